@@ -1,0 +1,26 @@
+"""Expected failures, and how a remedy is spelled for the place where it is read."""
+
+import os
+
+
+class DreamhooksError(Exception):
+    """A failure the user can mend. Commands in the remedy are written `dreamhooks …`, in backticks."""
+
+    exit_code = 1
+
+    def __init__(self, problem: str, remedy: str = "") -> None:
+        super().__init__(f"{problem} {remedy}".strip())
+        self.problem = problem
+        self.remedy = remedy
+
+
+class UsageError(DreamhooksError):
+    exit_code = 2
+
+
+def spell(message: str, command: str = "") -> str:
+    """Respell the commands in one of our own messages: plugin users have no `dreamhooks` on their PATH."""
+    command = command or os.environ.get("DREAMHOOKS_COMMAND") or "dreamhooks"
+    if command == "/dream":
+        message = message.replace("`dreamhooks dream", "`/dream").replace("`dreamhooks run", "`/ctx-dream")
+    return message.replace("`dreamhooks ", f"`{command} ")

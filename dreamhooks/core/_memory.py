@@ -1,0 +1,113 @@
+"""The one memory type."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
+
+Kind = Literal["rule", "decision", "gotcha", "pattern", "fact", "primer", "note", "preference"]
+Trust = Literal["observed", "confirmed", "approved"]
+# A candidate has its quote but has not been compared with its neighbours yet, so nothing delivers it.
+Status = Literal["candidate", "active", "replaced", "archived", "forgotten"]
+Author = Literal["model", "rules", "user", "agent", "import"]
+Voice = Literal["user", "paste", "agent", "tool", "decision", "code"]
+Scope = Literal["project", "ecosystem", "universal"]
+
+MAX_TEXT_CHARS = 2_000
+
+
+class Anchor(NamedTuple):
+    """Something in the code that backs a memory. The hooks get it as a plain tuple."""
+
+    path: str  # relative to the checkout, with forward slashes
+    symbol: str = ""  # a name or literal that the file contains
+    value: str = ""  # what the file gives that symbol
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    source: str  # a session id, a commit or a path
+    position: int  # the line in the source, or 0
+    quote: str
+    at: float
+    voice: Voice = "user"
+    lineage: str = ""  # shared by a session and its forks, which are one witness
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    id: str
+    text: str
+    kind: Kind
+    author: Author
+    created_at: float
+    status: Status = "active"
+    trust: Trust = "observed"
+    topic: str = ""
+    quality: float = 0.5  # 0 to 1: how specific and actionable
+    pain: float = 5.0  # 0 to 10
+    importance: float = 5.0  # 0 to 10
+    pinned: bool = False
+    scope: Scope = "project"
+    shareable: bool = False
+    home: str = ""  # the file that already states it
+    replaced_by: str = ""
+    mapped: bool = False  # true with no anchors means file-independent
+    anchors: tuple[Anchor, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+
+    @property
+    def confirmed_at(self) -> float:
+        return max((item.at for item in self.evidence), default=self.created_at)
+
+    @property
+    def witnesses(self) -> int:
+        """How many independent records back it."""
+        return count_witnesses(self.evidence)
+
+    @property
+    def is_protected(self) -> bool:
+        """Only the user rewords or retires it."""
+        return self.pinned or self.trust == "approved"
+
+    def with_evidence(self, more: Iterable[Evidence]) -> "Memory":
+        """A copy with that evidence added, and the trust that it earns."""
+        evidence = unique_evidence((*self.evidence, *more))
+        earned = self.trust == "observed" and count_witnesses(evidence) >= 2
+        return replace(self, evidence=evidence, trust="confirmed" if earned else self.trust)
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> "Memory":
+        """The reverse of `dataclasses.asdict`, after a trip through JSON."""
+        anchors = tuple(Anchor(*anchor) for anchor in fields["anchors"])
+        evidence = tuple(Evidence(**item) for item in fields["evidence"])
+        return cls(**{**fields, "anchors": anchors, "evidence": evidence})
+
+
+def unique_evidence(evidence: Iterable[Evidence]) -> tuple[Evidence, ...]:
+    """One quote per place, oldest first."""
+    by_place: dict[tuple[str, int, str], Evidence] = {}
+    for item in evidence:
+        by_place.setdefault((item.source, item.position, "" if item.position else item.quote), item)
+    return tuple(sorted(by_place.values(), key=lambda item: (item.at, item.source, item.position)))
+
+
+def count_witnesses(evidence: Iterable[Evidence]) -> int:
+    """Sessions count once per lineage, and all recorded decisions as one. Code checks a memory, no more."""
+    spoken = (item for item in evidence if item.voice != "code")
+    return len({"decision" if item.voice == "decision" else item.lineage or item.source for item in spoken})
+
+
+def digest(*parts: object) -> str:
+    """A stable key for these values."""
+    return hashlib.sha256(repr(parts).encode("utf-8", "backslashreplace")).hexdigest()[:24]
+
+
+def memory_id(*parts: object) -> str:
+    """Derived from the content, so that a repeated run gives the same ids."""
+    return digest(*parts)[:12]
+
+
+def text_key(text: str) -> str:
+    """Equal for texts that differ only in case, spacing and a closing stop."""
+    return digest(" ".join(text.casefold().split()).rstrip(".。!"))

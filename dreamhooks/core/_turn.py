@@ -1,0 +1,21 @@
+"""What is kept of a conversation."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+# Only "user" is the person's own words. "paste" is text they pasted; "tool" is a call that failed and its fix.
+Speaker = Literal["user", "paste", "agent", "tool"]
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """One redacted, condensed piece of a transcript."""
+
+    record: str  # stable across reads and forks: the client's uuid, with a suffix if the record gave several
+    line: int  # counted from 1
+    speaker: Speaker
+    text: str
+    at: float
+    cwd: str = ""
+    friction: bool = False
+    prompt_id: str = ""

@@ -1,0 +1,1 @@
+"""Runs tasks: the lease, the budget, the gate and the report."""

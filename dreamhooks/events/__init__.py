@@ -1,0 +1,1 @@
+"""One module per hook event. Standard library only."""

@@ -1,0 +1,1 @@
+"""One module per model back end, behind one way to ask."""

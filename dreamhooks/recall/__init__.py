@@ -1,0 +1,1 @@
+"""Search, the brief and freshness. Standard library only."""

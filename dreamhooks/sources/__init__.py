@@ -1,0 +1,1 @@
+"""Readers for what a dream learns from."""

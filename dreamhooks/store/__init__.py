@@ -1,0 +1,1 @@
+"""The SQLite stores, their migrations and the one writer. Standard library only."""

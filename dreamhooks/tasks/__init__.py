@@ -1,0 +1,1 @@
+"""One module per task. Tasks read and return changes; they never write."""
