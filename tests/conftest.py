@@ -1,0 +1,28 @@
+import pytest
+
+from tests.support.sandbox import Sandbox, make_repo
+
+
+@pytest.fixture(autouse=True)
+def sandbox(tmp_path_factory, monkeypatch):
+    sandbox = Sandbox(tmp_path_factory.mktemp("sandbox"))
+    sandbox.enter(monkeypatch)
+    return sandbox
+
+
+@pytest.fixture
+def repo(tmp_path, monkeypatch, sandbox):
+    """A real git repository, which is also the working directory."""
+    path = make_repo(tmp_path / "shop")
+    monkeypatch.chdir(path)
+    return path
+
+
+@pytest.fixture
+def api(monkeypatch, sandbox):
+    """A stand-in Messages API on loopback."""
+    from tests.support.api import StandInApi
+
+    with StandInApi() as api:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", api.url)
+        yield api

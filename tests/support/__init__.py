@@ -1,0 +1,1 @@
+"""What tests share: a sandbox, a stand-in API and the real client."""
