@@ -1,0 +1,72 @@
+"""English friction cues, in lower case and without apostrophes, after SPELLINGS has been applied."""
+
+FUNCTION_WORDS = frozenset(
+    "the this that it is are to and of for with you we i can should not be have what why please".split()
+)
+
+# Every negated auxiliary becomes a plain "not", so that one cue covers all tenses and persons.
+_VARIANTS = {
+    "does not": "doesnt dosent doesent dosnt deosnt",
+    "did not": "didnt didint didn",
+    "do not": "dont",
+    "is not": "isnt aint",
+    "are not": "arent",
+    "was not": "wasnt werent",
+    "have not": "havent hasnt",
+    "will not": "wont",
+    "can not": "cant cannot couldnt",
+    "should not": "shouldnt shoudnt",
+    "not": "nto",
+    "that is": "thats",
+    "it is": "its",
+    "you are": "youre",
+    "you": "u youve",
+    "i": "ive im",
+    "still": "stil sitll stilll",
+    "wrong": "worng wrng wrongly incorrect incorrectly",
+    "no": "nope nah noo nooo",
+    "work": "works working worked wokring workin",
+    "fail": "fails failed failing failure failures",
+    "see": "seeing",
+    "seem": "seems",
+    "look": "looks",
+    "show": "shows showing shown",
+}
+SPELLINGS = {variant: word for word, variants in _VARIANTS.items() for variant in variants.split()}
+
+CUES = {
+    0: """no problem, no worries, | no problem, | no worries, not sure, do not know, if not, or not,
+        why not, why do not we, make sure, not only, try again, if you, can you, could you""",
+    3: """^ | no, | no |, ^ | not, ^ | wait, | wait |, hold on, hang on, ^ | stop, | stop |, ^ | but,
+        ^ | hmm, ^ | hm, ^ | hmmm, ^ | um, ^ | uh, ^ | huh, ^ | ugh, ^ | oops, ^ | do not, ^ | why,
+        | what ?, wtf, wth, ffs, fuck, fucking, shit, damn, stupid, seriously, come on, annoying, useless,
+        terrible, awful, horrible, ugly, worse, nonsense, ridiculous, the hell, what happened,
+        wrong, not right, not correct, not true, not quite, not what, not how, not the same, not good,
+        that is not, this is not, it is not, mistake, mistaken, misunderstood, misread, misunderstand,
+        hallucinated, hallucinating, made up, no sense, not make sense, disagree, not think, not like,
+        i meant, i mean, i said, we said, i told, told you, i asked, not ask, not say, not mean, i wanted,
+        i was asking, i was talking, talking about, referring to, as i mentioned, i already, we already,
+        we agreed, we discussed, we decided, how many times, not understand, supposed to, should have been,
+        you forgot, you missed, you did not, you have not, you are not, you never, you keep, you broke,
+        you removed, you deleted, you changed, you ignored, you said, you left, you skipped, you just,
+        you should have, you should not, you can not, you do not, you were, you always, you lost,
+        not you, why did, why are you, why do you, why would you, why you, why have you, are you sure,
+        what are you, did you forget, did you even, did you actually, forgot, you only,
+        still, same error, same issue, same problem, same result, same thing, persists, no change,
+        no difference, no effect, no luck, nothing happens, nothing happened, nothing changed,
+        not work, not seem, not look, not see, not show, not fixed, not fix, not help, did not,
+        not appear, not load, not loading, not being, not getting, not displayed, not visible,
+        broke, broken, regression, stopped work, disappeared, is gone, are gone, messed, now it,
+        now i get, it fail, anymore, revert, undo, roll back, put it back, change it back, bring back,
+        from now on, next time, remember to, remember that, do not want, too much, overkill,
+        overcomplicated, over engineered, too complex, too complicated""",
+    2: """again, actually, instead, should not, does not, is not, are not, was not, have not, will not,
+        can not, no longer, why, fail, missing, missed, already, never, | not, | but, too, weird, strange,
+        odd, confusing, confused, i thought, expected, did you, you added, you made, you used, you wrote,
+        you put, you created, you are, you did, stuck, hangs, crash, crashes, crashed, no need, not need,
+        unnecessary, sorry, remember, rollback, go back, restore, i get, i got, getting, keeps, bad,
+        empty, blank, is off, look off, rather, really, nothing, there is no, i see, wait, hmm""",
+    1: """not, no, but, only, just, should, error, errors, bug, issue, problem, seem, look, now, always,
+        even, yet, though, however, before, earlier, previous, original, your, remove, properly,
+        correctly, correct, same, stop, back, wanted, why is, happens, show""",
+}
