@@ -1,0 +1,96 @@
+"""Fake secrets, built at run time so that no scanner finds one in the repository."""
+
+import base64
+import random
+import string
+
+LETTERS = string.ascii_letters + string.digits
+HEX = "0123456789abcdef"
+
+
+def planted_secrets(seed=0):
+    """(kind, a line as someone would paste it, the secret part), each secret different from the others."""
+    rng = random.Random(seed)
+
+    def chars(count, alphabet=LETTERS):
+        return "".join(rng.choices(alphabet, k=count))
+
+    def password():
+        return chars(7, string.ascii_lowercase).title() + chars(3, string.digits) + "!" + chars(2)
+
+    def encoded(text):
+        return base64.urlsafe_b64encode(text.encode()).decode().rstrip("=")
+
+    def pem(edge, kind):
+        return f"{'-' * 5}{edge} {kind} PRIVATE" + f" KEY{'-' * 5}"
+
+    tokens = {
+        "anthropic": ("sk", "-ant-api03-", chars(93), "AA"),
+        "openai": ("sk", "-proj-", chars(40), "_", chars(40)),
+        "stripe": ("sk", "_live_", chars(24)),
+        "stripe webhook": ("wh", "sec_", chars(32)),
+        "github": ("gh", "p_", chars(36)),
+        "github fine-grained": ("github", "_pat_", chars(22), "_", chars(59)),
+        "gitlab": ("gl", "pat-", chars(20)),
+        "aws key id": ("AK", "IA", chars(16, string.ascii_uppercase + "234567")),
+        "google": ("AI", "za", chars(35)),
+        "google oauth": ("ya", "29.", chars(80)),
+        "slack": ("xo", "xb-", chars(12, string.digits), "-", chars(24)),
+        "npm": ("np", "m_", chars(36)),
+        "pypi": ("py", "pi-AgEIcHlwaS5vcmc", chars(70)),
+        "hugging face": ("h", "f_", chars(34)),
+        "groq": ("gs", "k_", chars(52)),
+        "sendgrid": ("S", "G.", chars(22), ".", chars(43)),
+        "twilio": ("S", "K", chars(32, HEX)),
+        "shopify": ("shp", "at_", chars(32, HEX)),
+        "digitalocean": ("do", "p_v1_", chars(64, HEX)),
+        "docker hub": ("dckr", "_pat_", chars(27)),
+        "linear": ("lin", "_api_", chars(40)),
+        "vault": ("hv", "s.", chars(90)),
+        "telegram": (chars(10, string.digits), ":A", "A", chars(33)),
+        "jwt": (encoded('{"alg":"HS256"}'), ".", encoded(f'{{"sub":"{chars(9)}"}}'), ".", chars(43)),
+    }
+    begin, end = pem("BEGIN", "RSA"), pem("END", "RSA")
+    places = {
+        "pem": (f"{begin}\n{chars(64)}\n§\n{chars(20)}==\n{end}", chars(64)),
+        "pem, end cut off": (f"{pem('BEGIN', 'OPENSSH')}\n{chars(70)}\n§", chars(70)),
+        "pem, start cut off": (f"§\n{chars(64)}\n{chars(10)}==\n{end}", chars(64)),
+        "pem, escaped": (f'{{"pem": "{begin}\\n{chars(64)}\\n§\\n{end}\\n"}}', chars(64)),
+        "url password": ("DATABASE_URL=postgres:/" + "/app:§@db.internal:5432/app", password()),
+        "url password, no user": ("connect to redis:/" + "/:§@cache:6379", chars(16)),
+        "signed url": ("https://files.internal/a.zip?sv=2024&sig=§&se=1", chars(44)),
+        "url query": ("GET /v1/maps?api_key=§&zoom=3", chars(32, HEX)),
+        "bearer header": ('curl -H "Authorization: Bearer §" localhost', chars(40)),
+        "basic header": ("Authorization: Basic §", encoded("deploy:" + chars(14))),
+        "api key header": ("X-Api-Key: §", chars(32)),
+        "cookie": ("Cookie: theme=dark; sid=§", chars(32)),
+        "slack webhook": ("https://hooks.slack" + ".com/services/T0AB12CD3/B0EF45GH6/§", chars(24)),
+        "discord webhook": ("https://discord" + f".com/api/webhooks/{chars(18, string.digits)}/§", chars(68)),
+        "aws secret": ("aws_secret_access_key = §", chars(20) + "/" + chars(19)),
+        "azure storage": ("AccountName=media;AccountKey=§;EndpointSuffix=core", chars(86) + "=="),
+        "env": ("export DB_PASSWORD=§", password()),
+        "env, letters only": ("SMTP_PASS=§", chars(16, string.ascii_lowercase)),
+        "env, any key": ("MAPS_KEY=§", chars(32)),
+        "json": ('{"client_secret": "§", "scope": "read"}', chars(32)),
+        "json in a string": ('"{\\"password\\": \\"§\\"}"', password()),
+        "yaml": ("database:\n  password: §\n  port: 5432", password()),
+        "toml": ('api_token = "§"', chars(40, HEX)),
+        "code": ("const apiKey: string = '§';", chars(32)),
+        "xml": ("<password>§</password>", password()),
+        "npmrc": ("//registry.internal/:_authToken=§", chars(36)),
+        "netrc": ("machine git.internal login ci password §", password()),
+        "sql": ("CREATE USER app WITH PASSWORD '§';", password()),
+        "--password": ("deploy --user ci --password §", password()),
+        "--token": ("vercel deploy --token §", chars(24)),
+        "--otp": ("npm publish --otp §", chars(6, string.digits)),
+        "mysql -p": ("mysql -u root -p§ shop", password()),
+        "curl -u": ("curl -s -u admin:§ localhost:9200", password()),
+        "sshpass": ("sshpass -p '§' ssh build", password()),
+        "prose": ("the password for the staging box is §, try again", password()),
+        "prose, key": ("my API key is §.", chars(32)),
+        "prose, chinese": ("数据库密码是§，再试一次", password()),
+    }
+    planted = [
+        (kind, f"try it with {''.join(parts)} instead", "".join(parts)) for kind, parts in tokens.items()
+    ]
+    return planted + [(kind, line.replace("§", secret), secret) for kind, (line, secret) in places.items()]
