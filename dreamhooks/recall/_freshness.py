@@ -1,0 +1,140 @@
+"""Whether what a memory cites is still in this checkout. With nothing changed, it costs a stat per file."""
+
+import os
+import stat
+import time
+
+from dreamhooks.core._cache import load_cache, save_cache
+from dreamhooks.core._project import Project
+from dreamhooks.recall._checkout import is_relative, read_source
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from dreamhooks.recall._code import Code
+    from dreamhooks.recall._history import History
+
+__all__ = ["Freshness", "read_source"]
+
+_MAX_RENAMES = 20
+_MAX_CACHED = 2_000
+# File times are coarse: a file this young could change again and keep its signature.
+_SETTLED_NS = 2_000_000_000
+_LITTER = frozenset(("__pycache__", "node_modules", ".DS_Store"))
+
+
+class Freshness:
+    """The verdicts of one pass over one checkout. `patience` is the seconds that git may take in all."""
+
+    def __init__(self, project: Project, patience: float = 2) -> None:
+        self._project = project
+        self._patience = patience
+        is_linked = project.git_dir != project.common_dir
+        worktree = os.path.basename(project.git_dir) if is_linked else ""
+        self._cache_path = project.state_path("cache", f"freshness-{worktree}".rstrip("-"))
+        self._verdicts, self._answers = load_cache(self._cache_path, project.root) or ({}, {})
+        self._has_news = False
+        self._codes: dict[str, tuple[object, Code | None]] = {}
+        self._history: History | None = None
+
+    def problem(self, anchors: "Iterable[tuple[str, str, str]]", text: str = "") -> str:
+        """Why the memory is stale, or "". The reason never repeats the old value.
+
+        Given the memory's text, a symbol may move to another file if the text does not name its file.
+        """
+        for path, symbol, value in anchors:
+            if not is_relative(path):
+                continue
+            today = self.locate(path)
+            verdict = self._verdict(today, symbol, value) if today and symbol else ""
+            if today and not verdict:
+                continue
+            if symbol and text and path.rpartition("/")[2] not in text and self._moved(today, symbol, value):
+                continue
+            if not today:
+                return f"{path} is gone"
+            name = symbol.rstrip(":") if symbol.lstrip("_-$@")[:1].isalpha() else "a cited value"
+            return f"{name} in {today} {verdict}"
+        return ""
+
+    def locate(self, path: str) -> str | None:
+        """The path today, after the renames that git knows, or None if it is gone."""
+        if not is_relative(path):
+            return None
+        path = path.rstrip("/")
+        for _ in range(_MAX_RENAMES):
+            if _exists(f"{self._project.root}/{path}") or self._git().is_left_out(path):
+                return path
+            path = self._git().renamed(path)
+            if not path:
+                break
+        return None
+
+    def save(self) -> None:
+        if self._has_news or (self._history and self._history.has_news):
+            newest = [dict(list(known.items())[-_MAX_CACHED:]) for known in (self._verdicts, self._answers)]
+            save_cache(self._cache_path, self._project.root, newest)
+            self._has_news = False
+
+    def _verdict(self, path: str, symbol: str, value: str) -> str:
+        version = self._version(path)
+        known = self._verdicts.get((path, symbol, value))
+        if known and known[0] == version:
+            return str(known[1])
+        code = self._code(path, version)
+        verdict = code.verdict(symbol, value) if code else ""
+        if version and abs(time.time_ns() - version[0]) > _SETTLED_NS:
+            self._verdicts[path, symbol, value] = (version, verdict)
+            self._has_news = True
+        return verdict
+
+    def _moved(self, origin: str | None, symbol: str, value: str) -> bool:
+        """Whether a definition that left its file is now in another."""
+        from dreamhooks.recall._syntax import PROSE, is_test, language_of
+
+        version = self._version(origin) if origin else ()
+        left = self._code(origin, version) if origin else None
+        if left and left.defines(symbol):
+            return False
+        for path in self._git().files_with(symbol.rpartition(".")[2], since=version):
+            if path != origin and language_of(path) not in PROSE and not is_test(path):
+                code = self._code(path, self._version(path))
+                if code and code.defines(symbol) and not code.verdict(symbol, value):
+                    return True
+        return False
+
+    def _version(self, path: str) -> tuple[int, ...]:
+        try:
+            status = os.stat(f"{self._project.root}/{path}")
+        except (OSError, ValueError):
+            return ()
+        return (status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino)
+
+    def _code(self, path: str, version: object) -> "Code | None":
+        from dreamhooks.recall._code import Code
+
+        if path not in self._codes or self._codes[path][0] != version:
+            text = read_source(self._project.root, path)
+            self._codes[path] = (version, None if text is None else Code(path, text))
+        return self._codes[path][1]
+
+    def _git(self) -> "History":
+        if not self._history:
+            from dreamhooks.recall._history import History
+
+            self._history = History(self._project, self._answers, self._patience)
+        return self._history
+
+
+def _exists(path: str) -> bool:
+    """git leaves a moved directory behind if it holds ignored files, so litter does not count."""
+    try:
+        if not stat.S_ISDIR(os.lstat(path).st_mode):
+            return True
+        with os.scandir(path) as entries:
+            return any(entry.name not in _LITTER for entry in entries)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except (OSError, ValueError):
+        return True  # doubt withholds nothing
