@@ -8,12 +8,13 @@ from typing import Any, Literal, NamedTuple
 Kind = Literal["rule", "decision", "gotcha", "pattern", "fact", "primer", "note", "preference"]
 Trust = Literal["observed", "confirmed", "approved"]
 # A candidate has its quote but has not been compared with its neighbours yet, so nothing delivers it.
-Status = Literal["candidate", "active", "replaced", "archived", "forgotten"]
+Status = Literal["candidate", "active", "merged", "replaced", "archived", "forgotten"]
 Author = Literal["model", "rules", "user", "agent", "import"]
 Voice = Literal["user", "paste", "agent", "tool", "decision", "code"]
 Scope = Literal["project", "ecosystem", "universal"]
 
 MAX_TEXT_CHARS = 2_000
+_ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 
 
 class Anchor(NamedTuple):
@@ -51,7 +52,7 @@ class Memory:
     scope: Scope = "project"
     shareable: bool = False
     home: str = ""  # the file that already states it
-    replaced_by: str = ""
+    replaced_by: str = ""  # the successor of a merged or replaced memory
     mapped: bool = False  # true with no anchors means file-independent
     anchors: tuple[Anchor, ...] = ()
     evidence: tuple[Evidence, ...] = ()
@@ -75,6 +76,12 @@ class Memory:
         evidence = unique_evidence((*self.evidence, *more))
         earned = self.trust == "observed" and count_witnesses(evidence) >= 2
         return replace(self, evidence=evidence, trust="confirmed" if earned else self.trust)
+
+    def confirmed_by(self, more: Iterable[Evidence]) -> "Memory":
+        """Like `with_evidence`, but the agent saying it after we stored it is our own echo."""
+        return self.with_evidence(
+            item for item in more if item.voice != "agent" or item.at <= self.created_at
+        )
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Memory":
@@ -104,8 +111,8 @@ def digest(*parts: object) -> str:
 
 
 def memory_id(*parts: object) -> str:
-    """Derived from the content, so that a repeated run gives the same ids."""
-    return digest(*parts)[:12]
+    """Short enough for the brief, and derived from the content, so that a repeated run gives the same ids."""
+    return "".join(_ID_ALPHABET[byte % 32] for byte in bytes.fromhex(digest(*parts))[:8])
 
 
 def text_key(text: str) -> str:

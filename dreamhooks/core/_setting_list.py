@@ -1,0 +1,62 @@
+"""Every setting, with its default. The type of the default is the type of the setting."""
+
+
+class Setting:
+    def __init__(
+        self,
+        default: object,
+        meaning: str,
+        *,
+        within: tuple[float, float] | None = None,
+        per_project: bool = True,
+        guarded: bool = False,
+    ) -> None:
+        self.default = default
+        self.meaning = meaning
+        self.within = within
+        self.per_project = per_project
+        self.guarded = guarded  # it decides what is spent or approved, so an agent may not change it
+
+
+SETTINGS = {
+    "backend": Setting("auto", "Who answers: auto, api, claude, local or none.", guarded=True),
+    "model": Setting("", "The model for every task. Empty means the back end's default.", guarded=True),
+    "fallback_models": Setting([], "Models to try when that one is unknown or overloaded.", guarded=True),
+    "api_key_file": Setting("", "A file that holds an Anthropic API key for dreamhooks.", guarded=True),
+    "local.url": Setting("", "An OpenAI-style server, such as http://127.0.0.1:11434.", guarded=True),
+    "local.model": Setting("", "The model to ask on that server.", guarded=True),
+    "budget.daily_tokens": Setting(
+        500_000, "Tokens a day, over all projects.", within=(0, 10**10), per_project=False, guarded=True
+    ),
+    "budget.daily_dollars": Setting(
+        1.0,
+        "Dollars a day at list price, over all projects.",
+        within=(0, 10**5),
+        per_project=False,
+        guarded=True,
+    ),
+    "review_everything": Setting(False, "Propose every change instead of applying it.", guarded=True),
+    "dream.deadline_seconds": Setting(240, "How long a slash command may work.", within=(5, 600)),
+    "dream.sessions": Setting(
+        20, "Sessions that one dream gives the model.", within=(1, 100_000), guarded=True
+    ),
+    "brief.max_bytes": Setting(6144, "The size of the brief. 0 means the client's cap.", within=(0, 100_000)),
+    "transcripts.include_headless": Setting(False, "Also mine sessions run with `claude -p` or an SDK."),
+    "transcripts.exclude": Setting(["~/.alluka/worktrees"], "Folders whose sessions are not mined."),
+    "consolidate.notes": Setting(
+        [], "Markdown files of notes to consolidate, besides CLAUDE.md and auto memory."
+    ),
+    "consolidate.decisions": Setting(
+        ["DECISIONS.md", "docs/decisions.md", "docs/decisions", "docs/adr", "doc/adr", "adr"],
+        "Decision logs, and folders of decision records.",
+    ),
+    "consolidate.tracker": Setting(["TODO.md", "docs/TODO.md"], "Files that list open and closed work."),
+    "consolidate.changelog": Setting(["CHANGELOG.md"], "Changelogs."),
+    "consolidate.summaries": Setting(["docs/sessions", ".claude/sessions"], "Folders of session summaries."),
+}
+
+# Under [tasks.NAME]. The names and the default schedules belong to the tasks themselves.
+TASK_SETTINGS = {
+    "model": Setting("", "The model for this task. Empty means `model`.", guarded=True),
+    "timeout_minutes": Setting(20, "How long the task may work in one run.", within=(1, 1440)),
+}

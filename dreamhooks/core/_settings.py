@@ -1,0 +1,45 @@
+"""The user's settings as they hold for one project. A repository never supplies any."""
+
+import os
+
+from dreamhooks.core._cache import load_cache, save_cache
+from dreamhooks.core._files import signature
+from dreamhooks.core._paths import settings_file
+from dreamhooks.core._project import Project
+from dreamhooks.core._setting_list import SETTINGS, TASK_SETTINGS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Settings:
+    def __init__(
+        self, chosen: "dict[str, Any] | None" = None, problems: dict[str, str] | None = None
+    ) -> None:
+        self.chosen = chosen or {}
+        # By key, or under "" when the file cannot be read at all. A faulty value leaves the default in force.
+        self.problems = problems or {}
+
+    def __getitem__(self, key: str) -> "Any":
+        return self.chosen.get(key, SETTINGS[key].default)
+
+    def of_task(self, task: str, name: str) -> "Any":
+        return self.chosen.get(f"tasks.{task}.{name}", TASK_SETTINGS[name].default)
+
+
+def load_settings(project: Project) -> Settings:
+    """Never raises: the hooks go on with the defaults, and the commands report `problems`."""
+    path = settings_file()
+    key = (path, signature(path))
+    if not key[1]:
+        return Settings()
+    cache = project.state_path("cache", "settings")
+    loaded = load_cache(cache, key)
+    if loaded is None:
+        from dreamhooks.core._settings_file import read_settings  # tomllib is too slow for every hook
+
+        loaded = read_settings(path, project)
+        if os.path.isdir(project.state_path()):
+            save_cache(cache, key, loaded)
+    return Settings(*loaded)

@@ -1,0 +1,82 @@
+"""Reads text files as people really save them."""
+
+import codecs
+import os
+import stat
+from dataclasses import dataclass
+
+from dreamhooks.core._errors import DreamhooksError
+
+MAX_FILE_BYTES = 2_000_000
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+
+
+@dataclass(frozen=True)
+class SavedText:
+    """A file's text with its line endings untouched, and what it takes to write it back the same way."""
+
+    raw: str
+    encoding: str = "utf-8"
+    mark: bytes = b""
+
+    @property
+    def text(self) -> str:
+        return self.raw.replace("\r\n", "\n").replace("\r", "\n")
+
+    @property
+    def newline(self) -> str:
+        return "\r\n" if "\r\n" in self.raw else "\r" if "\r" in self.raw and "\n" not in self.raw else "\n"
+
+    def encode(self, raw: str) -> bytes:
+        return self.mark + raw.encode(self.encoding, "replace")
+
+
+def decode(data: bytes, name: str = "The file") -> SavedText:
+    mark, encoding = next(((m, e) for m, e in _MARKS if data.startswith(m)), (b"", ""))
+    for attempt in (encoding,) if encoding else _unmarked_encodings(data):
+        try:
+            raw = data[len(mark) :].decode(attempt)
+        except UnicodeDecodeError:
+            continue
+        if "\0" not in raw:
+            return SavedText(raw, attempt, mark)
+    raise DreamhooksError(f"{name} is not text in an encoding that can be recognised.", "Save it as UTF-8.")
+
+
+def read_bytes(path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
+    """A regular file's content, or None if there is no such file."""
+    try:
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            raise DreamhooksError(f"{path} is not a regular file.", "Name a file.")
+        with open(path, "rb") as file:
+            data = file.read(limit + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise DreamhooksError(
+            f"{path} cannot be read: {error.strerror}.", "Check its permissions."
+        ) from error
+    if len(data) > limit:
+        raise DreamhooksError(f"{path} is larger than the limit of {limit:,} bytes.", "Split or shorten it.")
+    return data
+
+
+def read_text(path: str, limit: int = MAX_FILE_BYTES) -> SavedText | None:
+    data = read_bytes(path, limit)
+    return None if data is None else decode(data, path)
+
+
+def _unmarked_encodings(data: bytes) -> tuple[str, ...]:
+    if b"\0" not in data:
+        return ("utf-8", "cp1252")
+    even, odd = data[0::2].count(0), data[1::2].count(0)
+    if max(even, odd) < len(data) // 8:
+        return ()
+    return ("utf-16-le",) if odd > even else ("utf-16-be",)
