@@ -1,0 +1,3 @@
+from dreamhooks._bootstrap import main
+
+main()

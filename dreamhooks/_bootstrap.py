@@ -1,0 +1,68 @@
+"""Where every process starts. Hooks pass through here, so everything else is imported late."""
+
+import os
+import sys
+
+
+def launch() -> None:
+    """Entered from scripts/dreamhooks, which passes its cache folder before the user's arguments."""
+    cache = sys.argv.pop(1)
+    sys.argv[0] = os.environ["DREAMHOOKS_LAUNCHER"]
+    _route(cache)
+
+
+def main() -> None:
+    """The console script and `python -m dreamhooks`, whose dependencies are already installed."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(encoding="utf-8", errors=stream.errors)
+    os.environ["DREAMHOOKS_LAUNCHER"] = _installed_launcher()
+    _route(cache="")
+
+
+def _route(cache: str) -> None:
+    mode = sys.argv[1:2]
+    if mode == ["hook"]:
+        _run_hook(sys.argv[2] if sys.argv[2:] else "", cache)
+    elif mode == ["mcp"]:
+        __import__("dreamhooks.mcp._server", fromlist=["main"]).main()
+    else:
+        from dreamhooks._commands import run_in_terminal
+
+        run_in_terminal(cache)
+
+
+def _run_hook(event: str, cache: str) -> None:
+    try:
+        if os.environ.get("DREAMHOOKS_DISABLE") == "1":
+            return
+        if event == "UserPromptExpansion":
+            from dreamhooks._commands import run_in_client
+
+            run_in_client(cache)
+        else:
+            from dreamhooks.events._dispatch import main as dispatch
+
+            dispatch(event)
+    except Exception as error:
+        sys.excepthook(type(error), error, error.__traceback__)
+        if event == "SessionStart":
+            print('{"systemMessage": "dreamhooks could not start. Install the plugin again."}')
+    finally:
+        try:
+            sys.stdout.flush()
+            sys.stderr.flush()
+        finally:
+            os._exit(0)  # whatever happened, and without the cost of tearing the interpreter down
+
+
+def _installed_launcher() -> str:
+    if not sys.argv[0].endswith("__main__.py"):
+        return os.path.abspath(sys.argv[0])
+    root = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    in_checkout = os.path.join(root, "scripts", "dreamhooks")
+    if os.path.isfile(in_checkout):
+        return in_checkout
+    import sysconfig
+
+    return os.path.join(sysconfig.get_path("scripts"), "dreamhooks")

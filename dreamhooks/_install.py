@@ -1,0 +1,168 @@
+"""Builds an environment: lock, install, check, marker last. It can rely on the standard library only."""
+
+import errno
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import time
+import venv
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from dreamhooks._environment import MARKER, Environment
+from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._files import make_private_dir, remove_file, replace_file
+
+TIME_LIMIT = 420  # seconds; the timeout in hooks.json covers this and the longest dream
+_KEEP_UNUSED = 30 * 86_400
+_CHECK = "import sys; sys.path.append(sys.argv[1]); [__import__(name) for name in sys.argv[2:]]"
+
+
+def build(environment: Environment) -> bool:
+    """False if another process built it while we waited."""
+    deadline = time.monotonic() + TIME_LIMIT
+    parent = os.path.dirname(environment.folder)
+    try:
+        make_private_dir(parent)
+        with _kernel_lock(os.path.join(parent, "build.lock"), deadline):
+            if environment.is_ready():
+                return False
+            _say(f"downloading its Python packages to {environment.folder}, once.")
+            _fill(environment, deadline)
+            _prune(Path(parent))
+            return True
+    except OSError as error:
+        raise DreamhooksError(
+            f"Cannot set up the Python packages in {parent}: {error.strerror or error}.",
+            "Make room there, or point XDG_CACHE_HOME at a folder that you can write to.",
+        ) from error
+
+
+def _fill(environment: Environment, deadline: float) -> None:
+    remove_file(environment.marker)
+    venv.create(environment.folder, clear=True, symlinks=os.name != "nt")
+    _install(environment, deadline)
+    packages = sysconfig.get_path("purelib", "venv", vars={"base": environment.folder})
+    check = [sys.executable, "-I", "-S", "-c", _CHECK, packages, *environment.modules]
+    if failure := _run(check, environment.folder, deadline):
+        raise DreamhooksError(
+            f"The downloaded packages do not work with {sys.executable}: {failure}",
+            "Repair or update that Python, then run the command again.",
+        )
+    replace_file(environment.marker, os.fsencode(os.path.relpath(packages, environment.folder)))
+
+
+def _install(environment: Environment, deadline: float) -> None:
+    """uv is much faster, but pip may be the one that knows the user's mirror or certificates."""
+    installers = []
+    if uv := shutil.which("uv"):
+        installers.append([uv, "pip", "install", "--python", environment.python, "--compile-bytecode"])
+    if pip := _find_pip(environment.python):
+        installers.append([*pip, "install", "--no-input", "--disable-pip-version-check", "--retries=2"])
+    if not installers:
+        raise DreamhooksError(
+            "Neither pip nor uv is installed, so the Python packages cannot be downloaded.",
+            "Install one (on Debian and Ubuntu: `sudo apt install python3-pip`), then run the command again.",
+        )
+    pinned = ["--quiet", "--require-hashes", "--no-deps", "-r", environment.lock_file]
+    for installer in installers:
+        if not (failure := _run(installer + pinned, environment.folder, deadline)):
+            return
+    raise DreamhooksError(
+        f"Could not download the Python packages: {failure}",
+        "Check the network connection and pip's proxy or index settings, then run the command again."
+        " The hooks work meanwhile.",
+    )
+
+
+def _find_pip(target: str) -> list[str]:
+    """Debian's Python comes without ensurepip, so any other pip will do."""
+    ensurepip = importlib.util.find_spec("ensurepip")
+    folders = [Path(ensurepip.origin).with_name("_bundled")] if ensurepip and ensurepip.origin else []
+    if system_wheels := sysconfig.get_config_var("WHEEL_PKG_DIR"):
+        folders.append(Path(system_wheels))
+    for folder in folders:
+        for wheel in folder.glob("pip-*.whl"):
+            return [target, "-I", str(wheel / "pip")]
+    if program := shutil.which("pip3") or shutil.which("pip"):
+        return [program, "--python", target]
+    return []
+
+
+def _run(command: list[str], folder: str, deadline: float) -> str:
+    """Why the command failed, or "". It runs in our folder, where no project's settings apply."""
+    withheld = ("ANTHROPIC_", "CLAUDE", "PYTHON", "PIP_TARGET", "PIP_PREFIX")
+    variables = {name: value for name, value in os.environ.items() if not name.startswith(withheld)}
+    try:
+        done = subprocess.run(
+            command,
+            cwd=folder,
+            env=variables | {"PIP_USER": "0", "NO_COLOR": "1"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=max(deadline - time.monotonic(), 1),
+        )
+    except subprocess.TimeoutExpired:
+        return f"set-up took more than {TIME_LIMIT} seconds."
+    except OSError as error:
+        return f"{command[0]}: {error.strerror}."
+    if done.returncode == 0:
+        return ""
+    log = os.path.join(folder, "install.log")
+    replace_file(log, (done.stdout + done.stderr).encode(), durable=False)
+    lines = done.stderr.strip().splitlines() or [f"exit status {done.returncode}"]
+    reason = next((line for line in lines if line.lower().startswith("error")), lines[-1])
+    return f"{reason.strip()[:300]} (see {log})."
+
+
+@contextmanager
+def _kernel_lock(path: str, deadline: float) -> Iterator[None]:
+    """The kernel frees it when its holder dies. filelock is among the things being installed."""
+    with open(path, "ab") as file:
+        if not _try_lock(file.fileno()):
+            _say("waiting for another process that is downloading its Python packages.")
+            while not _try_lock(file.fileno()):
+                if time.monotonic() > deadline:
+                    raise DreamhooksError(
+                        "Another process is still downloading the Python packages.", "Try again later."
+                    )
+                time.sleep(0.1)
+        yield
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        if error.errno not in (errno.EAGAIN, errno.EACCES):
+            raise
+        return False
+    return True
+
+
+def _prune(parent: Path) -> None:
+    """Every update of the lock file or of Python leaves an environment behind."""
+    for folder in parent.iterdir():
+        marker = folder / MARKER
+        with suppress(OSError):
+            last_used = (marker if marker.exists() else folder).stat().st_mtime
+            if folder.is_dir() and time.time() - last_used > _KEEP_UNUSED:
+                marker.unlink(missing_ok=True)
+                shutil.rmtree(folder)
+
+
+def _say(message: str) -> None:
+    print(f"dreamhooks: {message}", file=sys.stderr, flush=True)
