@@ -75,6 +75,7 @@ class Change:
     state: Mapping[str, str] = field(
         default_factory=dict
     )  # the task's own notes, saved with it; never undone
+    reversals: tuple[FileEdit, ...] = ()  # what undoes `files`; the writer fills it in
 
     @property
     def summary(self) -> str:
@@ -96,6 +97,7 @@ class Change:
             "subject": self.subject,
             "edits": [asdict(edit) for edit in self.edits],
             "files": [file.as_dict() for file in self.files],
+            "reversals": [file.as_dict() for file in self.reversals],
             "citations": [{"source": item.source, "quote": item.quote} for item in self.citations],
         }
 
@@ -107,6 +109,7 @@ class Change:
             subject=saved["subject"],
             edits=tuple(Edit(_memory(edit["before"]), _memory(edit["after"])) for edit in saved["edits"]),
             files=tuple(map(FileEdit.from_dict, saved["files"])),
+            reversals=tuple(map(FileEdit.from_dict, saved["reversals"])),
             citations=tuple(Citation(**item) for item in saved["citations"]),
         )
 

@@ -18,6 +18,14 @@ class UsageError(DreamhooksError):
     exit_code = 2
 
 
+class StoreError(DreamhooksError):
+    pass
+
+
+class StoreBusy(StoreError):
+    pass
+
+
 def spell(message: str, command: str = "") -> str:
     """Respell the commands in one of our own messages: plugin users have no `dreamhooks` on their PATH."""
     command = command or os.environ.get("DREAMHOOKS_COMMAND") or "dreamhooks"

@@ -1,0 +1,25 @@
+"""Where unexpected failures leave their trace."""
+
+import os
+import time
+import traceback
+
+from dreamhooks.core._clock import rfc3339
+from dreamhooks.core._files import append_file
+from dreamhooks.core._paths import data_dir
+from dreamhooks.core._redact import redact
+
+MAX_LOG_BYTES = 1_000_000
+
+
+def log_bug(where: str, error: BaseException) -> str:
+    """Returns the log's path. Never raises, since it is the last resort."""
+    path = os.path.join(data_dir(), "errors.log")
+    trace = redact("".join(traceback.format_exception(error)))[-20_000:]
+    try:
+        if os.path.exists(path) and os.path.getsize(path) > MAX_LOG_BYTES:
+            os.replace(path, f"{path}.old")
+        append_file(path, f"{rfc3339(time.time())} {where}\n{trace}\n".encode("utf-8", "replace"))
+    except OSError:
+        pass
+    return path

@@ -1,0 +1,13 @@
+"""Finds the units of a package, so that adding one takes one new file."""
+
+import importlib
+import os
+from typing import Any
+
+
+def discover(package: str, attribute: str) -> list[Any]:
+    """That attribute of every module in the package that has it."""
+    (folder,) = importlib.import_module(package).__path__
+    names = sorted(name[:-3] for name in os.listdir(folder) if name.endswith(".py") and name[0] == "_")
+    modules = (importlib.import_module(f"{package}.{name}") for name in names if name != "__init__")
+    return [getattr(module, attribute) for module in modules if hasattr(module, attribute)]

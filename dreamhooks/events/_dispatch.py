@@ -1,0 +1,33 @@
+"""The way into every hook. Whatever happens here, the user's session goes on."""
+
+import os
+import sys
+
+from dreamhooks.core._fastjson import dump_object, parse_object
+from dreamhooks.events._event import Event
+
+MAX_INPUT_BYTES = 16_000_000
+_MODULES = {
+    "SessionStart": "_session_start",
+    "UserPromptSubmit": "_prompt",
+    "Stop": "_stop",
+    "SessionEnd": "_stop",
+}
+
+
+def main(event_name: str) -> None:
+    if event_name not in _MODULES or os.environ.get("DREAMHOOKS_DISABLE", "0") not in ("", "0"):
+        return
+    try:
+        fields = parse_object(sys.stdin.buffer.read(MAX_INPUT_BYTES))
+        module = __import__(f"dreamhooks.events.{_MODULES[event_name]}", fromlist=["handle"])
+        output = module.handle(Event(fields)) if fields else None
+        if output:
+            sys.stdout.write(dump_object(output))
+            sys.stdout.flush()
+    except OSError:
+        pass  # a full or read-only disk cannot take a log either, and the sweep finds unqueued sessions
+    except Exception as error:
+        from dreamhooks.core._bug_log import log_bug
+
+        log_bug(f"{event_name} hook", error)

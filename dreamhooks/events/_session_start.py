@@ -1,0 +1,68 @@
+"""SessionStart: the brief for the agent, and at most a few lines for the user."""
+
+import os
+
+from dreamhooks.core._clock import local_date, now
+from dreamhooks.core._errors import DreamhooksError, StoreBusy, spell
+from dreamhooks.core._project import Project
+from dreamhooks.core._settings import load_settings
+from dreamhooks.events._event import Event
+from dreamhooks.recall._brief import Brief
+from dreamhooks.recall._draft import load_draft
+from dreamhooks.store._inbox import Inbox
+from dreamhooks.store._location import store_signature
+from dreamhooks.store._notices import mark_said, take_notices, was_said
+
+
+def handle(event: Event) -> dict[str, object]:
+    project = event.project()
+    settings = load_settings(project)
+    problems = list(settings.problems.values())
+    output: dict[str, object] = {}
+    waiting = 0
+    try:
+        draft = load_draft(project, settings, patience=0.02)
+        waiting = draft["waiting_sessions"]
+        brief = Brief(project, settings["brief.max_bytes"]).fill(draft).text
+        if brief:
+            output["hookSpecificOutput"] = {"hookEventName": "SessionStart", "additionalContext": brief}
+    except StoreBusy:
+        pass
+    except DreamhooksError as error:
+        problems.insert(0, f"No brief: {error}")
+    if not event.is_headless and (lines := _lines_for_user(event, project, problems, waiting)):
+        output["systemMessage"] = "\n".join(f"dreamhooks: {spell(line, '/dream')}" for line in lines)
+    return output
+
+
+def _lines_for_user(event: Event, project: Project, problems: list[str], waiting: int) -> list[str]:
+    lines: list[str] = []
+    try:
+        lines += take_notices(project)
+        today = local_date(now())
+        if problems and not was_said(project, "problem", today):
+            lines.append(problems[0])
+            mark_said(project, "problem", today)
+        if (
+            not lines
+            and not was_said(project, "waiting", today)
+            and (line := _waiting(event, project, waiting))
+        ):
+            mark_said(project, "waiting", today)
+            lines.append(line)
+    except OSError:
+        pass  # a reminder that cannot be marked as said would come at every start
+    return lines
+
+
+def _waiting(event: Event, project: Project, read_but_not_mined: int) -> str:
+    sessions = Inbox(project).sessions()
+    is_new = not store_signature(project)
+    folder = os.path.dirname(event.text("transcript_path"))
+    if is_new and os.path.isdir(folder):
+        sessions |= {name.removesuffix(".jsonl") for name in os.listdir(folder) if name.endswith(".jsonl")}
+    count = len(sessions - {event.text("session_id")}) + read_but_not_mined
+    if not count:
+        return ""
+    line = f"{count} {'session is' if count == 1 else 'sessions are'} waiting to be mined: type `dreamhooks dream`."
+    return f"{line} Its first use downloads some Python packages." if is_new else line

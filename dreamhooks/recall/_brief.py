@@ -1,0 +1,63 @@
+"""Fits the draft into the brief's budget, checking each memory against this checkout on the way."""
+
+from dreamhooks.core._project import Project
+from dreamhooks.recall._freshness import Freshness
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+    from typing import Any
+
+# The client takes 10,000 UTF-16 units. No text has more of those than it has UTF-8 bytes.
+CLIENT_CAP_BYTES = 9_900
+_OPENING = "<dreamhooks-brief>\n"
+_CLOSING = "</dreamhooks-brief>"
+# So many entries in a row that do not fit mean that the brief is full.
+_MISSES_WHEN_FULL = 3
+
+
+class Brief:
+    def __init__(self, project: Project, max_bytes: int) -> None:
+        self.max_bytes = min(max_bytes or CLIENT_CAP_BYTES, CLIENT_CAP_BYTES)
+        self.section_bytes: dict[str, int] = {}
+        self.shown: list[str] = []  # memory ids
+        self.withheld: dict[str, str] = {}  # memory id to reason
+        self._freshness = Freshness(project)
+        self._body = ""
+        self._room = self.max_bytes - len(_OPENING + _CLOSING)
+
+    @property
+    def text(self) -> str:
+        return _OPENING + self._body + _CLOSING if self._body else ""
+
+    def fill(self, draft: "dict[str, Any]", only: "Collection[str]" = ()) -> "Brief":
+        for name, heading, entries in draft["sections"]:
+            if not only or name in only:
+                room = self._room
+                self._add_section(heading, entries)
+                if self._room < room:
+                    self.section_bytes[name] = room - self._room
+        self._freshness.save()
+        return self
+
+    def _add_section(self, heading: str, entries: "list[Any]") -> None:
+        lead = f"## {heading}\n"
+        misses = 0
+        for line, memory, anchors, is_rule in entries:
+            problem = self._freshness.problem(anchors) if anchors else ""
+            if problem and not is_rule:
+                self.withheld[memory] = problem
+                continue
+            flag = f" (may be outdated: {' '.join(problem.split()).replace('<', '‹')})" if problem else ""
+            addition = f"{lead}{line}{flag}\n"
+            size = len(addition.encode("utf-8", "replace"))
+            if size > self._room:
+                misses += 1
+                if misses >= _MISSES_WHEN_FULL and self._room < self.max_bytes // 10:
+                    return
+                continue
+            self._body += addition
+            self._room -= size
+            lead, misses = "", 0
+            if memory:
+                self.shown.append(memory)

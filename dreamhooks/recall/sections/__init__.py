@@ -1,0 +1,1 @@
+"""One module per section of the brief, each with a SECTION."""

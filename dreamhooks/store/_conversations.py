@@ -1,0 +1,141 @@
+"""The condensed, redacted conversations, and the windows in which a model reads them.
+
+They are kept so that waiting work outlives the transcripts, which the client deletes after a month.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from dreamhooks.core._memory import Evidence, digest
+from dreamhooks.core._turn import Turn
+from dreamhooks.store._database import Database
+
+_READ_BY_MODEL = "key IN (SELECT key FROM finished_jobs WHERE task = 'extract')"
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str
+    lineage: str  # the first session of a family of forks
+    last_at: float
+    flagged: bool  # the prompt hook saw friction
+    backlog: bool  # no model reads it until the user asks
+
+    def evidence(self, turn: Turn, quote: str) -> Evidence:
+        return Evidence(self.id, turn.line, quote, turn.at, turn.speaker, self.lineage)
+
+
+@dataclass(frozen=True)
+class Window:
+    key: str  # a hash of its turns
+    session: Session
+    first_turn: int
+    last_turn: int
+    tokens: int
+
+
+def list_sessions(db: Database) -> list[Session]:
+    """Flagged ones first, then the newest."""
+    return [
+        _session(row) for row in db.execute("SELECT * FROM sessions ORDER BY flagged DESC, last_at DESC, id")
+    ]
+
+
+def list_windows(db: Database, *, waiting_only: bool = False) -> list[Window]:
+    """In the order of `list_sessions`, and in reading order within a session."""
+    rows = db.execute(
+        f"""SELECT * FROM windows JOIN sessions ON sessions.id = session
+            {f"WHERE NOT {_READ_BY_MODEL}" if waiting_only else ""}
+            ORDER BY flagged DESC, last_at DESC, id, first_turn"""
+    )
+    return [
+        Window(row["key"], _session(row), row["first_turn"], row["last_turn"], row["tokens"]) for row in rows
+    ]
+
+
+def session_turns(db: Database, session: str, first: int = 0, last: int = 2**62) -> list[Turn]:
+    rows = db.execute(
+        "SELECT * FROM turns WHERE session = ? AND id BETWEEN ? AND ? ORDER BY id", (session, first, last)
+    )
+    return [_turn(row) for row in rows]
+
+
+def window_turns(db: Database, window: Window) -> list[Turn]:
+    return session_turns(db, window.session.id, window.first_turn, window.last_turn)
+
+
+def turns_before(db: Database, window: Window) -> list[Turn]:
+    return session_turns(db, window.session.id, last=window.first_turn - 1)
+
+
+def friction_records(db: Database) -> dict[str, list[str]]:
+    """By session, the turns that the detector flagged."""
+    by_session: dict[str, list[str]] = {}
+    for session, record in db.execute("SELECT session, record FROM turns WHERE friction ORDER BY id"):
+        by_session.setdefault(session, []).append(record)
+    return by_session
+
+
+def add_turns(db: Database, session: str, turns: Sequence[Turn]) -> int:
+    """Stores the turns that are new and counts them. One held by another session marks this one as its fork."""
+    keyed = {digest(turn.record, turn.text): turn for turn in turns}
+    known = dict(
+        db.execute(
+            """SELECT record, lineage FROM turns JOIN sessions ON sessions.id = session
+               WHERE record IN (SELECT value FROM json_each(?)) ORDER BY turns.id""",
+            (json.dumps(list(keyed)),),
+        ).fetchall()
+    )
+    fresh = {record: turn for record, turn in keyed.items() if record not in known}
+    if fresh:
+        db.execute(
+            """INSERT INTO sessions (id, lineage, last_at) VALUES (?, ?, ?)
+               ON CONFLICT (id) DO UPDATE SET last_at = max(last_at, excluded.last_at), backlog = 0""",
+            (session, next(iter(known.values()), session), max(turn.at for turn in fresh.values())),
+        )
+        db.executemany(
+            "INSERT INTO turns (record, session, line, speaker, text, at, friction) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            [(key, session, t.line, t.speaker, t.text, t.at, t.friction) for key, t in fresh.items()],
+        )
+    return len(fresh)
+
+
+def reopen_unread_turns(db: Database, session: str) -> list[Turn]:
+    """Drops the windows after the last one that a model read, and returns their turns with any newer ones."""
+    (read_up_to,) = db.execute(
+        f"SELECT coalesce(max(last_turn), 0) FROM windows WHERE session = ? AND {_READ_BY_MODEL}", (session,)
+    ).fetchone()
+    db.execute("DELETE FROM windows WHERE session = ? AND first_turn > ?", (session, read_up_to))
+    return session_turns(db, session, read_up_to + 1)
+
+
+def add_window(db: Database, session: str, turns: Sequence[Turn], tokens: int) -> None:
+    db.execute(
+        """INSERT INTO windows VALUES
+           (?, ?, (SELECT id FROM turns WHERE record = ?), (SELECT id FROM turns WHERE record = ?), ?)""",
+        (digest(*(turn.record for turn in turns)), session, turns[0].record, turns[-1].record, tokens),
+    )
+
+
+def flag_sessions(db: Database, sessions: Iterable[str]) -> None:
+    db.executemany(
+        "UPDATE sessions SET flagged = 1, backlog = 0 WHERE id = ?", [(each,) for each in sessions]
+    )
+
+
+def set_backlog(db: Database, sessions: Iterable[str], backlog: bool) -> None:
+    db.executemany(
+        "UPDATE sessions SET backlog = ?1 WHERE id = ?2 AND backlog != ?1", [(backlog, s) for s in sessions]
+    )
+
+
+def _session(row: sqlite3.Row) -> Session:
+    return Session(row["id"], row["lineage"], row["last_at"], bool(row["flagged"]), bool(row["backlog"]))
+
+
+def _turn(row: sqlite3.Row) -> Turn:
+    return Turn(
+        row["record"], row["line"], row["speaker"], row["text"], row["at"], friction=bool(row["friction"])
+    )

@@ -1,0 +1,115 @@
+"""Opens a SQLite store: private file mode, WAL, numbered migrations and plain errors."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+
+from dreamhooks.core._errors import StoreBusy, StoreError
+from dreamhooks.core._files import append_file, signature
+
+Database = sqlite3.Connection
+Migrations = Sequence[Sequence[str]]
+
+PATIENCE_SECONDS = 10.0
+
+
+@contextmanager
+def open_database(
+    path: str, migrations: Migrations, *, write: bool, patience: float = PATIENCE_SECONDS
+) -> Iterator[Database]:
+    """Reading a store that does not exist gives an empty one and creates nothing."""
+    try:
+        with closing(_connect(path, write, patience)) as db:
+            db.row_factory = sqlite3.Row
+            _migrate(db, path, migrations, patience)
+            db.execute("PRAGMA foreign_keys = ON")
+            db.execute("PRAGMA secure_delete = ON" if write else "PRAGMA query_only = ON")
+            yield db
+    except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
+        raise
+    except sqlite3.DatabaseError as error:
+        raise _explain(error, path) from error
+
+
+@contextmanager
+def transaction(db: Database) -> Iterator[None]:
+    """Takes the write lock at once. Inside another transaction it joins that one."""
+    if db.in_transaction:
+        yield
+        return
+    db.execute("BEGIN IMMEDIATE")
+    try:
+        yield
+        db.commit()
+    except BaseException:
+        db.rollback()
+        raise
+
+
+def _connect(path: str, write: bool, patience: float) -> Database:
+    if write and not os.path.exists(path):
+        try:
+            append_file(path, b"")  # SQLite would create it readable by everyone
+        except OSError as error:
+            raise StoreError(
+                f"{path} cannot be created: {error.strerror}.",
+                "Mend that, or set DREAMHOOKS_HOME to a folder that you can write.",
+            ) from error
+    if not write and not signature(path):
+        return sqlite3.connect(":memory:", isolation_level=None)
+    if not write and not os.access(os.path.dirname(path), os.W_OK) and not signature(f"{path}-wal"):
+        from pathlib import Path  # WAL needs side files, which a read-only folder cannot take
+
+        return sqlite3.connect(f"{Path(path).as_uri()}?immutable=1", uri=True, isolation_level=None)
+    return sqlite3.connect(path, timeout=patience, isolation_level=None)
+
+
+def _migrate(db: Database, path: str, migrations: Migrations, patience: float) -> None:
+    version = _version(db)
+    if version > len(migrations):
+        raise StoreError(
+            f"{path} was written by a newer dreamhooks.", "Update the plugin; the file is untouched."
+        )
+    if version == 0:
+        _use_wal(db, patience)
+    while version < len(migrations):
+        with transaction(db):
+            if _version(db) == version:  # another process may have been first
+                for statement in migrations[version]:
+                    db.execute(statement)
+                db.execute(f"PRAGMA user_version = {version + 1}")
+        version = _version(db)
+
+
+def _use_wal(db: Database, patience: float) -> None:
+    """SQLite does not wait for the lock that this needs, so processes that create a store together retry."""
+    give_up = time.monotonic() + patience
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if "locked" not in str(error) or time.monotonic() > give_up:
+                raise
+            time.sleep(0.01)
+
+
+def _version(db: Database) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _explain(error: sqlite3.DatabaseError, path: str) -> StoreError:
+    message = str(error)
+    if "locked" in message:
+        return StoreBusy(f"{path} is locked by another program.", "Close that program, or try again shortly.")
+    if "malformed" in message or "not a database" in message:
+        return StoreError(f"{path} is damaged.", "Run `dreamhooks doctor --repair`, which keeps the file.")
+    if "fts5" in message:
+        return StoreError("This Python's SQLite lacks FTS5.", "Use a Python from python.org or from uv.")
+    if "full" in message:
+        return StoreError(f"The disk that holds {path} is full.", "Free some space and try again.")
+    if "readonly" in message or "unable to open" in message:
+        return StoreError(f"{path} cannot be written.", "Check the permissions of the file and its folder.")
+    return StoreError(f"{path} failed: {message}.", "Run `dreamhooks doctor`.")

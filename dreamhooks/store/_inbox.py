@@ -1,0 +1,50 @@
+"""The notes that hooks leave for a dream: one small file each, so that no hook waits for a lock.
+
+SESSION.session holds a transcript's path (SESSION.headless if nobody attended it), and
+SESSION.PROMPT.friction is empty. No prompt text is ever written.
+"""
+
+import os
+
+from dreamhooks.core._files import append_file, read_small, remove_file, replace_file
+from dreamhooks.core._project import Project
+
+
+def queue_transcript(project: Project, session: str, path: str, *, headless: bool) -> None:
+    note = project.state_path("inbox", f"{_safe(session)}.{'headless' if headless else 'session'}")
+    if not os.path.exists(note):
+        replace_file(note, os.fsencode(path), durable=False)
+
+
+def queue_friction(project: Project, session: str, prompt: str) -> None:
+    append_file(project.state_path("inbox", f"{_safe(session)}.{_safe(prompt)}.friction"), b"")
+
+
+class Inbox:
+    """The notes that are there now. Ones that arrive later outlive `clear`."""
+
+    def __init__(self, project: Project) -> None:
+        self._folder = project.state_path("inbox")
+        try:
+            self._names = [name for name in os.listdir(self._folder) if not name.startswith(".")]
+        except OSError:
+            self._names = []
+
+    def sessions(self) -> set[str]:
+        """The attended ones."""
+        return {name.partition(".")[0] for name in self._names if name.endswith(".session")}
+
+    def sessions_with_friction(self) -> set[str]:
+        return {name.partition(".")[0] for name in self._names if name.endswith(".friction")}
+
+    def transcripts(self) -> list[str]:
+        notes = (name for name in self._names if name.endswith((".session", ".headless")))
+        return [path for name in notes if (path := read_small(os.path.join(self._folder, name)))]
+
+    def clear(self) -> None:
+        for name in self._names:
+            remove_file(os.path.join(self._folder, name))
+
+
+def _safe(identifier: str) -> str:
+    return "".join(c if c.isascii() and (c.isalnum() or c in "-_") else "_" for c in identifier[:80]) or "_"

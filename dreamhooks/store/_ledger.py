@@ -1,0 +1,122 @@
+"""The history: every run, what each task did in it, and every change with its outcome."""
+
+import json
+from dataclasses import astuple, dataclass
+from typing import Literal
+
+from dreamhooks.core._change import Change
+from dreamhooks.core._clock import now
+from dreamhooks.store._database import Database
+
+State = Literal["running", "done", "partial", "skipped", "failed", "interrupted"]
+Outcome = Literal["applied", "proposed", "refuted", "noted"]
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    trigger: str  # the command, or "schedule"
+    state: State
+    started_at: float
+    ended_at: float | None
+    problem: str
+    undone_by: int | None
+
+
+@dataclass(frozen=True)
+class TaskRun:
+    run: int
+    task: str
+    state: State
+    started_at: float
+    finished: int  # jobs
+    waiting: int
+    reason: str = ""  # why it is not done
+
+
+@dataclass(frozen=True)
+class Entry:
+    run: int
+    task: str
+    outcome: Outcome
+    why: str  # a refutation's cause, or a proposal's number
+    change: Change
+
+
+def start_run(db: Database, trigger: str, state: State = "running") -> int:
+    started = now()
+    cursor = db.execute(
+        "INSERT INTO runs (trigger, state, started_at, ended_at) VALUES (?, ?, ?, ?)",
+        (trigger, state, started, None if state == "running" else started),
+    )
+    assert cursor.lastrowid is not None
+    return cursor.lastrowid
+
+
+def end_run(db: Database, run: int, state: State, problem: str = "") -> None:
+    db.execute(
+        "UPDATE runs SET state = ?, ended_at = ?, problem = ? WHERE id = ?", (state, now(), problem, run)
+    )
+
+
+def get_run(db: Database, run: int) -> Run | None:
+    row = db.execute("SELECT * FROM runs WHERE id = ?", (min(run, 2**62),)).fetchone()
+    return Run(*row) if row else None
+
+
+def list_runs(db: Database, limit: int = -1) -> list[Run]:
+    """Newest first."""
+    return [Run(*row) for row in db.execute("SELECT * FROM runs ORDER BY id DESC LIMIT ?", (limit,))]
+
+
+def record_task_run(db: Database, task_run: TaskRun) -> None:
+    db.execute("INSERT OR REPLACE INTO task_runs VALUES (?, ?, ?, ?, ?, ?, ?)", astuple(task_run))
+
+
+def task_runs_of(db: Database, run: int) -> list[TaskRun]:
+    return [
+        TaskRun(*row) for row in db.execute("SELECT * FROM task_runs WHERE run = ? ORDER BY rowid", (run,))
+    ]
+
+
+def latest_task_runs(db: Database, *, state: State | None = None) -> dict[str, TaskRun]:
+    rows = db.execute(
+        """SELECT max(run), task, state, started_at, finished, waiting, reason FROM task_runs
+           WHERE ?1 IS NULL OR state = ?1 GROUP BY task""",
+        (state,),
+    )
+    return {row["task"]: TaskRun(*row) for row in rows}
+
+
+def record_change(db: Database, entry: Entry) -> None:
+    cursor = db.execute(
+        "INSERT INTO changes (run, task, outcome, why, body) VALUES (?, ?, ?, ?, ?)",
+        (entry.run, entry.task, entry.outcome, entry.why, json.dumps(entry.change.as_dict())),
+    )
+    if entry.outcome == "applied":
+        revisions = [(edit.memory.id, cursor.lastrowid) for edit in entry.change.edits]
+        db.executemany("INSERT OR IGNORE INTO revisions VALUES (?, ?)", revisions)
+
+
+def entries_of(db: Database, run: int) -> list[Entry]:
+    return _entries(db, "run = ?", run)
+
+
+def history_of(db: Database, memory_id: str) -> list[Entry]:
+    return _entries(db, "id IN (SELECT change FROM revisions WHERE memory = ?)", memory_id)
+
+
+def outcome_counts(db: Database, run: int) -> dict[str, int]:
+    return dict(
+        db.execute("SELECT outcome, count(*) FROM changes WHERE run = ? GROUP BY 1", (run,)).fetchall()
+    )
+
+
+def _entries(db: Database, condition: str, value: object) -> list[Entry]:
+    rows = db.execute(
+        f"SELECT run, task, outcome, why, body FROM changes WHERE {condition} ORDER BY id", (value,)
+    )
+    return [
+        Entry(run, task, outcome, why, Change.from_dict(json.loads(body)))
+        for run, task, outcome, why, body in rows
+    ]

@@ -1,0 +1,120 @@
+"""Memories as rows. Only the writer calls `put_memory` and `delete_memory`."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, fields
+
+from dreamhooks.core._errors import DreamhooksError, UsageError
+from dreamhooks.core._memory import Anchor, Evidence, Memory, text_key
+from dreamhooks.core._terms import split_terms
+from dreamhooks.store._database import Database
+
+_PLAIN = tuple(field.name for field in fields(Memory) if field.name not in ("anchors", "evidence"))
+_FLAGS = ("pinned", "shareable", "mapped")
+_COLUMNS = (*_PLAIN, "anchors", "text_key", "confirmed_at")
+_UPSERT = f"""INSERT INTO memories ({", ".join(_COLUMNS)}) VALUES ({", ".join("?" * len(_COLUMNS))})
+    ON CONFLICT (id) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _COLUMNS[1:])}"""
+# A forgotten memory stays findable so that a rewording of it is recognised.
+_INDEXED = ("candidate", "active", "forgotten")
+
+
+def select_memories(db: Database, clause: str, values: Sequence[object] = ()) -> list[Memory]:
+    """`clause` is our own SQL, from WHERE on; anything that a user wrote goes in `values`."""
+    rows = db.execute(f"SELECT * FROM memories {clause}", values).fetchall()
+    evidence: defaultdict[str, list[Evidence]] = defaultdict(list)
+    for memory, *item in db.execute(
+        """SELECT memory, source, position, quote, at, voice, lineage FROM evidence
+           WHERE memory IN (SELECT value FROM json_each(?)) ORDER BY rowid""",
+        (json.dumps([row["id"] for row in rows]),),
+    ):
+        evidence[memory].append(Evidence(*item))
+    return [_memory(row, evidence[row["id"]]) for row in rows]
+
+
+def memories_with_status(db: Database, status: str = "active") -> list[Memory]:
+    return select_memories(db, "WHERE status = ? ORDER BY confirmed_at, id", (status,))
+
+
+def get_memory(db: Database, memory_id: str) -> Memory | None:
+    return next(iter(select_memories(db, "WHERE id = ?", (memory_id,))), None)
+
+
+def get_memories(db: Database, ids: Sequence[str]) -> list[Memory]:
+    """In the order of `ids`."""
+    found = select_memories(db, "WHERE id IN (SELECT value FROM json_each(?))", (json.dumps(ids),))
+    by_id = {memory.id: memory for memory in found}
+    return [by_id[each] for each in ids if each in by_id]
+
+
+def resolve_memory(db: Database, typed: str) -> Memory:
+    """By id or a unique start of one, with or without the brackets that the brief shows."""
+    prefix = typed.strip().strip("[]#").lower()
+    found = select_memories(db, "WHERE id >= ?1 AND id < ?1 || '~' LIMIT 6", (prefix,)) if prefix else []
+    if not found:
+        raise DreamhooksError(
+            f"No memory has the id {typed[:40]!r}.", "`dreamhooks list --all` shows the ids."
+        )
+    if len(found) > 1:
+        raise UsageError(f"{typed} starts several ids: {', '.join(m.id for m in found)}.", "Type more of it.")
+    return found[0]
+
+
+def memories_from(db: Database, source: str) -> list[Memory]:
+    """Of any status, with evidence from that session or file."""
+    return select_memories(
+        db, "WHERE id IN (SELECT memory FROM evidence WHERE source = ?) ORDER BY confirmed_at, id", (source,)
+    )
+
+
+def same_text(db: Database, text: str) -> list[Memory]:
+    """Memories of any status with this very text. One that was merged stands for its successor."""
+    found = select_memories(db, "WHERE text_key = ? ORDER BY number", (text_key(text),))
+    return [follow_merges(db, memory) for memory in found]
+
+
+def follow_merges(db: Database, memory: Memory) -> Memory:
+    seen = {memory.id}
+    while memory.status == "merged" and memory.replaced_by not in seen:
+        seen.add(memory.replaced_by)
+        memory = get_memory(db, memory.replaced_by) or memory
+    return memory
+
+
+def count_by_status(db: Database) -> dict[str, int]:
+    return dict(db.execute("SELECT status, count(*) FROM memories GROUP BY status").fetchall())
+
+
+def put_memory(db: Database, memory: Memory) -> None:
+    plain = [getattr(memory, name) for name in _PLAIN]
+    db.execute(_UPSERT, (*plain, json.dumps(memory.anchors), text_key(memory.text), memory.confirmed_at))
+    db.execute("DELETE FROM evidence WHERE memory = ?", (memory.id,))
+    db.executemany(
+        "INSERT INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?)",
+        [(memory.id, *astuple(e)) for e in memory.evidence],
+    )
+    _unindex(db, memory.id)
+    if memory.status in _INDEXED:
+        terms = " ".join(split_terms(f"{memory.text} {memory.topic}"))
+        db.execute(
+            "INSERT INTO memory_index (rowid, terms) SELECT number, ? FROM memories WHERE id = ?",
+            (terms, memory.id),
+        )
+
+
+def delete_memory(db: Database, memory_id: str) -> None:
+    _unindex(db, memory_id)
+    db.execute("DELETE FROM memories WHERE id = ?", (memory_id,))
+
+
+def _unindex(db: Database, memory_id: str) -> None:
+    db.execute(
+        "DELETE FROM memory_index WHERE rowid = (SELECT number FROM memories WHERE id = ?)", (memory_id,)
+    )
+
+
+def _memory(row: sqlite3.Row, evidence: Iterable[Evidence]) -> Memory:
+    plain = {name: row[name] for name in _PLAIN} | {name: bool(row[name]) for name in _FLAGS}
+    anchors = tuple(Anchor(*anchor) for anchor in json.loads(row["anchors"]))
+    return Memory(**plain, anchors=anchors, evidence=tuple(evidence))

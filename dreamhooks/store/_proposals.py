@@ -1,0 +1,70 @@
+"""Changes that wait for the user's decision."""
+
+import json
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from dreamhooks.core._change import Change
+from dreamhooks.core._file_edit import FileEdit
+from dreamhooks.store._database import Database
+
+State = Literal["open", "applied", "rejected", "outdated"]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    number: int
+    task: str
+    run: int
+    state: State
+    change: Change
+
+
+def add_proposal(db: Database, run: int, task: str, change: Change) -> int | None:
+    """Its number, or None if the user has it already or has turned it down."""
+    known = "SELECT 1 FROM proposals WHERE key = ? AND state IN ('open', 'rejected')"
+    if db.execute(known, (change.key,)).fetchone():
+        return None
+    return db.execute(
+        "INSERT INTO proposals (key, task, run, state, body) VALUES (?, ?, ?, 'open', ?)",
+        (change.key, task, run, json.dumps(change.as_dict())),
+    ).lastrowid
+
+
+def list_proposals(db: Database, state: State | None = "open") -> list[Proposal]:
+    rows = db.execute(
+        "SELECT number, task, run, state, body FROM proposals WHERE ?1 IS NULL OR state = ?1 ORDER BY number",
+        (state,),
+    )
+    return [
+        Proposal(number, task, run, now, Change.from_dict(json.loads(body)))
+        for number, task, run, now, body in rows
+    ]
+
+
+def count_open_proposals(db: Database) -> int:
+    return int(db.execute("SELECT count(*) FROM proposals WHERE state = 'open'").fetchone()[0])
+
+
+def decide_proposal(db: Database, number: int, state: State, run: int | None) -> None:
+    db.execute("UPDATE proposals SET state = ?, decided_in = ? WHERE number = ?", (state, run, number))
+
+
+def reopen_proposals(db: Database, decided_in: int) -> int:
+    return db.execute(
+        "UPDATE proposals SET state = 'open', decided_in = NULL WHERE decided_in = ?", (decided_in,)
+    ).rowcount
+
+
+def carry_proposals_over(db: Database, applied: FileEdit, result: str) -> None:
+    """Our own edit of a file must not outdate the other proposals for it."""
+    for proposal in list_proposals(db):
+        files = tuple(
+            (file.following(applied, result) or file)
+            if (file.path, file.expected) == (applied.path, applied.expected)
+            else file
+            for file in proposal.change.files
+        )
+        if files != proposal.change.files:
+            body = json.dumps(replace(proposal.change, files=files).as_dict())
+            db.execute("UPDATE proposals SET body = ? WHERE number = ?", (body, proposal.number))

@@ -1,0 +1,62 @@
+"""Takes a run back. Receipts and finished jobs stay, so nothing is paid for or done again."""
+
+from dreamhooks.core._change import Change, Edit
+from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.store._database import Database
+from dreamhooks.store._ledger import Run, entries_of, get_run, start_run
+from dreamhooks.store._proposals import decide_proposal, list_proposals, reopen_proposals
+from dreamhooks.store._writer import Outdated, apply_change, writing
+
+_UNDO = "undo"
+
+
+def undo_run(db: Database, number: int | None) -> tuple[Run, list[Change]]:
+    """The run, by default the latest that changed something, and its reversals. All of them apply or none."""
+    with writing(db):
+        run = _latest(db) if number is None else _named(db, number)
+        undoing = start_run(db, f"{_UNDO} {run.id}", "done")
+        applied = [entry.change for entry in entries_of(db, run.id) if entry.outcome == "applied"]
+        try:
+            reversals = [apply_change(db, undoing, _UNDO, _reversed(change)) for change in reversed(applied)]
+        except Outdated as error:
+            raise DreamhooksError(
+                f"Run {run.id} was not undone. {error.problem}",
+                "Undo the later change first; `dreamhooks log` lists the runs.",
+            ) from error
+        reopen_proposals(db, run.id)
+        for proposal in list_proposals(db):
+            if proposal.run == run.id:
+                decide_proposal(db, proposal.number, "outdated", undoing)
+        db.execute("UPDATE runs SET undone_by = ? WHERE id = ?", (undoing, run.id))
+        db.execute("UPDATE runs SET undone_by = NULL WHERE undone_by = ?", (run.id,))  # undoing an undo
+    return run, reversals
+
+
+def _reversed(change: Change) -> Change:
+    edits = tuple(Edit(edit.after, edit.before) for edit in reversed(change.edits))
+    return Change(
+        "undone", reason=change.verb, edits=edits, files=change.reversals[::-1], subject=change.subject
+    )
+
+
+def _latest(db: Database) -> Run:
+    (number,) = db.execute(
+        """SELECT max(id) FROM runs WHERE undone_by IS NULL AND trigger NOT LIKE ? AND (
+               EXISTS (SELECT 1 FROM changes WHERE run = runs.id AND outcome = 'applied')
+               OR id IN (SELECT decided_in FROM proposals))""",
+        (f"{_UNDO} %",),
+    ).fetchone()
+    if number is None:
+        raise DreamhooksError("There is nothing to undo.", "`dreamhooks log` lists the runs.")
+    return _named(db, number)
+
+
+def _named(db: Database, number: int) -> Run:
+    run = get_run(db, number)
+    if run is None:
+        raise DreamhooksError(f"There is no run {number}.", "`dreamhooks log` lists the runs.")
+    if run.undone_by:
+        raise DreamhooksError(
+            f"Run {number} is undone already.", f"`dreamhooks undo {run.undone_by}` redoes it."
+        )
+    return run

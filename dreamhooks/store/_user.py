@@ -1,0 +1,96 @@
+"""The user's own store: what was spent, when to try again after a limit, and the known projects."""
+
+import os
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+from dreamhooks.core._clock import local_date, now
+from dreamhooks.core._paths import data_dir
+from dreamhooks.core._project import Project
+from dreamhooks.store._database import Database, open_database
+
+_FORMAT_1 = (
+    # A receipt is written at the worst case before its call and corrected after it.
+    """CREATE TABLE receipts (
+        id INTEGER PRIMARY KEY, at REAL NOT NULL, day TEXT NOT NULL, project TEXT NOT NULL, run INTEGER NOT NULL,
+        task TEXT NOT NULL, backend TEXT NOT NULL, model TEXT NOT NULL DEFAULT '', input_tokens INTEGER NOT NULL,
+        output_tokens INTEGER NOT NULL DEFAULT 0, dollars REAL NOT NULL, settled INTEGER NOT NULL DEFAULT 0)""",
+    "CREATE INDEX receipts_by_day ON receipts (day)",
+    "CREATE INDEX receipts_by_run ON receipts (project, run)",
+    "CREATE TABLE backoffs (backend TEXT PRIMARY KEY, until REAL NOT NULL, seconds REAL NOT NULL)",
+    "CREATE TABLE projects (key TEXT PRIMARY KEY, root BLOB NOT NULL)",
+)
+
+MIGRATIONS = (_FORMAT_1,)
+
+
+@dataclass(frozen=True)
+class Spending:
+    calls: int = 0
+    tokens: int = 0
+    dollars: float = 0.0
+
+
+def user_store_path() -> str:
+    return os.path.join(data_dir(), "user.db")
+
+
+def open_user_store(*, write: bool = False) -> AbstractContextManager[Database]:
+    return open_database(user_store_path(), MIGRATIONS, write=write)
+
+
+def spent_today(db: Database) -> Spending:
+    return _spending(db, "day = ?", local_date(now()))
+
+
+def spent_in_project(db: Database, project: Project) -> Spending:
+    return _spending(db, "project = ?", project.key)
+
+
+def spent_in_run(db: Database, project: Project, run: int) -> Spending:
+    return _spending(db, "project = ? AND run = ?", project.key, run)
+
+
+def open_receipt(db: Database, project: Project, run: int, task: str, backend: str, worst: Spending) -> int:
+    cursor = db.execute(
+        """INSERT INTO receipts (at, day, project, run, task, backend, input_tokens, dollars)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+        (now(), local_date(now()), project.key, run, task, backend, worst.tokens, worst.dollars),
+    )
+    assert cursor.lastrowid is not None
+    return cursor.lastrowid
+
+
+def settle_receipt(db: Database, receipt: int, model: str, tokens: tuple[int, int], dollars: float) -> None:
+    db.execute(
+        "UPDATE receipts SET model = ?, input_tokens = ?, output_tokens = ?, dollars = ?, settled = 1 WHERE id = ?",
+        (model, *tokens, dollars, receipt),
+    )
+
+
+def get_backoff(db: Database, backend: str) -> tuple[float, float]:
+    """When it ends and how long it is, or zeros."""
+    row = db.execute("SELECT until, seconds FROM backoffs WHERE backend = ?", (backend,)).fetchone()
+    return (row["until"], row["seconds"]) if row else (0.0, 0.0)
+
+
+def set_backoff(db: Database, backend: str, seconds: float) -> None:
+    db.execute("DELETE FROM backoffs WHERE backend = ?", (backend,))
+    if seconds:
+        db.execute("INSERT INTO backoffs VALUES (?, ?, ?)", (backend, now() + seconds, seconds))
+
+
+def register_project(db: Database, project: Project) -> None:
+    db.execute("INSERT OR IGNORE INTO projects VALUES (?, ?)", (project.key, os.fsencode(project.main_root)))
+
+
+def known_project_roots(db: Database) -> list[str]:
+    return [os.fsdecode(root) for (root,) in db.execute("SELECT root FROM projects ORDER BY key")]
+
+
+def _spending(db: Database, condition: str, *values: object) -> Spending:
+    calls, tokens, dollars = db.execute(
+        f"SELECT count(*), total(input_tokens + output_tokens), total(dollars) FROM receipts WHERE {condition}",
+        values,
+    ).fetchone()
+    return Spending(calls, int(tokens), round(dollars, 6))

@@ -1,0 +1,116 @@
+"""The one writer: every change to a memory or to a user's file goes through `apply_change`.
+
+A file is written after the transaction that records its edit, so that an edit can always be undone.
+If the process dies in between, the next writer completes it.
+"""
+
+import json
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from dreamhooks.core._change import Change, Edit
+from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._file_edit import FileEdit, content_hash
+from dreamhooks.core._files import remove_file, replace_file
+from dreamhooks.core._text import read_bytes
+from dreamhooks.store._database import Database, transaction
+from dreamhooks.store._ledger import Entry, record_change
+from dreamhooks.store._memories import delete_memory, get_memory, put_memory
+from dreamhooks.store._proposals import carry_proposals_over
+
+
+class Outdated(DreamhooksError):
+    """What a change was made for is no longer there. Nothing of it was applied."""
+
+
+@contextmanager
+def writing(db: Database) -> Iterator[None]:
+    """The transaction for `apply_change`."""
+    with transaction(db):
+        yield
+    _write_files(db)
+
+
+def apply_change(db: Database, run: int, task: str, change: Change) -> Change:
+    """Returns the change as it was applied."""
+    assert db.in_transaction
+    change, contents = check_change(db, change)
+    for edit in change.edits:
+        if edit.after:
+            put_memory(db, edit.after)
+        else:
+            delete_memory(db, edit.memory.id)
+    reversals = []
+    for file, before in zip(change.files, contents, strict=True):
+        after = file.apply_to(before)
+        db.execute("INSERT INTO unwritten_files (body) VALUES (?)", (json.dumps(file.as_dict()),))
+        carry_proposals_over(db, file, content_hash(after))
+        reversals.append(FileEdit.between(file.path, after, before))
+    change = replace(change, reversals=tuple(reversals))
+    record_change(db, Entry(run, task, "applied", "", change))
+    return change
+
+
+def check_change(db: Database, change: Change) -> tuple[Change, list[bytes | None]]:
+    """The change fitted to the memories as they are now, and its files' contents. Raises Outdated."""
+    edits = tuple(_fit(db, edit) for edit in change.edits)
+    return replace(change, edits=edits), [_expected_content(db, file) for file in change.files]
+
+
+def _fit(db: Database, edit: Edit) -> Edit:
+    fitted = edit.rebased(get_memory(db, edit.memory.id))
+    if fitted is None:
+        raise Outdated(f"Memory {edit.memory.id} has changed meanwhile.")
+    return fitted
+
+
+def _expected_content(db: Database, file: FileEdit) -> bytes | None:
+    content = read_bytes(file.path)
+    for _, earlier in _unwritten(db):
+        if (earlier.path, earlier.expected) == (file.path, content_hash(content)):
+            content = earlier.apply_to(content)
+    if content_hash(content) != file.expected:
+        raise Outdated(f"{file.path} has changed meanwhile.")
+    folder = os.path.dirname(os.path.realpath(file.path))
+    if any(os.path.exists(path) and not os.access(path, os.W_OK) for path in (file.path, folder)):
+        raise DreamhooksError(f"{file.path} cannot be written.", "Check its permissions and its folder's.")
+    return content
+
+
+def _unwritten(db: Database) -> list[tuple[int, FileEdit]]:
+    rows = db.execute("SELECT id, body FROM unwritten_files ORDER BY id")
+    return [(number, FileEdit.from_dict(json.loads(body))) for number, body in rows]
+
+
+def _write_files(db: Database) -> None:
+    while _unwritten(db):
+        with transaction(db):
+            for number, file in _unwritten(db)[:1]:
+                _write_file(file)
+                db.execute("DELETE FROM unwritten_files WHERE id = ?", (number,))
+
+
+def _write_file(file: FileEdit) -> None:
+    before = read_bytes(file.path)
+    if content_hash(before) != file.expected:
+        return  # written before a crash, or edited by its owner since
+    after = file.apply_to(before)
+    target = os.path.realpath(file.path)  # CLAUDE.md is often a link to AGENTS.md
+    try:
+        if after is None:
+            remove_file(target)
+        elif before is None:
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+            replace_file(target, after, mode=0o666)
+        else:
+            mode = stat.S_IMODE(os.stat(target).st_mode)
+            replace_file(target, after, mode=mode)
+            os.chmod(target, mode)  # whatever the umask
+    except OSError as error:
+        raise DreamhooksError(
+            f"{file.path} cannot be written: {error.strerror}.",
+            "Mend that; the next change completes the edit.",
+        ) from error
