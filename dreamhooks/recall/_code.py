@@ -8,7 +8,7 @@ HOLDS, SYMBOL_GONE, OTHER_VALUE = "", "is gone", "has another value"
 _MAX_PLACES = 100
 _MAX_SCOPE_CHARS = 100_000
 _DEFINERS = frozenset(
-    "def class function function* func fn type interface struct enum trait const let var val module fun "
+    "def class function function* func fn type interface struct enum trait const let var val module fun "  # noqa: SIM905
     "#define record object protocol namespace table TABLE EXISTS".split()
 )
 
@@ -99,7 +99,7 @@ class Code:
         is_sectioned = self.language in SECTIONED
         if not indent and not is_sectioned:
             return []
-        found = []
+        found: list[str] = []
         for line in reversed(self.text[max(0, start - _MAX_SCOPE_CHARS) : start].split("\n")[:-1]):
             content = line.lstrip()
             if is_sectioned and line.startswith("["):

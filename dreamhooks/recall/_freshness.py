@@ -33,7 +33,9 @@ class Freshness:
         is_linked = project.git_dir != project.common_dir
         worktree = os.path.basename(project.git_dir) if is_linked else ""
         self._cache_path = project.state_path("cache", f"freshness-{worktree}".rstrip("-"))
-        self._verdicts, self._answers = load_cache(self._cache_path, project.root) or ({}, {})
+        saved = load_cache(self._cache_path, project.root)
+        self._verdicts: dict[tuple[str, str, str], tuple[object, str]] = saved[0] if saved else {}
+        self._answers: dict[object, tuple[object, object]] = saved[1] if saved else {}
         self._has_news = False
         self._codes: dict[str, tuple[object, Code | None]] = {}
         self._history: History | None = None
@@ -50,7 +52,12 @@ class Freshness:
             verdict = self._verdict(today, symbol, value) if today and symbol else ""
             if today and not verdict:
                 continue
-            if symbol and text and path.rpartition("/")[2] not in text and self._moved(today, symbol, value):
+            if (
+                symbol
+                and text
+                and path.rpartition("/")[2] not in text
+                and self._moved(today or path, symbol, value)
+            ):
                 continue
             if not today:
                 return f"{path} is gone"
@@ -81,7 +88,7 @@ class Freshness:
         version = self._version(path)
         known = self._verdicts.get((path, symbol, value))
         if known and known[0] == version:
-            return str(known[1])
+            return known[1]
         code = self._code(path, version)
         verdict = code.verdict(symbol, value) if code else ""
         if version and abs(time.time_ns() - version[0]) > _SETTLED_NS:
@@ -89,18 +96,18 @@ class Freshness:
             self._has_news = True
         return verdict
 
-    def _moved(self, origin: str | None, symbol: str, value: str) -> bool:
-        """Whether a definition that left its file is now in another."""
-        from dreamhooks.recall._syntax import PROSE, is_test, language_of
+    def _moved(self, path: str, symbol: str, value: str) -> bool:
+        """Whether a symbol that left its file holds in another of the same language."""
+        from dreamhooks.recall._syntax import BUILD, DATA, is_test, language_of
 
-        version = self._version(origin) if origin else ()
-        left = self._code(origin, version) if origin else None
-        if left and left.defines(symbol):
+        language, version = language_of(path), self._version(path)
+        left = self._code(path, version)
+        if language in DATA | BUILD or (left and left.assignments(symbol)):
             return False
-        for path in self._git().files_with(symbol.rpartition(".")[2], since=version):
-            if path != origin and language_of(path) not in PROSE and not is_test(path):
-                code = self._code(path, self._version(path))
-                if code and code.defines(symbol) and not code.verdict(symbol, value):
+        for other in self._git().files_with(symbol.rpartition(".")[2], f"*{language}", since=version):
+            if other != path and (is_test(path) or not is_test(other)):
+                code = self._code(other, self._version(other))
+                if code and not code.verdict(symbol, value):
                     return True
         return False
 

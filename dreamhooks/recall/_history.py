@@ -50,12 +50,15 @@ class History:
         args = ("ls-files", "-t", "--", f":(literal){path}")
         return bool(self._ask(("sparse", path), self._index(), args, lambda out: out.startswith("S ")))
 
-    def files_with(self, word: str, since: object) -> list[str]:
+    def files_with(self, word: str, pattern: str, since: object) -> list[str]:
         """Files that have the word. The search is repeated when `since` changes."""
-        args = ("grep", "--untracked", "-I", "-l", "-z", "-w", "-F", "-e", word)
+        args = ("grep", "--untracked", "-I", "-l", "-z", "-w", "-F", "-e", word, "--", f":(icase){pattern}")
         state = (self._head(), since)
         return (
-            self._ask(("grep", word), state, args, lambda out: out.split("\0")[:-1][:_MAX_SEARCH_HITS]) or []
+            self._ask(
+                ("grep", word, pattern), state, args, lambda out: out.split("\0")[:-1][:_MAX_SEARCH_HITS]
+            )
+            or []
         )
 
     def _ask(self, question: object, state: object, args: tuple[str, ...], read: "Any") -> "Any":

@@ -1,10 +1,13 @@
 """Just enough of many languages to tell code from comments. String methods only: hooks cannot afford `re`."""
 
+# ruff: noqa: SIM905 (as list literals these would take a line per word)
+
 PROSE = frozenset("md mdx mdc markdown rst txt adoc org tex readme license changelog notice".split())
 SECTIONED = frozenset("toml ini cfg conf editorconfig".split())
 DATA = SECTIONED | frozenset("json jsonc json5 yaml yml properties env".split())
 BUILD = frozenset("makefile gnumakefile mk justfile".split())
 
+_NOT_CODE = PROSE | frozenset("lock sum log jsonl csv tsv snap map svg patch diff png jpg gif pdf".split())
 _PYTHON = frozenset(("py", "pyi"))
 _MARKUP = frozenset("html htm xml vue svelte astro csproj props plist".split())
 _HASH = (DATA - {"json", "jsonc", "json5"}) | BUILD | _PYTHON
@@ -29,6 +32,12 @@ def language_of(path: str) -> str:
     if first.startswith("requirements") and last == "txt":
         return "requirements"
     return first if name.startswith((".env", "dockerfile.")) and last not in _SLASH | PROSE else last
+
+
+def can_back(path: str) -> bool:
+    """Prose repeats claims, and logs, lock files and our own files record them: none of that is proof."""
+    is_record = path.startswith(".agent/") or path.endswith(("-lock.json", "-lock.yaml", ".min.js"))
+    return not is_record and language_of(path) not in _NOT_CODE
 
 
 def is_test(path: str) -> bool:

@@ -1,0 +1,164 @@
+"""The paths, names, values and commands that a memory asserts, read from its wording alone."""
+
+import re
+from typing import NamedTuple
+
+# CJK text has no spaces, so its letters must not join the code next to them.
+_LETTER = r"[^\W\u3000-\u9fff\uac00-\ud7af]"
+_SPAN = re.compile(r"""`+([^`\n]+)`+|["“]([^"”\n]+)["”]|(?<!\w)['‘]([^'’\n]+)['’](?!\w)""")
+_URL = re.compile(r"\b[a-z]+://[^\s`\"')>]+")
+_PATH = re.compile(rf"(?:{_LETTER}|[./\\@*+~-]|\[\w+\](?=[./])|(?<=/)\(\w+\))+")
+_NAME = re.compile(r"(?<![\w/\\.-])(--[a-z][\w-]+|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)(\()?(?![\w/\\])", re.ASCII)
+_QUOTED_NAME = re.compile(r"[@A-Za-z_][\w@/.-]*", re.ASCII)
+_CODE_SHAPED = re.compile(r"^--|_|[a-z][A-Z]|\w\w\.\w\w")
+_NUMBER = re.compile(r"(?<![\w./#])v?(-?\d+(?:[._]\d+|,\d{3}(?!\d))*)(?: ?([A-Za-z]+|%))?(?![\w/])", re.ASCII)
+_STATED = re.compile(r"(?:\b(?:is|are|to|default|now)\b:?|[=:])\s*(?=([A-Za-z][\w./:-]*\w))")
+_SCRIPT = re.compile(r"\b(?:(?:npm|pnpm|yarn|bun)(?: run)?|composer(?: run)?|deno task) +([\w:.-]*\w)")
+_TARGET = re.compile(r"\b(make|just|mise run) +([\w:./-]*\w)")
+
+_CLAUSE_END = re.compile(
+    r"(?<!e\.g)(?<!i\.e)[.!?](?=\s|$)|[;\n—。；→]| -{1,2} |->|\b(?:but|because|since|so|unless|until|now)\b"
+    r"|(?:[,:]|\band) +(?=(?:always |just |only )?(?:use|run|call|prefer|see|edit|put|it|we|they|the)\b)",
+    re.IGNORECASE,
+)
+_DISOWNS_WHAT_FOLLOWS = re.compile(
+    r"\b(?:never(?! forget)|not(?! forget| only)|no|nor|cannot|dont|avoid\w*|stop using|without|instead of"
+    r"|rather than|formerly|previously|used to be|(?:renamed|moved|migrated|switched)(?: \w+)? from|replaces"
+    r"|replacing|supersedes|(?:the|an) (?:old|former|legacy|deprecated)|removed|deleted|dropped|got rid of"
+    r"|such as|(?<!looks )like|for (?:example|instance)|examples?|eg)\b(?!-)"
+    r"|n['’]t\b(?! forget)|\be\.g\b|\(was\b",
+    re.IGNORECASE,
+)
+# In "never push without `make lint`" the second negation asserts again.
+_ASSERTS_AGAIN = re.compile(r"\b(?:without|before|except|other than|outside|in favou?r of)\b", re.IGNORECASE)
+_DISOWNS_WHAT_PRECEDES = re.compile(
+    r"\b(?:(?:is|are|was|were|been|be|got)(?: \w+ly)? (?:removed|deleted|dropped|gone|deprecated|obsolete"
+    r"|dead|forbidden|banned|unused|retired|legacy|replaced|renamed|superseded|moved"
+    r"|going away|not (?:used|allowed))"
+    r"|no longer|(?:does|do) ?n[o'’]t exist|used to (?:be|have|live|hold)|must (?:not|never) be used)\b",
+    re.IGNORECASE,
+)
+_REPLACEMENT = re.compile(
+    r"\b(?:replaced|renamed|moved|migrated|switched)\b(.+?)\b(?:with|by|to)\b", re.IGNORECASE
+)
+
+_SCALES = {
+    "seconds": (1_000,),
+    "minutes": (60, 60_000),
+    "hours": (60, 3_600, 3_600_000),
+    "days": (24, 86_400, 86_400_000),
+    "kbs": (1_000, 2**10),
+    "mbs": (10**6, 2**20),
+    "gbs": (10**9, 2**30),
+    "%s": (0.01,),
+}
+_UNITS = {"s": "second", "sec": "second", "min": "minute", "h": "hour", "kib": "kb", "mib": "mb", "gib": "gb"}
+_NUMBER_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+
+
+class Value(NamedTuple):
+    text: str
+    amounts: tuple[float, ...] = ()  # a number as code might write it: 30 seconds is 30 or 30000
+    label: str = ""  # the word before a number
+
+
+class Mentions(NamedTuple):
+    paths: list[str]
+    names: dict[str, bool]  # true if it is written as code, false if it could be an ordinary word
+    values: list[Value]
+    commands: list[tuple[str, str]]  # the runner ("script", "make", "just", "mise run") and what it runs
+    words: set[str]
+
+
+def read_mentions(text: str) -> Mentions:
+    text = asserted_text(text)
+    spans = [next(filter(None, match.groups())).strip() for match in _SPAN.finditer(text)]
+    values = [Value(word) for word in (*spans, *_URL.findall(text), *_STATED.findall(text))]
+    text = _URL.sub(lambda url: " ".join(re.findall(r"(?<=:)\d+", url[0])), text).replace("**", " ")
+    tokens = [token.rstrip(".") for token in _PATH.findall(text)]
+    paths = [token for token in tokens if re.search(r"[/\\]|\.\w|^[A-Z]\w+file$", token)]
+    commands = [("script", name) for name in _SCRIPT.findall(text)] + _TARGET.findall(text)
+    return Mentions(
+        paths=list(dict.fromkeys(paths + [span for span in spans if " " in span and "/" in span])),
+        names=_names(text, spans),
+        values=_numbers(text) + values,
+        commands=commands,
+        words=words_of(text),
+    )
+
+
+def asserted_text(text: str) -> str:
+    """The text without what it calls absent, forbidden, former or an example."""
+    masked = _SPAN.sub(lambda span: "x" * len(span[0]), text)
+    masked = re.sub(r"\S*\w[/_.]\w\S*\w", lambda code: "x" * len(code[0]), masked)
+    kept = list(text)
+    for start, end in _disowned(masked):
+        kept[start:end] = " " * (end - start)
+    return "".join(kept)
+
+
+def words_of(text: str) -> set[str]:
+    """Lower-case stems, with identifiers split into their words."""
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", text)
+    return {re.sub(r"(?<=...)(?:ies|ied|y|s)$", "", word.lower()) for word in words}
+
+
+def _disowned(masked: str) -> list[tuple[int, int]]:
+    found = []
+    start = 0
+    for end in [*(match.end() for match in _CLAUSE_END.finditer(masked)), len(masked)]:
+        replacement = _REPLACEMENT.search(masked, start, end)
+        if replacement:
+            found.append(replacement.span(1))
+        after = _DISOWNS_WHAT_PRECEDES.search(masked, start, end)
+        if after:
+            found.append((start, after.end()))
+        position = after.end() if after else start
+        while cue := _DISOWNS_WHAT_FOLLOWS.search(masked, position, end):
+            position = _end_of_reach(masked, cue, end)
+            found.append((cue.start(), position))
+        start = end
+    return found
+
+
+def _end_of_reach(masked: str, cue: re.Match[str], end: int) -> int:
+    again = _ASSERTS_AGAIN.search(masked, cue.end(), end)
+    end = again.end() if again else end
+    depth = 0
+    for position in range(cue.end(), end):
+        depth += (masked[position] == "(") - (masked[position] == ")")
+        if depth < 0:
+            return position
+    return end
+
+
+def _names(text: str, spans: list[str]) -> dict[str, bool]:
+    quoted = " ".join(re.findall(r"`([^`\n]+)`", text))
+    in_code = {match[1] for match in _NAME.finditer(quoted)}
+    names = {}
+    for match in _NAME.finditer(text):
+        name = match[1]
+        is_shaped = bool(_CODE_SHAPED.search(name))
+        is_call = bool(match[2]) and not text.startswith("s)", match.end())
+        is_brand = name[0].isupper() and name.isalnum() and name not in in_code  # GitHub, TypeScript
+        is_assigned = text[match.end() :].lstrip().startswith(("=", ":")) and name in in_code
+        if is_shaped or is_call or is_assigned or name in spans or (name.isupper() and len(name) > 2):
+            names[name] = is_call or (is_shaped and not is_brand) or (name in in_code and name[0].isupper())
+    for span in spans:
+        if _QUOTED_NAME.fullmatch(span):
+            names.setdefault(span, False)
+    return names
+
+
+def _numbers(text: str) -> list[Value]:
+    for number, word in enumerate(_NUMBER_WORDS, 2):
+        text = re.sub(rf"\b{word}\b", str(number), text)
+    found = []
+    for match in _NUMBER.finditer(text):
+        digits = match[1].replace(",", "").replace("_", "")
+        unit = (match[2] or "").lower()
+        scales = _SCALES.get(_UNITS.get(unit, unit).removesuffix("s") + "s", ())
+        amounts = tuple(float(digits) * scale for scale in (1, *scales)) if digits.count(".") < 2 else ()
+        label = "".join(text[: match.start()].split()[-1:]).strip("`:").lower()
+        found.append(Value(digits, amounts, label))
+    return found
