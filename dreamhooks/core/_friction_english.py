@@ -1,72 +1,112 @@
-"""English friction cues, in lower case and without apostrophes, after SPELLINGS has been applied."""
+"""English friction cues, in lower case, without apostrophes and as `respell` leaves them."""
 
 FUNCTION_WORDS = frozenset(
-    "the this that it is are to and of for with you we i can should not be have what why please".split()
+    "the this that it is are to and of for with you we i can should not be have what why please".split()  # noqa: SIM905
 )
 
-# Every negated auxiliary becomes a plain "not", so that one cue covers all tenses and persons.
+# One cue covers a word's contractions, inflections and usual typos.
 _VARIANTS = {
-    "does not": "doesnt dosent doesent dosnt deosnt",
-    "did not": "didnt didint didn",
+    "does not": "doesnt dosent doesent dosnt deosnt doenst",
+    "did not": "didnt didint",
     "do not": "dont",
-    "is not": "isnt aint",
-    "are not": "arent",
-    "was not": "wasnt werent",
+    "is not": "isnt aint arent wasnt werent",
+    "is": "are was were",
     "have not": "havent hasnt",
     "will not": "wont",
     "can not": "cant cannot couldnt",
     "should not": "shouldnt shoudnt",
     "not": "nto",
     "that is": "thats",
+    "there is": "theres",
     "it is": "its",
-    "you are": "youre",
+    "you is": "youre",
     "you": "u youve",
     "i": "ive im",
+    "really": "realy",
     "still": "stil sitll stilll",
-    "wrong": "worng wrng wrongly incorrect incorrectly",
-    "no": "nope nah noo nooo",
-    "work": "works working worked wokring workin",
-    "fail": "fails failed failing failure failures",
+    "wrong": "worng wrng wrogn wrongly incorrect incorrectly",
+    "no": "nope nah",
+    "work": "works working wokring workin wokr",
+    "fail": "fails failed failing faild faling failure failures",
+    "error": "errors",
+    "crash": "crashes crashed crashing",
     "see": "seeing",
     "seem": "seems",
     "look": "looks",
     "show": "shows showing shown",
 }
-SPELLINGS = {variant: word for word, variants in _VARIANTS.items() for variant in variants.split()}
+_SPELLINGS = {variant: word for word, variants in _VARIANTS.items() for variant in variants.split()}
+_DRAWN_OUT = {"hm": "hmm", "um": "hmm", "uhm": "hmm", "erm": "hmm", "uh": "hmm", "no": "no", "ugh": "ugh"}
 
-CUES = {
-    0: """no problem, no worries, | no problem, | no worries, not sure, do not know, if not, or not,
-        why not, why do not we, make sure, not only, try again, if you, can you, could you""",
-    3: """^ | no, | no |, ^ | not, ^ | wait, | wait |, hold on, hang on, ^ | stop, | stop |, ^ | but,
-        ^ | hmm, ^ | hm, ^ | hmmm, ^ | um, ^ | uh, ^ | huh, ^ | ugh, ^ | oops, ^ | do not, ^ | why,
-        | what ?, wtf, wth, ffs, fuck, fucking, shit, damn, stupid, seriously, come on, annoying, useless,
-        terrible, awful, horrible, ugly, worse, nonsense, ridiculous, the hell, what happened,
-        wrong, not right, not correct, not true, not quite, not what, not how, not the same, not good,
-        that is not, this is not, it is not, mistake, mistaken, misunderstood, misread, misunderstand,
-        hallucinated, hallucinating, made up, no sense, not make sense, disagree, not think, not like,
-        i meant, i mean, i said, we said, i told, told you, i asked, not ask, not say, not mean, i wanted,
-        i was asking, i was talking, talking about, referring to, as i mentioned, i already, we already,
-        we agreed, we discussed, we decided, how many times, not understand, supposed to, should have been,
-        you forgot, you missed, you did not, you have not, you are not, you never, you keep, you broke,
-        you removed, you deleted, you changed, you ignored, you said, you left, you skipped, you just,
-        you should have, you should not, you can not, you do not, you were, you always, you lost,
-        not you, why did, why are you, why do you, why would you, why you, why have you, are you sure,
-        what are you, did you forget, did you even, did you actually, forgot, you only,
-        still, same error, same issue, same problem, same result, same thing, persists, no change,
-        no difference, no effect, no luck, nothing happens, nothing happened, nothing changed,
-        not work, not seem, not look, not see, not show, not fixed, not fix, not help, did not,
-        not appear, not load, not loading, not being, not getting, not displayed, not visible,
-        broke, broken, regression, stopped work, disappeared, is gone, are gone, messed, now it,
-        now i get, it fail, anymore, revert, undo, roll back, put it back, change it back, bring back,
-        from now on, next time, remember to, remember that, do not want, too much, overkill,
-        overcomplicated, over engineered, too complex, too complicated""",
-    2: """again, actually, instead, should not, does not, is not, are not, was not, have not, will not,
-        can not, no longer, why, fail, missing, missed, already, never, | not, | but, too, weird, strange,
-        odd, confusing, confused, i thought, expected, did you, you added, you made, you used, you wrote,
-        you put, you created, you are, you did, stuck, hangs, crash, crashes, crashed, no need, not need,
-        unnecessary, sorry, remember, rollback, go back, restore, i get, i got, getting, keeps, bad,
-        empty, blank, is off, look off, rather, really, nothing, there is no, i see, wait, hmm""",
-    1: """not, no, but, only, just, should, error, errors, bug, issue, problem, seem, look, now, always,
-        even, yet, though, however, before, earlier, previous, original, your, remove, properly,
-        correctly, correct, same, stop, back, wanted, why is, happens, show""",
+
+def respell(words: list[str]) -> list[str]:
+    words = list(map(_SPELLINGS.get, words, words))
+    if words and words[0] != "um":  # also a Portuguese article
+        words[0] = _DRAWN_OUT.get("".join(dict.fromkeys(words[0])), words[0])
+    return " ".join(words).split()
+
+
+_CUES = {
+    4: """^ | no |, wtf, wth, ffs, fuck, fucking, shit, stupid, the hell, is wrong, not right, not correct,
+        not true, not quite, not what, not how, you misunderstood, misread, hallucinated, hallucinating,
+        i meant, i also meant, i said, i told, told you, i asked, i just said, i already said, not ask,
+        i is asking, i is talking, i is referring, as i mentioned, we agreed, how many times, you forgot,
+        you missed, you did not, you have not, you is not, you never, you keep, you broke, you ignored,
+        you said, you skipped, you should have, you still, why did you, why is you, why do you, why would you,
+        why you, why have you, not you, is you sure, what is you, did you forget, did you even,
+        did you actually, you supposed, you is supposed, still not, still no, still does, still do not,
+        still fail, still broken, still get, still getting, still see, still the same, still can not,
+        same error, same issue, same problem, same result, not fixed, revert that, revert it, revert this,
+        undo that, undo it, undo this, put it back, change it back, from now on, never do, do not ever""",
+    3: """^ | no, | no |, ^ | not, ^ | wait, | wait |, hold on, hang on, ^ | stop, | stop |, ^ | but, ^ | huh,
+        ^ | ugh, ^ | do not, ^ | please do not, ^ | never, ^ | again, ^ | you, | what ?, damn, seriously,
+        come on, useless, terrible, awful, horrible, ugly, worse, nonsense, ridiculous, what happened, wrong,
+        not the same, not good, that is not, this is not, it is not, misunderstood, made up, no sense,
+        not make sense, disagree, not think, not like, i doubt, not convinced, we sure, i mean, we said,
+        not say, not mean, i wanted, i thought, i expected, i expecting, i is expecting, we discussed,
+        we decided, not understand, supposed to, should have been, you removed, you deleted, you changed,
+        you left, you just, you should not, you do not, you always, you lost, you only, forgot, still,
+        persists, no change, no difference, no effect, no luck, nothing happens, nothing happened,
+        nothing changed, does nothing, not work, not seem, not look, not see, not show, not fix, not help,
+        did not, not appear, not load, not loading, not getting, not displayed, not visible, not updated,
+        broke, broken, stopped work, disappeared, is gone, messed, now it, now i get, it fail, fail now,
+        fail again, revert, undo, roll back, bring back, next time, do not want, overkill, overcomplicated,
+        over engineered, too complex, too complicated, almost there, not enough, really need, why not just,
+        yes | but, yes but, ok but, ok | but, i can not, it does not, it should not, there is no, look off,
+        is off |, look weird, look bad, look odd, fail |, better not,
+        as a rule, for the future, not supposed, i already did, you need to, you must""",
+    2: """^ | hmm, ^ | why, ^ | oops, ^ | actually, ^ | this is, ^ | i already, again, instead, should not,
+        does not, is not, have not, will not, can not, no longer, anymore, fail, missing, missed, mistake,
+        mistaken, already, never, | not, | but, weird, strange, odd, confusing, confused, annoying, did you,
+        you added, you made, you used, you wrote, you put, you created, you is, you did, stuck, hangs, crash,
+        regression, no need, not need, unnecessary, remember, rollback, i get, i got, getting, keeps, bad,
+        blank, rather, nothing, i see, should be, it should, needs to be, too much, too many, too long,
+        too big, too small, too slow, too verbose, too large, talking about, referring to, now when,
+        now there is, now the, when i, not being, do not, same thing, remains, unchanged, twice, the point,
+        breaks, an error, this error, claude | md, agents | md, in favor of, repeated, duplicated""",
+    1: """not, no, but, only, just, should, error, bug, problem, seem, always, even, yet, though, however,
+        earlier, previous, original, your, properly, correctly, stop, why, happens, actually, really, too,
+        sorry, expected, empty, wait, hmm, either, supposed, obviously""",
+    0: """^ | no problem, ^ | no worries, ^ | no thanks, ^ | not sure, not sure, i do not know, or not,
+        why not, ^ | why not, why do not we, not only, try again, run again, check again, do not forget,
+        now it work, now it is, not bad, ^ | not bad, ^ | you can, do not worry, ^ | do not worry, too |,
+        the same thing, the fail, fix fail, any fail, that again""",
+    -1: """^ | yes, ^ | yeah, ^ | yep, ^ | great, ^ | perfect, ^ | add, ^ | create, ^ | implement, ^ | write,
+        ^ | review, lets, what do you think, you is right, ^ | you is right, go ahead, how about, how do,
+        how can, is there, i want to, i would like, id like, we need to, i misunderstood, my bad, my mistake,
+        i forgot, never mind, i messed up""",
+    -2: """if, unless, whether, in case, otherwise, make sure, ensure, so that, so it, so we, to avoid,
+        check that""",
 }
+
+
+def by_phrase(*languages: dict[int, str]) -> dict[str, int]:
+    """Cues are listed in long strings, so that the formatter does not give each one a line."""
+    weights: dict[str, int] = {}
+    for cues in languages:
+        for weight, listed in cues.items():
+            weights.update(dict.fromkeys(listed.replace("\n        ", " ").split(", "), weight))
+    return weights
+
+
+WEIGHTS = by_phrase(_CUES)

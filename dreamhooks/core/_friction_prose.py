@@ -1,9 +1,10 @@
 """Finds the person's own words in a prompt, at a cost that does not grow with its size."""
 
-_EDGE = 1200  # characters read from each end of what is left
-_REACH = 65_536  # how far a closing tag is looked for, from its opening and from the prompt's end
+_WINDOW = 1200  # characters read before each block, and at each end of the text after the last
+_REACH = 131_072  # how far a closing tag is looked for, from its opening and from the prompt's end
 _MAX_BLOCKS = 16
-_MAX_PROSE = 700
+_MAX_OPENING = 450
+_MAX_ENDING = 200
 
 _BLOCKS = (
     ("<pasted_content", "</pasted_content"),
@@ -25,41 +26,72 @@ _CLIENT_MESSAGES = (
     "This session is being continued from",
     "Implement the following plan:",
     "Base directory for this skill:",
-    "Stop hook feedback:",
+    "<ci-monitor-event",
+    "<create-pr-command",
+    "Operation stopped by hook",
+    "Unknown skill:",
+    "Unknown slash command",
+    "Stop hook feedback",
 )
 _LOG_OPENINGS = (
     *("$ ", "> ", "❯", "➜", "⎿", "⏺", "│", "|", "✗", "✖", "×", "✓", "{", "}", "//", "@@", "+", "---"),
-    *("at ", 'File "', "Traceback", "npm ", "FAIL", "ERR", "WARN", "INFO", "DEBUG", "E  ", "\x1b"),
+    *('File "', "Traceback", "npm ", "FAIL", "ERR", "WARN", "INFO", "DEBUG", "E  ", "\x1b"),
 )
 _LOG_MARKS = ("Error:", "error:", "Exception:", "warning:", "fatal:", "panic:", "ERROR", "error[", "error TS")
 
 
-def own_words(text: str) -> str:
-    """The start of what the person wrote, without pastes, code, logs and the client's additions."""
+def own_words(text: str) -> tuple[str, str]:
+    """The opening of what the person wrote and, if it runs on, its last line.
+
+    Pastes, code, logs and the client's additions are left out.
+    """
     prose = _outside_blocks(text).strip()
     if prose.startswith(_CLIENT_MESSAGES):
-        return ""
+        return "", ""
     if prose.startswith("/"):
         command = prose.split(None, 1)[0]
         if command.count("/") == 1:
             prose = prose[len(command) :]
-    lines = (_without_log(line.strip()) for line in prose.splitlines())
-    return "\n".join(filter(None, lines))[:_MAX_PROSE]
+    lines = [kept for line in prose.splitlines() if (kept := _without_log(line.strip()))]
+    prose = "\n".join(lines)
+    ending = lines[-1][-_MAX_ENDING:] if len(prose) > _MAX_OPENING else ""
+    return _without_names(prose[:_MAX_OPENING]), _without_names(ending)
+
+
+def _without_names(prose: str) -> str:
+    """Inline code, paths and addresses are names: `fail` and src/wrong.py complain of nothing."""
+    parts = prose.split("`")
+    if len(parts) % 2 and "`t " not in prose:  # some keyboards make an apostrophe a backtick
+        prose = "_".join(parts[::2])
+    if "/" in prose:
+        lines = [line.split() for line in prose.splitlines()]
+        prose = "\n".join(" ".join("_" if "/" in w and w.isascii() else w for w in line) for line in lines)
+    return prose
 
 
 def _outside_blocks(text: str) -> str:
     kept, position = [], 0
     for _ in range(_MAX_BLOCKS):
-        window = text[position : position + _EDGE]
+        window = text[position : position + _WINDOW]
         openings = [(window.find(opening), opening, closing) for opening, closing in _BLOCKS]
         first = min((found for found in openings if found[0] >= 0), default=None)
         if first is None:
-            kept.append(window)
+            kept.append(window + _tail(text, position + _WINDOW))
             break
         offset, opening, closing = first
         kept.append(window[:offset])
         position = _after_block(text, position + offset + len(opening), closing)
     return "\n".join(kept)
+
+
+def _tail(text: str, start: int) -> str:
+    """The end of the text, after any block that closes in it."""
+    tail = text[max(start, len(text) - _WINDOW) :]
+    for opening, closing in _BLOCKS:
+        if closing in tail:
+            tail = tail[_after_block(tail, tail.rfind(closing), closing) :]
+        tail = tail.partition(opening)[0]
+    return tail if len(tail) == len(text) - start else f"\n{tail}"
 
 
 def _after_block(text: str, start: int, closing: str) -> int:
@@ -75,8 +107,10 @@ def _after_block(text: str, start: int, closing: str) -> int:
 def _without_log(line: str) -> str:
     if line.startswith(_LOG_OPENINGS) or line.endswith(("{", ");")):
         return ""
+    if line.startswith("at ") and line.rstrip(")")[-1].isdigit():  # a stack frame
+        return ""
     if sum(map(str.isdigit, line[:12])) >= 6:  # a timestamp
         return ""
     for mark in _LOG_MARKS:
-        line = line.partition(mark)[0]
+        line = "".join(line.partition(mark)[:2])  # what leads up to a quoted error is the person's
     return line
