@@ -106,6 +106,10 @@ class Unavailable(ModelError):
     usual_remedy = "Check the connection, then run `dreamhooks dream` again."
 
 
+class Unreachable(Unavailable):
+    """No connection, which a second try may mend."""
+
+
 class Overloaded(Unavailable):
     """The server answers but this model does not, so another may."""
 

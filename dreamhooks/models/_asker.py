@@ -1,0 +1,138 @@
+"""The one way to ask a model: redacted, metered, validated and on time."""
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._redact import redact
+from dreamhooks.core._tokens import estimate_tokens
+from dreamhooks.models._answers import Reading, read_answer
+from dreamhooks.models._failures import quoted
+from dreamhooks.models._prices import dollars
+from dreamhooks.models._protocol import (
+    Backend,
+    BadAnswer,
+    Meter,
+    ModelError,
+    Overloaded,
+    Request,
+    T,
+    TimedOut,
+    UnknownModel,
+    Unreachable,
+    Usage,
+)
+from dreamhooks.models._schema import wire_schema
+
+_RETRY_PAUSES = (0.5, 2.0)
+_LONGEST_CALL = 600.0
+_SHORTEST_CALL = 0.5
+_FRAMING_TOKENS = 1000  # what a client or server adds around our text
+_MOST_ERRORS_SHOWN = 20
+
+_REPAIR = """{material}
+
+<rejected_answer>
+{answer}
+</rejected_answer>
+That answer of yours failed these checks (list positions count from 0):
+{errors}
+Give the whole answer again. Keep the valid items as they are, and correct or leave out the others."""
+
+
+class Asker:
+    """Safe to share between threads. `deadline` is on the clock of time.monotonic()."""
+
+    def __init__(self, backend: Backend, meter: Meter, models: Sequence[str], deadline: float) -> None:
+        self.dropped: list[str] = []
+        self.stopped: ModelError | None = None  # once set, no further request leaves
+        self._backend = backend
+        self._meter = meter
+        self._models = [model for model in models if model] or [backend.default_model]
+        self._given_up: set[str] = set()
+        self._deadline = deadline
+
+    def ask(
+        self, instructions: str, material: str, answer_type: type[T], *, max_output_tokens: int = 4096
+    ) -> T:
+        material = _sendable(material) if material.strip() else "(empty)"
+        request = Request(instructions, material, wire_schema(answer_type), "", max_output_tokens, 0)
+        text = self._complete(request)
+        reading = read_answer(text, answer_type)
+        if reading.errors:
+            reading = self._repair(request, text, reading, answer_type)
+        if reading.answer is None:
+            errors = quoted("; ".join(reading.errors))
+            raise BadAnswer(f"The model's answer was unusable twice ({errors}).")
+        self.dropped.extend(f"{answer_type.__name__}.{quoted(error)}" for error in reading.errors)
+        return reading.answer
+
+    def _repair(self, request: Request, text: str, first: Reading[T], answer_type: type[T]) -> Reading[T]:
+        """Ask once more, and return whichever answer has more to offer."""
+        errors = "\n".join(f"- {error}" for error in first.errors[:_MOST_ERRORS_SHOWN])
+        material = _REPAIR.format(material=request.material, answer=_sendable(text), errors=_sendable(errors))
+        try:
+            second = read_answer(self._complete(replace(request, material=material)), answer_type)
+        except DreamhooksError:
+            if first.answer is None:
+                raise
+            return first
+        return max(second, first, key=lambda reading: (reading.answer is not None, reading.items))
+
+    def _complete(self, request: Request) -> str:
+        try:
+            for model in self._models[:-1]:
+                if model not in self._given_up:
+                    try:
+                        return self._send_with_retries(replace(request, model=model))
+                    except (UnknownModel, Overloaded):
+                        self._given_up.add(model)
+            return self._send_with_retries(replace(request, model=self._models[-1]))
+        except ModelError as error:
+            if error.stops_run:
+                self.stopped = error
+            raise
+
+    def _send_with_retries(self, request: Request) -> str:
+        for pause in _RETRY_PAUSES:
+            try:
+                return self._send(request)
+            except (Overloaded, Unreachable):
+                if self.stopped or self._time_left() < pause + _SHORTEST_CALL:
+                    raise
+            time.sleep(pause)
+        return self._send(request)
+
+    def _send(self, request: Request) -> str:
+        if self.stopped:
+            raise self.stopped
+        if self._time_left() < _SHORTEST_CALL:
+            raise TimedOut("The run's time is up.")
+        usage: Usage | None = None
+        worst = self._worst_case(request)
+        receipt = self._meter.reserve(worst.tokens, worst.dollars)
+        try:
+            timeout = max(0.0, min(self._time_left(), _LONGEST_CALL))
+            reply = self._backend.complete(replace(request, timeout=timeout))
+            usage = reply.usage
+            return reply.text
+        except ModelError as error:
+            usage = error.usage
+            raise
+        finally:
+            self._meter.settle(receipt, request.model, usage or worst)
+
+    def _worst_case(self, request: Request) -> Usage:
+        parts = (request.instructions, request.material, json.dumps(request.schema))
+        tokens = (sum(map(estimate_tokens, parts)) + _FRAMING_TOKENS, request.max_output_tokens)
+        return Usage(*tokens, dollars(request.model, *tokens, backend=self._backend.name))
+
+    def _time_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+
+def _sendable(text: str) -> str:
+    # Transcripts can hold half a surrogate pair, which no server accepts.
+    return redact(text.encode(errors="replace").decode())

@@ -1,0 +1,67 @@
+"""Picks the back end, and with it who pays.
+
+A back end is a module `_backend_NAME.py` in this package, with:
+
+    RANK                        its place in the order in which `auto` considers back ends
+    suits(options) -> bool      whether `auto` should pick it
+    create(options) -> Backend  cheap; raises a ModelError with a remedy if it cannot work
+"""
+
+import difflib
+import importlib
+import pkgutil
+from types import ModuleType
+
+import dreamhooks.models
+from dreamhooks.core._errors import UsageError
+from dreamhooks.models._options import Options
+from dreamhooks.models._protocol import Backend, ModelError
+
+_PREFIX = "_backend_"
+
+
+def backend_names() -> list[str]:
+    return ["auto", *_modules(), "none"]
+
+
+def choose_backend(
+    name: str, *, api_key: str = "", local_url: str = "", local_model: str = ""
+) -> Backend | None:
+    return _choose(name, Options(api_key.strip(), local_url.strip(), local_model.strip()))
+
+
+def likely_payer(
+    name: str, *, api_key: str = "", local_url: str = "", local_model: str = ""
+) -> tuple[str, str]:
+    """The back end's name and payer, for reports: this rarely has to start the client."""
+    try:
+        backend = _choose(name, Options(api_key.strip(), local_url.strip(), local_model.strip(), quick=True))
+    except ModelError as error:
+        return name, f"nobody ({error.problem.rstrip('.')})"
+    return (backend.name, backend.payer) if backend else ("none", "nobody (no model is used)")
+
+
+def _choose(name: str, options: Options) -> Backend | None:
+    name = name.strip().lower()
+    if name == "none":
+        return None
+    modules = _modules()
+    if name == "auto":
+        return next((module.create(options) for module in modules.values() if module.suits(options)), None)
+    if name not in modules:
+        close = difflib.get_close_matches(name, backend_names(), n=1)
+        guess = f"Did you mean {close[0]!r}? " if close else ""
+        raise UsageError(
+            f"There is no back end {name!r}.", f"{guess}Choose from {', '.join(backend_names())}."
+        )
+    backend: Backend = modules[name].create(options)
+    return backend
+
+
+def _modules() -> dict[str, ModuleType]:
+    modules = {
+        found.name.removeprefix(_PREFIX): importlib.import_module(f"dreamhooks.models.{found.name}")
+        for found in pkgutil.iter_modules(dreamhooks.models.__path__)
+        if found.name.startswith(_PREFIX)
+    }
+    return dict(sorted(modules.items(), key=lambda entry: entry[1].RANK))

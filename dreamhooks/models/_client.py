@@ -1,0 +1,127 @@
+"""The user's own Claude Code: where it is, how to start it unattended, and who it is logged in as."""
+
+import json
+import os
+import shutil
+import time
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+import platformdirs
+
+from dreamhooks.core._files import make_private_dir, read_small, replace_file, signature
+from dreamhooks.core._paths import client_dir
+from dreamhooks.models._children import Children
+from dreamhooks.models._protocol import TimedOut
+
+API_KEY_PAYER = "your Anthropic API key"
+
+_PROBE_SECONDS = 20
+_PROBE_LIFETIME = 600
+_INSTALL_FOLDERS = ("~/.local/bin", "~/.claude/local")  # often missing from a scheduler's PATH
+_NOT_RUNNABLE = (126, 127)
+_PROVIDERS = {"bedrock": "Amazon Bedrock", "vertex": "Google Vertex AI", "foundry": "Microsoft Foundry"}
+
+# Everything else passes through, because providers, proxies and certificates are set by variables.
+_WITHHELD = (
+    "ANTHROPIC_API_KEY",
+    "CLAUDECODE",
+    "CLAUDE_CODE_EFFORT_LEVEL",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_SESSION_",
+    "CLAUDE_CODE_SSE_PORT",
+    "CLAUDE_ENV_FILE",
+    "CLAUDE_PLUGIN_",
+    "CLAUDE_PROJECT_DIR",
+    "DREAMHOOKS_API_KEY",
+    "MAX_THINKING_TOKENS",
+)
+
+
+@dataclass(frozen=True)
+class Login:
+    """The client's own login, leaving ANTHROPIC_API_KEY aside."""
+
+    state: Literal["in", "out", "no client", "unknown"]
+    payer: str = "your Claude Code login"
+
+
+def find_client() -> str:
+    # A relative entry in PATH would let a cloned repository supply the program.
+    folders = [*os.get_exec_path(), *map(os.path.expanduser, _INSTALL_FOLDERS)]
+    return shutil.which("claude", path=os.pathsep.join(filter(os.path.isabs, folders))) or ""
+
+
+def child_environment() -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(_WITHHELD)}
+    return inherited | {"DREAMHOOKS_DISABLE": "1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+
+
+def empty_folder() -> str:
+    """A working folder without a project's settings."""
+    folder = os.path.join(_cache_dir(), "empty")
+    make_private_dir(folder)
+    return folder
+
+
+def client_login(*, remembered: bool = False) -> Login:
+    """Ask the client. With `remembered`, a recent answer will do unless its circumstances have changed."""
+    client = find_client()
+    if not client:
+        return Login("no client")
+    path = os.path.join(_cache_dir(), "login.json")
+    if remembered:
+        with suppress(ValueError, KeyError, TypeError):
+            saved = json.loads(read_small(path))
+            if saved["when"] == _circumstances(client) and 0 <= time.time() - saved["at"] < _PROBE_LIFETIME:
+                return Login(**saved["login"])
+    login = _probe(client)
+    if login.state != "unknown":
+        record = {"when": _circumstances(client), "at": time.time(), "login": asdict(login)}
+        with suppress(OSError):
+            replace_file(path, json.dumps(record).encode(), durable=False)
+    return login
+
+
+def _cache_dir() -> str:
+    return platformdirs.user_cache_dir("dreamhooks", appauthor=False)
+
+
+def _circumstances(client: str) -> str:
+    """What a login depends on. Variables count by name, since their values may be secret."""
+    files = [client, *(os.path.join(client_dir(), name) for name in (".credentials.json", "settings.json"))]
+    prefixes = ("ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_OAUTH_")
+    names = sorted(name for name, value in child_environment().items() if value and name.startswith(prefixes))
+    return repr([[(file, signature(file)) for file in files], names])
+
+
+def _probe(client: str) -> Login:
+    try:
+        done = Children().run(
+            [client, "auth", "status"], env=child_environment(), cwd=empty_folder(), timeout=_PROBE_SECONDS
+        )
+    except (OSError, TimedOut):
+        return Login("unknown")
+    if done.returncode in _NOT_RUNNABLE:
+        return Login("no client")
+    try:
+        status, _ = json.JSONDecoder().raw_decode(done.stdout, done.stdout.index("{"))
+        return Login("in", _payer(status)) if status["loggedIn"] else Login("out")
+    except (ValueError, KeyError):
+        return Login("out" if "not logged in" in (done.stdout + done.stderr).lower() else "unknown")
+
+
+def _payer(status: dict[str, Any]) -> str:
+    provider, method = status.get("apiProvider", "firstParty"), status.get("authMethod")
+    if provider != "firstParty":
+        return f"your {_PROVIDERS.get(provider, provider)} account"
+    if method == "api_key_helper":
+        return "the API key from Claude Code's apiKeyHelper"
+    if method == "api_key" or status.get("apiKeySource"):
+        return f"{API_KEY_PAYER} (the one Claude Code is logged in with)"
+    if method == "claude.ai":
+        return "your Claude plan"
+    if method == "oauth_token":
+        return "the account behind Claude Code's access token"
+    return Login.payer
