@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.api import StandInApi
+from tests.support.client import BINARY, REQUIRED, Client
 from tests.support.sandbox import Sandbox, make_repo
 
 
@@ -21,8 +23,15 @@ def repo(tmp_path, monkeypatch, sandbox):
 @pytest.fixture
 def api(monkeypatch, sandbox):
     """A stand-in Messages API on loopback."""
-    from tests.support.api import StandInApi
-
     with StandInApi() as api:
         monkeypatch.setenv("ANTHROPIC_BASE_URL", api.url)
         yield api
+
+
+@pytest.fixture
+def client(monkeypatch, sandbox, api):
+    """The real Claude Code client, talking to `api`."""
+    if not BINARY:
+        stop = pytest.fail if REQUIRED else pytest.skip
+        stop("Needs Claude Code: run scripts/test where npm is installed, or name a binary in TEST_CLIENT.")
+    return Client(sandbox, monkeypatch)
