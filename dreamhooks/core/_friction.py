@@ -16,8 +16,8 @@ from dreamhooks.core._friction_prose import own_words
 _THRESHOLD = 3
 _SUPPOSITION = -2
 _LONGEST_CUE = 5  # words
-_SHORT_PROMPT = 16  # words
-_OPENING = 30  # words; people object first, and a long task description holds a few cues by chance
+_SHORT_PROMPT = 12  # words
+_OPENING = 25  # words; people object first, and a long task description holds a few cues by chance
 _CJK_WORD = 1.8  # characters
 
 _FOLD = {
