@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator
 from dreamhooks.core._memory import MAX_TEXT_CHARS, Anchor
 from dreamhooks.core._paths import is_within
 from dreamhooks.core._project import Project
+from dreamhooks.recall._code import IMPORTED
 from dreamhooks.recall._mentions import Mentions, Value, asserted_text, read_mentions, words_of
 from dreamhooks.recall._pinning import keys_near, pin
-from dreamhooks.recall._syntax import is_test
+from dreamhooks.recall._syntax import DATA, is_test, language_of
 from dreamhooks.recall._tree import Tree
 
 MAX_ANCHORS = 12
@@ -17,6 +18,7 @@ MAX_ANCHORS = 12
 _MAX_MENTIONS = 24
 _MAX_FILES_READ = 60  # for one name or number
 _MAX_NAMESAKES = 3
+_MAX_USERS = 8  # in more files than this, a name says nothing about any one of them
 _KEY_FILLER = words_of(
     "default max num count seconds secs ms millis minutes hours days bytes mb kb in of per"
 )
@@ -49,7 +51,7 @@ class AnchorFinder:
         for hint in list(hints)[:_MAX_MENTIONS]:
             if not _is_disowned(hint, text):
                 found += self._hinted(hint, mentions.values)
-        return _most_specific([*found, *map(Anchor, cited)])
+        return _most_specific([*map(self._marked_if_imported, found), *map(Anchor, cited)])
 
     def _cited_paths(self, mentions: Mentions) -> list[str]:
         choices = [self._existing(written) for written in mentions.paths[:_MAX_MENTIONS]]
@@ -92,7 +94,8 @@ class AnchorFinder:
             return [anchor for anchor in pinned if anchor.path == pinned[0].path]
         homes = defining or (paths if is_code else [])
         is_acronym = not is_code and name.isupper()
-        return [] if is_plain_word or is_acronym or len(homes) > _MAX_NAMESAKES else _first(homes, name)
+        is_common = len(homes) > (_MAX_USERS if is_code else _MAX_NAMESAKES)
+        return [] if is_plain_word or is_acronym or is_common else _first(homes, name)
 
     def _unnamed_values(self, mentions: Mentions, cited: list[str], found: list[Anchor]) -> list[Anchor]:
         """For "listens on port 8080": the one key that has this value and that the wording describes."""
@@ -117,7 +120,7 @@ class AnchorFinder:
 
     def _hinted(self, hint: Anchor, values: list[Value]) -> list[Anchor]:
         paths = self._existing(hint.path.strip("` ")) if hint.path else []
-        symbol = hint.symbol.strip("` ").removesuffix("()")[:200]
+        symbol = hint.symbol.strip("` ").removeprefix(IMPORTED).removesuffix("()")[:200]
         if not symbol:
             return [Anchor(path) for path in paths if len(paths) == 1]
         if hint.path and not paths:
@@ -131,9 +134,15 @@ class AnchorFinder:
             return pinned[:1] or self._pinned(holders, symbol, read_mentions(hint.value).values[:1])[:1]
         return self._pinned(holders[:1], symbol, values[:_MAX_MENTIONS]) or _first(holders, symbol)
 
+    def _marked_if_imported(self, anchor: Anchor) -> Anchor:
+        code = self._tree.code(anchor.path) if anchor.symbol else None
+        is_imported = code and code.only_imports(anchor.symbol)
+        return Anchor(anchor.path, IMPORTED + anchor.symbol) if is_imported else anchor
+
     def _search(self, symbol: str, cited: list[str]) -> list[str]:
         paths = self._narrowed(self._tree.files_with(symbol), cited)
-        return [path for path in paths[:_MAX_FILES_READ] if self._has(path, symbol)]
+        found = [path for path in paths[:_MAX_FILES_READ] if self._has(path, symbol)]
+        return sorted(found, key=lambda path: language_of(path) in DATA)
 
     def _narrowed(self, paths: list[str], cited: list[str]) -> list[str]:
         paths = _inside(paths, cited) or paths

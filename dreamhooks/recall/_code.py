@@ -4,9 +4,12 @@ from dreamhooks.recall._syntax import BUILD, DATA, SECTIONED, language_of, strip
 from dreamhooks.recall._values import assigned_expression, is_value
 
 HOLDS, SYMBOL_GONE, OTHER_VALUE = "", "is gone", "has another value"
+# Marks a symbol that its file only borrows. Any other is gone once its definition has become an import.
+IMPORTED = "import "
 
 _MAX_PLACES = 100
 _MAX_SCOPE_CHARS = 100_000
+_IMPORTS_BY_NAME = ("py", "js", "jsx", "mjs", "ts", "tsx", "rs")
 _DEFINERS = frozenset(
     "def class function function* func fn type interface struct enum trait const let var val module fun "  # noqa: SIM905
     "#define record object protocol namespace table TABLE EXISTS".split()
@@ -23,7 +26,9 @@ class Code:
         self._word_marks = "_-" if hyphens else "_"
 
     def verdict(self, symbol: str, value: str = "") -> str:
-        if not self.contains(symbol):
+        if symbol.startswith(IMPORTED):
+            return HOLDS if self.contains(symbol.removeprefix(IMPORTED)) else SYMBOL_GONE
+        if not self.contains(symbol) or self.only_imports(symbol):
             return SYMBOL_GONE
         if not value or len(self.places(symbol)) >= _MAX_PLACES:
             return HOLDS
@@ -59,6 +64,16 @@ class Code:
                     return True
         return any(not self.line_before(start) for start, _ in self.assignments(name))
 
+    def only_imports(self, symbol: str) -> bool:
+        if self.language not in _IMPORTS_BY_NAME or not symbol.isidentifier():
+            return False
+        for start in self.places(symbol, limit=1):
+            line = self.line_before(start)
+            opening = line if line.strip() else "".join(self.enclosing_lines(start)[:1])
+            if opening.lstrip().startswith(("import ", "from ", "use ", "export {")):
+                return not self.defines(symbol) and not self.assignments(symbol)
+        return False
+
     def places(self, symbol: str, limit: int = _MAX_PLACES) -> list[int]:
         """Where the symbol stands as a whole word."""
         text, found = self.text, list[int]()
@@ -90,7 +105,7 @@ class Code:
         found = self.assignments(symbol)
         if len(found) < 2:
             return found
-        return [item for item in found if not self.enclosing_lines(item[0])] or found
+        return [item for item in found if self._is_top_level(item[0])] or found
 
     def enclosing_lines(self, start: int) -> list[str]:
         """The lines that open the blocks around a place, innermost first."""
@@ -111,6 +126,9 @@ class Code:
 
     def line_before(self, start: int) -> str:
         return self.text[max(self.text.rfind("\n", 0, start) + 1, start - _MAX_SCOPE_CHARS) : start]
+
+    def _is_top_level(self, start: int) -> bool:
+        return "(" not in self.line_before(start) and not self.enclosing_lines(start)
 
     def _is_inside(self, start: int, block: str) -> bool:
         lines = [self.line_before(start), *self.enclosing_lines(start)]

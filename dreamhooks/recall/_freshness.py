@@ -104,7 +104,8 @@ class Freshness:
         left = self._code(path, version)
         if language in DATA | BUILD or (left and left.assignments(symbol)):
             return False
-        for other in self._git().files_with(symbol.rpartition(".")[2], f"*{language}", since=version):
+        word = symbol.rpartition(".")[2].rpartition(" ")[2]
+        for other in self._git().files_with(word, f"*{language}", since=version):
             if other != path and (is_test(path) or not is_test(other)):
                 code = self._code(other, self._version(other))
                 if code and not code.verdict(symbol, value):

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _NAME_STATUS = ("-M", "-l2000", "--name-status", "-z")
-_MAX_SEARCH_HITS = 20
+_MAX_SEARCH_HITS = 200
 
 
 class History:

@@ -18,19 +18,21 @@ _TARGET = re.compile(r"\b(make|just|mise run) +([\w:./-]*\w)")
 
 _CLAUSE_END = re.compile(
     r"(?<!e\.g)(?<!i\.e)[.!?](?=\s|$)|[;\n—。；→]| -{1,2} |->|\b(?:but|because|since|so|unless|until|now)\b"
-    r"|(?:[,:]|\band) +(?=(?:always |just |only )?(?:use|run|call|prefer|see|edit|put|it|we|they|the)\b)",
+    r"|(?:[,:]|\band) +(?=(?:always |just |only )?(?:use|run|call|prefer|see|edit|put|it|we|they|the)\b)"
+    r"|[,:] +(?=(?:[^\s,]+ ){1,3}(?:is|=|has|defaults|lives|holds|sets|does|handles) )",
     re.IGNORECASE,
 )
 _DISOWNS_WHAT_FOLLOWS = re.compile(
-    r"\b(?:never(?! forget)|not(?! forget| only)|no|nor|cannot|dont|avoid\w*|stop using|without|instead of"
+    r"\b(?:never|not(?! only)|no|nor|cannot|dont|avoid\w*|stop using|without|instead of"
     r"|rather than|formerly|previously|used to be|(?:renamed|moved|migrated|switched)(?: \w+)? from|replaces"
     r"|replacing|supersedes|(?:the|an) (?:old|former|legacy|deprecated)|removed|deleted|dropped|got rid of"
     r"|such as|(?<!looks )like|for (?:example|instance)|examples?|eg)\b(?!-)"
-    r"|n['’]t\b(?! forget)|\be\.g\b|\(was\b",
+    r"|n['’]t\b|\be\.g\b|\(was\b",
     re.IGNORECASE,
 )
 # In "never push without `make lint`" the second negation asserts again.
 _ASSERTS_AGAIN = re.compile(r"\b(?:without|before|except|other than|outside|in favou?r of)\b", re.IGNORECASE)
+_TAKES_FOR_GRANTED = re.compile(r" (?:forget|change|skip)\b", re.IGNORECASE)
 _DISOWNS_WHAT_PRECEDES = re.compile(
     r"\b(?:(?:is|are|was|were|been|be|got)(?: \w+ly)? (?:removed|deleted|dropped|gone|deprecated|obsolete"
     r"|dead|forbidden|banned|unused|retired|legacy|replaced|renamed|superseded|moved"
@@ -73,7 +75,8 @@ class Mentions(NamedTuple):
 def read_mentions(text: str) -> Mentions:
     text = asserted_text(text)
     spans = [next(filter(None, match.groups())).strip() for match in _SPAN.finditer(text)]
-    values = [Value(word) for word in (*spans, *_URL.findall(text), *_STATED.findall(text))]
+    strings = [string for span in spans for _, string in re.findall(r"""(["'])(.+?)\1""", span)]
+    values = [Value(word) for word in (*spans, *strings, *_URL.findall(text), *_STATED.findall(text))]
     text = _URL.sub(lambda url: " ".join(re.findall(r"(?<=:)\d+", url[0])), text).replace("**", " ")
     tokens = [token.rstrip(".") for token in _PATH.findall(text)]
     paths = [token for token in tokens if re.search(r"[/\\]|\.\w|^[A-Z]\w+file$", token)]
@@ -122,6 +125,8 @@ def _disowned(masked: str) -> list[tuple[int, int]]:
 
 
 def _end_of_reach(masked: str, cue: re.Match[str], end: int) -> int:
+    if _TAKES_FOR_GRANTED.match(masked, cue.end()):
+        return cue.end()
     again = _ASSERTS_AGAIN.search(masked, cue.end(), end)
     end = again.end() if again else end
     depth = 0

@@ -36,7 +36,7 @@ def language_of(path: str) -> str:
 
 def can_back(path: str) -> bool:
     """Prose repeats claims, and logs, lock files and our own files record them: none of that is proof."""
-    is_record = path.startswith(".agent/") or path.endswith(("-lock.json", "-lock.yaml", ".min.js"))
+    is_record = path.startswith(".agent/") or path.endswith(("-lock.json", "-lock.yaml", "ignore", ".min.js"))
     return not is_record and language_of(path) not in _NOT_CODE
 
 

@@ -24,6 +24,8 @@ def assigned_expression(code: str, start: int, end: int, language: str) -> str |
         return _expression(after[1:], language) if reads_default else None
     if language in ("requirements", "toml") and after.startswith(("==", ">=", "~=")):
         return _expression(after, language).partition('"')[0]
+    if after.startswith(":") and not is_quoted and _is_mid_statement(before, language):
+        return None
     value = _after_operator(after, language)
     if value is None and rest.startswith((" ", "\t")):
         opening = before.strip()
@@ -77,6 +79,12 @@ def canonical(value: str) -> str:
         except ValueError:
             pass
     return text
+
+
+def _is_mid_statement(before: str, language: str) -> bool:
+    """Whether the colon after a name belongs to something else, as in "test:unit" or `if n > LIMIT:`."""
+    is_condition = before.lstrip().startswith(("if ", "elif ", "while ", "for ", "case "))
+    return before.endswith(tuple(_QUOTES)) or (is_condition and language == "py")
 
 
 def _after_operator(after: str, language: str) -> str | None:

@@ -1,0 +1,128 @@
+import pytest
+
+from dreamhooks.core._memory import Anchor
+from dreamhooks.core._project import find_project
+from dreamhooks.recall._anchors import AnchorFinder
+from tests.support.checkout import write
+from tests.support.sandbox import make_repo
+
+FILES = {
+    "src/config.py": (
+        "MAX_RETRIES = 3\nTIMEOUT_SECONDS = 30\nLOG_LEVEL = 'debug'\nCACHE_TTL_MS = 300_000\n"
+        "USE_CACHE = False\nPAGE_SIZE = 50\nAPI_URL = 'https://api.example.com/v2'\n"
+    ),
+    "src/orders.py": "from config import MAX_RETRIES\n\ndef parse_order(cart): ...\nclass OrderQueue: ...\n",
+    "src/wait.go": "const pollInterval = 5 * time.Second\n",
+    "tests/test_orders.py": "MAX_RETRIES = 3\nparse_order([])\n",
+    "config.toml": "[server]\nport = 8080\n\n[admin]\nport = 9000\n",
+    "package.json": '{\n "scripts": {\n  "verify": "tsc"\n },\n "dependencies": {"react": "^18.2.0"}\n}',
+    "Makefile": "lint:\n\truff check\n",
+    "README.md": "Call ship_order() when done.\n",
+    "docs/release notes.md": "",
+    ".gitignore": "dist/\n",
+    "dist/bundle.js": "function bundledOnly() {}",
+}
+RETRIES = ("src/config.py", "MAX_RETRIES", "3")
+PARSE = ("src/orders.py", "parse_order", "")
+PORT = ("config.toml", "server.port", "8080")
+VERIFY = ("package.json", "scripts.verify", "")
+LINT = ("Makefile", "lint:", "")
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    root = tmp_path_factory.mktemp("shop").resolve()
+    write(root, FILES)
+    return root
+
+
+@pytest.fixture
+def finder(shop):
+    return AnchorFinder(find_project(str(shop)))
+
+
+@pytest.mark.parametrize(
+    ("text", "anchors"),
+    [
+        ("MAX_RETRIES in src/config.py is 3", [RETRIES]),
+        ("`MAX_RETRIES = 3` (./src/config.py:1).", [RETRIES]),
+        ("We retry three times, see MAX_RETRIES.", [RETRIES]),
+        ("src\\config.py的MAX_RETRIES是3。", [RETRIES]),
+        ("MAX_RETRIES was 5 and is now 3", [RETRIES]),
+        ("Never retry by hand: MAX_RETRIES is 3", [RETRIES]),
+        ("Do not change MAX_RETRIES in src/config.py, it must stay 3", [RETRIES]),
+        ("MAX_RETRIES is 7", [("src/config.py", "MAX_RETRIES", "")]),
+        ("The request timeout is 30 seconds (TIMEOUT_SECONDS)", [("src/config.py", "TIMEOUT_SECONDS", "30")]),
+        ("The request timeout is 30s", [("src/config.py", "TIMEOUT_SECONDS", "30")]),
+        ("CACHE_TTL_MS keeps entries for 5 minutes", [("src/config.py", "CACHE_TTL_MS", "300_000")]),
+        ("LOG_LEVEL defaults to debug", [("src/config.py", "LOG_LEVEL", "debug")]),
+        ("USE_CACHE is false", [("src/config.py", "USE_CACHE", "False")]),
+        (
+            "API_URL is https://api.example.com/v2.",
+            [("src/config.py", "API_URL", "https://api.example.com/v2")],
+        ),
+        ("The page size is 50", [("src/config.py", "PAGE_SIZE", "50")]),
+        ("pollInterval is 5 seconds", [("src/wait.go", "pollInterval", "5 * time.Second")]),
+        ("The dev server listens on port 8080, see config.toml", [PORT]),
+        ("The dev server listens on port 8080", [PORT]),
+        ("The UI is on React 18", [("package.json", "react", "18")]),
+        ("`parse_order()` in orders.py validates the cart", [PARSE]),
+        ("orders.py reads MAX_RETRIES", [("src/orders.py", "import MAX_RETRIES", "")]),
+        ("Carts go through parse_order", [PARSE]),
+        ("OrderQueue is shared", [("src/orders.py", "OrderQueue", "")]),
+        ("run `bun run verify`", [VERIFY]),
+        ("Never push without running make lint", [LINT]),
+        ("Don't call `make lint`, use `npm run verify`", [VERIFY]),
+        ("Use parse_order instead of OrderQueue", [PARSE]),
+        ("We replaced OrderQueue with parse_order", [PARSE]),
+        ("OrderQueue is deprecated; call parse_order", [PARSE]),
+        ("Queues (e.g. OrderQueue) feed parse_order", [PARSE]),
+        (
+            "Code is in src/ and notes in `docs/release notes.md`",
+            [("src", "", ""), ("docs/release notes.md", "", "")],
+        ),
+        ("Never import src/orders.py", []),
+        ("There is no config.toml in production", []),
+        ("ship_order() ships", []),
+        ("bundledOnly is in dist/bundle.js", []),
+        ("Make sure that 3 people review and/or test it on GitHub", []),
+        ("See /etc/passwd and ../shop/src/config.py", []),
+        ("", []),
+    ],
+)
+def test_finds_what_the_wording_asserts(finder, text, anchors):
+    assert sorted(finder.find(text)) == sorted(anchors)
+
+
+def test_keeps_the_hints_that_hold(finder, shop):
+    hints = [
+        Anchor(f"{shop}/src/config.py", "MAX_RETRIES", "3"),
+        Anchor("", "parse_order()"),
+        Anchor("Makefile"),
+        Anchor("src/config.py", "PAGE_SIZE", "51"),
+        Anchor("src/config.py", "INVENTED"),
+        Anchor("src/invented.py"),
+        Anchor("README.md", "ship_order"),
+        Anchor("/etc/passwd", "root"),
+        Anchor("a\0b", "\ud800"),
+        Anchor("", "OrderQueue"),
+        Anchor(""),
+    ]
+    assert finder.find("Never use OrderQueue", hints) == (RETRIES, PARSE, Anchor("Makefile"))
+
+
+def test_a_long_run_finds_the_same_through_its_index(finder):
+    for number in range(60):
+        assert finder.find(f"unknown_name_{number} matters") == ()
+    assert finder.find("MAX_RETRIES is 3, says parse_order") == (RETRIES, PARSE)
+
+
+def test_in_git_ignored_deleted_and_linked_out_files_back_nothing(tmp_path):
+    repo = make_repo(tmp_path / "repo")
+    write(tmp_path, {"outside.py": "def far_away(): ..."})
+    write(
+        repo, {".gitignore": "local.py", "local.py": "def mine_only(): ...", "new.py": "def brand_new(): ..."}
+    )
+    (repo / "link.py").symlink_to(tmp_path / "outside.py")
+    found = AnchorFinder(find_project(str(repo))).find("mine_only, brand_new, far_away, local.py, link.py")
+    assert found == (Anchor("new.py", "brand_new"),)
