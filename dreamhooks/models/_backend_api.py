@@ -20,7 +20,9 @@ RANK = 10
 _KEY_REMEDY = (
     "Set a valid key in ANTHROPIC_API_KEY, or use your Claude login: `dreamhooks dream --backend claude`."
 )
-_GIVEN_KEY_REMEDY = "Replace or remove the API key that you gave dreamhooks."
+_GIVEN_KEY_REMEDY = (
+    "Replace the key in the plugin's options, or in the file that the api_key_file setting names."
+)
 
 
 def suits(options: Options) -> bool:

@@ -91,9 +91,13 @@ class ClaudeBackend:
         ]
         limit = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_output_tokens)}
         env = child_environment() | _ENVIRONMENT | limit | self._login
+        # A leading /clear runs as a command, even with --disable-slash-commands.
+        prompt = (
+            f"Material:\n{request.material}" if request.material.lstrip()[:1] == "/" else request.material
+        )
         try:
             done = self._children.run(
-                command, stdin=request.material, env=env, cwd=empty_folder(), timeout=request.timeout
+                command, stdin=prompt, env=env, cwd=empty_folder(), timeout=request.timeout
             )
         except OSError as error:
             raise Unavailable(

@@ -14,15 +14,15 @@ from dreamhooks.core._tokens import estimate_tokens
 from dreamhooks.models._failures import check_stop_reason, http_failure, quoted, seconds, timed_out
 from dreamhooks.models._in_flight import InFlight
 from dreamhooks.models._options import Options
-from dreamhooks.models._protocol import Reply, Request, TooLong, Unavailable, Unreachable, Usage
+from dreamhooks.models._protocol import Reply, Request, TooLong, Unavailable, UnknownModel, Unreachable, Usage
 
 RANK = 30
 
 _OLLAMA_URL = "http://127.0.0.1:11434"
 _SMALLEST_CONTEXT = 16_384
 _MAX_REPLY_BYTES = 8_000_000
-_URL_REMEDY = "Start the server, or correct its address with `dreamhooks config set local_url URL`."
-_MODEL_REMEDY = "Name one that the server has with `dreamhooks config set local_model NAME`."
+_URL_REMEDY = "Start the server, or correct its address with `dreamhooks config set local.url URL`."
+_MODEL_REMEDY = "Name one that the server has with `dreamhooks config set local.model NAME`."
 
 
 def suits(options: Options) -> bool:
@@ -44,7 +44,7 @@ def _server_root(url: str) -> str:
     except ValueError:
         valid = False
     if not valid or "@" in root:
-        raise Unavailable(f"local_url must look like {_OLLAMA_URL}.", _URL_REMEDY)
+        raise Unavailable(f"local.url must look like {_OLLAMA_URL}.", _URL_REMEDY)
     return root.rstrip("/").removesuffix("/chat/completions").removesuffix("/v1")
 
 
@@ -74,6 +74,9 @@ class LocalBackend:
         except HTTPError as error:
             with error:
                 said, wait = error.read(2000).decode(errors="replace"), seconds(error.headers["retry-after"])
+            if error.code == 404:
+                problem = f"{self._root} has no model {request.model!r} ({quoted(said)})."
+                raise UnknownModel(problem, _MODEL_REMEDY) from None
             raise http_failure(
                 error.code, said, request, login_remedy=_URL_REMEDY, retry_after=wait
             ) from None

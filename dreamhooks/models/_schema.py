@@ -7,6 +7,7 @@ from pydantic import BaseModel
 # The Anthropic API rejects most other keywords, and local servers compile them into huge grammars.
 _KEPT = ("type", "$ref", "enum", "const", "required", "description")
 _IGNORED = ("title", "default", "discriminator", "additionalProperties")
+_LONGEST_SCALE = 11
 
 
 def wire_schema(answer_type: type[BaseModel]) -> dict[str, Any]:
@@ -25,7 +26,7 @@ def list_fields(answer_type: type[BaseModel]) -> list[str]:
 def _portable(schema: dict[str, Any]) -> dict[str, Any]:
     result: dict[str, Any] = {}
     bounds = []
-    for key, value in schema.items():
+    for key, value in _scale_as_enum(schema).items():
         if key in ("properties", "$defs"):
             result[key] = {name: _portable(inner) for name, inner in value.items()}
         elif key in ("anyOf", "oneOf"):
@@ -43,3 +44,12 @@ def _portable(schema: dict[str, Any]) -> dict[str, Any]:
             raise TypeError("An answer type cannot hold a dict; use a list of models.")
         result["additionalProperties"] = False
     return result
+
+
+def _scale_as_enum(schema: dict[str, Any]) -> dict[str, Any]:
+    """Servers enforce a list of values but not a range, so a short scale is spelled out."""
+    match schema:
+        case {"type": "integer", "minimum": int(low), "maximum": int(high), **rest}:
+            if high - low < _LONGEST_SCALE:
+                return {"type": "integer", "enum": list(range(low, high + 1)), **rest}
+    return schema

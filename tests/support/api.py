@@ -9,9 +9,11 @@ Set `api.respond` to a function from a request's body to a step, a dict with any
     status, message, headers    an API error
     usage                       token counts to report in place of the measured ones
     delay                       seconds to wait first
+    pace                        seconds to wait between the events of a stream
 """
 
 import json
+import re
 import threading
 import traceback
 import uuid
@@ -35,6 +37,7 @@ class StandInApi:
         self.requests = []
         self.credentials = []  # the key or token that came with each request
         self.tokens = 0
+        self.is_ollama = False  # also serve Ollama's own endpoints
         self._lock = threading.Lock()
         self._closing = threading.Event()
         self._faults = []
@@ -73,6 +76,8 @@ class StandInApi:
 
 def schema(body):
     """The answer schema of a request, or {} for an ordinary conversation turn."""
+    if "format" in body:
+        return body["format"]
     if "response_format" in body:
         return body["response_format"]["json_schema"]["schema"]
     return _answer_tool(body).get("input_schema") or (
@@ -152,6 +157,12 @@ def _chat_completion(step, model, content, usage):
     return {"id": _new_id("chat"), "model": model, "choices": [choice], "usage": counts}
 
 
+def _ollama_chat(step, model, content, usage):
+    (choice,) = _chat_completion(step, model, content, usage)["choices"]
+    counts = {"prompt_eval_count": usage["input_tokens"], "eval_count": usage["output_tokens"]}
+    return {"message": choice["message"], "done": True, "done_reason": choice["finish_reason"], **counts}
+
+
 def _stream(message):
     usage = message["usage"]
     start = {**message, "content": [], "stop_reason": None, "usage": {**usage, "output_tokens": 1}}
@@ -195,7 +206,9 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(200, "")
 
     def do_GET(self):
-        self._fail(404)
+        if self.path == "/api/version" and self.server.api.is_ollama:
+            return self._send(200, json.dumps({"version": "0.24.0"}))
+        return self._fail(404)
 
     def do_POST(self):
         api = self.server.api
@@ -203,7 +216,7 @@ class _Handler(BaseHTTPRequestHandler):
         path = self.path.split("?")[0]
         if path == "/v1/messages/count_tokens":
             return self._send(200, json.dumps({"input_tokens": _size(body)}))
-        if path not in ("/v1/messages", "/v1/chat/completions"):
+        if path not in ("/v1/messages", "/v1/chat/completions", "/api/chat"):
             return self._fail(404)
         bearer = self.headers.get("authorization", "").removeprefix("Bearer ")
         step = api._step(body, " ".join(filter(None, [self.headers.get("x-api-key"), bearer])))
@@ -213,16 +226,18 @@ class _Handler(BaseHTTPRequestHandler):
         parts = (step, body["model"], content, api._charge(body, step, content))
         if path == "/v1/chat/completions":
             return self._send(200, json.dumps(_chat_completion(*parts)))
+        if path == "/api/chat":
+            return self._send(200, json.dumps(_ollama_chat(*parts)))
         if not body.get("stream"):
             return self._send(200, json.dumps(_message(*parts)))
         events = (f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in _stream(_message(*parts)))
-        return self._send(200, "".join(events), "text/event-stream")
+        return self._send(200, "".join(events), "text/event-stream", pace=step.get("pace", 0))
 
     def _fail(self, status, message="no such path", headers=None):
         error = {"type": ERROR_TYPES.get(status, "api_error"), "message": message}
         self._send(status, json.dumps({"type": "error", "error": error}), headers=headers)
 
-    def _send(self, status, text, content_type="application/json", headers=None):
+    def _send(self, status, text, content_type="application/json", headers=None, pace=0):
         data = text.encode()
         self.send_response(status)
         self.send_header("content-type", content_type)
@@ -231,4 +246,6 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in (headers or {}).items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(data)
+        for piece in re.split(rb"(?<=\n\n)", data) if pace else [data]:
+            self.wfile.write(piece)
+            self.server.api._closing.wait(pace)

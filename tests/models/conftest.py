@@ -1,0 +1,14 @@
+import pytest
+
+from dreamhooks.models import _asker
+from tests.models.parts import Receipts
+
+
+@pytest.fixture(autouse=True)
+def short_pauses(monkeypatch):
+    monkeypatch.setattr(_asker, "_RETRY_PAUSES", (0.01, 0.01))
+
+
+@pytest.fixture
+def meter():
+    return Receipts()
