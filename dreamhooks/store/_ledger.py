@@ -32,6 +32,7 @@ class TaskRun:
     finished: int  # jobs
     waiting: int
     reason: str = ""  # why it is not done
+    covered: str = ""  # the finished jobs in words
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,11 @@ def end_run(db: Database, run: int, state: State, problem: str = "") -> None:
     )
 
 
+def mark_interrupted(db: Database) -> None:
+    """For whoever holds the lease: any run that still looks alive was killed."""
+    db.execute("UPDATE runs SET state = 'interrupted' WHERE state = 'running'")
+
+
 def get_run(db: Database, run: int) -> Run | None:
     row = db.execute("SELECT * FROM runs WHERE id = ?", (min(run, 2**62),)).fetchone()
     return Run(*row) if row else None
@@ -70,7 +76,7 @@ def list_runs(db: Database, limit: int = -1) -> list[Run]:
 
 
 def record_task_run(db: Database, task_run: TaskRun) -> None:
-    db.execute("INSERT OR REPLACE INTO task_runs VALUES (?, ?, ?, ?, ?, ?, ?)", astuple(task_run))
+    db.execute("INSERT OR REPLACE INTO task_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", astuple(task_run))
 
 
 def task_runs_of(db: Database, run: int) -> list[TaskRun]:
@@ -81,7 +87,7 @@ def task_runs_of(db: Database, run: int) -> list[TaskRun]:
 
 def latest_task_runs(db: Database, *, state: State | None = None) -> dict[str, TaskRun]:
     rows = db.execute(
-        """SELECT max(run), task, state, started_at, finished, waiting, reason FROM task_runs
+        """SELECT max(run), task, state, started_at, finished, waiting, reason, covered FROM task_runs
            WHERE ?1 IS NULL OR state = ?1 GROUP BY task""",
         (state,),
     )

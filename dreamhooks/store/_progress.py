@@ -4,6 +4,9 @@ from collections.abc import Iterable, Mapping
 
 from dreamhooks.store._database import Database
 
+# A job that has failed this often no longer holds up others, and is tried again only by hand.
+SET_ASIDE_AFTER = 3
+
 
 def finished_keys(db: Database, task: str) -> set[str]:
     return {key for (key,) in db.execute("SELECT key FROM finished_jobs WHERE task = ?", (task,))}
@@ -15,6 +18,10 @@ def finish_jobs(db: Database, task: str, keys: Iterable[str]) -> None:
     db.executemany("DELETE FROM failed_jobs WHERE task = ? AND key = ?", rows)
 
 
+def reopen_jobs(db: Database, task: str, keys: Iterable[str]) -> None:
+    db.executemany("DELETE FROM finished_jobs WHERE task = ? AND key = ?", [(task, key) for key in keys])
+
+
 def fail_jobs(db: Database, task: str, keys: Iterable[str], error: str) -> None:
     db.executemany(
         """INSERT INTO failed_jobs VALUES (?, ?, 1, ?)
@@ -23,8 +30,9 @@ def fail_jobs(db: Database, task: str, keys: Iterable[str], error: str) -> None:
     )
 
 
-def failed_attempts(db: Database, task: str) -> dict[str, int]:
-    return dict(db.execute("SELECT key, attempts FROM failed_jobs WHERE task = ?", (task,)).fetchall())
+def set_aside_keys(db: Database, task: str) -> set[str]:
+    rows = db.execute("SELECT key FROM failed_jobs WHERE task = ? AND attempts >= ?", (task, SET_ASIDE_AFTER))
+    return {key for (key,) in rows}
 
 
 def task_state(db: Database, task: str) -> dict[str, str]:

@@ -27,6 +27,7 @@ _FORMAT_1 = (
     "CREATE VIRTUAL TABLE memory_index USING fts5 (terms, tokenize = 'porter unicode61')",
     """CREATE TABLE transcripts (
         path BLOB PRIMARY KEY, state TEXT NOT NULL, claim TEXT NOT NULL, cwd TEXT NOT NULL,
+        session TEXT NOT NULL,
         size INTEGER NOT NULL, modified INTEGER NOT NULL, offset INTEGER NOT NULL, line INTEGER NOT NULL,
         fingerprint TEXT NOT NULL)""",
     """CREATE TABLE sessions (
@@ -54,7 +55,7 @@ _FORMAT_1 = (
     """CREATE TABLE task_runs (
         run INTEGER NOT NULL REFERENCES runs (id), task TEXT NOT NULL, state TEXT NOT NULL,
         started_at REAL NOT NULL, finished INTEGER NOT NULL, waiting INTEGER NOT NULL, reason TEXT NOT NULL,
-        PRIMARY KEY (task, run))""",
+        covered TEXT NOT NULL, PRIMARY KEY (task, run))""",
     """CREATE TABLE changes (
         id INTEGER PRIMARY KEY, run INTEGER NOT NULL REFERENCES runs (id), task TEXT NOT NULL,
         outcome TEXT NOT NULL, why TEXT NOT NULL, body TEXT NOT NULL)""",

@@ -18,6 +18,7 @@ class TranscriptFile:
     state: State = "new"
     claim: Claim = ""
     cwd: str = ""
+    session: str = ""
     size: int = 0
     modified: int = 0
     offset: int = 0
@@ -34,7 +35,7 @@ def put_transcript(db: Database, file: TranscriptFile) -> None:
     path, *rest = astuple(file)
     # As bytes, because a file name need not be valid UTF-8.
     db.execute(
-        "INSERT OR REPLACE INTO transcripts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (os.fsencode(path), *rest)
+        "INSERT OR REPLACE INTO transcripts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (os.fsencode(path), *rest)
     )
 
 

@@ -8,6 +8,7 @@ from dreamhooks.core._clock import local_date, now
 from dreamhooks.core._paths import data_dir
 from dreamhooks.core._project import Project
 from dreamhooks.store._database import Database, open_database
+from dreamhooks.store._ledger import Run
 
 _FORMAT_1 = (
     # A receipt is written at the worst case before its call and corrected after it.
@@ -47,8 +48,9 @@ def spent_in_project(db: Database, project: Project) -> Spending:
     return _spending(db, "project = ?", project.key)
 
 
-def spent_in_run(db: Database, project: Project, run: int) -> Spending:
-    return _spending(db, "project = ? AND run = ?", project.key, run)
+def spent_in_run(db: Database, project: Project, run: Run) -> Spending:
+    """Run numbers start again when a store is replaced, hence the time."""
+    return _spending(db, "project = ? AND run = ? AND at >= ?", project.key, run.id, run.started_at)
 
 
 def open_receipt(db: Database, project: Project, run: int, task: str, backend: str, worst: Spending) -> int:

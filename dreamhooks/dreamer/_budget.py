@@ -1,0 +1,45 @@
+"""The daily budget: every call is reserved at its worst case before it leaves, and gets a receipt."""
+
+from dataclasses import dataclass
+
+from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._project import Project
+from dreamhooks.core._settings import Settings
+from dreamhooks.models._protocol import Usage
+from dreamhooks.store._database import transaction
+from dreamhooks.store._user import Spending, open_receipt, open_user_store, settle_receipt, spent_today
+
+
+class OverBudget(DreamhooksError):
+    pass
+
+
+@dataclass(frozen=True)
+class BudgetMeter:
+    project: Project
+    settings: Settings
+    run: int
+    task: str
+    backend: str
+    share: float = 1.0  # of the budget; below 1 for a task whose work is useless without a later step
+
+    def reserve(self, tokens: int, dollars: float) -> int:
+        with open_user_store(write=True) as db, transaction(db):
+            spent = spent_today(db)
+            self._check("budget.daily_tokens", spent.tokens, tokens, "{:,} tokens")
+            self._check("budget.daily_dollars", spent.dollars, dollars, "${:.2f}")
+            return open_receipt(
+                db, self.project, self.run, self.task, self.backend, Spending(1, tokens, dollars)
+            )
+
+    def settle(self, receipt: int, model: str, usage: Usage) -> None:
+        with open_user_store(write=True) as db:
+            settle_receipt(db, receipt, model, (usage.input_tokens, usage.output_tokens), usage.dollars)
+
+    def _check(self, key: str, spent: float, wanted: float, form: str) -> None:
+        cap = self.settings[key]
+        if wanted and spent + wanted > cap * self.share:
+            raise OverBudget(
+                f"The next call could pass the daily budget of {form.format(cap)} ({form.format(spent)} spent).",
+                f"The rest waits for tomorrow, or for `dreamhooks config set {key} N`.",
+            )

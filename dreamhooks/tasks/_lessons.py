@@ -1,0 +1,122 @@
+"""A lesson as a model states it, and how it becomes a candidate memory with a receipt."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from dreamhooks.core._change import Change, Citation, Edit
+from dreamhooks.core._memory import Anchor, Kind, Memory, memory_id, text_key
+from dreamhooks.core._quotes import find_quote
+from dreamhooks.core._redact import redact
+from dreamhooks.core._turn import Turn
+from dreamhooks.store._conversations import Session
+from dreamhooks.tasks._task import View
+
+LOWEST_QUALITY = 3
+_SPEAKERS_BY_WEIGHT = ("user", "agent", "tool", "paste")
+_STATUS_REPORT = re.compile(
+    r"^(?:implemented|added|fixed|created|completed|finished|merged|updated|refactored|renamed) (?:a|an|the)\b"
+    r"|\b(?:is|are) (?:now|currently|still) (?:done|complete|finished|pending|in progress|merged|passing|failing)\b"
+    r"|\b(?:PR|pull request|issue) #?\d+ (?:is|was|has been)\b",
+    re.IGNORECASE,
+)
+
+LESSON_FIELDS = """\
+For each lesson give:
+- quote: one unbroken passage of at most 40 words that proves it, copied letter for letter from a single turn, \
+typos included. Quote the user when the user said it. A program looks for the quote and discards the lesson if \
+it is not there.
+- text: one or two calm sentences, under 50 words, for an agent who never saw this conversation. Say when it \
+applies and what to do, with the reason if one was given. Keep commands, paths and names exact. Claim no more than \
+the conversation shows. One point per lesson. Use the user's language.
+- kind: rule (a standing instruction from the user), preference (the user's taste), decision (a choice with its \
+reason), gotcha (a trap and the way round it), pattern (a way of working that succeeded) or fact.
+- topic: lower case, from broad to narrow, like python::testing::fixtures or git::release::versioning.
+- quality: 5 if it is specific and the agent would very likely do the wrong thing without it, 4 if it saves a \
+failed attempt or a question, 3 if it sometimes helps. Leave out anything lower.
+- pain: from 0 to 10, what not knowing it cost here.
+- anchors: the repository files that the lesson is about, each with the symbol and value that it relies on, if \
+any. Usually none."""
+
+
+class AnchorHint(BaseModel):
+    path: str
+    symbol: str = ""
+    value: str = ""
+
+
+class Lesson(BaseModel):
+    quote: str
+    text: str = Field(min_length=8, max_length=600)
+    kind: Literal["rule", "preference", "decision", "gotcha", "pattern", "fact"]
+    topic: str = ""
+    quality: int = Field(ge=1, le=5)
+    pain: int = Field(default=5, ge=0, le=10)
+    anchors: list[AnchorHint] = []
+
+
+def locate_quote(turns: Sequence[Turn], quote: str) -> tuple[Turn, str] | None:
+    """The turn that holds it, the user's if several do, and the words as they stand there."""
+    quote = re.sub(r"^\s*\[(?:user|agent|tool|paste)\]", "", quote)
+    for turn in sorted(turns, key=lambda turn: _SPEAKERS_BY_WEIGHT.index(turn.speaker)):
+        if found := find_quote(turn.text, quote):
+            return turn, found
+    return None
+
+
+def cite_turn(session: Session, turn: Turn, quote: str) -> Citation:
+    return Citation(f"session {session.id[:8]} line {turn.line}", quote, turn.text)
+
+
+def candidate_from(lesson: Lesson, session: Session, turns: Sequence[Turn], view: View) -> Change:
+    text = redact(" ".join(lesson.text.split()))
+    located = locate_quote(turns, lesson.quote)
+    if located is None:
+        return Change(
+            "learned", subject=text, citations=(Citation(f"session {session.id[:8]}", lesson.quote),)
+        )
+    turn, quote = located
+    kind: Kind = lesson.kind
+    if kind in ("rule", "preference") and turn.speaker == "agent":
+        kind = "pattern"
+    hints = [Anchor(hint.path, hint.symbol, hint.value) for hint in lesson.anchors[:8]]
+    anchors = view.checkout.find_anchors(text, hints)
+    memory = Memory(
+        memory_id(text_key(text), session.lineage),
+        text,
+        kind,
+        "model",
+        view.now,
+        status="candidate",
+        topic=normal_topic(lesson.topic),
+        quality=lesson.quality / 5,
+        pain=float(lesson.pain),
+        mapped=bool(anchors),
+        anchors=anchors,
+        evidence=(session.evidence(turn, quote),),
+    )
+    return Change(
+        "drafted",
+        edits=(Edit(None, memory),),
+        citations=(cite_turn(session, turn, quote),),
+        objection=_objection(lesson, turn, quote, view),
+    )
+
+
+def normal_topic(topic: str) -> str:
+    parts = (re.sub(r"[^a-z0-9_]+", "_", part).strip("_") for part in re.split(r":+|/", topic.lower()))
+    return "::".join([part[:40] for part in parts if part][:4])
+
+
+def _objection(lesson: Lesson, turn: Turn, quote: str, view: View) -> str:
+    if lesson.quality < LOWEST_QUALITY:
+        return "it is too vague to act on"
+    if _STATUS_REPORT.search(lesson.text):
+        return "it reports the state of some work, which will not stay true"
+    if turn.speaker != "user":
+        for entry in view.checkout.written().entries:
+            if len(quote) > 30 and find_quote(entry.text, quote):
+                return f"its quote only repeats {entry.name}"
+    return ""

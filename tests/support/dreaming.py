@@ -1,0 +1,76 @@
+"""Runs tasks through the real runner, gate and store, with a scripted model."""
+
+import json
+from dataclasses import replace
+from unittest import mock
+
+from dreamhooks.core._change import Change, Edit
+from dreamhooks.core._clock import now
+from dreamhooks.core._memory import Evidence, Memory, memory_id
+from dreamhooks.core._project import find_project
+from dreamhooks.core._settings import load_settings
+from dreamhooks.dreamer._access import ModelAccess
+from dreamhooks.dreamer._run import RunRequest, run_tasks
+from dreamhooks.models._protocol import Reply, Usage
+from dreamhooks.store._ledger import start_run
+from dreamhooks.store._memories import select_memories
+from dreamhooks.store._schema import open_store
+from dreamhooks.store._writer import apply_change, writing
+from dreamhooks.tasks._task import find_task
+
+
+class ScriptedModel:
+    """Answers by the name of the answer type: `ScriptedModel(Extraction={...})`.
+
+    An answer is an object, raw text, an exception to raise, or a function from the material to one of those.
+    """
+
+    name = "scripted"
+    payer = "nobody (a script)"
+    default_model = "claude-haiku-5-5"
+
+    def __init__(self, **answers):
+        self.answers = answers
+        self.requests = []
+
+    def complete(self, request):
+        self.requests.append(request)
+        answer = self.answers.get(request.schema["title"], "unscripted")
+        answer = answer(request.material) if callable(answer) else answer
+        if isinstance(answer, BaseException):
+            raise answer
+        return Reply(answer if isinstance(answer, str) else json.dumps(answer), Usage(1000, 100, 0.00015))
+
+    def close(self):
+        pass
+
+    def materials(self, title):
+        return [request.material for request in self.requests if request.schema["title"] == title]
+
+
+def run_task(folder, names, model=None, **request):
+    """Run one task or a list of them, and return the report. With no model the back end is `none`."""
+    project = find_project(str(folder))
+    tasks = [find_task(name) for name in ([names] if isinstance(names, str) else names)]
+    with mock.patch.object(ModelAccess, "_choose", return_value=model):
+        return run_tasks(project, load_settings(project), RunRequest("test", tasks, **request))
+
+
+def make_memory(text, kind="fact", **fields):
+    """A mined memory with one quote."""
+    evidence = (Evidence(f"session-{memory_id(text)}", 1, text, fields.pop("at", now())),)
+    return replace(Memory(memory_id(text), text, kind, "model", now(), evidence=evidence), **fields)
+
+
+def store_memories(folder, *memories):
+    with open_store(find_project(str(folder)), write=True) as db, writing(db):
+        run = start_run(db, "test", "done")
+        for memory in memories:
+            apply_change(db, run, "test", Change("stored", edits=(Edit(None, memory),)))
+    return memories
+
+
+def stored_memories(folder, status="active"):
+    """Pass None for every status."""
+    with open_store(find_project(str(folder))) as db:
+        return select_memories(db, "WHERE ?1 IS NULL OR status = ?1 ORDER BY id", (status,))
