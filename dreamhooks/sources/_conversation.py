@@ -15,6 +15,7 @@ from dreamhooks.sources._calls import Call
 from dreamhooks.sources._fixes import FixFinder
 from dreamhooks.sources._lines import Record
 from dreamhooks.sources._pastes import split_pastes
+from dreamhooks.sources._prompt_queue import PromptQueue
 from dreamhooks.sources._records import string, text_of
 from dreamhooks.sources._replies import is_finding, is_narration
 from dreamhooks.sources._text import abridge, clean, split_sentences
@@ -37,6 +38,7 @@ class _Exchange:
     words: Block | None = None  # the agent's latest text, unless it has been kept
     action: Block | None = None  # its latest call, if that came after those words
     open_calls: list[Block] = field(default_factory=list)
+    queue: PromptQueue = field(default_factory=PromptQueue)
     fixes: FixFinder = field(default_factory=FixFinder)
 
 
@@ -67,6 +69,9 @@ class Conversation:
             return
         if record.get("isSidechain") and not self._subagent:
             return
+        if exchange.queue.delivered:
+            for queued, line in exchange.queue.take_unrecorded():
+                self._keep_queued(queued, queued.get("content"), {"cwd": record.get("cwd"), **queued}, line)
         self._interrupted = None
         blocks = content if isinstance(content, list) else [{"type": "text", "text": content}]
         for index, block in enumerate(blocks):
@@ -115,10 +120,17 @@ class Conversation:
         """A prompt typed while the agent was working."""
         if attachment.get("commandMode", "prompt") != "prompt" or records.has_other_author(attachment):
             return
-        kind, text = records.classify(attachment, attachment.get("prompt"))
+        self._exchange.queue.recorded(attachment.get("prompt"))
+        self._keep_queued(attachment, attachment.get("prompt"), record, place[1])
+
+    def queue_changed(self, record: Record, place: Place) -> None:
+        self._exchange.queue.changed(record, place[1])
+
+    def _keep_queued(self, flags: Record, content: object, record: Record, line: int) -> None:
+        kind, text = records.classify(flags, content)
         if kind != "typed" or record.get("isSidechain") or records.is_our_command(text):
             return
-        if self._keep_said(text, record, place[1], "said"):
+        if self._keep_said(text, record, line, "said"):
             self._keep_objected()
 
     def _prompt(self, kind: records.Kind, text: str, record: Record, place: Place) -> None:

@@ -50,7 +50,7 @@ class FixFinder:
         if output.startswith(_NEVER_RAN):
             return
         goals = _goals(call)
-        deeds = [name for name in goals if name not in PROBES]
+        deeds = [name for name in goals if name not in PROBES and name not in _LOOKS]
         if not deeds and _WRONG_COMMAND.search(output[:2000].lower()):
             deeds = goals  # such as a GNU option on macOS
         self._note("tried" if deeds else "", call)
@@ -95,6 +95,8 @@ def _changes_something(call: Call, goals: list[str]) -> bool:
 
 def _proves_success(call: Call, output: str) -> bool:
     if call.arguments.get("run_in_background") or re.search(r" --(?:help|version|dry-run)\b", call.command):
+        return False
+    if "$?" in call.command or "|| true" in call.command:
         return False
     # After a pipe or a semicolon the exit status is another program's.
     masked = "|" in call.command or ";" in call.command

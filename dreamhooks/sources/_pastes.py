@@ -50,7 +50,7 @@ def _split_dumps(text: str) -> Iterator[tuple[Speaker, str]]:
     for index in range(len(lines) + 1):
         if index < len(lines) and not _is_prose(lines[index]):
             continue
-        run = [line for line in lines[run_from:index] if line.strip()]
+        run = [line for line in lines[run_from:index] if line.strip(" \t*-\\")]
         if len(run) >= _MIN_DUMP_LINES or sum(map(len, run)) >= _MIN_DUMP_CHARS:
             yield "user", "\n".join(lines[typed_from:run_from])
             yield "paste", "\n".join(lines[run_from:index])

@@ -13,7 +13,7 @@ Kind = Literal["typed", "headless", "command", "shell", "plan", "interrupt", "in
 # Known to hold nothing that we keep. Any other type is counted as unknown.
 IGNORED_TYPES = frozenset(
     {
-        *("progress", "system", "summary", "file-history-snapshot", "queue-operation", "last-prompt"),
+        *("progress", "system", "summary", "file-history-snapshot", "last-prompt"),
         *("pr-link", "custom-title", "ai-title", "agent-name", "mode", "permission-mode", "tools-used"),
         *("api-request", "api-request-blob", "api-request-shape", "api-request-route"),
         *("declined-call", "cost-state", "atis-latch"),
@@ -116,7 +116,7 @@ def identity(record: Record) -> str:
     if uuid.isascii() and 0 < len(uuid) <= 64 and "REDACTED" not in uuid:  # publishers' filters hit ids too
         return uuid
     try:
-        content = json.dumps([record.get(key) for key in ("timestamp", "message", "attachment")])
+        content = json.dumps([record.get(key) for key in ("timestamp", "message", "attachment", "content")])
     except RecursionError:
         content = string(record.get("timestamp"))
     return hashlib.sha256(content.encode("utf-8", "replace")).hexdigest()[:32]

@@ -52,7 +52,7 @@ def program(word: str) -> str:
 
 
 def goal(words: list[str]) -> str:
-    """What a step is for, whatever starts it: "test" for `npm run test` and for `CI=1 uv run pytest -x`."""
+    """What a step is for, whatever starts it: "tests" for `npm run test` and `CI=1 uv run pytest -x`."""
     if "--" in words[2:-1] and words[1] in ("run", "exec") and words[0] not in ("npm", "pnpm", "yarn", "bun"):
         words = words[words.index("--") + 1 :]
     names = [program(word) for word in words if word[0] not in "-@0123456789'\"" and not is_assignment(word)]
@@ -60,5 +60,6 @@ def goal(words: list[str]) -> str:
         if name in _WITH_SUBCOMMANDS:
             return " ".join(names[index : index + (3 if name == "gh" else 2)])
         if name not in RUNNERS:
-            return "test" if name in _TEST_RUNNERS else name
+            # On its own, `test` is the shell's probe.
+            return "tests" if name in _TEST_RUNNERS or (index and name == "test") else name
     return names[-1] if names else ""

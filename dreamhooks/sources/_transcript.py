@@ -70,14 +70,17 @@ def read_transcript(path: str, start: Position = _BEGINNING) -> Reading:
                 attachment = mapping(record.get("attachment"))
                 if attachment.get("type") == "queued_command":
                     conversation.queued(record, attachment, place)
+            elif kind == "queue-operation":
+                conversation.queue_changed(record, place)
             elif not isinstance(kind, str) or kind not in IGNORED_TYPES:
                 unknown += 1
+    turns = conversation.finish()
     malformed = set(scan.malformed_lines)
     return Reading(
         session=label(session) or stem,
         headless=conversation.has_script and not conversation.has_person,
         cwd=cwd,
-        turns=conversation.finish(),
+        turns=turns,
         typed_lines=[line for line in conversation.typed_lines if line not in malformed],
         friction_lines=conversation.friction_lines,
         malformed_lines=scan.malformed_lines,
