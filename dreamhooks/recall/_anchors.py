@@ -9,7 +9,7 @@ from dreamhooks.core._paths import is_within
 from dreamhooks.core._project import Project
 from dreamhooks.recall._code import IMPORTED
 from dreamhooks.recall._mentions import Mentions, Value, asserted_text, read_mentions, words_of
-from dreamhooks.recall._pinning import keys_near, pin
+from dreamhooks.recall._pinning import constants_equal_to, keys_near, pin
 from dreamhooks.recall._syntax import DATA, is_test, language_of
 from dreamhooks.recall._tree import Tree
 
@@ -27,7 +27,7 @@ _COMMAND_FILES = {
     "script": (("package.json", "scripts.{}"), ("composer.json", "scripts.{}"), ("deno.json", "tasks.{}")),
     "make": (("Makefile", "{}:"), ("makefile", "{}:"), ("GNUmakefile", "{}:")),
     "just": (("justfile", "{}:"), ("Justfile", "{}:")),
-    "mise run": (("mise.toml", "tasks.{}"), ("mise.toml", 'tasks."{}"')),
+    "tool": (("pyproject.toml", "{}"), ("package.json", "{}")),
 }
 
 
@@ -48,6 +48,7 @@ class AnchorFinder:
             if not ("." in name and self._tree.matches(name)):
                 found += self._symbol(name, is_code, mentions.values, cited)
         found += self._unnamed_values(mentions, cited, found)
+        found += self._constants(mentions, cited)
         for hint in list(hints)[:_MAX_MENTIONS]:
             if not _is_disowned(hint, text):
                 found += self._hinted(hint, mentions.values)
@@ -110,13 +111,25 @@ class AnchorFinder:
                 anchor
                 for path in paths
                 if (code := self._tree.code(path))
-                for spelling in {value.text, *(f"{amount:.0f}" for amount in value.amounts if amount >= 1)}
+                for spelling in _spellings(value)
                 for key in keys_near(code, spelling)
                 if _describes(mentions.words, key, value, is_cited=bool(files))
                 for anchor in pin(path, code, key, [value])
             ]
             added += keyed[:1] if len(set(keyed)) == 1 else _best_described(keyed, mentions.words)
         return added
+
+    def _constants(self, mentions: Mentions, cited: list[str]) -> Iterator[Anchor]:
+        """For "pushes to the `team/builds` branch": the constant that is defined as that string."""
+        for literal in mentions.literals[:_MAX_MENTIONS]:
+            if not self._tree.matches(literal):
+                found = [
+                    Anchor(path, key, literal)
+                    for path in self._search(literal, cited)
+                    if (code := self._tree.code(path))
+                    for key in constants_equal_to(code, literal)
+                ]
+                yield from found if len(found) == 1 else []
 
     def _hinted(self, hint: Anchor, values: list[Value]) -> list[Anchor]:
         paths = self._existing(hint.path.strip("` ")) if hint.path else []
@@ -169,12 +182,19 @@ def _inside(paths: list[str], folders: list[str]) -> list[str]:
     return [path for path in paths if path.startswith(prefixes)]
 
 
+def _spellings(value: Value) -> list[str]:
+    if not value.text[:1].isdigit():
+        return [f'"{value.text}"', f"'{value.text}'"]
+    return [value.text, *(f"{amount:.0f}" for amount in value.amounts[1:] if amount >= 1)]
+
+
 def _describes(words: set[str], key: str, value: Value, *, is_cited: bool) -> bool:
     """Away from a cited file, a small number needs more than one word in common to be no coincidence."""
     shared = words_of(key) & words
     if is_cited:
         return bool(shared - _KEY_FILLER)
-    is_telling = len(shared) > 1 or len(value.text) > 2 or key.isupper() or key.lower() == value.label
+    is_distinct = len(value.text) > 2 or len(value.amounts) > 1  # long, or with a unit
+    is_telling = len(shared) > 1 or is_distinct or key.isupper() or key.lower() == value.label
     return bool(shared - _KEY_FILLER) and words_of(key) - _KEY_FILLER <= words and is_telling
 
 

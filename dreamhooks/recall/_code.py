@@ -67,7 +67,7 @@ class Code:
     def only_imports(self, symbol: str) -> bool:
         if self.language not in _IMPORTS_BY_NAME or not symbol.isidentifier():
             return False
-        for start in self.places(symbol, limit=1):
+        for start in self.places(symbol, limit=2):  # a list of exports may come first
             line = self.line_before(start)
             opening = line if line.strip() else "".join(self.enclosing_lines(start)[:1])
             if opening.lstrip().startswith(("import ", "from ", "use ", "export {")):

@@ -89,7 +89,7 @@ class History:
 
 
 def _new_name(path: str, name_status: str) -> str:
-    """A directory went where most of the files that left it went."""
+    """A directory went where most of its files went, unless it was dissolved into its parent."""
     fields = iter(name_status.split("\0"))
     targets: dict[str, int] = {}
     departures = 0
@@ -104,4 +104,5 @@ def _new_name(path: str, name_status: str) -> str:
             inside = old[len(path) :]
             if new.endswith(inside):
                 targets[new.removesuffix(inside)] = targets.get(new.removesuffix(inside), 0) + 1
-    return next((target for target, count in targets.items() if count * 2 >= departures), "")
+    target = next((target for target, count in targets.items() if count * 2 >= departures), "")
+    return "" if path.startswith(f"{target}/") else target

@@ -10,11 +10,13 @@ _URL = re.compile(r"\b[a-z]+://[^\s`\"')>]+")
 _PATH = re.compile(rf"(?:{_LETTER}|[./\\@*+~-]|\[\w+\](?=[./])|(?<=/)\(\w+\))+")
 _NAME = re.compile(r"(?<![\w/\\.-])(--[a-z][\w-]+|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)(\()?(?![\w/\\])", re.ASCII)
 _QUOTED_NAME = re.compile(r"[@A-Za-z_][\w@/.-]*", re.ASCII)
-_CODE_SHAPED = re.compile(r"^--|_|[a-z][A-Z]|\w\w\.\w\w")
+_CODE_SHAPED = re.compile(r"^--|_|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|\w\w\.\w\w")
+_PECULIAR = re.compile(r"(?=.{6,80}$)\S*[A-Za-z][/:._-]+[A-Za-z]\S*")
 _NUMBER = re.compile(r"(?<![\w./#])v?(-?\d+(?:[._]\d+|,\d{3}(?!\d))*)(?: ?([A-Za-z]+|%))?(?![\w/])", re.ASCII)
 _STATED = re.compile(r"(?:\b(?:is|are|to|default|now)\b:?|[=:])\s*(?=([A-Za-z][\w./:-]*\w))")
 _SCRIPT = re.compile(r"\b(?:(?:npm|pnpm|yarn|bun)(?: run)?|composer(?: run)?|deno task) +([\w:.-]*\w)")
-_TARGET = re.compile(r"\b(make|just|mise run) +([\w:./-]*\w)")
+_TOOL = re.compile(r"\b(?:(?:uv|poetry|pdm) run|npx|bunx|pnpm exec) +(?:--\S+ +)*(\w[\w-]*)")
+_TARGET = re.compile(r"\b(make|just) +([\w:./-]*\w)")
 
 _CLAUSE_END = re.compile(
     r"(?<!e\.g)(?<!i\.e)[.!?](?=\s|$)|[;\n—。；→]| -{1,2} |->|\b(?:but|because|since|so|unless|until|now)\b"
@@ -68,7 +70,8 @@ class Mentions(NamedTuple):
     paths: list[str]
     names: dict[str, bool]  # true if it is written as code, false if it could be an ordinary word
     values: list[Value]
-    commands: list[tuple[str, str]]  # the runner ("script", "make", "just", "mise run") and what it runs
+    literals: list[str]  # quoted, and too peculiar to be in the code by chance
+    commands: list[tuple[str, str]]  # the runner ("script", "tool", "make", "just") and what it runs
     words: set[str]
 
 
@@ -78,13 +81,16 @@ def read_mentions(text: str) -> Mentions:
     strings = [string for span in spans for _, string in re.findall(r"""(["'])(.+?)\1""", span)]
     values = [Value(word) for word in (*spans, *strings, *_URL.findall(text), *_STATED.findall(text))]
     text = _URL.sub(lambda url: " ".join(re.findall(r"(?<=:)\d+", url[0])), text).replace("**", " ")
-    tokens = [token.rstrip(".") for token in _PATH.findall(text)]
+    # The start of a pattern such as `release/<version>` is not a path.
+    tokens = [m[0].rstrip(".") for m in _PATH.finditer(text) if not text.startswith(("<", "{"), m.end())]
     paths = [token for token in tokens if re.search(r"[/\\]|\.\w|^[A-Z]\w+file$", token)]
     commands = [("script", name) for name in _SCRIPT.findall(text)] + _TARGET.findall(text)
+    commands += [("tool", name) for name in _TOOL.findall(text)]
     return Mentions(
         paths=list(dict.fromkeys(paths + [span for span in spans if " " in span and "/" in span])),
         names=_names(text, spans),
         values=_numbers(text) + values,
+        literals=[span for span in (*spans, *strings) if _PECULIAR.fullmatch(span)],
         commands=commands,
         words=words_of(text),
     )

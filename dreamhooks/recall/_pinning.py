@@ -39,6 +39,15 @@ def keys_near(code: Code, literal: str) -> list[str]:
     return list(dict.fromkeys(key for line in lines for key in _KEY.findall(line)))
 
 
+def constants_equal_to(code: Code, string: str) -> list[str]:
+    keys = dict.fromkeys(key for quote in "\"'" for key in keys_near(code, f"{quote}{string}{quote}"))
+    return [
+        key
+        for key in keys
+        if [expression[1:-1] for _, expression in code.assignments(key)] == [string] and code.defines(key)
+    ]
+
+
 def _as_written(expression: str, value: Value) -> str:
     """The code's own spelling of the value, or "" if the expression is something else."""
     parts = literals(expression)

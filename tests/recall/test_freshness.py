@@ -80,6 +80,13 @@ def test_follows_committed_chained_and_staged_renames(repo):
     assert problem(repo) == "MAX_RETRIES in app/one [1].py has another value"
 
 
+def test_a_directory_emptied_into_its_parent_is_gone(repo):
+    commit(repo, {"src/jobs/nightly.py": CHANGED})
+    git(repo, "mv", "src/jobs/nightly.py", "src")
+    commit(repo)
+    assert problem(repo, ("src/jobs", "", "")) == "src/jobs is gone"
+
+
 def test_follows_a_rename_from_a_merged_branch(repo):
     git(repo, "switch", "--create", "side")
     git(repo, "mv", "src/config.py", "src/settings.py")
