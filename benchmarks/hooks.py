@@ -1,0 +1,120 @@
+"""Time each hook, exactly as hooks.json gives it, against a bare start of the same interpreter.
+
+    python -m benchmarks.hooks [--memories 10000] [--rounds 60]
+
+Runs are interleaved, and every one must prove that it did its work. On a busy machine read the CPU ratio:
+waiting for a core adds the same to both sides of the wall-clock ratio, which flatters it.
+"""
+
+import argparse
+import json
+import os
+import random
+import resource
+import statistics
+import subprocess
+import tempfile
+import time
+import uuid
+from pathlib import Path
+
+from benchmarks._fill import fill_store
+from dreamhooks.core._project import find_project
+from tests.support.plugin import declared_hooks
+from tests.support.sandbox import ROOT, Sandbox, make_repo
+
+BASELINE = "python -I -S -c pass"
+CASES = {
+    "SessionStart": ("SessionStart", {"source": "startup"}),
+    "UserPromptSubmit, a correction": (
+        "UserPromptSubmit",
+        {"prompt": "No, I already told you to use pnpm here, not npm. Please redo the install step."},
+    ),
+    "UserPromptSubmit, a request": (
+        "UserPromptSubmit",
+        {"prompt": "Add a discount field to the cart and show it on the checkout page."},
+    ),
+    "Stop": ("Stop", {"stop_hook_active": False, "last_assistant_message": "The tests pass. " * 100}),
+    "SessionEnd": ("SessionEnd", {"reason": "other"}),
+}
+
+
+class Bench:
+    def __init__(self, folder, memories):
+        sandbox = Sandbox(folder)
+        variables = sandbox.environment()
+        os.environ.clear()
+        os.environ.update(variables)
+        self.repo = make_repo(folder / "shop")
+        os.environ.update(CLAUDE_PLUGIN_ROOT=str(ROOT), CLAUDE_PROJECT_DIR=str(self.repo))
+        self.transcripts = sandbox.home / ".claude" / "projects" / "shop"
+        self.transcripts.mkdir(parents=True)
+        project = find_project(str(self.repo))
+        fill_store(project, memories)
+        self.inbox = Path(project.state_path("inbox"))
+        self.hooks = declared_hooks()
+        for case in CASES:  # finds Python, compiles bytecode and fills the caches
+            self.run_hook(case)
+        self.python = (sandbox.cache / "python").read_text().rstrip("\n")
+
+    def run(self, case):
+        if case == BASELINE:
+            return self.time([self.python, "-I", "-S", "-c", "pass"], b"")[0]
+        return self.run_hook(case)
+
+    def run_hook(self, case):
+        event, fields = CASES[case]
+        session = str(uuid.uuid4())
+        transcript = self.transcripts / f"{session}.jsonl"
+        transcript.write_text("{}\n")
+        payload = fields | {
+            "hook_event_name": event,
+            "session_id": session,
+            "prompt_id": str(uuid.uuid4()),
+            "transcript_path": str(transcript),
+            "cwd": str(self.repo),
+        }
+        before = set(self.inbox.rglob("*"))
+        taken, out = self.time(["/bin/sh", "-c", self.hooks[event]["command"]], json.dumps(payload).encode())
+        if event == "SessionStart":
+            brief = json.loads(out)["hookSpecificOutput"]["additionalContext"]
+            assert len(brief) > 1_000, f"the brief is nearly empty: {brief}"
+        else:
+            queued = bool(set(self.inbox.rglob("*")) - before)
+            assert queued == (not case.endswith("a request")), f"{case}: queued is {queued}"
+        return taken
+
+    def time(self, command, stdin):
+        wall, cpu = time.perf_counter(), children_cpu()
+        done = subprocess.run(command, input=stdin, cwd=self.repo, capture_output=True, check=True)
+        taken = (time.perf_counter() - wall, children_cpu() - cpu)
+        assert not done.stderr, done.stderr.decode()
+        return taken, done.stdout
+
+
+def children_cpu():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--memories", type=int, default=10_000)
+    parser.add_argument("--rounds", type=int, default=60)
+    options = parser.parse_args()
+    times = {case: [] for case in [BASELINE, *CASES]}
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder), options.memories)
+        for _ in range(options.rounds):
+            for case in random.sample(list(times), len(times)):
+                times[case].append(bench.run(case))
+    print(f"{options.memories:,} memories, {options.rounds} rounds, {bench.python}")
+    medians = {case: list(map(statistics.median, zip(*runs, strict=True))) for case, runs in times.items()}
+    print(f"{'Medians':32}{'wall ms':>10}{'ratio':>7}{'CPU ms':>10}{'ratio':>7}")
+    for case, taken in medians.items():
+        pairs = zip(taken, medians[BASELINE], strict=True)
+        print(f"{case:32}" + "".join(f"{ours * 1_000:10.1f}{ours / bare:7.2f}" for ours, bare in pairs))
+
+
+if __name__ == "__main__":
+    main()
