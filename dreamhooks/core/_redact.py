@@ -71,8 +71,7 @@ _PEM = (
 _PEM_TAIL = r"(?<![A-Za-z0-9+/=])(?:[A-Za-z0-9+/=]{40,}+" + _BREAK + r"*+)++[A-Za-z0-9+/=]*+" + _BREAK + "*+"
 
 _BARE = r"[^\s\"'`\\]{1,4096}+"
-_VALUE = rf"(?:\\{{0,3}}(?P<quote>[\"'`])(?P<quoted>(?:(?!\\*(?P=quote))[^\n]){{1,4096}}+)|(?P<bare>{_BARE}))"
-_VALUE = _VALUE.replace(r"\\*", r"\\{0,3}")
+_VALUE = rf"(?:\\{{0,3}}(?P<quote>[\"'`])(?P<quoted>(?:(?!\\{{0,3}}(?P=quote))[^\n]){{1,4096}}+)|(?P<bare>{_BARE}))"
 _ARGUMENTS = r"\b[^\n|;&]{0,200}?\s"
 
 _PLACEHOLDER = (
@@ -137,7 +136,7 @@ def _is_no_word(value: str) -> bool:
         value
     ):
         return False
-    return bool(_compiled(r"\d|\w[!@#$%^&*+]").search(value)) or _is_random(value)
+    return bool(_compiled(r"\d|\w[!@#$%^&*+]").search(value.rstrip("*"))) or _is_random(value)
 
 
 def _is_credential(value: str) -> bool:
@@ -161,7 +160,11 @@ _PLACES: tuple[tuple[tuple[str, ...], str, Callable[[str], bool]], ...] = (
         lambda value: any(_is_credential(pair.partition("=")[2]) for pair in value.split(";")),
     ),
     (("hooks.slack",), r"hooks\.slack\.com/[a-z]{1,12}/(?P<bare>[\w/]{20,})", _is_literal),
-    (("/webhook",), r"(?:discord(?:app)?\.com/api|office\.com)/webhook\w{1,2}/(?P<bare>[\w/@-]{30,})", _is_literal),
+    (
+        ("/webhook",),
+        r"(?:discord(?:app)?\.com/api|office\.com)/webhook\w{1,2}/(?P<bare>[\w/@-]{30,})",
+        _is_literal,
+    ),
     ((":aa",), r"(?<!\d)(?P<bare>\d{8,10}:aa[\w-]{30,})", _is_random),  # Telegram
     (("sig=", "signature="), r"sig(?:nature)?=(?P<bare>[\w%+/=-]{20,})", _is_random),
     (("--",), rf"--(?:[a-z]{{1,12}}-)?(?:pass(?:word|wd|phrase)?|otp)[ =]{_VALUE}", _is_no_word),
@@ -169,39 +172,63 @@ _PLACES: tuple[tuple[tuple[str, ...], str, Callable[[str], bool]], ...] = (
     (("--",), rf"--(?:[a-z]{{1,12}}-){{0,2}}(?:token|secret|api-?key|access-key) {_VALUE}", _is_credential),
     (("mysql", "mariadb"), rf"(?:mysql|mariadb)[a-z]{{0,5}}{_ARGUMENTS}-p{_VALUE}", _is_literal),
     (("sshpass",), rf"sshpass -p ?{_VALUE}", _is_literal),
-    ((" login", "mongo"), rf"(?:(?:docker|podman|az|registry) login|mongo[a-z]{{0,7}}){_ARGUMENTS}-p {_VALUE}", _is_no_word),
+    (
+        (" login", "mongo"),
+        rf"(?:(?:docker|podman|az|registry) login|mongo[a-z]{{0,7}}){_ARGUMENTS}-p {_VALUE}",
+        _is_no_word,
+    ),
     (("redis-cli",), rf"redis-cli{_ARGUMENTS}-a {_VALUE}", _is_literal),
-    (("curl",), rf"curl\b(?:[^\n|;]|(?<=\\)\n){{0,300}}?\s(?:-u ?|--user[ =])[\"']?[^\s:]{{0,100}}:{_VALUE}", _is_literal),
+    (
+        ("curl",),
+        rf"curl\b(?:[^\n|;]|(?<=\\)\n){{0,300}}?\s(?:-u ?|--user[ =])[\"']?[^\s:]{{0,100}}:{_VALUE}",
+        _is_literal,
+    ),
     (("identified by",), rf"identified by (?=[\"']){_VALUE}", _is_literal),
     (("password '",), rf"(?:with|encrypted|login) password (?='){_VALUE}", _is_literal),
-    (("password>", "secret>", "key>", "token>"), r"<\w{0,20}(?:password|secret|apikey|token)>(?P<bare>[^<\s]{1,500})</", _is_no_word),
+    (
+        ("password>", "secret>", "key>", "token>"),
+        r"<\w{0,20}(?:password|secret|apikey|token)>(?P<bare>[^<\s]{1,500})</",
+        _is_no_word,
+    ),
     (
         ("pass",),
-        r"pass(?:word|phrase|code)(?: (?:for|of|to|on)(?: [\w.@-]{1,40}){1,4}?)?"
+        r"pass(?:word|phrase|code)(?: (?:for|of|to|on)(?: [\w.@-]{1,40}){1,4}?(?= is | was |:| to ))?"
         rf"(?: is| was| to| as)?(?: now| still)?:? +(?!(?:is|was|to|as|for|of|on)\b){_VALUE}",
         _is_no_word,
     ),
-    (("password is ",), rf"password is (?=[\"']){_VALUE}", lambda value: " " not in value and _is_literal(value)),
+    (
+        ("password is ",),
+        rf"password is (?=[\"']){_VALUE}",
+        lambda value: " " not in value and _is_literal(value),
+    ),
     (
         ("token", "secret", " key"),
         rf"(?:token|secret|(?:api|access|secret|license|my) key)(?: for(?: [\w.-]{{1,40}}){{1,3}}?(?= is))?(?: is| was)?:? +{_VALUE}",
         lambda value: len(value) >= 16 and _is_random(value) and "/" not in value[:8],
     ),
-    (("otp", "2fa", "one-time"), r"\b(?:t?otp|2fa|one-time)(?: code)?(?: is|:|=)? ?(?P<bare>\d{6,8})\b", _is_literal),
+    (
+        ("otp", "2fa", "one-time"),
+        r"\b(?:t?otp|2fa|one-time)(?: code)?(?: is|:|=)? ?(?P<bare>\d{6,8})\b",
+        _is_literal,
+    ),
     (
         ("contrase", "senha", "mot de passe", "passwort"),
         rf"(?:contraseña|senha|mot de passe|passwort)(?: es| é| est| ist| lautet| ?:) +{_VALUE}",
         _is_no_word,
     ),
-    (("密码", "密碼", "密钥", "パスワード"), r"(?:密码|密碼|密钥|パスワード)[ 是为為は:：]{1,3}(?P<bare>[!-~]{5,200})", _is_no_word),
-)  # fmt: skip
+    (
+        ("密码", "密碼", "密钥", "パスワード"),
+        r"(?:密码|密碼|密钥|パスワード)[ 是为為は:：]{1,3}(?P<bare>[!-~]{5,200})",
+        _is_no_word,
+    ),
+)
 
 
 def redact(text: str) -> str:
     """The text with each secret replaced by `[REDACTED]`."""
     # Taking one secret out can put another within a pattern's reach.
     for _ in range(4):
-        spans = sorted(_secrets(text))
+        spans = sorted(secret_spans(text))
         if not spans:
             break
         pieces, position = [], 0
@@ -227,11 +254,11 @@ def is_private(text: str) -> bool:
         MARK in text
         or bool(_compiled(home).search(text))
         or ("@" in text and bool(_compiled(address).search(text)))
-        or next(_secrets(text), None) is not None
+        or next(secret_spans(text), None) is not None
     )
 
 
-def _secrets(text: str) -> Iterator[Span]:
+def secret_spans(text: str) -> Iterator[Span]:
     yield from _tokens(text)
     if "PRIVATE KEY" in text:
         yield from _private_keys(text)

@@ -112,7 +112,7 @@ LANGUAGES = (
         chatter=r"(?:nein|ja|also|mensch|verdammt)[,:!] *|bitte |ich habe? (?:dir )?(?:doch |schon )*gesagt[,:] (?!dass)",
         reason=r"\b(?:weil|denn|sonst|andernfalls)\b",
     ),
-)  # fmt: skip
+)
 
 CHATTER = "|".join(language.chatter for language in LANGUAGES)
 REASON = re.compile("|".join(language.reason for language in LANGUAGES))
