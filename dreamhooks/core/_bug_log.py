@@ -12,9 +12,13 @@ from dreamhooks.core._redact import redact
 MAX_LOG_BYTES = 1_000_000
 
 
+def bug_log_path() -> str:
+    return os.path.join(data_dir(), "errors.log")
+
+
 def log_bug(where: str, error: BaseException) -> str:
     """Returns the log's path. Never raises, since it is the last resort."""
-    path = os.path.join(data_dir(), "errors.log")
+    path = bug_log_path()
     trace = redact("".join(traceback.format_exception(error)))[-20_000:]
     try:
         if os.path.exists(path) and os.path.getsize(path) > MAX_LOG_BYTES:

@@ -22,6 +22,10 @@ class StoreError(DreamhooksError):
     pass
 
 
+class StoreDamaged(StoreError):
+    pass
+
+
 class StoreBusy(StoreError):
     pass
 

@@ -7,7 +7,7 @@ from dreamhooks.core._clock import now
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._settings import Settings
 from dreamhooks.core._text import read_text
-from dreamhooks.models._choice import choose_backend
+from dreamhooks.models._choice import choose_backend, likely_payer
 from dreamhooks.models._protocol import Backend, LimitReached, ModelError
 from dreamhooks.store._user import get_backoff, open_user_store, set_backoff
 
@@ -27,6 +27,11 @@ def backend_options(settings: Settings) -> dict[str, str]:
             )
         key = saved.text
     return {"api_key": key, "local_url": settings["local.url"], "local_model": settings["local.model"]}
+
+
+def describe_payer(settings: Settings, backend: str = "") -> tuple[str, str]:
+    """The back end that a run would use, and who would pay."""
+    return likely_payer(backend or settings["backend"], **backend_options(settings))
 
 
 class ModelAccess:

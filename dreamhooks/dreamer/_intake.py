@@ -12,6 +12,7 @@ from dreamhooks.core._tokens import estimate_tokens
 from dreamhooks.core._turn import Turn
 from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._context import RunContext
+from dreamhooks.dreamer._survey import ownership
 from dreamhooks.sources._sweep import Places, client_transcripts
 from dreamhooks.sources._transcript import Position, Reading, first_cwd, read_transcript
 from dreamhooks.sources._windows import cut_windows, render_turns
@@ -19,7 +20,6 @@ from dreamhooks.store._conversations import add_turns, add_window, flag_sessions
 from dreamhooks.store._database import transaction
 from dreamhooks.store._inbox import Inbox
 from dreamhooks.store._transcripts import (
-    State,
     TranscriptFile,
     drop_transcript,
     known_transcripts,
@@ -86,7 +86,7 @@ class Intake:
         except (OSError, ValueError) as error:
             self._unreadable(path, error)
             return None
-        state = self._ownership(file)
+        state = ownership(self._places, file)
         if state != "ours":
             self._counts[state] += 1
             self._save(replace(file, state=state))
@@ -97,14 +97,6 @@ class Intake:
             self._counts["headless" if is_skipped else "unchanged"] += 1
             return None
         return replace(file, size=found.st_size, modified=found.st_mtime_ns)
-
-    def _ownership(self, file: TranscriptFile) -> State:
-        place = self._places.of(file.cwd)
-        if place == "excluded":
-            return "excluded"
-        if file.claim or place in ("ours", "above"):
-            return "ours"
-        return "orphan" if place == "gone" and self._places.resembles(file.cwd) else "foreign"
 
     def _read(self, file: TranscriptFile) -> None:
         resumes = file.state == "ours" and file.offset and not self._context.options.force

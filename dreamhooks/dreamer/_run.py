@@ -21,6 +21,7 @@ from dreamhooks.dreamer._lease import lease
 from dreamhooks.dreamer._markdown import as_markdown
 from dreamhooks.dreamer._report import Report, make_report, report_path
 from dreamhooks.dreamer._runner import TaskRunner
+from dreamhooks.models._choice import check_backend_name
 from dreamhooks.store._database import open_database
 from dreamhooks.store._inbox import Inbox
 from dreamhooks.store._ledger import State, TaskRun, end_run, mark_interrupted, start_run
@@ -54,6 +55,7 @@ def run_tasks(
     project: Project, settings: Settings, request: RunRequest, progress: Progress = no_progress
 ) -> Report:
     _require_readable_limits(settings)
+    check_backend_name(request.backend or settings["backend"])
     with (
         nullcontext() if request.dry_run else lease(project, LEASE_PATIENCE_SECONDS),
         open_run(project, settings, request) as context,

@@ -24,6 +24,14 @@ def backend_names() -> list[str]:
     return ["auto", *_modules(), "none"]
 
 
+def check_backend_name(name: str) -> None:
+    names = backend_names()
+    if name.strip().lower() not in names:
+        close = difflib.get_close_matches(name.lower(), names, n=1)
+        guess = f"Did you mean {close[0]!r}? " if close else ""
+        raise UsageError(f"There is no back end {name!r}.", f"{guess}Choose from {', '.join(names)}.")
+
+
 def choose_backend(
     name: str, *, api_key: str = "", local_url: str = "", local_model: str = ""
 ) -> Backend | None:
@@ -48,12 +56,7 @@ def _choose(name: str, options: Options) -> Backend | None:
     modules = _modules()
     if name == "auto":
         return next((module.create(options) for module in modules.values() if module.suits(options)), None)
-    if name not in modules:
-        close = difflib.get_close_matches(name, backend_names(), n=1)
-        guess = f"Did you mean {close[0]!r}? " if close else ""
-        raise UsageError(
-            f"There is no back end {name!r}.", f"{guess}Choose from {', '.join(backend_names())}."
-        )
+    check_backend_name(name)
     backend: Backend = modules[name].create(options)
     return backend
 

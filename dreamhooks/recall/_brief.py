@@ -44,7 +44,7 @@ class Brief:
         lead = f"## {heading}\n"
         misses = 0
         for line, memory, anchors, is_rule in entries:
-            problem = self._freshness.problem(anchors) if anchors else ""
+            problem = self._freshness.problem(anchors, line) if anchors else ""
             if problem and not is_rule:
                 self.withheld[memory] = problem
                 continue

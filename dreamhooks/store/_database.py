@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
-from dreamhooks.core._errors import StoreBusy, StoreError
+from dreamhooks.core._errors import StoreBusy, StoreDamaged, StoreError
 from dreamhooks.core._files import append_file, signature
 
 Database = sqlite3.Connection
@@ -105,7 +105,7 @@ def _explain(error: sqlite3.DatabaseError, path: str) -> StoreError:
     if "locked" in message:
         return StoreBusy(f"{path} is locked by another program.", "Close that program, or try again shortly.")
     if "malformed" in message or "not a database" in message:
-        return StoreError(f"{path} is damaged.", "Run `dreamhooks doctor --repair`, which keeps the file.")
+        return StoreDamaged(f"{path} is damaged.", "Run `dreamhooks doctor --repair`, which keeps the file.")
     if "fts5" in message:
         return StoreError("This Python's SQLite lacks FTS5.", "Use a Python from python.org or from uv.")
     if "full" in message:

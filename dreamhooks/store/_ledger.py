@@ -112,10 +112,15 @@ def history_of(db: Database, memory_id: str) -> list[Entry]:
     return _entries(db, "id IN (SELECT change FROM revisions WHERE memory = ?)", memory_id)
 
 
-def outcome_counts(db: Database, run: int) -> dict[str, int]:
-    return dict(
-        db.execute("SELECT outcome, count(*) FROM changes WHERE run = ? GROUP BY 1", (run,)).fetchall()
+def refutations_by_week(db: Database) -> list[tuple[str, int, int]]:
+    """Each week's Monday, how many changes the gate checked a quote of or refuted, and how many it refuted."""
+    rows = db.execute(
+        """SELECT date(started_at, 'unixepoch', 'weekday 0', '-6 days'), count(*), sum(outcome = 'refuted')
+           FROM changes JOIN runs ON runs.id = run
+           WHERE (outcome = 'refuted' OR json_array_length(body, '$.citations')) AND trigger NOT LIKE 'apply%'
+           GROUP BY 1 ORDER BY 1"""
     )
+    return [tuple(row) for row in rows]
 
 
 def _entries(db: Database, condition: str, value: object) -> list[Entry]:

@@ -115,6 +115,7 @@ def _unindex(db: Database, memory_id: str) -> None:
 
 
 def _memory(row: sqlite3.Row, evidence: Iterable[Evidence]) -> Memory:
-    plain = {name: row[name] for name in _PLAIN} | {name: bool(row[name]) for name in _FLAGS}
+    plain = {name: row[name] for name in _PLAIN}
+    plain.update({name: bool(row[name]) for name in _FLAGS})
     anchors = tuple(Anchor(*anchor) for anchor in json.loads(row["anchors"]))
     return Memory(**plain, anchors=anchors, evidence=tuple(evidence))

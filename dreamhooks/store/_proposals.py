@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from dreamhooks.core._change import Change
+from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._file_edit import FileEdit
 from dreamhooks.store._database import Database
 
@@ -32,14 +33,17 @@ def add_proposal(db: Database, run: int, task: str, change: Change) -> int | Non
 
 
 def list_proposals(db: Database, state: State | None = "open") -> list[Proposal]:
-    rows = db.execute(
-        "SELECT number, task, run, state, body FROM proposals WHERE ?1 IS NULL OR state = ?1 ORDER BY number",
-        (state,),
-    )
-    return [
-        Proposal(number, task, run, now, Change.from_dict(json.loads(body)))
-        for number, task, run, now, body in rows
-    ]
+    return _select(db, "?1 IS NULL OR state = ?1", state)
+
+
+def open_proposal(db: Database, number: int) -> Proposal:
+    found = _select(db, "number = ?", min(number, 2**62))
+    if not found or found[0].state != "open":
+        problem = (
+            f"Proposal {number} is {found[0].state} already." if found else f"There is no proposal {number}."
+        )
+        raise DreamhooksError(problem, "`dreamhooks review` lists the open ones.")
+    return found[0]
 
 
 def count_open_proposals(db: Database) -> int:
@@ -68,3 +72,13 @@ def carry_proposals_over(db: Database, applied: FileEdit, result: str) -> None:
         if files != proposal.change.files:
             body = json.dumps(replace(proposal.change, files=files).as_dict())
             db.execute("UPDATE proposals SET body = ? WHERE number = ?", (body, proposal.number))
+
+
+def _select(db: Database, condition: str, value: object) -> list[Proposal]:
+    rows = db.execute(f"SELECT * FROM proposals WHERE {condition} ORDER BY number", (value,))
+    return [
+        Proposal(
+            row["number"], row["task"], row["run"], row["state"], Change.from_dict(json.loads(row["body"]))
+        )
+        for row in rows
+    ]

@@ -6,9 +6,9 @@ from typing import Literal
 
 from dreamhooks.store._database import Database
 
-# "orphan": its folder is gone, and it was probably this project's.
+# "orphan": its folder is gone, so nothing says whose it is.
 State = Literal["new", "ours", "foreign", "orphan", "headless", "excluded", "vanished"]
-# Why a file is ours whatever folder it names: a hook saw it here, or the user said so.
+# Why a file is ours whatever folder it names: a hook saw it here or the user adopted it, or it was named outright.
 Claim = Literal["", "hook", "user"]
 
 

@@ -1,0 +1,75 @@
+"""Gathers the commands, and turns every way that one can end into a message and an exit code."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+from dreamhooks import __version__
+from dreamhooks.cli._output import warn
+from dreamhooks.core._discovery import discover
+from dreamhooks.core._errors import DreamhooksError
+
+BUG_EXIT_CODE = 70
+INTERRUPTED_EXIT_CODE = 130
+
+
+def main() -> None:
+    sys.exit(execute(sys.argv[1:]))
+
+
+def execute(arguments: Sequence[str], name: str = "dreamhooks") -> int:
+    try:
+        command_line().main(list(arguments), prog_name=name)
+    except SystemExit as ending:
+        return ending.code if isinstance(ending.code, int) else 0
+    except DreamhooksError as error:
+        warn(str(error))
+        return error.exit_code
+    except KeyboardInterrupt:
+        return INTERRUPTED_EXIT_CODE
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        warn(
+            f"{error.filename or 'A file'}: {error.strerror or error}. Mend that, or run `dreamhooks doctor`."
+        )
+        return 1
+    except Exception as error:
+        from dreamhooks.core._bug_log import log_bug
+
+        log = log_bug(" ".join(arguments[:1]), error)
+        warn(f"dreamhooks met a bug ({type(error).__name__}). The details are in {log}.")
+        return BUG_EXIT_CODE
+    return 0
+
+
+def command_line() -> Any:
+    """Each module of this package adds its commands through a `commands` application."""
+    app = typer.Typer(
+        help="Learns from your Claude Code sessions, so that the agent stops repeating its mistakes.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
+    app.callback()(_options)
+    for commands in discover("dreamhooks.cli", "commands"):
+        app.add_typer(commands)
+    return typer.main.get_command(app)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"dreamhooks {__version__}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass

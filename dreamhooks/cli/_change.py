@@ -1,0 +1,101 @@
+"""`remember`, `edit`, `pin`, `forget` and `restore`."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from dreamhooks.cli._invocation import changing_store, current_project, is_person, require_person
+from dreamhooks.cli._output import FREE_TEXT, AsJson, say, show, show_json
+from dreamhooks.core._memory import Memory
+from dreamhooks.store._memories import resolve_memory
+
+commands = typer.Typer()
+
+Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Ids, or their starts.")]
+Text = Annotated[list[str], typer.Argument(help="In your own words.")]
+ChosenKind = Literal["rule", "decision", "gotcha", "pattern", "fact", "preference"]
+
+
+@commands.command(context_settings=FREE_TEXT)
+def remember(
+    text: Text,
+    kind: Annotated[
+        ChosenKind | None, typer.Option(case_sensitive=False, help="Instead of the guess.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Store a fact, or a rule when the text is an instruction."""
+    from dreamhooks.recall import _editing
+
+    with changing_store() as db:
+        memory = _editing.remember(db, current_project(), " ".join(text), by_user=is_person(), kind=kind)
+    if as_json:
+        show_json({"id": memory.id, "kind": memory.kind, "trust": memory.trust, "text": memory.text})
+        return
+    show(f"Remembered as {memory.kind} {memory.id} ({memory.trust}): {memory.text}")
+    if memory.anchors:
+        show(f"Checked from now on against {', '.join(dict.fromkeys(a.path for a in memory.anchors))}.")
+
+
+@commands.command(context_settings=FREE_TEXT)
+def edit(
+    id: Annotated[str, typer.Argument(help="An id, or its start.")], text: Text, as_json: AsJson = False
+) -> None:
+    """Reword a memory. It counts as yours from then on."""
+    from dreamhooks.recall import _editing
+
+    require_person("edit", id, *text)
+    with changing_store() as db:
+        memory = resolve_memory(db, id)
+        _editing.reword(db, current_project(), memory, " ".join(text))
+        memory = resolve_memory(db, memory.id)
+    _confirm("Edited", [memory], as_json)
+
+
+@commands.command()
+def pin(
+    ids: Ids, off: Annotated[bool, typer.Option("--off", help="Unpin.")] = False, as_json: AsJson = False
+) -> None:
+    """Put memories first in the brief, and keep every task from changing them."""
+    from dreamhooks.recall import _editing
+
+    require_person("pin", *ids, *["--off"][:off])
+    with changing_store() as db:
+        memories = [resolve_memory(db, each) for each in ids]
+        _editing.pin(db, memories, not off)
+    _confirm("Unpinned" if off else "Pinned", memories, as_json)
+
+
+@commands.command()
+def forget(ids: Ids, as_json: AsJson = False) -> None:
+    """Stop delivering memories, and never learn them again."""
+    from dreamhooks.recall import _editing
+
+    with changing_store() as db:
+        memories = [resolve_memory(db, each) for each in ids]
+        if any(memory.is_protected for memory in memories):
+            require_person("forget", *ids)
+        _editing.forget(db, memories)
+    _confirm("Forgot", memories, as_json)
+    if not as_json:
+        say(f"`dreamhooks restore {' '.join(memory.id for memory in memories)}` takes that back.")
+
+
+@commands.command()
+def restore(ids: Ids, as_json: AsJson = False) -> None:
+    """Bring back memories that were forgotten, archived, merged or replaced."""
+    from dreamhooks.recall import _editing
+
+    require_person("restore", *ids)
+    with changing_store() as db:
+        memories = [resolve_memory(db, each) for each in ids]
+        _editing.restore(db, memories)
+    _confirm("Restored", memories, as_json)
+
+
+def _confirm(verb: str, memories: list[Memory], as_json: bool) -> None:
+    if as_json:
+        show_json({"ids": [memory.id for memory in memories]})
+        return
+    for memory in memories:
+        show(f"{verb} {memory.id}: {memory.text}")

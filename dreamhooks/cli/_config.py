@@ -1,0 +1,120 @@
+"""`config`: lists, explains and changes the settings, keeping the user's comments."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from dreamhooks.cli._invocation import current_project, require_person
+from dreamhooks.cli._output import FREE_TEXT, AsJson, say, show, show_json, show_rows, warn
+from dreamhooks.core._paths import settings_file
+from dreamhooks.core._setting_list import SETTINGS
+from dreamhooks.core._settings import Settings, load_settings
+
+commands = typer.Typer()
+config = typer.Typer()
+commands.add_typer(config, name="config")
+
+Key = Annotated[str, typer.Argument(help="As `config` lists it, or tasks.TASK.NAME.")]
+ForProject = Annotated[bool, typer.Option("--project", help="For this project only.")]
+
+
+@config.callback(invoke_without_command=True)
+def list_settings(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the settings, or get, set or explain one."""
+    if context.invoked_subcommand:
+        return
+    settings = load_settings(current_project())
+    values = {key: settings[key] for key in SETTINGS} | settings.chosen
+    if as_json:
+        show_json({"file": settings_file(), "settings": values, "problems": list(settings.problems.values())})
+        return
+    show_rows((key, _written(value) + " (set)" * (key in settings.chosen)) for key, value in values.items())
+    say(f"\nFrom {settings_file()}. `dreamhooks config explain KEY` says what one does.")
+    for problem in settings.problems.values():
+        warn(problem)
+
+
+@config.command()
+def get(key: Key, as_json: AsJson = False) -> None:
+    """Print a setting's value."""
+    key, value = _look_up(key, load_settings(current_project()))
+    if as_json:
+        show_json({"key": key, "value": value})
+    else:
+        show(value if isinstance(value, str) else _written(value))
+
+
+@config.command()
+def explain(key: Key, as_json: AsJson = False) -> None:
+    """Say what a setting does."""
+    from dreamhooks.core._settings_file import find_setting
+
+    key, value = _look_up(key, load_settings(current_project()))
+    facts = {
+        "key": key,
+        "value": value,
+        "default": _look_up(key, Settings())[1],
+        "meaning": find_setting(key).meaning,
+    }
+    if as_json:
+        show_json(facts)
+    else:
+        show(
+            f"{key}: {facts['meaning']}\nIt is {_written(value)}; the default is {_written(facts['default'])}."
+        )
+
+
+@config.command("set", context_settings=FREE_TEXT)
+def set_value(
+    key: Key,
+    value: Annotated[list[str], typer.Argument(help='A list is written a,b or ["a", "b"].')],
+    project: ForProject = False,
+    as_json: AsJson = False,
+) -> None:
+    """Change a setting."""
+    _change(key, " ".join(value), project, as_json)
+
+
+@config.command()
+def unset(key: Key, project: ForProject = False, as_json: AsJson = False) -> None:
+    """Return a setting to its default."""
+    _change(key, None, project, as_json)
+
+
+def _change(key: str, typed: str | None, for_project: bool, as_json: bool) -> None:
+    from dreamhooks.core._settings_file import find_setting, normal_key
+    from dreamhooks.dreamer._configuring import change_setting
+
+    key, project = normal_key(key), current_project()
+    if (typed is not None or key not in load_settings(project).problems) and find_setting(key).guarded:
+        words = ["unset", key] if typed is None else ["set", key, typed or '""']
+        require_person("config", *words, *["--project"][:for_project])
+    change_setting(key, typed, project if for_project else None)
+    settings = load_settings(project)
+    value = settings.chosen.get(key)
+    if as_json:
+        show_json({"key": key, "value": value})
+    else:
+        show(
+            f"{key} is {_written(value)} here." if key in settings.chosen else f"{key} has its default here."
+        )
+
+
+def _look_up(key: str, settings: Settings) -> tuple[str, Any]:
+    from dreamhooks.core._settings_file import find_setting, normal_key
+
+    key = normal_key(key)
+    find_setting(key)
+    if problem := settings.problems.get(key) or settings.problems.get(""):
+        warn(problem)
+    if key in SETTINGS:
+        return key, settings[key]
+    from dreamhooks.tasks._task import find_task
+
+    _, task, name = key.split(".")
+    return key, settings.of_task(find_task(task).name, name)
+
+
+def _written(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,137 @@
+"""`review`, `apply` and `reject`."""
+
+import re
+import sys
+from typing import Annotated
+
+import typer
+
+from dreamhooks.cli._invocation import can_prompt, changing_store, current_project, require_person
+from dreamhooks.cli._output import AsJson, printable, say, show, show_json, warn
+from dreamhooks.cli._shapes import change_json
+from dreamhooks.core._errors import UsageError
+from dreamhooks.store._ledger import Entry
+from dreamhooks.store._proposals import Proposal, list_proposals, open_proposal
+from dreamhooks.store._schema import open_store
+
+commands = typer.Typer()
+
+Numbers = Annotated[list[str], typer.Argument(metavar="NUMBER...", help="As `review` shows them.")]
+
+
+@commands.command()
+def review(
+    listing: Annotated[bool, typer.Option("--list", help="Only list them, even in a terminal.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show the open proposals as diffs. In a terminal, decide them one by one."""
+    from dreamhooks.recall._diffs import diff_of
+
+    with open_store(current_project()) as db:
+        proposals = [(proposal, diff_of(db, proposal.change)) for proposal in list_proposals(db)]
+    if as_json:
+        show_json({"proposals": [_json(proposal) | diff._asdict() for proposal, diff in proposals]})
+    elif not proposals:
+        say("No proposals are waiting.")
+    elif can_prompt() and not listing:
+        _walk([proposal.number for proposal, _ in proposals])
+    else:
+        for proposal, diff in proposals:
+            _show(proposal, *diff)
+        first = proposals[0][0].number
+        say(
+            f"Decide with `dreamhooks apply {first}` or `dreamhooks reject {first}`; both take several numbers."
+        )
+
+
+@commands.command()
+def apply(numbers: Numbers, as_json: AsJson = False) -> None:
+    """Approve proposals."""
+    from dreamhooks.recall._editing import apply_proposals
+
+    require_person("apply", *numbers)
+    chosen = _numbers(numbers)
+    with changing_store() as db:
+        refused = apply_proposals(db, chosen)
+    applied = [number for number in chosen if number not in refused]
+    if as_json:
+        show_json({"applied": applied, "refused": [{"number": n, "why": why} for n, why in refused.items()]})
+    elif applied:
+        say(f"Applied {', '.join(map(str, applied))}. `dreamhooks undo` takes that back.")
+    for number, why in refused.items():
+        warn(
+            f"Proposal {number} was not applied. {why} Make the edit by hand, then `dreamhooks reject {number}`."
+        )
+    if refused:
+        raise typer.Exit(1)
+
+
+@commands.command()
+def reject(numbers: Numbers, as_json: AsJson = False) -> None:
+    """Turn proposals down. They are not made again."""
+    from dreamhooks.recall._editing import reject_proposals
+
+    require_person("reject", *numbers)
+    chosen = _numbers(numbers)
+    with changing_store() as db:
+        reject_proposals(db, chosen)
+    if as_json:
+        show_json({"rejected": chosen})
+    else:
+        say(f"Rejected {', '.join(map(str, chosen))}.")
+
+
+def _walk(numbers: list[int]) -> None:
+    from dreamhooks.recall._diffs import diff_of
+
+    for number in numbers:
+        with open_store(current_project()) as db:
+            proposal = open_proposal(db, number)
+            diff = diff_of(db, proposal.change)
+        _show(proposal, *diff)
+        choices = {"r": reject} if diff.outdated else {"a": apply, "r": reject}
+        question = f"{'' if diff.outdated else '[a]pply, '}[r]eject, [s]kip or [q]uit"
+        while (choice := typer.prompt(question, default="s").strip().lower()[:1]) not in (*choices, "s", "q"):
+            pass
+        if choice == "q":
+            return
+        if choice in choices:
+            choices[choice]([str(number)])
+        show()
+
+
+def _show(proposal: Proposal, diff: str, outdated: str) -> None:
+    change = proposal.change
+    show(
+        f"Proposal {proposal.number} ({proposal.task}, {change.verb})"
+        + (change.reason and f": {change.reason}")
+    )
+    for line in diff.splitlines() or [change.summary]:
+        _show_diff_line(line)
+    for citation in change.citations:
+        show(f"  {citation.source}: “{' '.join(citation.quote.split())}”")
+    if outdated:
+        show(f"  It can no longer be applied. {outdated}")
+    show()
+
+
+def _show_diff_line(line: str) -> None:
+    colour = {"+": "green", "-": "red"}.get(line[:1])
+    if colour and sys.stdout.isatty():
+        from rich.console import Console
+
+        Console().print(f"  {printable(line)}", style=colour, markup=False, highlight=False, emoji=False)
+    else:
+        show(f"  {line}")
+
+
+def _json(proposal: Proposal) -> dict[str, object]:
+    entry = Entry(proposal.run, proposal.task, "proposed", "", proposal.change)
+    return {"number": proposal.number, **change_json(entry)}
+
+
+def _numbers(words: list[str]) -> list[int]:
+    typed = [word.lstrip("#") for word in re.split(r"[\s,]+", " ".join(words)) if word not in ("", "and")]
+    if not typed or not all(re.fullmatch(r"[0-9]{1,12}", word) for word in typed):
+        raise UsageError("Proposals are named by number, like 1 3.", "`dreamhooks review` shows the numbers.")
+    return list(dict.fromkeys(map(int, typed)))

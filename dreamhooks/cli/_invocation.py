@@ -1,0 +1,71 @@
+"""Who is asking, and from where."""
+
+import math
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from dreamhooks.core._errors import DreamhooksError, spell
+from dreamhooks.core._project import Project, find_project
+from dreamhooks.core._settings import Settings, load_settings
+from dreamhooks.recall._draft import load_draft
+from dreamhooks.store._database import Database
+from dreamhooks.store._schema import open_store
+
+
+@dataclass(frozen=True)
+class Slash:
+    """The user typed the command in the client."""
+
+    project: Project
+    started: float  # on the clock of time.monotonic(), once set-up was over
+
+
+SLASH: ContextVar[Slash | None] = ContextVar("slash", default=None)
+
+
+def current_project() -> Project:
+    if slash := SLASH.get():
+        return slash.project
+    try:
+        return find_project(os.getcwd())
+    except FileNotFoundError as error:
+        raise DreamhooksError(
+            "The working directory has been deleted.", "Change to the project's."
+        ) from error
+
+
+def deadline(settings: Settings) -> float:
+    slash = SLASH.get()
+    return slash.started + settings["dream.deadline_seconds"] if slash else math.inf
+
+
+def is_person() -> bool:
+    return SLASH.get() is not None or not os.environ.get("CLAUDECODE")
+
+
+def can_prompt() -> bool:
+    return SLASH.get() is None and is_person() and sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def require_person(*words: object) -> None:
+    """Prevents accidents, not attacks: an agent could unset the variable."""
+    if not is_person():
+        line = spell(f"`dreamhooks {' '.join(map(str, words))}`", "/dream")
+        raise DreamhooksError("Only the user decides this.", f"Ask them to type {line}.")
+
+
+@contextmanager
+def changing_store() -> Iterator[Database]:
+    project = current_project()
+    with open_store(project, write=True) as db:
+        yield db
+    refresh_brief(project)
+
+
+def refresh_brief(project: Project) -> None:
+    """So that the next session start finds it ready."""
+    load_draft(project, load_settings(project))

@@ -1,0 +1,158 @@
+"""`dream` and `run`."""
+
+import os
+import re
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from dreamhooks.cli._invocation import current_project, deadline, refresh_brief
+from dreamhooks.cli._output import AsJson, progress_bar, say, show_json, warn
+from dreamhooks.core._clock import now, parse_time
+from dreamhooks.core._errors import DreamhooksError, UsageError
+from dreamhooks.core._settings import load_settings
+from dreamhooks.store._notices import post_notice
+
+if TYPE_CHECKING:
+    from dreamhooks.dreamer._run import RunRequest
+
+commands = typer.Typer()
+
+Backend = Annotated[
+    str, typer.Option(metavar="NAME", help="auto, api, claude, local or none.", show_default=False)
+]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Show what would happen; call no model, change nothing.")
+]
+Retry = Annotated[
+    bool, typer.Option("--retry", help="Call the model although a usage limit paused the calls.")
+]
+_SECONDS = {"m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
+
+
+@commands.command()
+def dream(
+    transcripts: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Mine this file or folder as this project's.")
+    ] = None,
+    backend: Backend = "",
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Like 24h, 7d or 2026-03-01T09:00:00Z.")
+    ] = None,
+    session: Annotated[str, typer.Option(metavar="ID", help="Only sessions whose id holds this.")] = "",
+    limit: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Give the model N waiting sessions.")
+    ] = None,
+    backlog: Annotated[
+        bool, typer.Option("--backlog", help="Take the backlog too, in a detached run.")
+    ] = False,
+    wait: Annotated[bool, typer.Option("--wait", help="With --backlog: stay in the foreground.")] = False,
+    include_headless: Annotated[
+        bool, typer.Option("--include-headless", help="Mine `claude -p` sessions.")
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Read finished sessions again, at the usual cost.")
+    ] = False,
+    dry_run: DryRun = False,
+    retry: Retry = False,
+    detached: Annotated[bool, typer.Option("--detached", hidden=True)] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Learn from this project's sessions, then check and tidy what is known."""
+    from dreamhooks.dreamer._run import RunRequest
+    from dreamhooks.sources._sweep import transcripts_at
+    from dreamhooks.tasks._task import Options, all_tasks
+
+    request = RunRequest(
+        "dream",
+        [task for task in all_tasks() if task.in_dream],
+        backend,
+        Options(force, _instant(since) if since is not None else 0.0, session),
+        None if transcripts is None else transcripts_at(transcripts),
+        include_headless,
+        limit,
+        backlog,
+        dry_run,
+        retry,
+        detached,
+    )
+    if not backlog or wait or detached or dry_run:
+        _perform(request, as_json)
+        return
+    values = {"transcripts": transcripts and os.path.abspath(os.path.expanduser(transcripts))}
+    values |= {"backend": backend, "since": since, "session": session, "limit": str(limit or "")}
+    flags = {"include-headless": include_headless, "force": force, "retry": retry}
+    passed = [f"--{name}={value}" for name, value in values.items() if value]
+    _detach(request, passed + [f"--{name}" for name, is_set in flags.items() if is_set], as_json)
+
+
+@commands.command()
+def run(
+    task: Annotated[str | None, typer.Argument(help="Without one, every enabled task runs.")] = None,
+    backend: Backend = "",
+    force: Annotated[bool, typer.Option("--force", help="Work even where little or nothing is new.")] = False,
+    dry_run: DryRun = False,
+    retry: Retry = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run one task now, even a disabled one, or all that are enabled."""
+    from dreamhooks.dreamer._run import RunRequest
+    from dreamhooks.tasks._task import Options, find_task, named_tasks
+
+    tasks = [find_task(task)] if task else [each for each in named_tasks() if each.schedule]
+    trigger = f"run {tasks[0].name}" if task else "run"
+    _perform(RunRequest(trigger, tasks, backend, Options(force), dry_run=dry_run, retry=retry), as_json)
+
+
+def _perform(request: "RunRequest", as_json: bool) -> None:
+    from dreamhooks.cli._run_summary import report_json, show_report
+    from dreamhooks.dreamer._run import run_tasks
+
+    project = current_project()
+    settings = load_settings(project)
+    try:
+        with progress_bar() as progress:
+            report = run_tasks(project, settings, replace(request, deadline=deadline(settings)), progress)
+    except DreamhooksError as error:
+        if request.detached:
+            post_notice(project, "failure", f"The last dream stopped. {error}")
+        raise
+    for problem in settings.problems.values():
+        warn(problem)
+    if not request.dry_run:
+        refresh_brief(project)
+    if as_json:
+        show_json(report_json(project, report))
+    else:
+        show_report(project, settings, report, request.backend)
+    if report.run.state == "interrupted":
+        raise KeyboardInterrupt
+    if report.run.problem:
+        raise typer.Exit(1)
+
+
+def _detach(request: "RunRequest", arguments: list[str], as_json: bool) -> None:
+    from dreamhooks.core._detach import start_detached
+    from dreamhooks.dreamer._access import describe_payer
+
+    project = current_project()
+    settings = load_settings(project)
+    name, payer = describe_payer(settings, request.backend)
+    start_detached(project.root, ["dream", "--backlog", "--detached", *arguments])
+    if as_json:
+        show_json({"detached": True, "backend": name, "payer": payer})
+    else:
+        say(f"The backlog is being mined in the background, within the daily budget, paid by {payer}.")
+        say("`dreamhooks status` shows what is left, and a later session says what was learned.")
+
+
+def _instant(since: str) -> float:
+    if match := re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([mhdw])", since.strip().lower()):
+        return now() - float(match[1]) * _SECONDS[match[2]]
+    instant = parse_time(since)
+    if instant is None:
+        raise UsageError(
+            f"--since {since[:60]!r} is not a time.", "Write it like 24h, 7d or 2026-03-01T09:00:00Z."
+        )
+    return instant

@@ -1,0 +1,142 @@
+"""`brief`, `list`, `search` and `show`."""
+
+from typing import Annotated
+
+import typer
+
+from dreamhooks.cli._invocation import current_project
+from dreamhooks.cli._output import FREE_TEXT, AsJson, say, show, show_json, show_rows, warn
+from dreamhooks.cli._shapes import change_json, memory_json
+from dreamhooks.core._clock import utc_date
+from dreamhooks.core._errors import UsageError, spell
+from dreamhooks.core._memory import Kind, Memory, Status
+from dreamhooks.core._settings import load_settings
+from dreamhooks.recall._brief import Brief
+from dreamhooks.recall._draft import load_draft
+from dreamhooks.recall._freshness import Freshness
+from dreamhooks.recall._search import search_memories
+from dreamhooks.store._ledger import history_of
+from dreamhooks.store._memories import resolve_memory, select_memories
+from dreamhooks.store._schema import open_store
+
+commands = typer.Typer()
+_MOST = 10**9
+
+
+@commands.command()
+def brief(
+    max_bytes: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="0 means the client's cap.")
+    ] = None,
+    sections: Annotated[str, typer.Option(metavar="A,B", help="Only these sections.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Print what the next session will be told."""
+    project = current_project()
+    settings = load_settings(project)
+    draft = load_draft(project, settings)
+    known = [section[0] for section in draft["sections"]]
+    wanted = [name.strip().lower() for name in sections.split(",") if name.strip()]
+    if unknown := [name for name in wanted if name not in known]:
+        raise UsageError(f"The brief has no section {unknown[0]!r}.", f"It has {', '.join(known)}.")
+    made = Brief(project, settings["brief.max_bytes"] if max_bytes is None else max_bytes).fill(draft, wanted)
+    if as_json:
+        sizes = {
+            "bytes": len(made.text.encode()),
+            "max_bytes": made.max_bytes,
+            "sections": made.section_bytes,
+        }
+        show_json({"text": made.text, **sizes, "memories": made.shown, "withheld": made.withheld})
+    elif made.text:
+        show(made.text)
+    elif not made.withheld:
+        warn("The brief is empty. `dreamhooks dream` learns from your sessions.")
+    if made.withheld and not as_json:
+        warn(f"Withheld as stale: {', '.join(made.withheld)}. `dreamhooks run verify` checks them.")
+
+
+@commands.command("list")
+def list_memories(
+    everything: Annotated[bool, typer.Option("--all", help="Every status, not only active.")] = False,
+    status: Annotated[Status | None, typer.Option(case_sensitive=False, help="Only this status.")] = None,
+    kind: Annotated[Kind | None, typer.Option(case_sensitive=False, help="Only this kind.")] = None,
+    limit: Annotated[
+        int | None, typer.Option(min=1, max=_MOST, metavar="N", help="Only the newest N.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the memories, newest first."""
+    with open_store(current_project()) as db:
+        memories = select_memories(
+            db,
+            """WHERE (?1 IS NULL OR status = ?1) AND (?2 IS NULL OR kind = ?2)
+               ORDER BY confirmed_at DESC, number DESC LIMIT ?3""",
+            (status or (None if everything else "active"), kind, limit or -1),
+        )
+    _show_memories(memories, as_json, "No memories here. `dreamhooks dream` learns from your sessions.")
+
+
+@commands.command(context_settings=FREE_TEXT)
+def search(
+    query: Annotated[list[str], typer.Argument(help="Any text.")],
+    limit: Annotated[int, typer.Option(min=1, max=_MOST, metavar="N", help="The most results.")] = 10,
+    as_json: AsJson = False,
+) -> None:
+    """Find memories, best match first."""
+    with open_store(current_project()) as db:
+        memories = search_memories(db, " ".join(query), limit)
+    _show_memories(memories, as_json, "Nothing matches. `dreamhooks list` shows everything.")
+
+
+@commands.command("show")
+def show_memory(
+    id: Annotated[str, typer.Argument(help="An id, or its start.")], as_json: AsJson = False
+) -> None:
+    """Show a memory with its evidence and its history."""
+    with open_store(current_project()) as db:
+        memory = resolve_memory(db, id)
+        history = history_of(db, memory.id)
+    (stale,) = _staleness([memory])
+    if as_json:
+        show_json(memory_json(memory, stale) | {"history": [change_json(entry) for entry in history]})
+        return
+    show(f"{memory.text}\n")
+    rows = [
+        ("id", memory.id),
+        ("kind", memory.kind + (f" ({memory.topic})" if memory.topic else "")),
+        ("status", memory.status + (f", see {memory.replaced_by}" if memory.replaced_by else "")),
+        ("trust", memory.trust + (", pinned" if memory.pinned else "")),
+        ("stale", stale and spell(f"{stale}; `dreamhooks run verify` checks it")),
+        ("written in", memory.home),
+        *(("anchor", " ".join(anchor)) for anchor in memory.anchors),
+    ]
+    for item in memory.evidence:
+        place = f"{item.source} line {item.position}" if item.position else item.source
+        rows += [("evidence", f"“{item.quote}”"), ("", f"{item.voice}, {utc_date(item.at)}, {place}")]
+    rows += [(f"run {e.run}", f"{e.change.verb}{e.change.reason and ': '}{e.change.reason}") for e in history]
+    show_rows(row for row in rows if row[1])
+
+
+def _show_memories(memories: list[Memory], as_json: bool, when_empty: str) -> None:
+    checked = list(zip(memories, _staleness(memories), strict=True))
+    if as_json:
+        show_json({"memories": [memory_json(*pair) for pair in checked]})
+    elif not memories:
+        say(when_empty)
+    else:
+        show_rows(
+            (
+                m.id,
+                m.kind,
+                m.trust if m.status == "active" else m.status,
+                m.text + (stale and f" [stale: {stale}]"),
+            )
+            for m, stale in checked
+        )
+
+
+def _staleness(memories: list[Memory]) -> list[str]:
+    freshness = Freshness(current_project())
+    problems = [freshness.problem(memory.anchors, memory.text) for memory in memories]
+    freshness.save()
+    return problems

@@ -1,0 +1,111 @@
+"""A run's report, short enough to read at a glance. The Markdown file has the rest."""
+
+from dataclasses import asdict
+from typing import Any
+
+from dreamhooks.cli._output import say, show, show_rows
+from dreamhooks.cli._shapes import change_json, run_json
+from dreamhooks.core._errors import spell
+from dreamhooks.core._project import Project
+from dreamhooks.core._prompting import shorten
+from dreamhooks.core._settings import Settings
+from dreamhooks.core._wording import counted
+from dreamhooks.dreamer._access import NO_MODEL, describe_payer
+from dreamhooks.dreamer._report import Report, report_path
+
+_MOST_SHOWN = 25
+
+
+def show_report(project: Project, settings: Settings, report: Report, backend: str) -> None:
+    if report.dry_run:
+        say("Dry run: nothing was stored and no model was called. This is what would happen without one.")
+    notes = report.having("noted")
+    for entry in notes:
+        if entry.task == "read":
+            say(entry.change.reason)
+    _show_changes(report)
+    remarks = [entry for entry in notes if entry.task != "read" and entry.change.verb != "kept"]
+    for entry in remarks[:5]:
+        say(
+            f"{entry.task}: {shorten(' '.join(f'{entry.change.subject} {entry.change.reason}'.split()), 300)}"
+        )
+    _show_what_is_left(report, settings, backend)
+    if report.spent.calls:
+        spent = report.spent
+        cost = f"{counted(spent.calls, 'call')}, {spent.tokens:,} tokens, ${spent.dollars:.4f} at list price"
+        say(f"Cost: {cost}, paid by {report.payer}.")
+    elif not report.dry_run:
+        say("No model was used.")
+    if not report.dry_run:
+        undo = f" `dreamhooks undo {report.run.id}` takes this run back." if report.news() else ""
+        say(f"Report: {report_path(project, report.run.id)}.{undo}")
+
+
+def report_json(project: Project, report: Report) -> dict[str, Any]:
+    return {
+        **run_json(report.run),
+        "dry_run": report.dry_run,
+        "backend": report.backend,
+        "payer": report.payer,
+        "spent": asdict(report.spent),
+        "tasks": [asdict(task) | {"reason": spell(task.reason)} for task in report.tasks],
+        "applied": [change_json(entry) for entry in report.news()],
+        "proposed": [change_json(entry) | {"number": int(entry.why)} for entry in report.having("proposed")],
+        "refuted": [change_json(entry) | {"why": entry.why} for entry in report.having("refuted")],
+        "notes": [change_json(entry) for entry in report.having("noted")],
+        "waiting": asdict(report.waiting),
+        "backlog": asdict(report.backlog),
+        "report": None if report.dry_run else report_path(project, report.run.id),
+    }
+
+
+def _show_changes(report: Report) -> None:
+    news = report.news()
+    digest = report.digest()
+    show(f"This run {digest}{':' if news else '.'}" if digest else "Nothing new was learned or changed.")
+    show_rows(
+        (
+            (change.verb, change.edits[0].memory.id if change.edits else "", shorten(change.summary, 240))
+            for change in (entry.change for entry in news[:_MOST_SHOWN])
+        ),
+        indent="  ",
+    )
+    if len(news) > _MOST_SHOWN:
+        show(f"  … and {len(news) - _MOST_SHOWN} more in the report.")
+    if report.having("proposed") and not report.dry_run:
+        say("`dreamhooks review` shows the proposals; nothing is changed until you apply them.")
+    if refuted := report.having("refuted"):
+        show(f"Refuted by our checks: {len(refuted)}. The report says why.")
+
+
+def _show_what_is_left(report: Report, settings: Settings, backend: str) -> None:
+    by_reason: dict[str, list[str]] = {}
+    for task in report.tasks:
+        if task.state != "done" and (task.waiting or task.reason != report.run.problem):
+            by_reason.setdefault(task.reason, []).append(f"{task.task} {task.waiting:,}")
+    for reason, tasks in by_reason.items():
+        say(f"Waiting: {', '.join(tasks)}. {_with_remedy(reason)}")
+    if report.run.problem and report.run.problem not in by_reason:
+        say(report.run.problem)
+    if report.run.state == "interrupted":
+        say("Interrupted. Finished work is kept; `dreamhooks dream` goes on from there.")
+    backlog, waiting = report.backlog, report.waiting
+    if not backlog.sessions and not (report.dry_run and waiting.sessions):
+        return
+    payer = report.payer or describe_payer(settings, backend)[1]
+    if report.dry_run and waiting.sessions:
+        sessions = counted(waiting.sessions, "session")
+        say(f"A model would read {sessions}: about {waiting.estimated_tokens:,} tokens, paid by {payer}.")
+    if backlog.sessions:
+        say(
+            f"Backlog: {counted(backlog.sessions, 'older session')}, about {backlog.estimated_tokens:,} tokens,"
+            f" paid by {payer}. `dreamhooks dream --backlog` mines it in the background."
+        )
+
+
+def _with_remedy(reason: str) -> str:
+    from dreamhooks.dreamer._runner import OUT_OF_TIME
+
+    if reason == NO_MODEL:
+        return "That needs a model; `dreamhooks doctor` says how to get one."
+    return f"{reason} Run it again to go on." if reason == OUT_OF_TIME else reason

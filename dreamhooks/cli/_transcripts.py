@@ -1,0 +1,151 @@
+"""`transcripts` and `reset`."""
+
+import os
+from dataclasses import replace
+from typing import Annotated, Any
+
+import typer
+
+from dreamhooks.cli._invocation import changing_store, current_project
+from dreamhooks.cli._output import AsJson, progress_bar, say, show, show_json, show_rows
+from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._paths import is_within
+from dreamhooks.core._settings import load_settings
+from dreamhooks.core._wording import counted
+from dreamhooks.dreamer._survey import survey
+from dreamhooks.sources._sweep import Places, transcripts_at
+from dreamhooks.store._database import transaction
+from dreamhooks.store._progress import forget_progress
+from dreamhooks.store._transcripts import put_transcript, rewind_transcripts
+
+commands = typer.Typer()
+
+
+@commands.command()
+def transcripts(
+    path: Annotated[str | None, typer.Argument(help="A file or folder. By default, this project's.")] = None,
+    material: Annotated[
+        bool, typer.Option("--show", help="Print exactly what a model would be sent.")
+    ] = False,
+    adopt: Annotated[
+        bool,
+        typer.Option("--adopt", help="Take the sessions of the deleted folder PATH, or all likely ones."),
+    ] = False,
+    include_headless: Annotated[
+        bool, typer.Option("--include-headless", help="Count `claude -p` sessions.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List transcripts, with what is kept of each."""
+    if adopt:
+        _adopt(path, as_json)
+        return
+    windows = _materials(None if path is None else transcripts_at(path), include_headless)
+    if material and not as_json:
+        for text in (text for texts in windows.values() for text in texts):
+            show(text)
+        return
+    files = [
+        _describe(name, texts) | ({"windows": texts} if material else {}) for name, texts in windows.items()
+    ]
+    if as_json:
+        show_json({"files": files})
+    elif not files:
+        say("This project has no transcripts yet. `dreamhooks transcripts PATH` looks elsewhere.")
+    else:
+        show_rows([("bytes", "to a model", "typed", "friction", "file"), *map(_row, files)])
+
+
+@commands.command()
+def reset(as_json: AsJson = False) -> None:
+    """Forget the progress, so that everything is mined again. The memories stay."""
+    from dreamhooks.dreamer._lease import lease
+
+    with lease(current_project(), patience=5), changing_store() as db, transaction(db):
+        jobs = forget_progress(db)
+        rewind_transcripts(db)
+    if as_json:
+        show_json({"jobs": jobs})
+    else:
+        say(
+            f"Reset {counted(jobs, 'finished job')}. The memories stay; the next dream pays for that work again."
+        )
+
+
+def _materials(paths: list[str] | None, include_headless: bool) -> dict[str, list[str]]:
+    """Each file's windows, from a dream's own intake run on a copy of the store."""
+    from dreamhooks.dreamer._intake import Intake
+    from dreamhooks.dreamer._run import RunRequest, open_run
+    from dreamhooks.store._conversations import list_windows
+    from dreamhooks.store._inbox import Inbox
+    from dreamhooks.store._transcripts import known_transcripts
+    from dreamhooks.tasks._extract import material
+
+    project = current_project()
+    request = RunRequest("transcripts", [], dry_run=True)
+    with open_run(project, load_settings(project), request) as context, progress_bar() as context.progress:
+        intake = Intake(context, include_headless=include_headless)
+        if paths is None:
+            intake.sweep(Inbox(project))
+        else:
+            intake.take(paths)
+        known = known_transcripts(context.db)
+        paths = paths or sorted(path for path, file in known.items() if file.state in ("ours", "headless"))
+        sessions = {known[path].session for path in paths if path in known}
+        by_session: dict[str, list[str]] = {}
+        for window in list_windows(context.db):
+            if window.session.id in sessions:
+                by_session.setdefault(window.session.id, []).append(material(context.db, window))
+    return {path: by_session.pop(known[path].session, []) if path in known else [] for path in paths}
+
+
+def _describe(path: str, windows: list[str]) -> dict[str, Any]:
+    from dreamhooks.sources._transcript import read_transcript
+
+    reading = read_transcript(path)
+    return {
+        "path": path,
+        "bytes": reading.end,
+        "model_bytes": sum(len(text.encode("utf-8", "replace")) for text in windows),
+        "typed_lines": reading.typed_lines,
+        "friction_lines": reading.friction_lines,
+        "session": reading.session,
+        "headless": reading.headless,
+        "records": reading.records,
+        "unknown_records": reading.unknown_records,
+        "malformed_lines": reading.malformed_lines,
+    }
+
+
+def _row(file: dict[str, Any]) -> tuple[object, ...]:
+    skipped = len(file["malformed_lines"]) + file["unknown_records"]
+    remark = " (headless)" * file["headless"] + f" ({counted(skipped, 'record')} skipped)" * bool(skipped)
+    sizes = (f"{file['bytes']:,}", f"{file['model_bytes']:,}")
+    return (
+        *sizes,
+        len(file["typed_lines"]),
+        len(file["friction_lines"]),
+        os.path.basename(file["path"]) + remark,
+    )
+
+
+def _adopt(folder: str | None, as_json: bool) -> None:
+    project = current_project()
+    is_likely = Places(project, []).resembles
+    with changing_store() as db:
+        orphans = [file for file in survey(db, project, load_settings(project)) if file.state == "orphan"]
+        wanted = folder and os.path.expanduser(folder).rstrip("/\\")
+        adopted = [
+            file for file in orphans if (is_within(file.cwd, wanted) if wanted else is_likely(file.cwd))
+        ]
+        if not adopted:
+            raise DreamhooksError(
+                "No session from a deleted folder matches.", "`dreamhooks status --json` lists those folders."
+            )
+        with transaction(db):
+            for file in adopted:
+                put_transcript(db, replace(file, state="new", claim="hook"))
+    if as_json:
+        show_json({"adopted": [file.path for file in adopted]})
+    else:
+        say(f"Adopted {counted(len(adopted), 'session')}. `dreamhooks dream` mines them.")

@@ -1,0 +1,83 @@
+"""Splits what was typed after /dream. No shell is involved, so free text arrives exactly as it was written."""
+
+import difflib
+import re
+import shlex
+from typing import Any
+
+from dreamhooks.core._errors import UsageError
+
+_FREE_TEXT_ARGUMENTS = ("text", "query", "value")
+_VALUE = r"""(?:=|\s+)("[^"]*"|'[^']*'|\S+)"""
+
+
+def to_arguments(root: Any, typed: str) -> list[str]:
+    word, rest = _first_word(typed)
+    if word.lower() in ("help", "--help", "-h"):
+        return [*_split(rest), "--help"]
+    if word == "--version":
+        return [word]
+    if not word or word.startswith("-"):
+        return ["dream", *_split(typed)]
+    if word.lower() not in root.commands:
+        close = difflib.get_close_matches(word.lower(), root.commands, n=1)
+        guess = f"Did you mean `dreamhooks {close[0]}`?" if close else "`dreamhooks help` lists the commands."
+        raise UsageError(f"{word[:60]!r} is not a command, so nothing ran.", guess)
+    names, command = [], root
+    while word.lower() in getattr(command, "commands", {}):
+        names.append(word.lower())
+        command, typed = command.commands[word.lower()], rest
+        word, rest = _first_word(rest)
+    return [*names, *_command_arguments(command, typed)]
+
+
+def _command_arguments(command: Any, typed: str) -> list[str]:
+    positional = [param.name for param in command.params if param.param_type_name == "argument"]
+    if not positional or positional[-1] not in _FREE_TEXT_ARGUMENTS or typed.strip() in ("--help", "-h"):
+        return _split(typed)
+    options, typed = _peel_options(command, typed)
+    leading = []
+    for _ in positional[:-1]:
+        word, typed = _first_word(typed)
+        leading.append(word)
+    return [*options, "--", *filter(None, leading), *([_unquoted(typed)] if typed else [])]
+
+
+def _peel_options(command: Any, typed: str) -> tuple[list[str], str]:
+    """The command's own options count at either end of the text. In the middle they are part of it."""
+    patterns = [
+        f"({re.escape(name)})" + ("" if param.is_flag else _VALUE)
+        for param in command.params
+        if param.param_type_name == "option"
+        for name in (*param.opts, *param.secondary_opts)
+    ]
+    at_ends = [end for pattern in patterns for end in (rf"^{pattern}(?:\s+|$)", rf"\s{pattern}$")]
+    options: list[str] = []
+    typed = typed.strip()
+    while match := next(filter(None, (re.search(pattern, typed) for pattern in at_ends)), None):
+        options += map(_unquoted, match.groups())
+        typed = (typed[: match.start()] + typed[match.end() :]).strip()
+    return options, typed
+
+
+def _first_word(text: str) -> tuple[str, str]:
+    word, rest = [*text.split(maxsplit=1), "", ""][:2]
+    return word, rest
+
+
+def _unquoted(text: str) -> str:
+    match = re.fullmatch(r'"([^"]*)"' + r"|'([^']*)'|“([^“”]*)”", text)
+    return match[match.lastindex or 0] if match else text
+
+
+def _split(text: str) -> list[str]:
+    lexer = shlex.shlex(text, posix=True)
+    lexer.whitespace_split, lexer.commenters, lexer.escape = (
+        True,
+        "",
+        "",
+    )  # a backslash belongs to a Windows path
+    try:
+        return list(lexer)
+    except ValueError:
+        return text.split()

@@ -1,0 +1,49 @@
+"""Which transcripts are this project's, judged without reading more than their first records."""
+
+import os
+from dataclasses import replace
+
+from dreamhooks.core._project import Project
+from dreamhooks.core._settings import Settings
+from dreamhooks.sources._sweep import Places, client_transcripts
+from dreamhooks.store._database import Database
+from dreamhooks.store._inbox import Inbox
+from dreamhooks.store._transcripts import State, TranscriptFile, known_transcripts
+
+
+def ownership(places: Places, file: TranscriptFile) -> State:
+    place = places.of(file.cwd)
+    if place == "excluded":
+        return "excluded"
+    if file.claim or place in ("ours", "above"):
+        return "ours"
+    return "orphan" if place == "gone" and file.cwd else "foreign"
+
+
+def survey(db: Database, project: Project, settings: Settings) -> list[TranscriptFile]:
+    """Every file as the next dream will find it; "new" stands for any with something unread. Writes nothing."""
+    places = Places(project, settings["transcripts.exclude"])
+    known = known_transcripts(db)
+    for path in Inbox(project).transcripts():
+        file = known.get(path, TranscriptFile(path))
+        known[path] = replace(file, claim=file.claim or "hook")
+    files = []
+    for path in sorted({*known, *client_transcripts()}):
+        file = known.get(path, TranscriptFile(path))
+        try:
+            found = os.stat(path)
+            file = replace(file, cwd=file.cwd or _first_cwd(path))
+        except (OSError, ValueError):
+            continue
+        state = ownership(places, file)
+        if state == "ours":
+            is_unchanged = (file.size, file.modified) == (found.st_size, found.st_mtime_ns)
+            state = file.state if is_unchanged and file.state in ("ours", "headless") else "new"
+        files.append(replace(file, state=state))
+    return files
+
+
+def _first_cwd(path: str) -> str:
+    from dreamhooks.sources._transcript import first_cwd  # slow to import, and rarely needed after a dream
+
+    return first_cwd(path) if os.path.isfile(path) else ""
