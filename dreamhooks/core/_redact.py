@@ -71,7 +71,10 @@ _PEM = (
 _PEM_TAIL = r"(?<![A-Za-z0-9+/=])(?:[A-Za-z0-9+/=]{40,}+" + _BREAK + r"*+)++[A-Za-z0-9+/=]*+" + _BREAK + "*+"
 
 _BARE = r"[^\s\"'`\\]{1,4096}+"
-_VALUE = rf"(?:\\{{0,3}}(?P<quote>[\"'`])(?P<quoted>(?:(?!\\{{0,3}}(?P=quote))[^\n]){{1,4096}}+)|(?P<bare>{_BARE}))"
+_VALUE = (
+    rf"(?:\\{{0,3}}(?P<quote>[\"'`])(?P<quoted>(?:(?!\\{{0,3}}"
+    rf"(?P=quote))[^\n]){{1,4096}}+)|(?P<bare>{_BARE}))"
+)
 _ARGUMENTS = r"\b[^\n|;&]{0,200}?\s"
 
 _PLACEHOLDER = (
@@ -156,7 +159,8 @@ _PLACES: tuple[tuple[tuple[str, ...], str, Callable[[str], bool]], ...] = (
     ),
     (
         ("cookie",),
-        r"cookie[\\\"']{0,2}[: ] ?[\\\"']{0,2}(?P<bare>[\w.-]{1,60}=[^\s;\"'\\]*(?:; ?[\w.-]{1,60}=[^\s;\"'\\]*)*+)",
+        r"cookie[\\\"']{0,2}[: ] ?[\\\"']{0,2}"
+        r"(?P<bare>[\w.-]{1,60}=[^\s;\"'\\]*(?:; ?[\w.-]{1,60}=[^\s;\"'\\]*)*+)",
         lambda value: any(_is_credential(pair.partition("=")[2]) for pair in value.split(";")),
     ),
     (("hooks.slack",), r"hooks\.slack\.com/[a-z]{1,12}/(?P<bare>[\w/]{20,})", _is_literal),
@@ -180,7 +184,7 @@ _PLACES: tuple[tuple[tuple[str, ...], str, Callable[[str], bool]], ...] = (
     (("redis-cli",), rf"redis-cli{_ARGUMENTS}-a {_VALUE}", _is_literal),
     (
         ("curl",),
-        rf"curl\b(?:[^\n|;]|(?<=\\)\n){{0,300}}?\s(?:-u ?|--user[ =])[\"']?[^\s:]{{0,100}}:{_VALUE}",
+        rf"curl\b(?:(?!curl )[^\n|;]|(?<=\\)\n){{0,300}}?\s(?:-u ?|--user[ =])[\"']?[^\s:]{{0,100}}:{_VALUE}",
         _is_literal,
     ),
     (("identified by",), rf"identified by (?=[\"']){_VALUE}", _is_literal),
@@ -203,7 +207,8 @@ _PLACES: tuple[tuple[tuple[str, ...], str, Callable[[str], bool]], ...] = (
     ),
     (
         ("token", "secret", " key"),
-        rf"(?:token|secret|(?:api|access|secret|license|my) key)(?: for(?: [\w.-]{{1,40}}){{1,3}}?(?= is))?(?: is| was)?:? +{_VALUE}",
+        r"(?:token|secret|(?:api|access|secret|license|my) key)(?: for"
+        rf"(?: [\w.-]{{1,40}}){{1,3}}?(?= is))?(?: is| was)?:? +{_VALUE}",
         lambda value: len(value) >= 16 and _is_random(value) and "/" not in value[:8],
     ),
     (
@@ -243,8 +248,10 @@ def redact(text: str) -> str:
 def is_private(text: str) -> bool:
     """Whether the text holds a secret, the mark of one, someone's home folder or an e-mail address."""
     home = (
-        r"(?:(?<![\w.~-])|(?<=/mnt/[a-z])|(?<=/var))(?:/home/|/Users/|/root/|[A-Za-z]:[\\/]{1,2}[Uu]sers[\\/]{1,2})"
-        r"(?!(?:user(?:name)?|you|runner|node|app|ubuntu|vscode|linuxbrew|Shared|Public)(?![\w.-]))[^\s$<{%*/\\`]"
+        r"(?:(?<![\w.~-])|(?<=/mnt/[a-z])|(?<=/var))(?:/home/"
+        r"|/Users/|/root/|[A-Za-z]:[\\/]{1,2}[Uu]sers[\\/]{1,2})"
+        r"(?!(?:user(?:name)?|you|runner|node|app|ubuntu|vscode"
+        r"|linuxbrew|Shared|Public)(?![\w.-]))[^\s$<{%*/\\`]"
         r"|/-(?:Users|home)-\w"
     )
     address = (
@@ -283,7 +290,10 @@ def _tokens(text: str) -> Iterator[Span]:
         # The prefix comes before the look-behind because `re` scans fastest for a literal.
         literal = re.escape(prefix)
         inside = r"[\w-]" if prefix == "eyJ" else "[A-Za-z0-9]"
-        edge = rf"(?:(?<!{inside}{literal})|(?<=\\[nrt]{literal})|(?<=%[23][0-9A-D]{literal})|(?<=do[opr]{literal}))"
+        edge = (
+            rf"(?:(?<!{inside}{literal})|(?<=\\[nrt]{literal})|"
+            rf"(?<=%[23][0-9A-D]{literal})|(?<=do[opr]{literal}))"
+        )
         for match in _compiled(literal + edge + rest).finditer(text):
             body = match[0][len(prefix) :]
             is_words = _compiled(r"(?:[a-z]{1,15}\d{0,4}[-_]|\d{1,4}[-_])*+[a-z]{0,15}\d{0,4}").fullmatch(

@@ -21,14 +21,17 @@ _TEMPLATE = re.compile(
 _HEADING = re.compile(r"^(?:#{1,4} \S|\*\*[^*\n]{1,60}\*\*:?[ \t]*$)", re.MULTILINE)
 # Whatever follows one of these is someone else's text, or the text of a task.
 _HANDOVER = re.compile(
-    r"\b(?:says?|said|wrote|reads|prints?|shows?|following|error|errors|output|logs?|comments?|feedback|review"
+    r"\b(?:says?|said|wrote|reads|prints?|shows?|following"
+    r"|error|errors|output|logs?|comments?|feedback|review"
     r"|requirements|criteria|constraints|spec|plan|prompt|message|text|translate|summari[sz]e|proofread)"
     r"(?: this| is| was| from \w+)? ?:(?=\s)",
     re.IGNORECASE,
 )
 _MACHINE_LINE = re.compile(
-    r"^(?:\t| {4})(?!\s*[-*] )|^\s*(?:[>$#|│⎿⏺●❯✓✗{}+]|//|/\*|--|==|@@|\[[\w:. /-]+\]|\d+\s*[|→+]|\d+[-:/]\d+[-:/]"
-    r"|(?i:error|warn(?:ing)?|fatal|hint|info|debug|remote|npm (?:err|warn)|user|assistant|claude)[:!]|[A-Z]\w+Error\b)"
+    r"^(?:\t| {4})(?!\s*[-*] )|^\s*(?:[>$#|│⎿⏺●❯✓✗{}+]|//|/\*"
+    r"|--|==|@@|\[[\w:. /-]+\]|\d+\s*[|→+]|\d+[-:/]\d+[-:/]"
+    r"|(?i:error|warn(?:ing)?|fatal|hint|info|debug|remote|npm "
+    r"(?:err|warn)|user|assistant|claude)[:!]|[A-Z]\w+Error\b)"
     r"|\.\w{1,4}:\d+:|[{};]\s*$"
 )
 _INLINE = re.compile(r"`[^`\n]+`|\"[^\"\n]+\"|“[^”\n]+”|「[^」\n]+」|«[^»\n]+»|(?<!\w)'[^'\n]+'(?!\w)")

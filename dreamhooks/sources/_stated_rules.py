@@ -13,7 +13,8 @@ from dreamhooks.sources._own_sentences import Sentence, own_sentences
 MAX_TEXT = 300
 
 _OPENING = re.compile(
-    rf"(?:(?:(?P<future>{cues.FUTURE})|(?P<reminder>{cues.REMINDER})|(?P<told>{cues.TOLD})|{cues.CHATTER})(?![\w'/-])"
+    rf"(?:(?:(?P<future>{cues.FUTURE})|(?P<reminder>{cues.REMINDER})"
+    rf"|(?P<told>{cues.TOLD})|{cues.CHATTER})(?![\w'/-])"
     rf"|{languages.CHATTER}|[*¡]+)[\s,.:;!—–]*(?:- )?"
 )
 _FUTURE_LATER = re.compile(r"\b(?:from now on|going forward)\b|\b(?:in (?:the )?future|next time)\W*$")
@@ -26,24 +27,30 @@ _QUESTION = re.compile(
 _POLITE = re.compile(r"(?:can|could|would|will) you (?:please )?(?=always |never |from now on)")
 _TAG = re.compile(r",? (?:ok(?:ay)?|remember|got it|understood)\?+$")
 _REQUEST_AFTER = re.compile(
-    r"(?:[,;] *| [-—–]+ )(?:(?:so|and|now|please|just) )*(?:(?:fix|redo|revert|undo|change|update|remove|switch|convert|rewrite"
-    r"|move|put|do) (?:it|that|this|them|those|these)\b|(?:fix|redo|revert|undo) |try again|(?:can|could) you|now |go ahead|why )"
+    r"(?:[,;] *| [-—–]+ )(?:(?:so|and|now|please|just) )*(?:(?:fix"
+    r"|redo|revert|undo|change|update|remove|switch|convert|rewrite"
+    r"|move|put|do) (?:it|that|this|them|those|these)\b|(?:fix|redo"
+    r"|revert|undo) |try again|(?:can|could) you|now |go ahead|why )"
 )
 _WRITE_THIS = re.compile(
     r"\b(?:that says|saying|should say|the (?:text|sentence|phrase)|e\.g\.|for example|such as|like):? *$"
 )
 _DANGLING = re.compile(
-    r"^(?:it|its|they|he|she)\b|\b(?:this|these|those)\b(?! (?:repo|project|code ?base|monorepo|team|company|machine|app|org|shop))"
-    r"|\b(?:do|use|with|like|to|on|for|about|say|touch|change|edit|run) that\b|\bthat (?:one|way|file|again)\b"
+    r"^(?:it|its|they|he|she)\b|\b(?:this|these|those)\b(?! (?:repo"
+    r"|project|code ?base|monorepo|team|company|machine|app|org|shop))"
+    r"|\b(?:do|use|with|like|to|on|for|about|say|touch|change"
+    r"|edit|run) that\b|\bthat (?:one|way|file|again)\b"
     r"|\bthe (?:same|other|former|latter|above)\b(?! \w+ (?:as|in))|\b(?:do so|there$)"
 )
 _PRONOUN = re.compile(r"\b(?:it|them|there)\b")
 _SMALL_WORDS = re.compile(
-    r"\b(?:always|never|ever|we|you|i|do|don't|not|should|must|to|make|sure|only|please|want|prefer|decided|the|a|an|on|with"
+    r"\b(?:always|never|ever|we|you|i|do|don't|not|should|must|to"
+    r"|make|sure|only|please|want|prefer|decided|the|a|an|on|with"
     r"|when|whenever|before|after|again|here|keep|be|anymore)\b"
 )
 _NEW_SUBJECT = re.compile(
-    r"(?:now|also|next|then|ok|okay|and|but|anyway|thanks|please|let'?s|here|there|see|you|your|go|continue|redo|revert|undo"
+    r"(?:now|also|next|then|ok|okay|and|but|anyway|thanks|please"
+    r"|let'?s|here|there|see|you|your|go|continue|redo|revert|undo"
     r"|i(?! (?:lost|had|got))|we (?:need|should|want|can ))\b"
 )
 _SPECIFIC = re.compile(r"`|\w[/_.]\w|\w/|--\w|\d|[a-z][A-Z]|\b(?:not|instead|rather than)\b")

@@ -8,6 +8,7 @@ KEPT_AS_TYPED = [
     "Always run the linter before you push.",
     "Never rm, use make clean.",
     "Never force-push.",
+    "We are a library, we only do semver.",
     "We use pnpm, not npm.",
     "We only do minor releases on Tuesdays.",
     "In this repo, fixtures live in spec/support.",
