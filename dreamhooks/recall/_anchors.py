@@ -86,7 +86,9 @@ class AnchorFinder:
         if named:
             pinned = self._pinned(named, name, values)
             defining = self._defining(named, name)
-            return pinned or [Anchor(path, name) for path in (defining or (named if is_code else []))[:1]]
+            return pinned or [
+                Anchor(path, name) for path in (defining or (named if is_code or "_" in name else []))[:1]
+            ]
         paths = self._search(name, cited)
         defining = self._defining(paths, name)
         is_plain_word = not is_code and name.isalpha() and name.islower()

@@ -8,7 +8,7 @@ _LETTER = r"[^\W\u3000-\u9fff\uac00-\ud7af]"
 _SPAN = re.compile(r"""`+([^`\n]+)`+|["“]([^"”\n]+)["”]|(?<!\w)['‘]([^'’\n]+)['’](?!\w)""")
 _URL = re.compile(r"\b[a-z]+://[^\s`\"')>]+")
 _PATH = re.compile(rf"(?:{_LETTER}|[./\\@*+~-]|\[\w+\](?=[./])|(?<=/)\(\w+\))+")
-_NAME = re.compile(r"(?<![\w/\\.-])(--[a-z][\w-]+|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)(\()?(?![\w/\\])", re.ASCII)
+_NAME = re.compile(r"(?<![\w/\\.-])(--[a-z][\w-]+|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)(?![\w/\\])(\()?", re.ASCII)
 _QUOTED_NAME = re.compile(r"[@A-Za-z_][\w@/.-]*", re.ASCII)
 _CODE_SHAPED = re.compile(r"^--|_|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|\w\w\.\w\w")
 _PECULIAR = re.compile(r"(?=.{6,80}$)\S*[A-Za-z][/:._-]+[A-Za-z]\S*")
@@ -68,7 +68,7 @@ class Value(NamedTuple):
 
 class Mentions(NamedTuple):
     paths: list[str]
-    names: dict[str, bool]  # true if it is written as code, false if it could be an ordinary word
+    names: dict[str, bool]  # true if it is written as code, false if it may be prose: GitHub, snake_case
     values: list[Value]
     literals: list[str]  # quoted, and too peculiar to be in the code by chance
     commands: list[tuple[str, str]]  # the runner ("script", "tool", "make", "just") and what it runs
@@ -151,10 +151,10 @@ def _names(text: str, spans: list[str]) -> dict[str, bool]:
         name = match[1]
         is_shaped = bool(_CODE_SHAPED.search(name))
         is_call = bool(match[2]) and not text.startswith("s)", match.end())
-        is_brand = name[0].isupper() and name.isalnum() and name not in in_code  # GitHub, TypeScript
         is_assigned = text[match.end() :].lstrip().startswith(("=", ":")) and name in in_code
         if is_shaped or is_call or is_assigned or name in spans or (name.isupper() and len(name) > 2):
-            names[name] = is_call or (is_shaped and not is_brand) or (name in in_code and name[0].isupper())
+            is_quoted_code = name in in_code and (is_shaped or name[0].isupper())
+            names[name] = is_call or is_quoted_code or (is_shaped and (name.isupper() or name[0] == "-"))
     for span in spans:
         if _QUOTED_NAME.fullmatch(span):
             names.setdefault(span, False)

@@ -34,14 +34,15 @@ class Tree:
         """The files and directories that a path, or the end of one, could mean."""
         path = written.replace("\\", "/")
         if os.path.isabs(path):
-            path = self._below_root(path)
+            # People write /api for a folder of the project.
+            path = self._below_root(path) or ("" if os.path.lexists(path) else path[1:])
         path = re.sub(r"^(?:@|\./)+|/?[^/]*\*.*|/+$", "", path)
         if not is_relative(path):
             return []
         named = self._by_name.get(path.rpartition("/")[2], [])
         if path in named:
             return [path]
-        if os.path.isabs(written) or written.startswith("./"):
+        if written.startswith(("./", self._project.root)):
             return []
         # Something of the same name in a fixture is a coincidence.
         return [

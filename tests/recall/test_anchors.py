@@ -11,7 +11,9 @@ FILES = {
         "MAX_RETRIES = 3\nTIMEOUT_SECONDS = 30\nLOG_LEVEL = 'debug'\nCACHE_TTL_MS = 300_000\n"
         "USE_CACHE = False\nPAGE_SIZE = 50\nAPI_URL = 'https://api.example.com/v2'\n"
     ),
-    "src/orders.py": "from config import MAX_RETRIES\n\ndef parse_order(cart): ...\nclass OrderQueue: ...\n",
+    "src/orders.py": "from config import MAX_RETRIES\n\ndef parse_order(cart): ...\nclass OrderQueue: ...\n"
+    "def ship(order): ...",
+    "src/style.py": "check('snake_case')",
     "src/wait.go": "const pollInterval = 5 * time.Second\nconst Target = 'team/builds'\n",
     "pyproject.toml": 'dev = ["pyright>=1.1"]',
     "tests/test_orders.py": "MAX_RETRIES = 3\nparse_order([])\n",
@@ -72,6 +74,9 @@ def finder(shop):
         ("Artifacts land on the `team/builds` branch", [("src/wait.go", "Target", "team/builds")]),
         ("Check types with `uv run --frozen pyright`", [("pyproject.toml", "pyright", "")]),
         ("Branches are named `docs/<topic>`", []),
+        ("`/docs` has the manual", [("docs", "", "")]),
+        ("Call `ship(order, fast)` last", [("src/orders.py", "ship", "")]),
+        ("Name variables in snake_case", []),
         ("Carts go through parse_order", [PARSE]),
         ("OrderQueue is shared", [("src/orders.py", "OrderQueue", "")]),
         ("run `bun run verify`", [VERIFY]),
