@@ -137,7 +137,7 @@ _NOT_LASTING = re.compile(
 
 
 def kind_of(clause: str, frame: str) -> Kind | None:
-    """What a sentence states from this clause on. `frame` is how it was introduced: future, reminder, told or ''."""
+    """What a sentence states from this clause on, given its opening: future, reminder, told or none."""
     if _is_decision(clause):
         return "decision"
     if _is_preference(clause):
