@@ -113,7 +113,8 @@ def _look_up(key: str, settings: Settings) -> tuple[str, Any]:
     from dreamhooks.tasks._task import find_task
 
     _, task, name = key.split(".")
-    return key, settings.of_task(find_task(task).name, name)
+    found = find_task(task)
+    return key, found.schedule_in(settings) if name == "schedule" else settings.of_task(found.name, name)
 
 
 def _written(value: object) -> str:

@@ -100,7 +100,8 @@ def run(
     from dreamhooks.dreamer._run import RunRequest
     from dreamhooks.tasks._task import Options, find_task, named_tasks
 
-    tasks = [find_task(task)] if task else [each for each in named_tasks() if each.schedule]
+    settings = load_settings(current_project())
+    tasks = [find_task(task)] if task else [each for each in named_tasks() if each.schedule_in(settings)]
     trigger = f"run {tasks[0].name}" if task else "run"
     _perform(RunRequest(trigger, tasks, backend, Options(force), dry_run=dry_run, retry=retry), as_json)
 

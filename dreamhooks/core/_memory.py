@@ -9,7 +9,7 @@ Kind = Literal["rule", "decision", "gotcha", "pattern", "fact", "primer", "note"
 Trust = Literal["observed", "confirmed", "approved"]
 # A candidate has its quote but has not been compared with its neighbours yet, so nothing delivers it.
 Status = Literal["candidate", "active", "merged", "replaced", "archived", "forgotten"]
-Author = Literal["model", "rules", "user", "agent", "import"]
+Author = Literal["model", "rules", "user", "agent", "import", "repository"]
 Voice = Literal["user", "paste", "agent", "tool", "decision", "code"]
 Scope = Literal["project", "ecosystem", "universal"]
 
@@ -52,6 +52,7 @@ class Memory:
     scope: Scope = "project"
     shareable: bool = False
     home: str = ""  # the file that already states it
+    condition: str = ""  # a note stays hidden until it holds
     replaced_by: str = ""  # the successor of a merged or replaced memory
     mapped: bool = False  # true with no anchors means file-independent
     anchors: tuple[Anchor, ...] = ()

@@ -8,12 +8,14 @@ class Setting:
         meaning: str,
         *,
         within: tuple[float, float] | None = None,
+        choices: tuple[str, ...] = (),
         per_project: bool = True,
         guarded: bool = False,
     ) -> None:
         self.default = default
         self.meaning = meaning
         self.within = within
+        self.choices = choices
         self.per_project = per_project
         self.guarded = guarded  # it decides what is spent or approved, so an agent may not change it
 
@@ -25,6 +27,8 @@ SETTINGS = {
     "api_key_file": Setting("", "A file that holds an Anthropic API key for dreamhooks.", guarded=True),
     "local.url": Setting("", "An OpenAI-style server, such as http://127.0.0.1:11434.", guarded=True),
     "local.model": Setting("", "The model to ask on that server.", guarded=True),
+    "consent": Setting(False, "Let dreams call the model when nobody typed a command.", guarded=True),
+    "batches": Setting(False, "With `api`, send the backlog as a Message Batch at half price.", guarded=True),
     "budget.daily_tokens": Setting(
         500_000, "Tokens a day, over all projects.", within=(0, 10**10), per_project=False, guarded=True
     ),
@@ -41,6 +45,14 @@ SETTINGS = {
         20, "Sessions that one dream gives the model.", within=(1, 100_000), guarded=True
     ),
     "brief.max_bytes": Setting(6144, "The size of the brief. 0 means the client's cap.", within=(0, 100_000)),
+    "brief.personal": Setting(False, "Put .agent/personal/PREFERENCES.md in the brief.", guarded=True),
+    "inject_docs": Setting(True, "Put ARCHITECTURE.md and STRUCTURE.md, or their outlines, in the brief."),
+    "mural.enabled": Setting(False, "Keep a picture of the memories that the brief has no room for."),
+    "search.salience": Setting("boost", "A bounded boost, or dreamd's formula.", choices=("boost", "dreamd")),
+    "search.semantic": Setting(
+        False, "Also rank by meaning, with a small local model that is downloaded once."
+    ),
+    "search.model_dir": Setting("", "A folder that holds that model, instead of the download."),
     "transcripts.include_headless": Setting(False, "Also mine sessions run with `claude -p` or an SDK."),
     "transcripts.exclude": Setting(["~/.alluka/worktrees"], "Folders whose sessions are not mined."),
     "consolidate.notes": Setting(
@@ -57,6 +69,7 @@ SETTINGS = {
 
 # Under [tasks.NAME]. The names and the default schedules belong to the tasks themselves.
 TASK_SETTINGS = {
+    "schedule": Setting("", "A five-field cron expression in local time. Empty turns it off.", guarded=True),
     "model": Setting("", "The model for this task. Empty means `model`.", guarded=True),
     "timeout_minutes": Setting(20, "How long the task may work in one run.", within=(1, 1440)),
 }

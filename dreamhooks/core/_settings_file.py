@@ -73,6 +73,8 @@ def check_setting(key: str, value: Any, *, for_project: bool = False) -> None:
         raise UsageError(f"{key} is {value!r}.", f"It must be {_TYPE_NAMES[wanted]}.")
     if setting.within and not setting.within[0] <= value <= setting.within[1]:
         raise UsageError(f"{key} is {value!r}.", "It must be from {:,} to {:,}.".format(*setting.within))
+    if setting.choices and value not in setting.choices:
+        raise UsageError(f"{key} is {value!r}.", f"It must be {' or '.join(setting.choices)}.")
     if for_project and not setting.per_project:
         raise UsageError(f"{key} holds for all projects together.", "Set it outside [projects].")
 

@@ -23,7 +23,11 @@ def handle(event: Event) -> dict[str, object]:
     try:
         draft = load_draft(project, settings, patience=0.02)
         waiting = draft["waiting_sessions"]
-        brief = Brief(project, settings["brief.max_bytes"]).fill(draft).text
+        brief = (
+            Brief(project, settings["brief.max_bytes"])
+            .fill(draft, compacted=event.text("source") == "compact")
+            .text
+        )
         if brief:
             output["hookSpecificOutput"] = {"hookEventName": "SessionStart", "additionalContext": brief}
     except StoreBusy:

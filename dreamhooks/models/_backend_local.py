@@ -16,7 +16,7 @@ from dreamhooks.models._in_flight import InFlight
 from dreamhooks.models._options import Options
 from dreamhooks.models._protocol import Reply, Request, TooLong, Unavailable, UnknownModel, Unreachable, Usage
 
-RANK = 30
+RANK = 5  # whoever sets up a server means their sessions to stay on it
 
 _OLLAMA_URL = "http://127.0.0.1:11434"
 _SMALLEST_CONTEXT = 16_384

@@ -30,34 +30,47 @@ class Brief:
     def text(self) -> str:
         return _OPENING + self._body + _CLOSING if self._body else ""
 
-    def fill(self, draft: "dict[str, Any]", only: "Collection[str]" = ()) -> "Brief":
-        for name, heading, entries in draft["sections"]:
-            if not only or name in only:
-                room = self._room
-                self._add_section(heading, entries)
-                if self._room < room:
-                    self.section_bytes[name] = room - self._room
+    def fill(
+        self, draft: "dict[str, Any]", only: "Collection[str]" = (), *, compacted: bool = False
+    ) -> "Brief":
+        background_room = self.max_bytes // 3
+        for name, heading, is_background, after_compaction, entries in draft["sections"]:
+            if (only and name not in only) or (after_compaction and not compacted and name not in only):
+                continue
+            used = self._add_section(
+                heading, entries, min(self._room, background_room) if is_background else self._room
+            )
+            self._room -= used
+            background_room -= used if is_background else 0
+            if used:
+                self.section_bytes[name] = used
         self._freshness.save()
         return self
 
-    def _add_section(self, heading: str, entries: "list[Any]") -> None:
+    def _add_section(self, heading: str, entries: "list[Any]", room: int) -> int:
         lead = f"## {heading}\n"
-        misses = 0
-        for line, memory, anchors, is_rule in entries:
+        used = misses = 0
+        for line, memory, anchors, is_rule, shorter in entries:
             problem = self._freshness.problem(anchors, line) if anchors else ""
             if problem and not is_rule:
                 self.withheld[memory] = problem
                 continue
             flag = f" (may be outdated: {' '.join(problem.split()).replace('<', '‹')})" if problem else ""
             addition = f"{lead}{line}{flag}\n"
-            size = len(addition.encode("utf-8", "replace"))
-            if size > self._room:
+            if shorter and used + _size(addition) > room:
+                addition = f"{lead}{shorter}{flag}\n"
+            if used + _size(addition) > room:
                 misses += 1
-                if misses >= _MISSES_WHEN_FULL and self._room < self.max_bytes // 10:
-                    return
+                if misses >= _MISSES_WHEN_FULL and room - used < self.max_bytes // 10:
+                    break
                 continue
             self._body += addition
-            self._room -= size
+            used += _size(addition)
             lead, misses = "", 0
             if memory:
                 self.shown.append(memory)
+        return used
+
+
+def _size(text: str) -> int:
+    return len(text.encode("utf-8", "replace"))

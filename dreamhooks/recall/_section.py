@@ -20,6 +20,7 @@ class Entry(NamedTuple):
     memory: str = ""
     anchors: tuple[Anchor, ...] = ()
     is_rule: bool = False  # flagged instead of withheld when an anchor is gone
+    shorter: str = ""  # shown instead when the line does not fit
 
 
 @dataclass
@@ -50,6 +51,8 @@ class Section:
     priority: int  # the lowest is served first
     heading: str
     entries: Callable[[Drafting], Iterable[Entry]]  # best first
+    is_background: bool = False  # all such sections together get a third of the brief at most
+    after_compaction: bool = False  # shown only then
 
 
 def all_sections() -> list[Section]:
@@ -60,8 +63,14 @@ def all_sections() -> list[Section]:
 def make_draft(drafting: Drafting) -> dict[str, Any]:
     """Everything that could go into the brief, in types that marshal can save."""
     sections = [
-        (section.name, section.heading, [_plain(entry) for entry in section.entries(drafting)])
-        for section in all_sections()
+        (
+            s.name,
+            s.heading,
+            s.is_background,
+            s.after_compaction,
+            [_plain(entry) for entry in s.entries(drafting)],
+        )
+        for s in all_sections()
     ]
     waiting = {window.session.id for window in list_windows(drafting.db, waiting_only=True)}
     return {
@@ -74,4 +83,4 @@ def make_draft(drafting: Drafting) -> dict[str, Any]:
 
 
 def _plain(entry: Entry) -> tuple[object, ...]:
-    return (entry.line, entry.memory, tuple(map(tuple, entry.anchors)), entry.is_rule)
+    return (entry.line, entry.memory, tuple(map(tuple, entry.anchors)), entry.is_rule, entry.shorter)

@@ -94,6 +94,10 @@ class Task:
     parallel: bool = False  # whether batches may be worked side by side
     in_dream: bool = False  # whether `dream` runs it
     steps: tuple[str, ...] = ()  # the steps that run with it
+    lease: str = "memory"  # tasks that share one never run at the same time
+
+    def schedule_in(self, settings: Settings) -> str:
+        return str(settings.chosen.get(f"tasks.{self.name}.schedule", self.schedule or "")).strip()
 
 
 def all_tasks() -> list[Task]:
