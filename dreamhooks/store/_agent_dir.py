@@ -1,0 +1,142 @@
+"""Reads `.agent/` as memories. The files win: nothing of them is copied into the private store."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+
+from dreamhooks.core._clock import parse_time
+from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._files import signature
+from dreamhooks.core._markdown import blocks, front_matter, without_marker
+from dreamhooks.core._memory import Evidence, Memory, memory_id, text_key
+from dreamhooks.core._project import Project
+from dreamhooks.core._quotes import MAX_QUOTE_CHARS
+from dreamhooks.core._redact import redact
+from dreamhooks.core._text import read_text
+from dreamhooks.store._agent_lessons import Lesson, conflict_sides, split_lessons
+from dreamhooks.store._agent_log import Event, read_log
+from dreamhooks.store._agent_memory import MAX_MEMORY_FILE_BYTES, parse_memory
+from dreamhooks.store._agent_paths import LESSONS, LOG, agent_path, has_agent_dir, memory_files
+from dreamhooks.store._database import Database
+
+
+@dataclass
+class Shared:
+    memories: list[Memory] = field(default_factory=list)
+    source: dict[str, str] = field(default_factory=dict)  # by id: episodic, semantic or shared
+    recurrence: dict[str, int] = field(default_factory=dict)  # by id
+    problems: list[str] = field(default_factory=list)
+
+    def add(self, memory: Memory, source: str, recurrence: int = 1) -> None:
+        if memory.id not in self.source:
+            self.memories.append(memory)
+            self.source[memory.id] = source
+            self.recurrence[memory.id] = recurrence
+
+    @contextmanager
+    def noting_problems(self) -> Iterator[None]:
+        try:
+            yield
+        except DreamhooksError as error:
+            self.problems.append(str(error))
+
+
+def shared_signature(project: Project) -> tuple[object, ...]:
+    """Changes whenever `shared_memories` could. Empty without the folder."""
+    if not has_agent_dir(project):
+        return ()
+    paths = [LOG, LESSONS]
+    with suppress(DreamhooksError):
+        paths += memory_files(project)
+    return tuple((path, signature(os.path.join(project.root, path))) for path in paths)
+
+
+def shared_memories(project: Project) -> Shared:
+    """Never raises: what cannot be read is in `problems`. Pass the memories through `not_overruled`."""
+    shared = Shared()
+    if not has_agent_dir(project):
+        return shared
+    events: list[Event] = []
+    with shared.noting_problems():
+        events, problems = read_log(agent_path(project, LOG))
+        shared.problems += [f"{LOG} line {line} is skipped: {why}." for line, why in problems.items()]
+    counts = Counter(event.skill_action for event in events)
+    for event in events:
+        shared.add(episode(event), "episodic", counts[event.skill_action])
+    with shared.noting_problems():
+        _add_lessons(shared, project, {event.id: event for event in events}, counts)
+    with shared.noting_problems():
+        for path in memory_files(project):
+            with shared.noting_problems():
+                if found := _read(project, path, MAX_MEMORY_FILE_BYTES):
+                    shared.add(parse_memory(path, *found), "shared")
+    return shared
+
+
+def not_overruled(db: Database, memories: list[Memory]) -> list[Memory]:
+    """Without the shared memories that were forgotten or reported here, in these very words."""
+    overruled = (
+        "SELECT text_key FROM memories WHERE status IN ('forgotten', 'archived') AND author = 'repository'"
+    )
+    keys = {key for (key,) in db.execute(overruled)}
+    return [memory for memory in memories if text_key(memory.text) not in keys] if keys else memories
+
+
+def episode(event: Event) -> Memory:
+    text = redact(event.content)
+    said = Evidence(redact(event.source_harness), event.line, text[:MAX_QUOTE_CHARS], event.at, "agent")
+    return Memory(
+        event.id,
+        text,
+        "fact",
+        "repository",
+        event.at,
+        topic=redact(event.skill_action),
+        pain=event.pain,
+        importance=event.importance,
+        home=LOG,
+        evidence=(said,),
+    )
+
+
+def _read(project: Project, path: str, limit: int) -> tuple[str, float] | None:
+    """A file's text, and when it was saved."""
+    full = agent_path(project, path)
+    saved, seen = read_text(full, limit), signature(full)
+    return (saved.text, seen[1] / 1e9) if saved and seen else None
+
+
+def _add_lessons(shared: Shared, project: Project, events: dict[str, Event], counts: Counter[str]) -> None:
+    text, modified_at = _read(project, LESSONS, 2_000_000) or ("", 0.0)
+    sides = conflict_sides(text)
+    if sides:
+        shared.problems.append(
+            f"{LESSONS} holds a merge conflict. `dreamhooks run promote-lessons` repairs generated lines."
+        )
+    for side in sides or (text,):
+        head, pieces = split_lessons(side)
+        at = parse_time(front_matter(head)[0].get("last_updated", "")) or modified_at
+        for piece in pieces:
+            if isinstance(piece, str):
+                for block in blocks(piece):
+                    if block.form in ("item", "paragraph"):
+                        shared.add(_lesson(without_marker(block.text), at), "semantic")
+            elif piece.body:
+                under = (n for key, n in counts.items() if f"{key}::".startswith(f"{piece.cluster}::"))
+                shared.add(_promoted(piece, events.get(piece.event), at), "semantic", max(sum(under), 1))
+
+
+def _lesson(text: str, at: float) -> Memory:
+    text = redact(text)
+    said = Evidence("dreamd", 0, text[:MAX_QUOTE_CHARS], at, "agent")
+    lesson_id = f"lsn_{memory_id(text_key(text))}"
+    return Memory(
+        lesson_id, text, "pattern", "repository", at, trust="confirmed", home=LESSONS, evidence=(said,)
+    )
+
+
+def _promoted(lesson: Lesson, exemplar: Event | None, at: float) -> Memory:
+    memory = replace(_lesson(lesson.body, at), topic=redact(lesson.cluster[:256]))
+    return replace(memory, pain=exemplar.pain, importance=exemplar.importance) if exemplar else memory

@@ -1,0 +1,51 @@
+"""Where things are in `.agent/`. A clone controls that folder, so no link in it is followed."""
+
+import os
+
+from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._paths import is_within
+from dreamhooks.core._project import Project
+
+AGENT = ".agent"
+LOG = ".agent/episodic/AGENT_LEARNINGS.jsonl"
+LESSONS = ".agent/semantic/LESSONS.md"
+MEMORIES = ".agent/memories"
+PREFERENCES = ".agent/personal/PREFERENCES.md"
+
+_OUR_FOLDERS = {"episodic", "semantic", "memories", "personal", "working", ".dreamd"}
+
+
+def has_agent_dir(project: Project) -> bool:
+    """Other tools keep rules and workflows in a folder of that name, which is no invitation to write there."""
+    try:
+        names = os.listdir(os.path.join(project.root, AGENT))
+    except OSError:
+        return False
+    return not names or not _OUR_FOLDERS.isdisjoint(names)
+
+
+def agent_path(project: Project, relative: str) -> str:
+    """The absolute path. `.agent` itself may be a link, to a folder of the checkout."""
+    root = os.path.realpath(project.root)
+    folder = os.path.realpath(os.path.join(root, AGENT))
+    path = os.path.join(folder, *relative.split("/")[1:])
+    in_checkout = is_within(folder, root) and ".git" not in folder[len(root) :].lower().split(os.sep)
+    if not in_checkout or folder == root or os.path.realpath(path) != path or os.path.islink(path):
+        raise DreamhooksError(
+            f"{relative} is behind a symbolic link, which dreamhooks does not follow.",
+            "Replace the link with a real file or folder.",
+        )
+    return path
+
+
+def memory_files(project: Project) -> list[str]:
+    """Relative to the checkout."""
+    try:
+        names = os.listdir(agent_path(project, MEMORIES))
+    except OSError:
+        return []
+    return sorted(
+        f"{MEMORIES}/{name}"
+        for name in names
+        if name.lower().endswith(".md") and not name.startswith(".") and name.lower() != "readme.md"
+    )
