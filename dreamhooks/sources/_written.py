@@ -93,7 +93,7 @@ def written_entries(project: Project, settings: Settings) -> Written:
 def _read_with_imports(written: Written, start: str, root: str, role: Role, within: str = "") -> None:
     paths, seen = [start], {start}
     for _ in range(_IMPORT_HOPS + 1):
-        imported = []
+        imported: list[str] = []
         for path in paths:
             is_ours = is_within(path, os.path.join(root, ".agent"))
             _read(written, path, display_path(path, root), "rules" if is_ours else role)
@@ -139,7 +139,9 @@ def _entries(path: str, file: WrittenFile) -> Iterator[WrittenEntry]:
             title = redact(fields.get("name", ""))
             yield WrittenEntry(path, file.name, 1, len(lines), title, redact(whole), True, "topic")
             return
-    for block in _with_their_code(blocks(text)):
+    found = list(blocks(text))
+    titles = {block.text for block in found if block.level == 1}
+    for block in _with_their_code(found):
         body = without_marker(block.text)
         if not re.search(r"\w", body) or _IMPORT.fullmatch(body):
             continue
@@ -150,12 +152,13 @@ def _entries(path: str, file: WrittenFile) -> Iterator[WrittenEntry]:
             block.end,
             redact(block.headings[-1]) if block.headings else "",
             redact(body)[:MAX_ENTRY_CHARS],
-            file.role in ("memory", "notes") or (file.role == "instructions" and _is_under_notes(block)),
+            file.role in ("memory", "notes")
+            or (file.role == "instructions" and _is_under_notes(block, titles)),
             "index" if is_index and _INDEX_LINE.match(body) else block.form,
         )
 
 
-def _with_their_code(found: Iterator[Block]) -> Iterator[Block]:
+def _with_their_code(found: list[Block]) -> Iterator[Block]:
     """A paragraph and the example below it are one entry."""
     held: Block | None = None
     for block in found:
@@ -169,5 +172,7 @@ def _with_their_code(found: Iterator[Block]) -> Iterator[Block]:
         yield held
 
 
-def _is_under_notes(block: Block) -> bool:
-    return any(_NOTE_HEADING.search(heading) for heading in block.headings)
+def _is_under_notes(block: Block, titles: set[str]) -> bool:
+    """A title such as "Project notes" does not turn every section below it into notes."""
+    sections = [heading for heading in block.headings[:-1] if heading not in titles]
+    return any(_NOTE_HEADING.search(heading) for heading in (*sections, *block.headings[-1:]))

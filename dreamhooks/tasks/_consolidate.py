@@ -1,0 +1,98 @@
+"""Holds the written notes against what happened. Its findings wait until `propose-notes` has weighed them."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dreamhooks.core._change import Change
+from dreamhooks.core._clock import utc_date
+from dreamhooks.core._wording import counted
+from dreamhooks.models._protocol import Model
+from dreamhooks.store._progress import finished_keys, task_state
+from dreamhooks.tasks._consolidate_part import Part
+from dreamhooks.tasks._consolidate_prompt import INSTRUCTIONS, Consolidation
+from dreamhooks.tasks._happenings import Happening, Logbook, read_logbook, unread_sessions
+from dreamhooks.tasks._task import Job, Task, View
+
+NAME = "consolidate"
+FEWEST_RECORDS = 10
+MOST_RECORDS = 100
+PART_CHARS = 36_000
+
+
+@dataclass(frozen=True)
+class _Round:
+    logbook: Logbook
+    pending: dict[str, Happening]  # by key, newest first
+
+
+def plan(view: View) -> Iterator[Job]:
+    state, finished = task_state(view.db, NAME), finished_keys(view.db, NAME)
+    logbook = read_logbook(view, state)
+    unread = [Happening(r) for r in logbook.records if r.key not in finished and r.at >= view.options.since]
+    unread += unread_sessions(view, state, finished)
+    unread.sort(key=lambda happening: -happening.record.at)
+    current = _Round(logbook, {happening.record.key: happening for happening in unread})
+    # What an earlier run left unread does not have to wait for ten more.
+    is_owed = not current.pending.keys().isdisjoint(json.loads(state.get("owed", "[]")))
+    if len(unread) >= FEWEST_RECORDS or view.options.force or is_owed:
+        yield from (Job(key, current, at=happening.record.at) for key, happening in current.pending.items())
+    elif unread:
+        yield Job(f"too few:{len(unread)}:{view.now}", current, needs_model=False)
+
+
+def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
+    current: _Round = jobs[0].item
+    if not jobs[0].needs_model or jobs[0].key == next(iter(current.pending)):
+        for problem in dict.fromkeys(view.checkout.written().problems + current.logbook.problems):
+            yield Change("skipped", reason=problem)
+    if not jobs[0].needs_model:
+        reason = (
+            f"Only {counted(len(current.pending), 'new record')} to consolidate; it waits for "
+            f"{FEWEST_RECORDS}. `dreamhooks run consolidate --force` goes ahead anyway."
+        )
+        yield Change("waited", jobs=(jobs[0].key,), reason=reason)
+        return
+    for happenings in _by_size([current.pending[job.key] for job in jobs]):
+        part = Part(happenings, current.logbook, view)
+        yield from part.changes(model.ask(INSTRUCTIONS, part.material(), Consolidation))
+        state = {f"turns:{each.session.id}": str(len(each.turns)) for each in happenings if each.session}
+        state |= {"horizon": str(current.logbook.horizon), "owed": json.dumps(list(current.pending))}
+        keys = tuple(happening.record.key for happening in happenings)
+        yield Change("read", jobs=keys, reason=_account(happenings, part, view), state=state)
+
+
+def _by_size(happenings: list[Happening]) -> list[list[Happening]]:
+    parts: list[list[Happening]] = []
+    room = 0
+    for happening in happenings:
+        if len(happening.record.text) > room:
+            parts.append([])
+            room = PART_CHARS
+        parts[-1].append(happening)
+        room -= len(happening.record.text)
+    return parts
+
+
+def _account(happenings: list[Happening], part: Part, view: View) -> str:
+    first, last = (f"{h.record.source} ({utc_date(h.record.at)})" for h in (happenings[-1], happenings[0]))
+    shown = sum(entry.is_note for entry in part.entries.values())
+    notes = sum(entry.is_note for entry in view.checkout.written().entries)
+    span = first if len(happenings) == 1 else f"from {first} to {last}"
+    return f"Read {counted(len(happenings), 'record')}, {span}, against {shown} of {counted(notes, 'note')}."
+
+
+TASK = Task(
+    NAME,
+    "Holds auto memory and other written notes against what happened since.",
+    order=50,
+    schedule="0 2 * * *",
+    plan=plan,
+    work=work,
+    unit="record",
+    batch_size=25,
+    most_jobs=MOST_RECORDS,
+    parallel=True,
+    in_dream=True,
+    steps=("propose-notes",),
+)
