@@ -30,7 +30,7 @@ _VOID = r"super[sc]eded|deprecated|rejected|withdrawn|obsolete|reverted|reversed
 _VOID_STATUS = re.compile(rf"^(?:proposed|draft|{_VOID})\b|\b(?:super[sc]eded|replaced) by\b", re.IGNORECASE)
 _VOID_MARK = re.compile(
     rf"\A[#\s*-]*~~|\A.*[(\[|]\W{{0,3}}(?:{_VOID})(?:\W{{0,3}}[)\]|]| by\b| on\b| \d)"
-    r"|(?:^|[.;—–] )[^\w\n]*super[sc]eded[ -]by\b",
+    r"|(?:^|[.;—–] )[^\w\n]*super[sc]eded[ -]by\b(?![^\w\n]*(?:none|n/a|null|nothing|$))",
     re.IGNORECASE | re.MULTILINE,
 )
 _NUMBER = re.compile(r"[\W_]*(?:adr|dr|d|decision)?[\W_]*(\d{1,4})(?!\d|[-./]\d)", re.IGNORECASE)
@@ -115,6 +115,7 @@ def _with_standing(decisions: list[Record]) -> Iterator[Record]:
 
 
 def _says_void(text: str) -> bool:
+    """A template's empty "Superseded by" field says nothing."""
     status = _STATUS.search(text)
     return bool((status and _VOID_STATUS.search(status[1])) or _VOID_MARK.search(text))
 

@@ -105,6 +105,7 @@ def independent(sightings: Iterable[Sighting], pattern: str) -> list[Sighting]:
 
 
 def _are_one(one: Sighting, other: Sighting) -> bool:
+    """One piece of work leaves several traces: a session, its summary, its commits, a changelog line."""
     if "decision" in (one.kind, other.kind):
         return one.kind == other.kind
     if one.kind == other.kind == "session":
@@ -113,7 +114,7 @@ def _are_one(one: Sighting, other: Sighting) -> bool:
     if one.record == other.record or (one.kind in ("changelog", "tracker") and other.kind == "commit"):
         return True
     if one.kind == other.kind:
-        return one.kind != "summary" and text_key(one.quote) == text_key(other.quote)
+        return one.kind != "summary" and (is_same_day or text_key(one.quote) == text_key(other.quote))
     if other.kind != "session":
         return is_same_day
     if one.kind == "summary":  # it retells a session

@@ -26,7 +26,7 @@ def test_an_adr_is_one_record_and_knows_whether_it_stands(repo):
     write(repo, "docs/adr/0001-a.md", adr("Superseded by [4](0004-d.md)"))
     write(repo, "docs/adr/0002-b.md", adr("Accepted"))
     write(repo, "docs/adr/0003-c.md", "---\nstatus: proposed\ndate: 2026-02-01\n---\n# C\nSupersedes ADR-4.")
-    write(repo, "docs/adr/0004-d.md", adr("Accepted", "Supersedes ADR-0002. Queues were rejected."))
+    write(repo, "docs/adr/0004-d.md", adr("Accepted", "Supersedes ADR-0002.\nSuperseded by: none"))
     assert outline(repo) == [
         ("docs/adr/0001-a.md", "2026-01-05", False),
         ("docs/adr/0002-b.md", "2026-01-05", False),
