@@ -119,7 +119,7 @@ def revise(memory: Memory, **changed: Any) -> Edit:
 
 
 def _delivered(memory: Memory | None) -> str:
-    return text_key(memory.text) if memory and memory.status == "active" else ""
+    return text_key(memory.text) + memory.condition if memory and memory.status == "active" else ""
 
 
 def _memory(saved: dict[str, Any] | None) -> Memory | None:

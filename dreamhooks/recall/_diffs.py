@@ -10,6 +10,7 @@ from dreamhooks.core._file_edit import FileEdit
 from dreamhooks.core._redact import redact
 from dreamhooks.core._text import decode
 from dreamhooks.store._database import Database
+from dreamhooks.store._profile import is_profile
 from dreamhooks.store._writer import check_change
 
 
@@ -31,10 +32,12 @@ def diff_of(db: Database, change: Change) -> Diff:
 
 def _memory_diff(edit: Edit) -> Iterator[str]:
     if edit.is_visible:
-        yield f"@@ memory {edit.memory.id} @@"
+        yield f"@@ {'profile, in every project:' if is_profile(edit.memory) else 'memory'} {edit.memory.id} @@"
         for sign, memory in (("-", edit.before), ("+", edit.after)):
             if memory and memory.status == "active":
                 yield from (sign + line for line in memory.text.splitlines())
+                if memory.condition:
+                    yield f"{sign}(hidden until: {memory.condition})"
 
 
 def _file_diff(file: FileEdit, content: bytes | None) -> Iterator[str]:

@@ -4,6 +4,8 @@ from dreamhooks.core._change import Change, Edit
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.store._database import Database
 from dreamhooks.store._ledger import Run, entries_of, get_run, start_run
+from dreamhooks.store._profile import is_profile
+from dreamhooks.store._profile_writer import current_profile_entry
 from dreamhooks.store._proposals import decide_proposal, list_proposals, reopen_proposals
 from dreamhooks.store._writer import Outdated, apply_change, writing
 
@@ -17,7 +19,11 @@ def undo_run(db: Database, number: int | None) -> tuple[Run, list[Change]]:
         undoing = start_run(db, f"{_UNDO} {run.id}", "done")
         applied = [entry.change for entry in entries_of(db, run.id) if entry.outcome == "applied"]
         try:
-            reversals = [apply_change(db, undoing, _UNDO, _reversed(change)) for change in reversed(applied)]
+            reversals = [
+                apply_change(db, undoing, _UNDO, _reversed(change))
+                for change in reversed(applied)
+                if not _stays(change)
+            ]
         except Outdated as error:
             raise DreamhooksError(
                 f"Run {run.id} was not undone. {error.problem}",
@@ -36,6 +42,22 @@ def _reversed(change: Change) -> Change:
     edits = tuple(Edit(edit.after, edit.before) for edit in reversed(change.edits))
     return Change(
         "undone", reason=change.verb, edits=edits, files=change.reversals[::-1], subject=change.subject
+    )
+
+
+def _stays(change: Change) -> bool:
+    """Every project shares the observations. One that a review has read stays read, like a finished job, and
+    one that has since gone into a trait must not hold up the undoing of the dream that made it."""
+    return bool(change.edits) and all(
+        is_profile(edit.memory)
+        and edit.after is not None
+        and edit.after.status == "candidate"
+        and (
+            edit.before.status == "candidate"
+            if edit.before
+            else Edit(edit.after, None).rebased(current_profile_entry(edit.after.id)) is None
+        )
+        for edit in change.edits
     )
 
 

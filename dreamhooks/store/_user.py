@@ -1,4 +1,4 @@
-"""The user's own store: what was spent, when to try again after a limit, and the known projects."""
+"""The user's own store: what was spent, when to try again after a limit, the known projects and the profile."""
 
 import os
 from contextlib import AbstractContextManager
@@ -20,6 +20,8 @@ _FORMAT_1 = (
     "CREATE INDEX receipts_by_run ON receipts (project, run)",
     "CREATE TABLE backoffs (backend TEXT PRIMARY KEY, until REAL NOT NULL, seconds REAL NOT NULL)",
     "CREATE TABLE projects (key TEXT PRIMARY KEY, root BLOB NOT NULL)",
+    "CREATE TABLE profile (id TEXT PRIMARY KEY, status TEXT NOT NULL, body TEXT NOT NULL)",
+    "CREATE TABLE erased_sessions (lineage TEXT PRIMARY KEY, until REAL NOT NULL)",
 )
 
 MIGRATIONS = (_FORMAT_1,)

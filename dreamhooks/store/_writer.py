@@ -19,6 +19,13 @@ from dreamhooks.core._text import read_bytes
 from dreamhooks.store._database import Database, transaction
 from dreamhooks.store._ledger import Entry, record_change
 from dreamhooks.store._memories import delete_memory, get_memory, put_memory
+from dreamhooks.store._profile import is_profile
+from dreamhooks.store._profile_writer import (
+    current_profile_entry,
+    lock_profile,
+    profile_transaction,
+    write_profile_edit,
+)
 from dreamhooks.store._proposals import carry_proposals_over
 
 
@@ -29,7 +36,7 @@ class Outdated(DreamhooksError):
 @contextmanager
 def writing(db: Database) -> Iterator[None]:
     """The transaction for `apply_change`."""
-    with transaction(db):
+    with transaction(db), profile_transaction():
         yield
     _write_files(db)
 
@@ -37,9 +44,13 @@ def writing(db: Database) -> Iterator[None]:
 def apply_change(db: Database, run: int, task: str, change: Change) -> Change:
     """Returns the change as it was applied."""
     assert db.in_transaction
+    if any(is_profile(edit.memory) for edit in change.edits):
+        lock_profile(db)
     change, contents = check_change(db, change)
     for edit in change.edits:
-        if edit.after:
+        if is_profile(edit.memory):
+            write_profile_edit(edit)
+        elif edit.after:
             put_memory(db, edit.after)
         else:
             delete_memory(db, edit.memory.id)
@@ -61,7 +72,10 @@ def check_change(db: Database, change: Change) -> tuple[Change, list[bytes | Non
 
 
 def _fit(db: Database, edit: Edit) -> Edit:
-    fitted = edit.rebased(get_memory(db, edit.memory.id))
+    memory = edit.memory
+    fitted = edit.rebased(
+        current_profile_entry(memory.id) if is_profile(memory) else get_memory(db, memory.id)
+    )
     if fitted is None:
         raise Outdated(f"Memory {edit.memory.id} has changed meanwhile.")
     return fitted
