@@ -1,4 +1,4 @@
-"""Full-text search over the memories."""
+"""Full-text search inside the private store, for tasks. What users and agents call is the Searcher."""
 
 import json
 from collections.abc import Sequence
@@ -12,12 +12,16 @@ MAX_QUERY_CHARS = 10_000
 MAX_QUERY_TERMS = 64
 
 
-def match_expression(query: str) -> str:
-    """Any text as an FTS5 query for any of its words. Terms are quoted, so none is read as syntax."""
+def query_terms(query: str) -> list[str]:
+    """Stop words and lone characters count only in a query that has nothing else."""
     query = query[:MAX_QUERY_CHARS]
     terms = key_terms(query) or list(dict.fromkeys(split_terms(query)))
-    terms = [term for term in terms if not is_lone_character(term)] or terms
-    return " OR ".join(f'"{term}"' + "*" * is_lone_character(term) for term in terms[:MAX_QUERY_TERMS])
+    return ([term for term in terms if not is_lone_character(term)] or terms)[:MAX_QUERY_TERMS]
+
+
+def match_expression(query: str) -> str:
+    """Any text as an FTS5 query for any of its words. Terms are quoted, so none is read as syntax."""
+    return " OR ".join(f'"{term}"' + "*" * is_lone_character(term) for term in query_terms(query))
 
 
 def search_memories(

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple, fields
 
 from dreamhooks.core._errors import DreamhooksError, UsageError
@@ -48,10 +48,16 @@ def get_memories(db: Database, ids: Sequence[str]) -> list[Memory]:
     return [by_id[each] for each in ids if each in by_id]
 
 
-def resolve_memory(db: Database, typed: str) -> Memory:
-    """By id or a unique start of one, with or without the brackets that the brief shows."""
+def resolve_memory(db: Database, typed: str, others: Callable[[], list[Memory]] = list) -> Memory:
+    """By id or a unique start of one, with or without the brackets that the brief shows.
+
+    `others` gives the memories from elsewhere that may be meant too.
+    """
     prefix = typed.strip().strip("[]#").lower()
     found = select_memories(db, "WHERE id >= ?1 AND id < ?1 || '~' LIMIT 6", (prefix,)) if prefix else []
+    if prefix and not any(memory.id == prefix and memory.status == "active" for memory in found):
+        by_id = {m.id: m for m in (*found, *others()) if m.id.lower().startswith(prefix)}
+        found = [m for m in by_id.values() if m.id.lower() == prefix] or list(by_id.values())[:6]
     if not found:
         raise DreamhooksError(
             f"No memory has the id {typed[:40]!r}.", "`dreamhooks list --all` shows the ids."

@@ -1,0 +1,136 @@
+"""The memories in `.agent/`, for search. When the log has only grown, only its new lines are read."""
+
+import json
+import os
+import zlib
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._memory import Anchor, Evidence, Memory
+from dreamhooks.core._project import Project
+from dreamhooks.recall._home import Home, checksum, entry_of
+from dreamhooks.recall._index import Entry, Index
+from dreamhooks.recall._stems import Stemmer
+from dreamhooks.store._agent_dir import episode, shared_memories, shared_signature
+from dreamhooks.store._agent_log import MAX_LOG_BYTES, Event, parse_line, wide_encoding
+from dreamhooks.store._agent_paths import LOG, agent_path
+
+_MOST_TAIL_BYTES = 200_000
+_CHUNK_BYTES = 65_536
+_PLAIN = tuple(field.name for field in fields(Memory) if field.name != "evidence")
+
+
+class _Prefix(NamedTuple):
+    """The start of the log."""
+
+    size: int = 0
+    checksum: int = 0
+    lines: int = 0
+
+
+class SharedHome(Home):
+    """Its mark holds the files' signature, the log as it was read, the lessons' topics and the problems."""
+
+    def __init__(self, project: Project, stemmer: Stemmer) -> None:
+        super().__init__(project, f"search-{checksum(project.root):08x}", stemmer)
+
+    @property
+    def problems(self) -> list[str]:
+        return list(self._index.mark["problems"]) if self._index and self._index.mark else []
+
+    def signature(self) -> tuple[Any, ...]:
+        return shared_signature(self._project)
+
+    def catch_up(self, index: Index) -> None:
+        with index.reading():
+            if index.mark and index.mark["signature"] == self.signature():
+                return
+        with index.writing():
+            if not self._read_tail(index):
+                self._read_all(index)
+
+    def memories_at(self, index: Index, slots: list[int]) -> dict[int, tuple[Memory, str]]:
+        return {slot: _unpack(index.entry_at(slot)[1]) for slot in slots}
+
+    def _read_all(self, index: Index) -> None:
+        signature, (log, _) = self.signature(), self._read_log(MAX_LOG_BYTES)
+        shared = shared_memories(self._project)
+        index.update(
+            (_entry(m, shared.source[m.id], shared.recurrence[m.id]) for m in shared.memories), index.ids()
+        )
+        index.mark = {
+            "signature": signature,
+            "log": tuple(log) if log and signature == self.signature() else None,
+            "lessons": {m.id: m.topic for m in shared.memories if shared.source[m.id] == "semantic"},
+            "problems": shared.problems,
+        }
+
+    def _read_tail(self, index: Index) -> bool:
+        """False if anything happened but an append of good, new lines."""
+        mark, signature = index.mark, self.signature()
+        if not mark or not mark["log"] or _without_log(mark["signature"]) != _without_log(signature):
+            return False
+        known = _Prefix(*mark["log"])
+        found, tail = self._read_log(known.size)
+        if found != known or tail[-1:] not in (b"", b"\n") or len(tail) > _MOST_TAIL_BYTES:
+            return False
+        lines = tail.splitlines()
+        try:
+            events = [e for at, line in enumerate(lines, known.lines + 1) if (e := parse_line(line, at))]
+        except ValueError:
+            return False
+        if len({event.id for event in events if index.slot_of(event.id) is None}) < len(events):
+            return False
+        self._add(index, events)
+        log = (known.size + len(tail), zlib.crc32(tail, known.checksum), known.lines + len(lines))
+        index.mark = mark | {"signature": signature, "log": log}
+        return True
+
+    def _add(self, index: Index, events: list[Event]) -> None:
+        entries = [_entry(episode(event), "episodic", 1) for event in events]
+        index.update(entries, set())
+        groups, lengths, recurrence = (index.columns[name] for name in ("group", "length", "recurrence"))
+        for group in {entry.facts.group for entry in entries}:
+            slots = [slot for slot, other in enumerate(groups) if other == group and lengths[slot]]
+            for slot in slots:
+                recurrence[slot] = len(slots)
+        for lesson, topic in index.mark["lessons"].items():
+            if topic and (at := index.slot_of(lesson)) is not None:
+                recurrence[at] += sum(f"{event.skill_action}::".startswith(f"{topic}::") for event in events)
+
+    def _read_log(self, size: int) -> tuple[_Prefix | None, bytes]:
+        """Its first bytes, or None unless they are whole lines of plain text, and the start of the rest."""
+        try:
+            path = agent_path(self._project, LOG)
+            if not os.path.isfile(path) or os.path.getsize(path) > MAX_LOG_BYTES:
+                return None, b""
+            with open(path, "rb") as file:
+                if wide_encoding(file.peek(4)):
+                    return None, b""
+                read = crc = lines = 0
+                last = b"\n"
+                while chunk := file.read(min(size - read, _CHUNK_BYTES)):
+                    read, crc, last = read + len(chunk), zlib.crc32(chunk, crc), chunk[-1:]
+                    lines += chunk.count(b"\n")
+                return _Prefix(read, crc, lines) if last == b"\n" else None, file.read(_MOST_TAIL_BYTES + 1)
+        except (OSError, DreamhooksError):
+            return None, b""  # reading it all reports why
+
+
+def _without_log(signature: tuple[Any, ...]) -> list[Any]:
+    return [part for part in signature if part[0] != LOG]
+
+
+def _entry(memory: Memory, source: str, recurrence: int) -> Entry:
+    evidence = [(e.source, e.position, e.quote, e.at, e.voice, e.lineage) for e in memory.evidence]
+    body = json.dumps([source, evidence, [getattr(memory, name) for name in _PLAIN]]).encode()
+    group = checksum(memory.topic) if source == "episodic" else 0
+    return entry_of(memory, recurrence, 0, group=group, body=body)
+
+
+def _unpack(body: bytes) -> tuple[Memory, str]:
+    source, evidence, values = json.loads(body)
+    plain = dict(zip(_PLAIN, values, strict=True))
+    plain["anchors"] = tuple(Anchor(*anchor) for anchor in plain["anchors"])
+    return Memory(**plain, evidence=tuple(Evidence(*item) for item in evidence)), source
