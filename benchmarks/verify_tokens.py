@@ -1,0 +1,144 @@
+"""Prompt tokens per verified memory: memories are stored at OLD, and `verify` runs at NEW.
+
+    python benchmarks/verify_tokens.py REPO OLD NEW [--memories FILE] [--sample N] [--replay FOLDER]
+
+The memories are those of benchmarks/freshness.py. Tokens are estimated at three bytes each, and a request's
+instructions and schema are shared among its memories. No model is asked: every verdict is "keep".
+With --replay the requests go to a folder as in benchmarks/replay.py, and the answers there are scored.
+"""
+
+import argparse
+import json
+import os
+import random
+import re
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+from unittest import mock
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from freshness import Case, git, measure
+from replay import FolderModel
+
+from dreamhooks.core._change import Change, Edit
+from dreamhooks.core._memory import Memory, memory_id
+from dreamhooks.core._project import find_project
+from dreamhooks.core._settings import load_settings
+from dreamhooks.core._tokens import estimate_tokens
+from dreamhooks.dreamer._access import ModelAccess
+from dreamhooks.dreamer._run import RunRequest, run_tasks
+from dreamhooks.models._protocol import Refused, Reply, Usage
+from dreamhooks.recall._freshness import Freshness
+from dreamhooks.store._ledger import start_run
+from dreamhooks.store._memories import get_memory
+from dreamhooks.store._schema import open_store
+from dreamhooks.store._writer import apply_change, writing
+from dreamhooks.tasks._task import find_task
+
+MEMORY = re.compile(r'<memory label="(M\d+)".*?</memory>', re.S)
+
+
+class CountingModel(FolderModel):
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.shared, self.alone = [], []
+
+    def complete(self, request):
+        overhead = estimate_tokens(request.instructions + json.dumps(request.schema))
+        sizes = {found[1]: estimate_tokens(found[0]) for found in MEMORY.finditer(request.material)}
+        self.shared += [size + overhead / len(sizes) for size in sizes.values()]
+        self.alone += [size + overhead for size in sizes.values()]
+        if self.folder:
+            try:
+                return super().complete(request)
+            except Refused:
+                pass
+        verdicts = [{"memory": label, "verdict": "keep"} for label in sizes]
+        return Reply(json.dumps({"verdicts": verdicts}), Usage(0, 0, 0.0))
+
+
+def verify(cases, checkout, old, new, model):
+    """Returns the last run's report, and what became of each case."""
+    project = find_project(str(checkout))
+    git(checkout, "checkout", "--quiet", "-B", "main", old)
+    memories = [
+        Memory(memory_id(n), case.text, "fact", "import", time.time(), mapped=True, anchors=case.anchors)
+        for n, case in enumerate(cases)
+    ]
+    with open_store(project, write=True) as db, writing(db):
+        stored = Change("stored", edits=tuple(Edit(None, memory) for memory in memories))
+        apply_change(db, start_run(db, "benchmark", "done"), "benchmark", stored)
+    with mock.patch.object(ModelAccess, "_choose", return_value=model):
+        for commit in (old, new):
+            git(checkout, "checkout", "--quiet", "-B", "main", commit)
+            report = run_tasks(
+                project, load_settings(project), RunRequest("benchmark", [find_task("verify")])
+            )
+    with open_store(project) as db:
+        return report, [get_memory(db, memory.id) for memory in memories]
+
+
+def score(cases, outcomes, checkout):
+    freshness = Freshness(find_project(str(checkout)), patience=600)
+    counts = {}
+    for case, memory in zip(cases, outcomes, strict=True):
+        fate = "corrected" if memory.text != case.text else "kept"
+        if memory.status != "active":
+            fate = memory.status
+        elif freshness.problem(memory.anchors, memory.text):
+            fate += " but withheld"
+        outcome = f"{'stale' if case.stale else 'true'}, {fate}"
+        counts[outcome] = counts.get(outcome, 0) + 1
+        if outcome != "true, kept":
+            print(
+                f"  {outcome}: {case.text}"
+                + (f"\n    now: {memory.text}" if memory.text != case.text else "")
+            )
+    print("  " + "; ".join(f"{outcome}: {count}" for outcome, count in sorted(counts.items())))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("repo", type=Path)
+    parser.add_argument("old")
+    parser.add_argument("new")
+    parser.add_argument("--memories", type=Path, metavar="FILE", help="instead of generated claims")
+    parser.add_argument("--sample", type=int, default=100, metavar="N", help="one run takes at most 100")
+    parser.add_argument("--replay", type=Path, metavar="FOLDER")
+    args = parser.parse_args()
+    lines = args.memories.read_text(encoding="utf-8-sig").splitlines() if args.memories else []
+    natural = [Case(row["text"], row["stale"]) for row in map(json.loads, filter(str.strip, lines))]
+    old, new = (git(args.repo, "rev-parse", f"{name}^{{commit}}").strip() for name in (args.old, args.new))
+    if args.replay:
+        args.replay.mkdir(parents=True, exist_ok=True)
+    model = CountingModel(args.replay)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ.update(DREAMHOOKS_HOME=f"{scratch}/state", CLAUDE_CONFIG_DIR=f"{scratch}/client")
+        checkout = Path(scratch, "checkout")
+        generated = measure(args.repo, old, new, natural, checkout)
+        cases = [case for case in natural or generated if case.anchors]
+        cases = random.Random(0).sample(cases, min(args.sample, len(cases)))
+        git(checkout, "remote", "remove", "origin")  # `main` is then the one branch that counts
+        for branch in git(checkout, "for-each-ref", "--format=%(refname)", "refs/heads").split():
+            git(checkout, "update-ref", "-d", branch)
+        report, outcomes = verify(cases, checkout, old, new, model)
+        if model.answered and not model.unanswered:
+            score(cases, outcomes, checkout)
+    for entry in report.having("refuted"):
+        print(f"  refuted: {entry.why}")
+    print(f"{len(cases)} anchored memories, {len(model.shared)} sent to the model. {report.run.problem}")
+    if model.shared:
+        print(
+            f"prompt tokens per memory: mean {statistics.mean(model.shared):.0f}, "
+            f"maximum {max(model.shared):.0f}, maximum if sent alone {max(model.alone)}"
+        )
+    for question in model.unanswered:
+        print(f"unanswered: {question}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,172 @@
+"""Turns a model's verdict on one memory into a change that is safe on every branch."""
+
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from dreamhooks.core._change import Change, Edit, revise
+from dreamhooks.core._memory import Anchor, Evidence, Memory, memory_id, text_key
+from dreamhooks.sources._excerpts import Excerpts, Proof
+from dreamhooks.tasks._checks import Check, Checker
+from dreamhooks.tasks._labels import Labelled
+from dreamhooks.tasks._lessons import AnchorHint
+from dreamhooks.tasks._rewording import facts_not_shown
+from dreamhooks.tasks._task import View
+
+_MOST_QUOTES = 4
+
+
+class Verdict(Labelled):
+    reason: str = ""
+    verdict: Literal["keep", "correct", "archive"]
+    quotes: list[str] = Field(default_factory=list)
+    text: str = ""
+    anchors: list[AnchorHint] = Field(default_factory=list)
+
+
+class Verdicts(BaseModel):
+    verdicts: list[Verdict]
+
+
+class Ruling:
+    def __init__(self, check: Check, checker: Checker, view: View) -> None:
+        self._check, self._checker, self._view = check, checker, view
+        self._memory = memory = check.memory
+        self._branches = branches = checker.branches
+        self._is_rule = memory.kind in ("rule", "preference")
+        # What is seen here then says nothing against the memory where it was made for.
+        self._is_aside = (
+            branches.is_aside
+            and bool(check.problem or branches.differs_from_default(memory.anchors))
+            and branches.holds_on_default(memory.anchors)
+        )
+
+    def without_model(self) -> Change | None:
+        """For a memory that has a version for each of two branches."""
+        memory, rival = self._memory, self._check.rival
+        if rival is None:
+            return None
+        if self._branches.is_aside:
+            return self._for_this_branch(Change("read"))
+        if self._checker.is_copy_of(rival, memory):
+            edit = revise(memory, status="replaced", replaced_by=rival.id)
+            return self._for_all(Change("replaced", reason=f"the code now says: {rival.text}", edits=(edit,)))
+        edit = revise(memory, status="archived")
+        return self._for_all(Change("archived", reason="the branch that it held on is gone", edits=(edit,)))
+
+    def from_verdict(self, verdict: Verdict, excerpts: Excerpts) -> Change:
+        proofs = [excerpts.prove(quote) for quote in verdict.quotes[:_MOST_QUOTES] if quote.strip()]
+        text = " ".join(verdict.text.split())
+        hints = [Anchor(hint.path, hint.symbol, hint.value) for hint in verdict.anchors]
+        if verdict.verdict == "keep" or (
+            verdict.verdict == "correct" and text_key(text) == text_key(self._memory.text)
+        ):
+            return self._keep([proof for proof in proofs if proof.path], hints)
+        change = Change(
+            "corrected" if verdict.verdict == "correct" else "archived",
+            reason=verdict.reason,
+            citations=tuple(proof.citation for proof in proofs),
+            objection="" if proofs else "it cites no line",
+            subject=self._memory.text,
+            needs_approval=self._is_rule,
+        )
+        if verdict.verdict == "archive":
+            edit = revise(self._memory, status="archived")
+            return (
+                self._wait_for_merge(change)
+                if self._is_aside
+                else self._for_all(replace(change, edits=(edit,)))
+            )
+        shown = "\n".join([self._memory.text, *excerpts.findings, *_current_lines(excerpts)])
+        if invented := facts_not_shown(shown, text):
+            return replace(change, objection=f"the code that was shown lacks {', '.join(invented)}")
+        corrected = self._corrected(text, proofs, hints)
+        if self._is_aside:
+            return self._add_beside(change, corrected)
+        return self._for_all(replace(change, edits=(Edit(self._memory, corrected),), subject=""))
+
+    def _keep(self, proofs: list[Proof], hints: list[Anchor]) -> Change:
+        memory = self._memory
+        if not self._check.problem:
+            return self._for_all(Change("kept"))
+        anchors = self._repaired(proofs, hints)
+        if anchors and (not self._is_aside or self._branches.holds_on_default(anchors)):
+            citations = tuple(proof.citation for proof in proofs)
+            edits = (revise(memory, anchors=anchors),)
+            return self._for_all(Change("kept", reason="it still holds", edits=edits, citations=citations))
+        fate = "flagged" if memory.kind == "rule" else "withheld"
+        change = Change("kept", reason=f"it stays {fate} here: {self._check.problem}", subject=memory.text)
+        return self._for_this_branch(change) if self._is_aside else self._for_all(change)
+
+    def _repaired(self, proofs: list[Proof], hints: list[Anchor]) -> tuple[Anchor, ...]:
+        """Doubt also ends in keep, so a broken anchor goes only for its like or for a cited line."""
+        memory, freshness = self._memory, self._checker.freshness
+        broken = [anchor for anchor in memory.anchors if freshness.problem([anchor], memory.text)]
+        moved = [anchor._replace(path="") for anchor in broken if anchor.symbol]
+        anchors = self._anchors(memory.text, proofs, [*hints, *moved])
+        cited = " ".join(proof.citation.quote for proof in proofs)
+        for lost in broken:
+            has_moved = lost.symbol and any(lost[1:] == anchor[1:] for anchor in anchors)
+            is_named = lost.path in memory.text
+            if is_named or not (has_moved or (cited and lost.value in cited and not self._is_rule)):
+                return ()
+        return anchors
+
+    def _corrected(self, text: str, proofs: list[Proof], hints: list[Anchor]) -> Memory:
+        memory, now = self._memory, self._view.now
+        said = [item for item in memory.evidence if item.voice != "code"]
+        seen = [Evidence(p.path or p.citation.source, p.line, p.citation.quote, now, "code") for p in proofs]
+        anchors = self._anchors(text, proofs, hints)
+        corrected = replace(memory, text=text, anchors=anchors, mapped=bool(anchors), shareable=False)
+        return replace(corrected, evidence=tuple(said)).with_evidence(seen)
+
+    def _anchors(self, text: str, proofs: list[Proof], hints: list[Anchor]) -> tuple[Anchor, ...]:
+        freshness, find = self._checker.freshness, self._view.checkout.find_anchors
+        surviving = [
+            Anchor(today, symbol)
+            for path, symbol, _ in self._memory.anchors
+            if (today := freshness.locate(path))
+            and (not symbol or text == self._memory.text or symbol in text)
+        ]
+        found = find(text, [*hints, *surviving]) or find(text, [Anchor(p.path) for p in proofs if p.path])
+        return tuple(anchor for anchor in found if not freshness.problem([anchor], text))
+
+    def _add_beside(self, change: Change, corrected: Memory) -> Change:
+        """Freshness then picks the version for each checkout, if the anchors tell the two apart."""
+        if self._is_rule or self._branches.holds_on_default(corrected.anchors):
+            return self._wait_for_merge(change)
+        copy = replace(corrected, id=memory_id(self._memory.id, corrected.text), created_at=self._view.now)
+        reason = f"for this branch, beside {self._memory.id}, which holds on {self._branches.default}"
+        return self._for_this_branch(
+            replace(
+                change,
+                verb="learned",
+                jobs=(self._checker.check(copy).key,),
+                reason=f"{reason}: {change.reason}",
+                subject="",
+                edits=(Edit(None, copy),),
+                state=self._checker.note_copy(copy, self._memory)
+                | self._checker.note_check(copy, holds=False),
+            )
+        )
+
+    def _wait_for_merge(self, change: Change) -> Change:
+        reason = f"it still holds on {self._branches.default}, though not on this branch: {change.reason}"
+        return self._for_this_branch(replace(change, verb="kept", reason=reason, needs_approval=False))
+
+    def _for_this_branch(self, change: Change) -> Change:
+        return replace(change, jobs=(*change.jobs, self._check.aside_key))
+
+    def _for_all(self, change: Change) -> Change:
+        check, checker = self._check, self._checker
+        after = change.edits[0].memory if change.edits else self._memory
+        outcome = checker.check(after) if change.edits else check
+        keys = (check.key, check.aside_key, outcome.key, *([check.changed_key] if change.edits else []))
+        return replace(change, jobs=keys, state=checker.note_check(after, holds=not outcome.problem))
+
+
+def _current_lines(excerpts: Excerpts) -> list[str]:
+    """Without line numbers, which would vouch for any small number."""
+    lines = [line for path, shown in excerpts.code.items() for line in (path, *shown.values())]
+    return lines + [line for path, hunks in excerpts.diffs.items() for line in (path, *hunks)]
