@@ -39,10 +39,13 @@ already in CLAUDE.md: it was missed;
 - a way of doing a recurring job here that worked and is not the obvious one.
 
 Leave out:
-- what was asked for or done in this task, its status, and plans;
+- what was asked for or done in this task, its status, and plans. A request made once ("now do this too") is not a \
+habit, and what concerns a passing ticket, list or draft ends with it;
 - a bug that was fixed for good, and anything else that reading the code or its documents would show;
-- general programming knowledge, passing outages, and accidents of one machine;
-- the agent's guesses and offers, unless the outcome or the user bore them out, and whatever a later turn overturns;
+- general programming knowledge, errors whose own message gives the cure, passing outages, and accidents of one \
+machine;
+- the agent's guesses, offers and attempted fixes, unless you see the outcome or the user bear them out, and whatever \
+a later turn overturns;
 - what the agent only repeats from its memory or instructions.
 
 {LESSON_FIELDS}

@@ -19,7 +19,7 @@ LOCAL = {"local_model": "tiny"}
     [
         (PLAN, "", {"api_key": "given"}, "api"),
         (PLAN, "stray", {}, "claude"),
-        (PLAN, "", LOCAL, "claude"),
+        (PLAN, "", LOCAL, "local"),
         (LOGGED_OUT, "stray", {}, "api"),
         (MISSING, "stray", {}, "api"),
         (BROKEN, "stray", {}, "none"),
