@@ -32,6 +32,9 @@ def log(
             raise DreamhooksError(f"There is no run {run}.", "`dreamhooks log` lists the runs.")
         numbers = [run] if run else [each.id for each in list_runs(db, limit)]
         reports = [make_report(db, project, number) for number in numbers]
+    reports = [
+        report for report in reports if run or not (report.run.trigger == "schedule" and report.is_idle)
+    ]
     if as_json:
         show_json({"runs": [_json(report, in_full=bool(run)) for report in reports]})
     elif run:

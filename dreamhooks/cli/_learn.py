@@ -9,13 +9,13 @@ import typer
 
 from dreamhooks.cli._invocation import current_project, deadline, refresh_brief
 from dreamhooks.cli._output import AsJson, progress_bar, say, show_json, warn
+from dreamhooks.cli._shapes import run_json
 from dreamhooks.core._clock import now, parse_time
-from dreamhooks.core._errors import DreamhooksError, UsageError
+from dreamhooks.core._errors import UsageError
 from dreamhooks.core._settings import load_settings
-from dreamhooks.store._notices import post_notice
 
 if TYPE_CHECKING:
-    from dreamhooks.dreamer._run import RunRequest
+    from dreamhooks.dreamer._request import RunRequest
 
 commands = typer.Typer()
 
@@ -60,7 +60,7 @@ def dream(
     as_json: AsJson = False,
 ) -> None:
     """Learn from this project's sessions, then check and tidy what is known."""
-    from dreamhooks.dreamer._run import RunRequest
+    from dreamhooks.dreamer._request import RunRequest
     from dreamhooks.sources._sweep import transcripts_at
     from dreamhooks.tasks._task import Options, all_tasks
 
@@ -94,10 +94,23 @@ def run(
     force: Annotated[bool, typer.Option("--force", help="Work even where little or nothing is new.")] = False,
     dry_run: DryRun = False,
     retry: Retry = False,
+    due: Annotated[
+        bool, typer.Option("--due", help="Only what is due, as the hooks and the timer run it.")
+    ] = False,
+    everywhere: Annotated[
+        bool, typer.Option("--everywhere", help="With --due: in all known projects.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Run one task now, even a disabled one, or all that are enabled."""
-    from dreamhooks.dreamer._run import RunRequest
+    if (due and (task or force)) or (everywhere and (not due or dry_run or backend)):
+        raise UsageError(
+            "Those options do not go together.", "Use `dreamhooks run TASK` or `dreamhooks run --due`."
+        )
+    if due:
+        _run_due(backend, dry_run, everywhere, as_json)
+        return
+    from dreamhooks.dreamer._request import RunRequest
     from dreamhooks.tasks._task import Options, find_task, named_tasks
 
     settings = load_settings(current_project())
@@ -106,20 +119,35 @@ def run(
     _perform(RunRequest(trigger, tasks, backend, Options(force), dry_run=dry_run, retry=retry), as_json)
 
 
+def _run_due(backend: str, dry_run: bool, everywhere: bool, as_json: bool) -> None:
+    from dreamhooks.dreamer._background import SCHEDULED, run_due_everywhere
+
+    if not everywhere:
+        _perform(replace(SCHEDULED, backend=backend, dry_run=dry_run), as_json)
+        return
+    runs = [
+        {"project": project.main_root, **run_json(report.run)} for project, report in run_due_everywhere()
+    ]
+    if as_json:
+        show_json({"runs": runs})
+
+
 def _perform(request: "RunRequest", as_json: bool) -> None:
     from dreamhooks.cli._run_summary import report_json, show_report
+    from dreamhooks.dreamer._background import run_unwatched
     from dreamhooks.dreamer._run import run_tasks
+    from dreamhooks.dreamer._schedule import schedule_problems
 
     project = current_project()
     settings = load_settings(project)
-    try:
-        with progress_bar() as progress:
-            report = run_tasks(project, settings, replace(request, deadline=deadline(settings)), progress)
-    except DreamhooksError as error:
-        if request.detached:
-            post_notice(project, "failure", f"The last dream stopped. {error}")
-        raise
-    for problem in settings.problems.values():
+    request = replace(request, deadline=deadline(settings))
+    with progress_bar() as progress:
+        report = (
+            run_unwatched(project, request)
+            if request.detached
+            else run_tasks(project, settings, request, progress)
+        )
+    for problem in (settings.problems | schedule_problems(settings)).values():
         warn(problem)
     if not request.dry_run:
         refresh_brief(project)

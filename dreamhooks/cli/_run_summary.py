@@ -12,6 +12,8 @@ from dreamhooks.core._settings import Settings
 from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._access import NO_MODEL, describe_payer
 from dreamhooks.dreamer._report import Report, report_path
+from dreamhooks.store._notices import mark_said, was_said
+from dreamhooks.store._stamp import has_consent
 
 _MOST_SHOWN = 25
 
@@ -36,6 +38,7 @@ def show_report(project: Project, settings: Settings, report: Report, backend: s
         say(f"Cost: {cost}, paid by {report.payer}.")
     elif not report.dry_run:
         say("No model was used.")
+    _offer_consent(project, settings, report)
     if not report.dry_run:
         undo = f" `dreamhooks undo {report.run.id}` takes this run back." if report.news() else ""
         say(f"Report: {report_path(project, report.run.id)}.{undo}")
@@ -101,6 +104,18 @@ def _show_what_is_left(report: Report, settings: Settings, backend: str) -> None
             f"Backlog: {counted(backlog.sessions, 'older session')}, about {backlog.estimated_tokens:,} tokens,"
             f" paid by {payer}. `dreamhooks dream --backlog` mines it in the background."
         )
+
+
+def _offer_consent(project: Project, settings: Settings, report: Report) -> None:
+    is_undecided = "consent" not in settings.chosen and not has_consent(settings)
+    if report.payer and is_undecided and not was_said(project, "consent", "offered"):
+        budget = (
+            f"{settings['budget.daily_tokens']:,} tokens or ${settings['budget.daily_dollars']:.2f} a day"
+        )
+        say(
+            f"To have this done by itself, paid by {report.payer} and at most {budget}: `dreamhooks config set consent true`."
+        )
+        mark_said(project, "consent", "offered")
 
 
 def _with_remedy(reason: str) -> str:

@@ -74,17 +74,18 @@ def reset(as_json: AsJson = False) -> None:
 
 def _materials(paths: list[str] | None, include_headless: bool) -> dict[str, list[str]]:
     """Each file's windows, from a dream's own intake run on a copy of the store."""
+    from dreamhooks.dreamer._context import open_run
     from dreamhooks.dreamer._intake import Intake
-    from dreamhooks.dreamer._run import RunRequest, open_run
+    from dreamhooks.dreamer._request import RunRequest
     from dreamhooks.store._conversations import list_windows
     from dreamhooks.store._inbox import Inbox
     from dreamhooks.store._transcripts import known_transcripts
     from dreamhooks.tasks._extract import material
 
     project = current_project()
-    request = RunRequest("transcripts", [], dry_run=True)
+    request = RunRequest("transcripts", include_headless=include_headless, dry_run=True)
     with open_run(project, load_settings(project), request) as context, progress_bar() as context.progress:
-        intake = Intake(context, include_headless=include_headless)
+        intake = Intake(context)
         if paths is None:
             intake.sweep(Inbox(project))
         else:

@@ -7,7 +7,7 @@ import sys
 from dreamhooks.core._errors import DreamhooksError
 
 
-def start_detached(folder: str, arguments: list[str]) -> None:
+def start_detached(folder: str, arguments: list[str], keep_open: int | None = None) -> None:
     launcher = os.environ.get("DREAMHOOKS_LAUNCHER", "")
     if not os.path.isfile(launcher):
         command = [sys.executable, "-P", "-m", "dreamhooks"]
@@ -26,6 +26,7 @@ def start_detached(folder: str, arguments: list[str]) -> None:
             stderr=quiet,
             start_new_session=True,
             creationflags=flags,
+            pass_fds=() if keep_open is None or sys.platform == "win32" else (keep_open,),
         )
     except OSError as error:
         raise DreamhooksError(

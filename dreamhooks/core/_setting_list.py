@@ -59,7 +59,7 @@ SETTINGS = {
         [], "Markdown files of notes to consolidate, besides CLAUDE.md and auto memory."
     ),
     "consolidate.decisions": Setting(
-        ["DECISIONS.md", "docs/decisions.md", "docs/decisions", "docs/adr", "doc/adr", "adr"],
+        ["DECISIONS.md", "docs/decisions.md", "docs/decisions", "docs/adr", "docs/adrs", "doc/adr", "adr"],
         "Decision logs, and folders of decision records.",
     ),
     "consolidate.tracker": Setting(["TODO.md", "docs/TODO.md"], "Files that list open and closed work."),

@@ -15,6 +15,8 @@ FIRST_BACKOFF_SECONDS = 300
 LONGEST_BACKOFF_SECONDS = 6 * 3600
 
 NO_MODEL = "No model was used."
+DRY_RUN = "A dry run calls no model."
+NO_CONSENT = "A model is called unattended only after `dreamhooks config set consent true`."
 
 
 def backend_options(settings: Settings) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from dreamhooks.store._conversations import Window, list_windows, set_backlog
+from dreamhooks.store._conversations import Window, list_windows, move_to_backlog, take_from_backlog
 from dreamhooks.store._database import Database, transaction
 from dreamhooks.store._progress import reopen_jobs
 
@@ -26,7 +26,9 @@ class Waiting:
         return cls(len({window.session.id for window in windows}), len(windows), round(tokens, -2))
 
 
-def admit_sessions(db: Database, options: "Options", limit: int, *, from_backlog: bool) -> None:
+def admit_sessions(
+    db: Database, options: "Options", limit: int, *, from_backlog: bool, for_good: bool
+) -> None:
     windows = [
         window
         for window in list_windows(db, waiting_only=not options.force)
@@ -34,8 +36,8 @@ def admit_sessions(db: Database, options: "Options", limit: int, *, from_backlog
     ]
     admitted = set(list(dict.fromkeys(window.session.id for window in windows))[:limit])
     with transaction(db):
-        set_backlog(db, admitted, False)
+        take_from_backlog(db, admitted, requested=for_good)
         if options.force:
             reopen_jobs(db, "extract", (window.key for window in windows if window.session.id in admitted))
         waiting = {window.session.id for window in list_windows(db, waiting_only=True)}
-        set_backlog(db, {window.session.id for window in windows} & waiting - admitted, True)
+        move_to_backlog(db, {window.session.id for window in windows} & waiting - admitted)

@@ -16,9 +16,10 @@ from dreamhooks.core._paths import client_dir, data_dir, settings_file
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings, load_settings
 from dreamhooks.dreamer._access import NO_MODEL, ModelAccess
+from dreamhooks.dreamer._schedule import schedule_problems
 from dreamhooks.store import _schema, _user
 from dreamhooks.store._database import Migrations, open_database
-from dreamhooks.store._location import store_path
+from dreamhooks.store._location import store_path, user_store_path
 from dreamhooks.store._salvage import replace_damaged
 
 State = Literal["ok", "warn", "fail"]
@@ -37,7 +38,7 @@ def check_everything(project: Project, repair: bool) -> list[Finding]:
         "python": _python,
         "settings": lambda: _settings(settings),
         "store": lambda: _store(store_path(project), _schema.MIGRATIONS, repair),
-        "receipts": lambda: _store(_user.user_store_path(), _user.MIGRATIONS, repair),
+        "receipts": lambda: _store(user_store_path(), _user.MIGRATIONS, repair),
         "hooks": lambda: _hooks(project),
         "model": lambda: _model(settings),
         "bugs": _bugs,
@@ -64,8 +65,8 @@ def _python() -> Result:
 
 
 def _settings(settings: Settings) -> Result:
-    if settings.problems:
-        return "fail", " ".join(settings.problems.values())
+    if problems := settings.problems | schedule_problems(settings):
+        return "fail", " ".join(problems.values())
     return "ok", settings_file() if os.path.exists(settings_file()) else "all at their defaults"
 
 

@@ -53,9 +53,12 @@ def _validated(key: str, typed: str, *, for_project: bool) -> Any:
     if key == "backend":
         check_backend_name(value)
     if key.startswith("tasks."):
+        from dreamhooks.dreamer._schedule import check_cron
         from dreamhooks.tasks._task import find_task
 
         find_task(key.split(".")[1])
+        if key.endswith(".schedule"):
+            check_cron(key, value)
     return value
 
 

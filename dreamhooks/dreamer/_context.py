@@ -1,18 +1,24 @@
 """What the parts of one run share."""
 
-import math
+import os
+import sqlite3
+import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 
 from dreamhooks.core._change import Change
 from dreamhooks.core._clock import now
+from dreamhooks.core._files import make_private_dir
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings
-from dreamhooks.dreamer._access import ModelAccess
+from dreamhooks.dreamer._access import DRY_RUN, NO_CONSENT, ModelAccess
+from dreamhooks.dreamer._request import RunRequest
 from dreamhooks.store._database import Database, open_database
-from dreamhooks.store._ledger import Entry, Outcome, record_change
-from dreamhooks.store._schema import MIGRATIONS
+from dreamhooks.store._ledger import Entry, Outcome, record_change, start_run
+from dreamhooks.store._location import store_path
+from dreamhooks.store._schema import MIGRATIONS, open_store
+from dreamhooks.store._stamp import has_consent
 from dreamhooks.tasks._task import Checkout, Options, View
 
 # Called with what is being worked on, how much of it is done, and how much there is.
@@ -27,16 +33,14 @@ def no_progress(label: str, done: int, total: int) -> None:
 class RunContext:
     project: Project
     settings: Settings
+    request: RunRequest
     path: str  # of the store, or of a dry run's copy
     db: Database
     run: int
     access: ModelAccess
     checkout: Checkout
-    options: Options = field(default_factory=Options)
-    deadline: float = math.inf  # on the clock of time.monotonic()
+    options: Options  # the request's, narrowed by what the intake found
     progress: Progress = no_progress
-    attended: bool = True
-    dry_run: bool = False
     failures: list[str] = field(default_factory=list)
     errors_in_a_row: list[str] = field(default_factory=list)
 
@@ -49,3 +53,36 @@ class RunContext:
     def note(self, task: str, verb: str, remark: str, outcome: Outcome = "noted") -> None:
         why, reason = (remark, "") if outcome == "refuted" else ("", remark)
         record_change(self.db, Entry(self.run, task, outcome, why, Change(verb, reason=reason)))
+
+
+@contextmanager
+def open_run(project: Project, settings: Settings, request: RunRequest) -> Iterator[RunContext]:
+    """A dry run does everything to a copy of the store."""
+    lacks_consent = request.scheduled and not has_consent(settings)
+    withheld = DRY_RUN if request.dry_run else NO_CONSENT if lacks_consent else ""
+    access = ModelAccess(
+        request.backend or settings["backend"], settings, withheld=withheld, retry=request.retry
+    )
+    with (
+        _copy_of_store(project) if request.dry_run else nullcontext(store_path(project)) as path,
+        open_database(path, MIGRATIONS, write=True) as db,
+        closing(access),
+    ):
+        run = start_run(db, request.trigger)
+        yield RunContext(
+            project, settings, request, path, db, run, access, Checkout(project, settings), request.options
+        )
+
+
+@contextmanager
+def _copy_of_store(project: Project) -> Iterator[str]:
+    from platformdirs import user_cache_dir
+
+    cache = user_cache_dir("dreamhooks", appauthor=False)
+    make_private_dir(cache)
+    with tempfile.TemporaryDirectory(prefix="dry-run-", dir=cache) as folder:
+        path = os.path.join(folder, "store.db")
+        with open_store(project) as original, closing(sqlite3.connect(path)) as copy:
+            original.backup(copy)
+            copy.execute("PRAGMA journal_mode = WAL")
+        yield path

@@ -16,7 +16,13 @@ from dreamhooks.dreamer._survey import ownership
 from dreamhooks.sources._sweep import Places, client_transcripts
 from dreamhooks.sources._transcript import Position, Reading, first_cwd, read_transcript
 from dreamhooks.sources._windows import cut_windows, render_turns
-from dreamhooks.store._conversations import add_turns, add_window, flag_sessions, reopen_unread_turns
+from dreamhooks.store._conversations import (
+    add_turns,
+    add_window,
+    end_sessions,
+    flag_sessions,
+    reopen_unread_turns,
+)
 from dreamhooks.store._database import transaction
 from dreamhooks.store._inbox import Inbox
 from dreamhooks.store._transcripts import (
@@ -31,10 +37,12 @@ _SAMPLE_BYTES = 16_384
 
 
 class Intake:
-    def __init__(self, context: RunContext, *, include_headless: bool = False) -> None:
+    def __init__(self, context: RunContext) -> None:
         self._context = context
         self._db = context.db
-        self._include_headless = include_headless or context.settings["transcripts.include_headless"]
+        self._include_headless = (
+            context.request.include_headless or context.settings["transcripts.include_headless"]
+        )
         self._places = Places(context.project, context.settings["transcripts.exclude"])
         self._known = known_transcripts(context.db)
         self._counts: Counter[str] = Counter()
@@ -47,6 +55,7 @@ class Intake:
                 self._save(replace(file, claim="hook", state="ours" if file.state == "ours" else "new"))
         is_complete = self._read_all(sorted({*self._known, *client_transcripts()}))
         flag_sessions(self._db, inbox.sessions_with_friction())
+        end_sessions(self._db, inbox.ended_sessions())
         return is_complete
 
     def take(self, paths: list[str]) -> frozenset[str]:
@@ -64,7 +73,7 @@ class Intake:
         # Oldest first, so that records belong to the session that made them and not to its fork.
         changed.sort(key=lambda file: (file.modified, file.path))
         for number, file in enumerate(changed):
-            if time.monotonic() > self._context.deadline:
+            if time.monotonic() > self._context.request.deadline:
                 self._counts["unread"] = len(changed) - number
                 break
             self._context.progress(TASK_NAME, number, len(changed))
@@ -161,6 +170,8 @@ class Intake:
 
     def _note_counts(self) -> None:
         counts = self._counts
+        if self._context.request.scheduled and not counts["vanished"]:
+            return
         self._note(
             "read", f"{counted(counts['read'], 'transcript')} read, {counts['unchanged']:,} unchanged."
         )

@@ -1,4 +1,4 @@
-"""One run at a time per project. It is a kernel lock, so it ends with its holder."""
+"""Who may work: one run at a time per project and kind of work. These are kernel locks, so they end with their holder."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,14 +9,41 @@ from dreamhooks.core._errors import DreamhooksError, StoreError
 from dreamhooks.core._files import make_private_dir
 from dreamhooks.core._project import Project
 
+MEMORY = "memory"
+
 
 class AlreadyRunning(DreamhooksError):
     pass
 
 
 @contextmanager
-def lease(project: Project, patience: float) -> Iterator[None]:
-    lock = FileLock(project.state_path("memory.lock"), mode=0o600)
+def lease(project: Project, patience: float, name: str = MEMORY, *, by_hand: bool = True) -> Iterator[None]:
+    """A run by hand keeps a second lock from the moment it asks, which tells a background run to give way."""
+    wanted, held = _lock(project, f"{name}-wanted"), _lock(project, name)
+    try:
+        _acquire(project, wanted, max(patience, 0.2))
+        if not by_hand:
+            wanted.release()
+        _acquire(project, held, patience)
+        yield
+    finally:
+        held.release()
+        wanted.release()
+
+
+def is_wanted(project: Project, name: str) -> bool:
+    try:
+        with _lock(project, f"{name}-wanted").acquire(timeout=0.05):
+            return False
+    except Timeout:
+        return True
+
+
+def _lock(project: Project, name: str) -> FileLock:
+    return FileLock(project.state_path(f"{name}.lock"), mode=0o600)
+
+
+def _acquire(project: Project, lock: FileLock, patience: float) -> None:
     try:
         make_private_dir(project.state_path())
         lock.acquire(timeout=patience)
@@ -29,7 +56,3 @@ def lease(project: Project, patience: float) -> Iterator[None]:
             f"{project.state_path()} cannot be written: {error.strerror}.",
             "Mend that, or set DREAMHOOKS_HOME to a folder that you can write.",
         ) from error
-    try:
-        yield
-    finally:
-        lock.release()

@@ -24,6 +24,10 @@ class Report:
     backend: str = "none"
     payer: str = ""
 
+    @property
+    def is_idle(self) -> bool:
+        return not (self.entries or self.run.problem or any(task.finished for task in self.tasks))
+
     def having(self, outcome: Outcome) -> list[Entry]:
         return [entry for entry in self.entries if entry.outcome == outcome]
 

@@ -1,54 +1,32 @@
-"""A run from start to end: the lease, the intake, the tasks, the report."""
+"""A run from start to end: the leases, the intake, the tasks, the report."""
 
-import math
-import os
-import sqlite3
 import sys
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
-from dataclasses import dataclass, field, replace
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 
+from dreamhooks.core._clock import now
 from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._files import make_private_dir, replace_file
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings
-from dreamhooks.dreamer._access import ModelAccess
+from dreamhooks.dreamer._aftermath import plan_next_run, publish
 from dreamhooks.dreamer._backlog import admit_sessions
-from dreamhooks.dreamer._context import Progress, RunContext, no_progress
+from dreamhooks.dreamer._context import Progress, RunContext, no_progress, open_run
 from dreamhooks.dreamer._intake import Intake
-from dreamhooks.dreamer._lease import lease
-from dreamhooks.dreamer._markdown import as_markdown
-from dreamhooks.dreamer._report import Report, make_report, report_path
+from dreamhooks.dreamer._lease import MEMORY, AlreadyRunning, lease
+from dreamhooks.dreamer._report import Report, make_report
+from dreamhooks.dreamer._request import RunRequest
 from dreamhooks.dreamer._runner import TaskRunner
+from dreamhooks.dreamer._schedule import timings
 from dreamhooks.models._choice import check_backend_name
-from dreamhooks.store._database import open_database
+from dreamhooks.store._conversations import list_sessions, list_windows, unflag_sessions
 from dreamhooks.store._inbox import Inbox
-from dreamhooks.store._ledger import State, TaskRun, end_run, mark_interrupted, start_run
-from dreamhooks.store._location import store_path
-from dreamhooks.store._notices import post_notice, withdraw_notice
-from dreamhooks.store._schema import MIGRATIONS, open_store
-from dreamhooks.store._user import open_user_store, register_project
-from dreamhooks.tasks._task import Checkout, Options, Task, with_steps
+from dreamhooks.store._ledger import State, TaskRun, end_run, mark_interrupted, record_task_run, task_runs_of
+from dreamhooks.tasks._task import Task, named_tasks, with_steps
 
 LEASE_PATIENCE_SECONDS = 60
-DRY_RUN = "A dry run calls no model."
-
-
-@dataclass(frozen=True)
-class RunRequest:
-    trigger: str
-    tasks: Sequence[Task]
-    backend: str = ""  # instead of the setting
-    options: Options = field(default_factory=Options)
-    transcripts: list[str] | None = None  # instead of the sweep
-    include_headless: bool = False
-    limit: int | None = None
-    backlog: bool = False
-    dry_run: bool = False
-    retry: bool = False
-    detached: bool = False  # nobody reads its output, so it leaves a digest
-    deadline: float = math.inf  # on the clock of time.monotonic()
+_BACKGROUND_PATIENCE_SECONDS = 1800
+# A session that has been quiet for this long is mined although it has not ended.
+IDLE_SECONDS = 900
 
 
 def run_tasks(
@@ -56,49 +34,20 @@ def run_tasks(
 ) -> Report:
     _require_readable_limits(settings)
     check_backend_name(request.backend or settings["backend"])
-    with (
-        nullcontext() if request.dry_run else lease(project, LEASE_PATIENCE_SECONDS),
-        open_run(project, settings, request) as context,
-    ):
+    with open_run(project, settings, request) as context:
         context.progress = progress
         try:
-            _take_in(context, request)
-            results = [TaskRunner(context, task).run() for task in with_steps(request.tasks)]
-            end_run(context.db, context.run, *_conclusion(context, results))
+            _work_under_leases(context)
+            end_run(context.db, context.run, *_conclusion(context))
         except KeyboardInterrupt:
             end_run(context.db, context.run, "interrupted")
         backend = context.access.backend
         report = make_report(context.db, project, context.run, dry_run=request.dry_run)
         report = replace(report, backend=backend.name, payer=backend.payer) if backend else report
-    if not request.dry_run:
-        _publish(project, report, request)
+        if not request.dry_run:
+            plan_next_run(context)
+            publish(context, report)
     return report
-
-
-@contextmanager
-def open_run(project: Project, settings: Settings, request: RunRequest) -> Iterator[RunContext]:
-    """A dry run does everything to a copy of the store."""
-    name, withheld = request.backend or settings["backend"], DRY_RUN if request.dry_run else ""
-    with (
-        _copy_of_store(project) if request.dry_run else nullcontext(store_path(project)) as path,
-        open_database(path, MIGRATIONS, write=True) as db,
-        closing(ModelAccess(name, settings, withheld=withheld, retry=request.retry)) as access,
-    ):
-        mark_interrupted(db)
-        run = start_run(db, request.trigger)
-        checkout = Checkout(project, settings)
-        yield RunContext(
-            project,
-            settings,
-            path,
-            db,
-            run,
-            access,
-            checkout,
-            request.options,
-            request.deadline,
-            dry_run=request.dry_run,
-        )
 
 
 def _require_readable_limits(settings: Settings) -> None:
@@ -108,53 +57,94 @@ def _require_readable_limits(settings: Settings) -> None:
             raise DreamhooksError(problem, "Nothing runs until that is mended.")
 
 
-def _take_in(context: RunContext, request: RunRequest) -> None:
-    intake = Intake(context, include_headless=request.include_headless)
-    if request.transcripts is None:
-        inbox = Inbox(context.project)
-        if intake.sweep(inbox) and not request.dry_run:
-            inbox.clear()
-    else:
+def _work_under_leases(context: RunContext) -> None:
+    """Whatever is free goes first, so that documents and notes never wait for the memory tasks."""
+    request = context.request
+    tasks = with_steps(named_tasks() if request.scheduled else request.tasks)
+    names = list(dict.fromkeys(task.lease for task in tasks))
+    for patience in (0, _BACKGROUND_PATIENCE_SECONDS if request.detached else LEASE_PATIENCE_SECONDS):
+        for name in list(names):
+            try:
+                with _lease(context, name, patience):
+                    names.remove(name)
+                    _work(context, name)
+            except AlreadyRunning as error:
+                if patience:
+                    context.failures.append("" if request.detached else str(error))
+                    _skip(context, [task for task in request.tasks if task.lease == name], str(error))
+
+
+def _lease(context: RunContext, name: str, patience: float) -> AbstractContextManager[None]:
+    request = context.request
+    return (
+        nullcontext()
+        if request.dry_run
+        else lease(context.project, patience, name, by_hand=not request.detached)
+    )
+
+
+def _work(context: RunContext, lease_name: str) -> None:
+    urgent: set[str] = set()
+    if lease_name == MEMORY:
+        mark_interrupted(context.db, context.run)
+        urgent = _take_in(context)
+    tasks = _due_tasks(context, urgent) if context.request.scheduled else context.request.tasks
+    for task in with_steps(tasks):
+        if task.lease == lease_name:
+            result = TaskRunner(context, task).run()
+            if task.name == "retrospective" and result.state == "done":
+                _unflag_finished_sessions(context)
+
+
+def _take_in(context: RunContext) -> set[str]:
+    """Returns the tasks that what came in makes due, whatever the time."""
+    request, db = context.request, context.db
+    is_first_sight = not list_sessions(db)
+    intake, inbox = Intake(context), Inbox(context.project)
+    if request.transcripts is not None:
         context.options = replace(context.options, only_sessions=intake.take(request.transcripts))
+    elif intake.sweep(inbox) and not request.dry_run:
+        inbox.clear()
+    sessions = list_sessions(db)
+    if request.scheduled:
+        sessions = [each for each in sessions if each.ended or abs(now() - each.last_at) >= IDLE_SECONDS]
+        context.options = replace(context.options, only_sessions=frozenset(each.id for each in sessions))
     options = context.options
     if not any(task.name == "extract" for task in request.tasks):
         options = replace(options, force=False)
-    limit = request.limit or (sys.maxsize if request.backlog else context.settings["dream.sessions"])
+    # Unattended, only the history from before we were installed is left for the user to ask for.
+    takes_all = request.backlog or (request.scheduled and not is_first_sight)
+    limit = request.limit or (sys.maxsize if takes_all else context.settings["dream.sessions"])
     asked_for = bool(request.backlog or request.limit or options.session or options.since)
-    admit_sessions(context.db, options, limit, from_backlog=asked_for)
+    admit_sessions(db, options, limit, from_backlog=asked_for, for_good=request.backlog)
+    urgent = {"retrospective"} if any(each.flagged for each in sessions) else set()
+    follows_sessions = "tasks.extract.schedule" not in context.settings.chosen
+    return urgent | ({"extract"} if inbox.ended_sessions() and follows_sessions else set())
 
 
-def _conclusion(context: RunContext, results: list[TaskRun]) -> tuple[State, str]:
-    failures = [context.access.failure, *context.failures]
-    problem = str(next(filter(None, failures), ""))
-    if context.access.failure or any(result.state == "failed" for result in results):
+def _due_tasks(context: RunContext, urgent: set[str]) -> list[Task]:
+    moment = now()
+    return [
+        timing.task
+        for timing in timings(context.db, context.settings, moment)
+        if timing.is_ready(moment) or (timing.schedule and timing.task.name in urgent)
+    ]
+
+
+def _unflag_finished_sessions(context: RunContext) -> None:
+    unread = {window.session.id for window in list_windows(context.db, waiting_only=True)}
+    flagged = (each for each in list_sessions(context.db) if each.flagged and context.options.selects(each))
+    unflag_sessions(context.db, {each.id for each in flagged} - unread)
+
+
+def _skip(context: RunContext, tasks: list[Task], reason: str) -> None:
+    for task in tasks:
+        record_task_run(context.db, TaskRun(context.run, task.name, "skipped", now(), 0, 0, reason))
+
+
+def _conclusion(context: RunContext) -> tuple[State, str]:
+    problem = str(next(filter(None, [context.access.failure, *context.failures]), ""))
+    states = {task.state for task in task_runs_of(context.db, context.run)}
+    if context.access.failure or "failed" in states:
         return "failed", problem
-    return "partial" if any(result.state != "done" for result in results) else "done", problem
-
-
-def _publish(project: Project, report: Report, request: RunRequest) -> None:
-    with open_user_store(write=True) as db:
-        register_project(db, project)
-    replace_file(
-        report_path(project, report.run.id), as_markdown(report).encode("utf-8", "replace"), durable=False
-    )
-    if report.run.problem:
-        post_notice(project, "failure", f"The last dream stopped. {report.run.problem}")
-    elif report.spent.calls:
-        withdraw_notice(project, "failure")
-    if request.detached and (digest := report.digest()):
-        post_notice(project, "digest", f"A dream {digest}. `dreamhooks log {report.run.id}` has the report.")
-
-
-@contextmanager
-def _copy_of_store(project: Project) -> Iterator[str]:
-    from platformdirs import user_cache_dir
-
-    cache = user_cache_dir("dreamhooks", appauthor=False)
-    make_private_dir(cache)
-    with tempfile.TemporaryDirectory(prefix="dry-run-", dir=cache) as folder:
-        path = os.path.join(folder, "store.db")
-        with open_store(project) as original, closing(sqlite3.connect(path)) as copy:
-            original.backup(copy)
-            copy.execute("PRAGMA journal_mode = WAL")
-        yield path
+    return "done" if states <= {"done"} else "skipped" if states == {"skipped"} else "partial", problem

@@ -2,7 +2,9 @@
 
 import math
 import time
+from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from dreamhooks.core._bug_log import log_bug
@@ -10,9 +12,11 @@ from dreamhooks.core._change import Change
 from dreamhooks.core._clock import now, utc_date
 from dreamhooks.core._errors import DreamhooksError, StoreError
 from dreamhooks.core._wording import counted
+from dreamhooks.dreamer._batch_desk import BatchDesk, Counter, Deferred, open_desk
 from dreamhooks.dreamer._budget import BudgetMeter, OverBudget
 from dreamhooks.dreamer._commit import commit_changes
 from dreamhooks.dreamer._context import RunContext
+from dreamhooks.dreamer._lease import is_wanted
 from dreamhooks.models._asker import Asker
 from dreamhooks.models._protocol import Model, ModelError, T, TimedOut
 from dreamhooks.store._database import transaction
@@ -30,6 +34,7 @@ _PLAIN_BATCH = 200
 _TIME_FOR_STEPS, _BUDGET_FOR_STEPS = 0.2, 0.06
 
 OUT_OF_TIME = "Time ran out."
+GAVE_WAY = "It gave way to a run by hand."
 
 
 @dataclass
@@ -55,7 +60,7 @@ class TaskRunner:
         self._context = context
         self._task = task
         self._started_at = now()
-        run_left = (context.deadline - time.monotonic()) * (1 - _TIME_FOR_STEPS if task.steps else 1)
+        run_left = (context.request.deadline - time.monotonic()) * (1 - _TIME_FOR_STEPS if task.steps else 1)
         self._deadline = time.monotonic() + min(
             run_left, 60 * context.settings.of_task(task.name, "timeout_minutes")
         )
@@ -66,6 +71,8 @@ class TaskRunner:
         self._obstacle = ""  # why the rest was not tried
         self._error = ""
         self._has_answered = False
+        self._desk: BatchDesk | None = None
+        self._deferral = ""
 
     def run(self) -> TaskRun:
         try:
@@ -84,7 +91,7 @@ class TaskRunner:
         done = finished_keys(self._context.db, self._task.name)
         with self._context.view() as view:
             self._jobs = list({job.key: job for job in self._task.plan(view) if job.key not in done}.values())
-        if self._context.attended:
+        if not self._context.request.scheduled:
             return self._jobs
         self._jobs, planned = [job for job in self._jobs if job.key not in self._set_aside], len(self._jobs)
         if skipped := planned - len(self._jobs):
@@ -101,9 +108,20 @@ class TaskRunner:
             self._commit(self._work(plain[start : start + _PLAIN_BATCH], _NoModel()))
         asking = [job for job in jobs if job.needs_model]
         if asking and not self._is_blocked():
-            self._ask_all(_batches(asking[: self._task.most_jobs], self._task.batch_size))
+            with self._batch_desk(any(job.can_wait for job in asking)):
+                self._ask_all(_batches(asking[: self._task.most_jobs], self._task.batch_size))
         if not self._obstacle and len(asking) > (self._task.most_jobs or math.inf):
             self._obstacle = f"One run takes at most {self._task.most_jobs}."
+
+    @contextmanager
+    def _batch_desk(self, is_needed: bool) -> Iterator[None]:
+        backend = self._context.access.backend
+        self._desk = open_desk(self._context.db, backend, self._meter()) if backend and is_needed else None
+        if self._desk:
+            self._desk.collect()
+        yield
+        if self._desk:
+            self._desk.send()
 
     def _ask_all(self, queue: list[list[Job]]) -> None:
         running: dict[Future[_Outcome], str] = {}
@@ -133,6 +151,12 @@ class TaskRunner:
     def _is_blocked(self) -> bool:
         if not self._obstacle and self._deadline - time.monotonic() < self._task.min_seconds:
             self._obstacle = OUT_OF_TIME
+        if (
+            not self._obstacle
+            and self._context.request.detached
+            and is_wanted(self._context.project, self._task.lease)
+        ):
+            self._obstacle = GAVE_WAY
         self._obstacle = self._obstacle or self._context.access.obstacle()
         return bool(self._obstacle)
 
@@ -140,14 +164,24 @@ class TaskRunner:
         context, task, backend = self._context, self._task, self._context.access.backend
         assert backend is not None
         settings = context.settings
-        share = 1 - _BUDGET_FOR_STEPS if task.steps else 1
-        meter = BudgetMeter(context.project, settings, context.run, task.name, backend.name, share)
         models = [settings.of_task(task.name, "model") or settings["model"] or backend.default_model]
         seconds = batch_seconds(self._deadline - time.monotonic(), batches_left)
-        asker = Asker(backend, meter, models + settings["fallback_models"], time.monotonic() + seconds)
+        asker = Asker(
+            backend, self._meter(), models + settings["fallback_models"], time.monotonic() + seconds
+        )
+        if self._desk:
+            asker.intercept = Counter(self._desk, settings["batches"] and batch[0].can_wait).intercept
         outcome = self._work(batch, asker)
         outcome.dropped, outcome.error = asker.dropped, outcome.error or asker.stopped
         return outcome
+
+    def _meter(self) -> BudgetMeter:
+        context, task = self._context, self._task
+        assert context.access.backend is not None
+        share = 1 - _BUDGET_FOR_STEPS if task.steps else 1
+        return BudgetMeter(
+            context.project, context.settings, context.run, task.name, context.access.backend.name, share
+        )
 
     def _work(self, batch: list[Job], model: Model) -> _Outcome:
         outcome = _Outcome(batch)
@@ -164,7 +198,8 @@ class TaskRunner:
         review = context.settings["review_everything"]
         # The store is a copy in a dry run, but the files are real.
         changes = [
-            replace(c, needs_approval=True) if c.files and context.dry_run else c for c in outcome.changes
+            replace(c, needs_approval=True) if c.files and context.request.dry_run else c
+            for c in outcome.changes
         ]
         self._finished |= commit_changes(context.db, context.run, name, changes, review=review)
         left = [job for job in outcome.batch if job.key not in self._finished]
@@ -183,7 +218,9 @@ class TaskRunner:
         self._report_progress()
 
     def _is_the_jobs_fault(self, error: DreamhooksError | None) -> bool:
-        if isinstance(error, OverBudget):
+        if isinstance(error, Deferred):
+            self._deferral = str(error)
+        elif isinstance(error, OverBudget):
             self._obstacle = str(error)
         elif isinstance(error, TimedOut) and self._deadline - time.monotonic() < 1:
             self._obstacle = OUT_OF_TIME
@@ -201,7 +238,7 @@ class TaskRunner:
             if not self._has_answered:
                 context.access.succeeded()
             self._has_answered = True
-        elif not self._obstacle and not context.access.failure:
+        elif not (self._obstacle or context.access.failure or isinstance(error, Deferred)):
             errors.append(str(error))
             if errors[-BREAKER_ERRORS:] == [str(error)] * BREAKER_ERRORS:
                 tripped = f"The circuit breaker stopped the run after {BREAKER_ERRORS} identical errors. {error.problem}"
@@ -224,7 +261,11 @@ class TaskRunner:
         covered = counted(len(finished), self._task.unit) if finished else ""
         if dates := [utc_date(job.at) for job in finished if job.at]:
             covered += f", {min(dates)} to {max(dates)}"
-        reason = "" if state == "done" else self._error or self._obstacle or "It was interrupted."
+        reason = (
+            ""
+            if state == "done"
+            else self._error or self._deferral or self._obstacle or "It was interrupted."
+        )
         return TaskRun(
             self._context.run,
             self._task.name,

@@ -10,6 +10,7 @@ MAX_INPUT_BYTES = 16_000_000
 _MODULES = {
     "SessionStart": "_session_start",
     "UserPromptSubmit": "_prompt",
+    "PreToolUse": "_allow_tool",
     "Stop": "_stop",
     "SessionEnd": "_stop",
 }

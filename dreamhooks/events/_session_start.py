@@ -5,13 +5,15 @@ import os
 from dreamhooks.core._clock import local_date, now
 from dreamhooks.core._errors import DreamhooksError, StoreBusy, spell
 from dreamhooks.core._project import Project
-from dreamhooks.core._settings import load_settings
+from dreamhooks.core._settings import Settings, load_settings
+from dreamhooks.events._background import start_if_due
 from dreamhooks.events._event import Event
 from dreamhooks.recall._brief import Brief
 from dreamhooks.recall._draft import load_draft
 from dreamhooks.store._inbox import Inbox
-from dreamhooks.store._location import store_signature
-from dreamhooks.store._notices import mark_said, take_notices, was_said
+from dreamhooks.store._location import store_signature, user_store_path
+from dreamhooks.store._notices import DIGEST, mark_said, post_notice, take_notices, was_said
+from dreamhooks.store._stamp import has_consent
 
 
 def handle(event: Event) -> dict[str, object]:
@@ -34,29 +36,52 @@ def handle(event: Event) -> dict[str, object]:
         pass
     except DreamhooksError as error:
         problems.insert(0, f"No brief: {error}")
-    if not event.is_headless and (lines := _lines_for_user(event, project, problems, waiting)):
+    is_dreaming = _start_due_work(project, settings, problems) and has_consent(settings)
+    if not event.is_headless and (
+        lines := _lines_for_user(event, project, problems, None if is_dreaming else waiting)
+    ):
         output["systemMessage"] = "\n".join(f"dreamhooks: {spell(line, '/dream')}" for line in lines)
     return output
 
 
-def _lines_for_user(event: Event, project: Project, problems: list[str], waiting: int) -> list[str]:
+def _start_due_work(project: Project, settings: Settings, problems: list[str]) -> bool:
+    try:
+        is_first = not os.path.exists(user_store_path())
+        has_started = start_if_due(project, settings)
+        if has_started and is_first:
+            post_notice(project, "download", "Its first background run is downloading some Python packages.")
+        return has_started
+    except DreamhooksError as error:
+        problems.append(str(error))
+    except OSError:
+        pass  # the brief matters more
+    return False
+
+
+def _lines_for_user(event: Event, project: Project, problems: list[str], waiting: int | None) -> list[str]:
     lines: list[str] = []
     try:
-        lines += take_notices(project)
+        lines += _one_digest(take_notices(project))
         today = local_date(now())
         if problems and not was_said(project, "problem", today):
             lines.append(problems[0])
             mark_said(project, "problem", today)
-        if (
-            not lines
-            and not was_said(project, "waiting", today)
-            and (line := _waiting(event, project, waiting))
-        ):
+        if lines or waiting is None or was_said(project, "waiting", today):
+            return lines
+        if line := _waiting(event, project, waiting):
             mark_said(project, "waiting", today)
             lines.append(line)
     except OSError:
         pass  # a reminder that cannot be marked as said would come at every start
     return lines
+
+
+def _one_digest(notices: list[str]) -> list[str]:
+    digests = [line for line in notices if line.startswith(DIGEST)]
+    if len(digests) < 2:
+        return notices
+    summary = f"{len(digests)} dreams made changes since your last session. `dreamhooks log` lists them."
+    return [*(line for line in notices if line not in digests), summary]
 
 
 def _waiting(event: Event, project: Project, read_but_not_mined: int) -> str:

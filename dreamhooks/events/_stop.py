@@ -1,10 +1,20 @@
 """Stop and SessionEnd: note the transcript, and with it the repository that the session belongs to."""
 
+from dreamhooks.core._settings import load_settings
+from dreamhooks.events._background import start_if_due
 from dreamhooks.events._event import Event
-from dreamhooks.store._inbox import queue_transcript
+from dreamhooks.store._inbox import queue_end, queue_transcript
 
 
 def handle(event: Event) -> None:
     session, path = event.text("session_id"), event.text("transcript_path")
-    if session and path:
-        queue_transcript(event.project(), session, path, headless=event.is_headless)
+    if not (session and path):
+        return
+    project = event.project()
+    settings = load_settings(project)
+    queue_transcript(project, session, path, headless=event.is_headless)
+    is_mined = not event.is_headless or settings["transcripts.include_headless"]
+    has_ended = is_mined and event.text("hook_event_name") == "SessionEnd"
+    if has_ended:
+        queue_end(project, session)
+    start_if_due(project, settings, session_ended=has_ended)

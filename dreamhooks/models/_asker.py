@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from dreamhooks.core._errors import DreamhooksError
@@ -47,6 +47,8 @@ class Asker:
 
     def __init__(self, backend: Backend, meter: Meter, models: Sequence[str], deadline: float) -> None:
         self.dropped: list[str] = []
+        # Sees each request with its worst case in tokens and dollars, and may answer it in the back end's place.
+        self.intercept: Callable[[Request, int, float], str | None] = lambda request, tokens, dollars: None
         self.stopped: ModelError | None = None  # once set, no further request leaves
         self._backend = backend
         self._meter = meter
@@ -112,6 +114,8 @@ class Asker:
             raise TimedOut("The run's time is up.")
         usage: Usage | None = None
         worst = self._worst_case(request)
+        if answer := self.intercept(request, worst.tokens, worst.dollars):
+            return answer
         receipt = self._meter.reserve(worst.tokens, worst.dollars)
         try:
             timeout = max(0.0, min(self._time_left(), _LONGEST_CALL))

@@ -3,20 +3,35 @@
 from __future__ import annotations
 
 import threading
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
+from dreamhooks.models._batches import DISCOUNT
 from dreamhooks.models._client import API_KEY_PAYER
 from dreamhooks.models._failures import check_stop_reason, http_failure, quoted, seconds, timed_out
 from dreamhooks.models._in_flight import InFlight
 from dreamhooks.models._options import Options
 from dreamhooks.models._prices import ALIASES, DEFAULT_MODEL, dollars
-from dreamhooks.models._protocol import NO_USAGE, NotLoggedIn, Reply, Request, Unavailable, Unreachable, Usage
+from dreamhooks.models._protocol import (
+    NO_USAGE,
+    ModelError,
+    NotLoggedIn,
+    Reply,
+    Request,
+    Unavailable,
+    UnknownModel,
+    Unreachable,
+    Usage,
+)
 
 if TYPE_CHECKING:
     import anthropic
     from anthropic.types import Message, OutputConfigParam
+    from anthropic.types.messages import MessageBatchResult
 
 RANK = 10
+_BATCH_CALL = Request("", "", {}, "", 0, timeout=120)  # for messages about a call that asks no model
 _KEY_REMEDY = (
     "Set a valid key in ANTHROPIC_API_KEY, or use your Claude login: `dreamhooks dream --backend claude`."
 )
@@ -70,33 +85,35 @@ class ApiBackend:
                 self._client = anthropic.Anthropic(api_key=self._key, max_retries=0, open_telemetry=False)
             return self._client
 
-    def _send(self, request: Request) -> Reply:
-        model = ALIASES.get(request.model, request.model)
-        message = self._create_message(request, model)
-        counts = message.usage
-        cached = (counts.cache_read_input_tokens or 0) + (counts.cache_creation_input_tokens or 0)
-        tokens = (counts.input_tokens + cached, counts.output_tokens)
-        usage = Usage(*tokens, dollars(model, *tokens))
-        check_stop_reason(message.stop_reason, request, usage)
-        return Reply("".join(block.text for block in message.content if block.type == "text"), usage)
+    def submit(self, requests: Mapping[str, Request]) -> str:
+        entries = [{"custom_id": key, "params": _parameters(request)} for key, request in requests.items()]
+        with self._explaining(next(iter(requests.values()))):
+            return self._connect().messages.batches.create(requests=entries, timeout=_BATCH_CALL.timeout).id  # type: ignore[arg-type]
 
-    def _create_message(self, request: Request, model: str) -> Message:
+    def collect(self, batch: str) -> dict[str, Reply | ModelError] | None:
+        batches = self._connect().messages.batches
+        try:
+            with self._explaining(_BATCH_CALL):
+                if batches.retrieve(batch, timeout=_BATCH_CALL.timeout).processing_status != "ended":
+                    return None
+                return {line.custom_id: _batched(line.result) for line in batches.results(batch)}
+        except UnknownModel:  # a 404: the batch has expired, or belongs to another key
+            return {}
+
+    def _send(self, request: Request) -> Reply:
+        client = self._connect()
+        with self._explaining(request):
+            message = client.messages.create(**_parameters(request), timeout=request.timeout)
+            if not getattr(message, "usage", None):
+                raise ValueError("no message")
+        return _reply(message, request)
+
+    @contextmanager
+    def _explaining(self, request: Request) -> Iterator[None]:
         import anthropic
 
-        schema = anthropic.transform_schema(request.schema)
-        config: OutputConfigParam = {"format": {"type": "json_schema", "schema": schema}}
-        if model == DEFAULT_MODEL:  # thinking comes out of max_tokens; older models reject the setting
-            config["effort"] = "low"
-        client = self._connect()
         try:
-            message = client.messages.create(
-                model=model,
-                max_tokens=request.max_output_tokens,
-                system=request.instructions,
-                messages=[{"role": "user", "content": request.material}],
-                output_config=config,
-                timeout=request.timeout,
-            )
+            yield
         except anthropic.APIStatusError as error:
             wait = seconds(error.response.headers.get("retry-after"))
             raise http_failure(
@@ -110,11 +127,43 @@ class ApiBackend:
             problem = f"The Anthropic API cannot be reached ({quoted(str(cause))})."
             raise Unreachable(problem, usage=NO_USAGE if never_sent else None) from None
         except ValueError:
-            message = None
-        if message is None or not getattr(message, "usage", None):
-            problem = f"What answers at {client.base_url.host} is not the Anthropic API."
-            raise Unavailable(problem, "Check ANTHROPIC_BASE_URL and your proxy.")
-        return message
+            problem = f"What answers at {self._connect().base_url.host} is not the Anthropic API."
+            raise Unavailable(problem, "Check ANTHROPIC_BASE_URL and your proxy.") from None
+
+
+def _parameters(request: Request) -> dict[str, Any]:
+    import anthropic
+
+    model = ALIASES.get(request.model, request.model)
+    schema = anthropic.transform_schema(request.schema)
+    config: OutputConfigParam = {"format": {"type": "json_schema", "schema": schema}}
+    if model == DEFAULT_MODEL:  # thinking comes out of max_tokens; older models reject the setting
+        config["effort"] = "low"
+    return {
+        "model": model,
+        "max_tokens": request.max_output_tokens,
+        "system": request.instructions,
+        "messages": [{"role": "user", "content": request.material}],
+        "output_config": config,
+    }
+
+
+def _reply(message: Message, request: Request, share_of_price: float = 1.0) -> Reply:
+    counts = message.usage
+    cached = (counts.cache_read_input_tokens or 0) + (counts.cache_creation_input_tokens or 0)
+    tokens = (counts.input_tokens + cached, counts.output_tokens)
+    usage = Usage(*tokens, share_of_price * dollars(request.model or message.model, *tokens))
+    check_stop_reason(message.stop_reason, request, usage)
+    return Reply("".join(block.text for block in message.content if block.type == "text"), usage)
+
+
+def _batched(result: MessageBatchResult) -> Reply | ModelError:
+    if result.type != "succeeded":
+        return ModelError(f"A batched request {result.type}.")
+    try:
+        return _reply(result.message, _BATCH_CALL, DISCOUNT)
+    except ModelError as error:
+        return error
 
 
 def _said(error: anthropic.APIStatusError) -> str:

@@ -22,6 +22,8 @@ class Session:
     last_at: float
     flagged: bool  # the prompt hook saw friction
     backlog: bool  # no model reads it until the user asks
+    requested: bool = False  # it was in the backlog, and the user asked
+    ended: bool = False
 
     def evidence(self, turn: Turn, quote: str) -> Evidence:
         return Evidence(self.id, turn.line, quote, turn.at, turn.speaker, self.lineage)
@@ -92,7 +94,7 @@ def add_turns(db: Database, session: str, turns: Sequence[Turn]) -> int:
     if fresh:
         db.execute(
             """INSERT INTO sessions (id, lineage, last_at) VALUES (?, ?, ?)
-               ON CONFLICT (id) DO UPDATE SET last_at = max(last_at, excluded.last_at), backlog = 0""",
+               ON CONFLICT (id) DO UPDATE SET last_at = max(last_at, excluded.last_at), backlog = 0, ended = 0""",
             (session, next(iter(known.values()), session), max(turn.at for turn in fresh.values())),
         )
         db.executemany(
@@ -120,19 +122,33 @@ def add_window(db: Database, session: str, turns: Sequence[Turn], tokens: int) -
 
 
 def flag_sessions(db: Database, sessions: Iterable[str]) -> None:
-    db.executemany(
-        "UPDATE sessions SET flagged = 1, backlog = 0 WHERE id = ?", [(each,) for each in sessions]
-    )
+    _update(db, "flagged = 1, backlog = 0", sessions)
 
 
-def set_backlog(db: Database, sessions: Iterable[str], backlog: bool) -> None:
-    db.executemany(
-        "UPDATE sessions SET backlog = ?1 WHERE id = ?2 AND backlog != ?1", [(backlog, s) for s in sessions]
-    )
+def unflag_sessions(db: Database, sessions: Iterable[str]) -> None:
+    _update(db, "flagged = 0", sessions)
+
+
+def end_sessions(db: Database, sessions: Iterable[str]) -> None:
+    _update(db, "ended = 1", sessions)
+
+
+def move_to_backlog(db: Database, sessions: Iterable[str]) -> None:
+    """What the user has asked for once stays asked for."""
+    _update(db, "backlog = NOT requested", sessions)
+
+
+def take_from_backlog(db: Database, sessions: Iterable[str], *, requested: bool) -> None:
+    _update(db, "backlog = 0" + ", requested = 1" * requested, sessions)
+
+
+def _update(db: Database, assignments: str, sessions: Iterable[str]) -> None:
+    db.executemany(f"UPDATE sessions SET {assignments} WHERE id = ?", [(each,) for each in sessions])
 
 
 def _session(row: sqlite3.Row) -> Session:
-    return Session(row["id"], row["lineage"], row["last_at"], bool(row["flagged"]), bool(row["backlog"]))
+    flags = (bool(row[name]) for name in ("flagged", "backlog", "requested", "ended"))
+    return Session(row["id"], row["lineage"], row["last_at"], *flags)
 
 
 def _turn(row: sqlite3.Row) -> Turn:

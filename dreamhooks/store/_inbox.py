@@ -1,7 +1,7 @@
 """The notes that hooks leave for a dream: one small file each, so that no hook waits for a lock.
 
 SESSION.session holds a transcript's path (SESSION.headless if nobody attended it), and
-SESSION.PROMPT.friction is empty. No prompt text is ever written.
+SESSION.ended and SESSION.PROMPT.friction are empty. No prompt text is ever written.
 """
 
 import os
@@ -14,6 +14,10 @@ def queue_transcript(project: Project, session: str, path: str, *, headless: boo
     note = project.state_path("inbox", f"{_safe(session)}.{'headless' if headless else 'session'}")
     if not os.path.exists(note):
         replace_file(note, os.fsencode(path), durable=False)
+
+
+def queue_end(project: Project, session: str) -> None:
+    append_file(project.state_path("inbox", f"{_safe(session)}.ended"), b"")
 
 
 def queue_friction(project: Project, session: str, prompt: str) -> None:
@@ -32,10 +36,13 @@ class Inbox:
 
     def sessions(self) -> set[str]:
         """The attended ones."""
-        return {name.partition(".")[0] for name in self._names if name.endswith(".session")}
+        return self._sessions_with(".session")
+
+    def ended_sessions(self) -> set[str]:
+        return self._sessions_with(".ended")
 
     def sessions_with_friction(self) -> set[str]:
-        return {name.partition(".")[0] for name in self._names if name.endswith(".friction")}
+        return self._sessions_with(".friction")
 
     def transcripts(self) -> list[str]:
         notes = (name for name in self._names if name.endswith((".session", ".headless")))
@@ -44,6 +51,9 @@ class Inbox:
     def clear(self) -> None:
         for name in self._names:
             remove_file(os.path.join(self._folder, name))
+
+    def _sessions_with(self, suffix: str) -> set[str]:
+        return {name.partition(".")[0] for name in self._names if name.endswith(suffix)}
 
 
 def _safe(identifier: str) -> str:

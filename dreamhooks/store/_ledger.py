@@ -60,9 +60,22 @@ def end_run(db: Database, run: int, state: State, problem: str = "") -> None:
     )
 
 
-def mark_interrupted(db: Database) -> None:
-    """For whoever holds the lease: any run that still looks alive was killed."""
-    db.execute("UPDATE runs SET state = 'interrupted' WHERE state = 'running'")
+def mark_interrupted(db: Database, before: int) -> None:
+    """For whoever holds the lease. A run that is only waiting for it records its true state when it ends."""
+    db.execute("UPDATE runs SET state = 'interrupted' WHERE state = 'running' AND id < ?", (before,))
+
+
+def prune_idle_runs(db: Database, before: int) -> None:
+    """Scheduled runs that found nothing to do are kept only while they hold a task's latest state."""
+    idle = db.execute(
+        """SELECT id FROM runs WHERE trigger = 'schedule' AND id < ? AND ended_at IS NOT NULL AND problem = ''
+           AND NOT EXISTS (SELECT 1 FROM changes WHERE run = runs.id)
+           AND id NOT IN (SELECT run FROM task_runs WHERE finished)
+           AND id NOT IN (SELECT max(run) FROM task_runs GROUP BY task, state)""",
+        (before,),
+    ).fetchall()
+    db.executemany("DELETE FROM task_runs WHERE run = ?", idle)
+    db.executemany("DELETE FROM runs WHERE id = ?", idle)
 
 
 def get_run(db: Database, run: int) -> Run | None:

@@ -1,11 +1,18 @@
-"""Where a project's store is, for hooks that must not import SQLite to find out."""
+"""Where the stores are, for hooks that must not import SQLite to find out."""
+
+import os
 
 from dreamhooks.core._files import signature
+from dreamhooks.core._paths import data_dir
 from dreamhooks.core._project import Project
 
 
 def store_path(project: Project) -> str:
     return project.state_path("store.db")
+
+
+def user_store_path() -> str:
+    return os.path.join(data_dir(), "user.db")
 
 
 def store_signature(project: Project) -> tuple[int, ...]:

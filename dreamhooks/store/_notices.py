@@ -5,6 +5,8 @@ import os
 from dreamhooks.core._files import read_small, remove_file, replace_file
 from dreamhooks.core._project import Project
 
+DIGEST = "A dream "  # how every digest begins
+
 
 def post_notice(project: Project, topic: str, line: str) -> None:
     """Replaces an unread notice on the same topic."""

@@ -33,7 +33,8 @@ _FORMAT_1 = (
         fingerprint TEXT NOT NULL)""",
     """CREATE TABLE sessions (
         id TEXT PRIMARY KEY, lineage TEXT NOT NULL, last_at REAL NOT NULL,
-        flagged INTEGER NOT NULL DEFAULT 0, backlog INTEGER NOT NULL DEFAULT 0)""",
+        flagged INTEGER NOT NULL DEFAULT 0, backlog INTEGER NOT NULL DEFAULT 0,
+        requested INTEGER NOT NULL DEFAULT 0, ended INTEGER NOT NULL DEFAULT 0)""",
     """CREATE TABLE turns (
         id INTEGER PRIMARY KEY AUTOINCREMENT, record TEXT NOT NULL UNIQUE,
         session TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE, line INTEGER NOT NULL,
@@ -69,6 +70,8 @@ _FORMAT_1 = (
         run INTEGER NOT NULL REFERENCES runs (id), state TEXT NOT NULL, body TEXT NOT NULL,
         decided_in INTEGER REFERENCES runs (id))""",
     "CREATE INDEX proposals_by_key ON proposals (key)",
+    """CREATE TABLE batched_requests (
+        key TEXT PRIMARY KEY, batch TEXT NOT NULL, receipt INTEGER NOT NULL, model TEXT NOT NULL, answer TEXT)""",
     "CREATE TABLE unwritten_files (id INTEGER PRIMARY KEY, body TEXT NOT NULL)",
 )
 

@@ -72,7 +72,10 @@ def plan(view: View) -> Iterator[Job]:
     for window in list_windows(view.db, waiting_only=True):
         session = window.session
         if view.options.selects(session) and not session.backlog:
-            yield Job(window.key, window, not _is_small_talk(view.db, window), session.id, session.last_at)
+            needs_model = not _is_small_talk(view.db, window)
+            yield Job(
+                window.key, window, needs_model, session.id, session.last_at, can_wait=session.requested
+            )
 
 
 def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
@@ -146,7 +149,7 @@ TASK = Task(
     "extract",
     "Mines sessions for lessons, each proved by a quote.",
     order=20,
-    schedule="*/10 * * * *",
+    schedule="*/15 * * * *",
     plan=plan,
     work=work,
     unit="window",

@@ -28,6 +28,7 @@ class Job:
     needs_model: bool = True
     lane: str = ""  # jobs in one lane are worked in order, and never share a batch with another lane's
     at: float = 0.0  # the date of what it reads, for the report
+    can_wait: bool = False  # for a Message Batch
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from dreamhooks.core._memory import Evidence, Memory, memory_id
 from dreamhooks.core._project import find_project
 from dreamhooks.core._settings import load_settings
 from dreamhooks.dreamer._access import ModelAccess
-from dreamhooks.dreamer._run import RunRequest, run_tasks
+from dreamhooks.dreamer._request import RunRequest
+from dreamhooks.dreamer._run import run_tasks
 from dreamhooks.models._protocol import Reply, Usage
 from dreamhooks.store._ledger import start_run
 from dreamhooks.store._memories import select_memories

@@ -1,0 +1,67 @@
+"""What a run leaves behind: its report, the lines for the next session start, and when to look again."""
+
+import math
+
+from dreamhooks.core._clock import now
+from dreamhooks.core._files import replace_file
+from dreamhooks.core._memory import digest
+from dreamhooks.core._project import Project
+from dreamhooks.dreamer._context import RunContext
+from dreamhooks.dreamer._markdown import as_markdown
+from dreamhooks.dreamer._report import Report, report_path
+from dreamhooks.dreamer._schedule import next_look, schedule_problems, timings
+from dreamhooks.store._database import transaction
+from dreamhooks.store._ledger import prune_idle_runs
+from dreamhooks.store._notices import DIGEST, mark_said, post_notice, was_said, withdraw_notice
+from dreamhooks.store._progress import save_task_state
+from dreamhooks.store._stamp import has_consent, write_stamp
+from dreamhooks.store._user import open_user_store, register_project
+
+
+def plan_next_run(context: RunContext) -> None:
+    moment, settings = now(), context.settings
+    found = timings(context.db, settings, moment)
+    # Without consent nothing is owed, so the brief must not call anything overdue.
+    owed = {
+        t.task.name: repr(t.due_at) if has_consent(settings) and t.due_at < math.inf else "" for t in found
+    }
+    with transaction(context.db):
+        save_task_state(context.db, "schedule", owed)
+        prune_idle_runs(context.db, context.run)
+    if context.request.scheduled:
+        write_stamp(context.project, settings, next_look(found, moment))
+
+
+def publish(context: RunContext, report: Report) -> None:
+    project, request, number = context.project, context.request, report.run.id
+    with open_user_store(write=True) as db:
+        register_project(db, project)
+    if not (request.scheduled and report.is_idle):
+        replace_file(
+            report_path(project, number), as_markdown(report).encode("utf-8", "replace"), durable=False
+        )
+    if report.run.problem:
+        announce_failure(project, report.run.problem, again=not request.scheduled)
+    elif report.spent.calls:
+        withdraw_notice(project, "failure")
+        mark_said(project, "failure", "")
+    if request.scheduled:
+        _once(project, "settings", next(iter(schedule_problems(context.settings).values()), ""))
+    if request.detached and (changed := report.digest()):
+        post_notice(
+            project, f"digest-{number:09}", f"{DIGEST}{changed}. `dreamhooks log {number}` has the report."
+        )
+
+
+def announce_failure(project: Project, problem: str, *, again: bool = False) -> None:
+    if again:
+        mark_said(project, "failure", "")
+    _once(project, "failure", f"The last dream stopped. {problem}")
+
+
+def _once(project: Project, topic: str, line: str) -> None:
+    """Scheduled runs meet the same trouble over and over. Times and counts in it may differ."""
+    occasion = digest("".join(character for character in line if not character.isdigit()))
+    if line and not was_said(project, topic, occasion):
+        post_notice(project, topic, line)
+        mark_said(project, topic, occasion)

@@ -1,0 +1,63 @@
+"""Runs that nobody watches: what is due, and the backlog."""
+
+import os
+from contextlib import suppress
+
+from dreamhooks.core._bug_log import log_bug
+from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._project import Project, find_project
+from dreamhooks.core._settings import load_settings
+from dreamhooks.dreamer._aftermath import announce_failure
+from dreamhooks.dreamer._report import Report
+from dreamhooks.dreamer._request import RunRequest
+from dreamhooks.dreamer._run import run_tasks
+from dreamhooks.dreamer._runner import GAVE_WAY
+from dreamhooks.recall._draft import load_draft
+from dreamhooks.store._inbox import Inbox
+from dreamhooks.store._stamp import is_due
+from dreamhooks.store._user import known_project_roots, open_user_store
+
+SCHEDULED = RunRequest("schedule", detached=True, scheduled=True)
+_MOST_ROUNDS = 10
+_NICENESS = 10
+
+
+def run_unwatched(project: Project, request: RunRequest) -> Report:
+    """Goes again if it gave way to a run by hand, or if a session ended while it worked."""
+    _lower_priority()
+    try:
+        for _ in range(_MOST_ROUNDS):
+            settings = load_settings(project)
+            report = run_tasks(project, settings, request)
+            load_draft(project, settings)
+            gave_way = any(task.reason == GAVE_WAY for task in report.tasks)
+            if report.run.state == "interrupted" or not (gave_way or _has_news(project, request)):
+                break
+    except DreamhooksError as error:
+        announce_failure(project, str(error))
+        raise
+    except Exception as error:
+        announce_failure(project, f"It met a bug; the details are in {log_bug(request.trigger, error)}.")
+        raise
+    return report
+
+
+def run_due_everywhere() -> list[tuple[Project, Report]]:
+    """A project that fails has said so at its own next session start, and stops no other."""
+    with open_user_store() as db:
+        projects = [find_project(root) for root in known_project_roots(db) if os.path.isdir(root)]
+    reports = []
+    for project in projects:
+        if is_due(project, load_settings(project)):
+            with suppress(Exception):
+                reports.append((project, run_unwatched(project, SCHEDULED)))
+    return reports
+
+
+def _has_news(project: Project, request: RunRequest) -> bool:
+    return request.scheduled and not request.dry_run and bool(Inbox(project).ended_sessions())
+
+
+def _lower_priority() -> None:
+    if hasattr(os, "nice"):
+        os.nice(max(0, _NICENESS - os.nice(0)))
