@@ -3,10 +3,10 @@
 import os
 import sys
 
-from dreamhooks._environment import Environment
+from dreamhooks._environment import Environment, lock_file
 from dreamhooks.core._errors import DreamhooksError
 
-LOCK_FILE = os.path.join(os.path.dirname(os.path.dirname(__file__)), "requirements", "runtime.txt")
+LOCK_FILE = lock_file("runtime")
 REQUIRED_MODULES = (
     "anthropic",
     "cronsim",

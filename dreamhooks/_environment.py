@@ -50,6 +50,11 @@ class Environment:
         return False
 
 
+def lock_file(name: str) -> str:
+    """Only a checkout has these. A pip install does not."""
+    return os.path.join(os.path.dirname(os.path.dirname(__file__)), "requirements", f"{name}.txt")
+
+
 def _name(lock_file: str) -> str:
     try:
         with open(lock_file, "rb") as file:
