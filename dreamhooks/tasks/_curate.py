@@ -11,7 +11,7 @@ from dreamhooks.core._clock import DAY
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._memory import Memory, digest
 from dreamhooks.core._prompting import fence, one_line
-from dreamhooks.models._protocol import BadAnswer, Model
+from dreamhooks.models._protocol import BadAnswer, Model, Refused
 from dreamhooks.recall._freshness import Freshness
 from dreamhooks.store._memories import count_by_status
 from dreamhooks.store._progress import finished_keys
@@ -76,7 +76,7 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
             tidying.review([job.item for job in jobs[start : start + GROUP_SIZE]], model)
         except DreamhooksError as error:
             errors.append(error)
-            if not isinstance(error, BadAnswer) or len(errors) == _MOST_BAD_ANSWERS:
+            if not isinstance(error, BadAnswer | Refused) or len(errors) == _MOST_BAD_ANSWERS:
                 break
     yield from tidying.outcome()
     if errors:

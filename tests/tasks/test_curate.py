@@ -89,3 +89,13 @@ def test_only_a_faithful_rewording_is_applied(repo):
 )
 def test_flaws_of_a_rewording(olds, new, flaw):
     assert flaw in rewording_flaw(olds, new)
+
+
+def test_an_unreadable_group_does_not_cost_the_others(repo):
+    fill(repo, *(f"Service{n}" for n in range(30)))
+    keeps = decides().answers["Curation"]
+    model = ScriptedModel(
+        Curation=lambda material: "?" if "M1 (fact): Service0" in material else keeps(material)
+    )
+    [result] = run_task(repo, "curate", model).tasks
+    assert (result.finished, result.waiting) == (18, 12)
