@@ -32,7 +32,7 @@ def diff_of(db: Database, change: Change) -> Diff:
 
 def _memory_diff(edit: Edit) -> Iterator[str]:
     if edit.is_visible:
-        yield f"@@ {'profile, in every project:' if is_profile(edit.memory) else 'memory'} {edit.memory.id} @@"
+        yield f"@@ {'trait of your profile' if is_profile(edit.memory) else 'memory'} {edit.memory.id} @@"
         for sign, memory in (("-", edit.before), ("+", edit.after)):
             if memory and memory.status == "active":
                 yield from (sign + line for line in memory.text.splitlines())

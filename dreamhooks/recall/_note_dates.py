@@ -13,7 +13,8 @@ _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 _PHRASE = re.compile(
     r"(?:(?:it is|it's|today is|the date is|date is|we reach) )?"
     r"(?:(?P<after>after|past|later than) |(?:on or after|on|from|starting(?: on| from)?|by|at|in) )?"
-    r"(?:the )?(?P<date>.+?)(?: (?P<passed>has passed|passes|is over)| arrives| is reached| or later| from now)?"
+    r"(?:the )?(?P<date>.+?)"
+    r"(?: (?P<passed>has passed|passes|is over)| arrives| is reached| or later| from now)?"
 )
 _CLOCK = re.compile(r"(.+?)(?: at)? (\d\d?)(?::(\d\d) ?([ap]m)?| ?([ap]m))")
 

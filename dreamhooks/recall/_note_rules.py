@@ -9,7 +9,8 @@ from dreamhooks.recall._note_dates import read_date
 _QUOTED = r"""(?:`[^`]+`|"[^"]+"|'[^']+'|“[^”]+”|‘[^’]+’)"""
 _WORD = rf"(?:{_QUOTED}|[^\s`\"'“‘]+)"
 _IS = r"(?:is|are|gets?|has been|have been|was)"
-_PATH = rf"(?:the |a )?(?P<noun>file |folder |directory |path )?(?P<target>{_WORD})(?P<noun2> file| folder| directory)?"
+_NOUN = "(?:file|folder|directory|path)"
+_PATH = rf"(?:the |a )?(?P<noun>{_NOUN} )?(?P<target>{_WORD})(?P<noun2> {_NOUN})?"
 _TEXT = rf"(?:the (?:text|string|word|line) )?(?P<detail>{_WORD})"
 _BRANCH = rf"(?:the )?(?P<noun>branch )?(?P<target>{_WORD})(?P<noun2> branch)?"
 _VERSION = r"v?\d+(?:\.[\d*x]+)*(?:-[\w.]+)?"
@@ -81,7 +82,7 @@ def _check(kind: CheckKind, parts: dict[str, str], root: str, branches: dict[str
     if "*" in target or "://" in target:
         return None
     full = os.path.join(root, target)
-    # A bare name such as `Cart.total` may be code, so it counts as a file only if it is one or could become one.
+    # A bare name may be code, so it counts as a file only if it is one or looks like one that is awaited.
     could_appear = kind in ("exists", "contains") and re.search(r"^[\w-]*\.[a-z][a-z0-9]{0,4}$", target)
     if not (os.path.lexists(full) or parts["noun"] or could_appear or re.search(r"[/\\]", target)):
         return None

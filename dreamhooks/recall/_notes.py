@@ -51,7 +51,7 @@ class Note:
 
 
 def add_note(db: Database, project: Project, text: str, condition: str, *, by_user: bool) -> Memory:
-    """Adding the same note again returns the first. `get_note(db, id).understanding` says what happens next."""
+    """A repeated note returns the first. `get_note(db, id).understanding` says what happens next."""
     from dreamhooks.recall._editing import storable  # its imports would slow a session's start
 
     if not text.strip():

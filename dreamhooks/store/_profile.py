@@ -14,16 +14,23 @@ from dreamhooks.core._clock import now
 from dreamhooks.core._files import replace_file
 from dreamhooks.core._memory import Evidence, Memory, digest
 from dreamhooks.core._paths import data_dir
+from dreamhooks.core._settings import Settings
 from dreamhooks.store._database import Database, transaction
 from dreamhooks.store._user import open_user_store
 
 PROFILE_HOME = "<user-profile>"
 PROFILE_TASK = "review-user-memories"
+SESSIONS_NEEDED = 3
 OBSERVED = "observed"  # the verb of a change that adds an observation
 
 
 def is_profile(memory: Memory) -> bool:
     return memory.home == PROFILE_HOME
+
+
+def is_collecting(settings: Settings) -> bool:
+    """The task is off by default, so only the user's own setting schedules it."""
+    return bool(str(settings.of_task(PROFILE_TASK, "schedule")).strip())
 
 
 def stamp_path() -> str:

@@ -50,7 +50,7 @@ def current_profile_entry(entry_id: str) -> Memory | None:
 
 
 def lock_profile(db: Database) -> None:
-    """Before an edit is fitted, so that another project's run or an erasure cannot slip in after the check."""
+    """Before an edit is fitted, so that no other project's run or erasure slips in after the check."""
     pending = _PENDING.get()
     assert pending is not None
     if pending.user is None and not _is_a_copy(db):

@@ -1,4 +1,4 @@
-"""The user's own store: what was spent, when to try again after a limit, the known projects and the profile."""
+"""The user's own store: what was spent, when to retry after a limit, the known projects and the profile."""
 
 import os
 from contextlib import AbstractContextManager

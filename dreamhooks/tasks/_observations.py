@@ -8,10 +8,10 @@ from pydantic import BaseModel, Field
 from dreamhooks.core._change import Change, Citation, Edit
 from dreamhooks.core._memory import Memory, memory_id
 from dreamhooks.core._redact import redact
-from dreamhooks.core._settings import Settings
 from dreamhooks.core._turn import Turn
 from dreamhooks.store._conversations import Session
-from dreamhooks.store._profile import OBSERVED, PROFILE_HOME, PROFILE_TASK, get_profile_entry, was_erased
+from dreamhooks.store._profile import OBSERVED, PROFILE_HOME, get_profile_entry, was_erased
+from dreamhooks.store._profile import is_collecting as is_collecting
 from dreamhooks.store._user import open_user_store
 from dreamhooks.tasks._lessons import cite_turn, locate_quote
 from dreamhooks.tasks._task import View
@@ -19,22 +19,18 @@ from dreamhooks.tasks._task import View
 MOST_OBSERVATIONS = 3
 
 INSTRUCTIONS = f"""\
-- observations: at most {MOST_OBSERVATIONS} things that the user's own words show about how this person likes to \
-work with an agent, and that would hold in an unrelated repository: how much they want explained, when they want to \
-be asked, how they plan, review, test and ship. The bar is lower than for a lesson, because an observation counts \
-only once other sessions show it too, but a plain request for work shows nothing. For each give a quote copied \
-letter for letter from one [user] turn, and a text of under 20 words with no subject, like "Wants a plan before \
-any edit". Name no project, file, person or employer. Say nothing of mood, ability, health, beliefs or private life."""
+- observations: at most {MOST_OBSERVATIONS} things that the user's own words show about how this person \
+likes to work with an agent, and that would hold in an unrelated repository: how much they want \
+explained, when they want to be asked, how they plan, review, test and ship. The bar is lower than for a \
+lesson, because an observation counts only once other sessions show it too, but a plain request for work \
+shows nothing. For each give a quote copied letter for letter from one [user] turn, and a text of under \
+20 words with no subject, like "Wants a plan before any edit". Name no project, file, person or employer. \
+Say nothing of mood, ability, health, beliefs or private life."""
 
 
 class Observation(BaseModel):
     quote: str
     text: str = Field(min_length=8, max_length=200)
-
-
-def is_collecting(settings: Settings) -> bool:
-    """The task is off by default, so only the user's own setting schedules it."""
-    return bool(str(settings.of_task(PROFILE_TASK, "schedule")).strip())
 
 
 def observation_changes(

@@ -1,4 +1,4 @@
-"""Notes that are ready, then open items. Dates and paths are checked here, so they need not wait for a dream."""
+"""Ready notes, then open items. Dates and paths are checked here, without waiting for a dream."""
 
 import os
 from collections.abc import Iterator

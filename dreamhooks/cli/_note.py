@@ -1,0 +1,102 @@
+"""`note`: adding, listing and dismissing notes."""
+
+import re
+from typing import Annotated
+
+import typer
+
+from dreamhooks.cli._invocation import changing_store, current_project, is_person, require_person
+from dreamhooks.cli._output import FREE_TEXT, AsJson, say, show, show_json, show_rows
+from dreamhooks.core._clock import now, rfc3339
+from dreamhooks.core._errors import UsageError, spell
+from dreamhooks.recall._notes import Note, add_note, get_note, list_notes, shown_because
+from dreamhooks.store._memories import resolve_memory
+from dreamhooks.store._schema import open_store
+
+commands = typer.Typer()
+
+
+@commands.command(context_settings=FREE_TEXT)
+def note(
+    text: Annotated[list[str] | None, typer.Argument(help="Without it, the notes are listed.")] = None,
+    when: Annotated[
+        str | None, typer.Option(metavar="CONDITION", help='In quotes, such as "v2.0 is tagged".')
+    ] = None,
+    dismiss: Annotated[list[str] | None, typer.Option(metavar="ID", help="End this note.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Leave a note for later sessions, at once or when a condition holds."""
+    words = " ".join(text or ())
+    if when is None and (parts := re.fullmatch(r"(?s)(.*?)\s--when(?:[\s=](.*))?", words)):
+        words, when = parts[1].strip("\"'“”"), parts[2] or ""  # typed after /dream without quotes
+    if when is not None and not when.strip():
+        raise UsageError("--when has no condition.", "Give one, or leave it out for an open item.")
+    if typed := re.fullmatch(r"dismiss (\[?[0-9a-z]{1,8}\]?)", words) if when is None else None:
+        words, dismiss = "", [typed[1]]
+    if dismiss:
+        _dismiss([*dismiss, *words.split()], as_json)
+    elif when is None and words in ("", "list"):
+        _list(as_json)
+    else:
+        _add(words, when or "", as_json)
+
+
+def _add(text: str, condition: str, as_json: bool) -> None:
+    with changing_store() as db:
+        added = get_note(db, add_note(db, current_project(), text, condition, by_user=is_person()).id)
+    if as_json:
+        show_json(_json(added))
+    else:
+        show(f"Noted as {added.memory.id}: {added.memory.text}")
+        say(added.understanding)
+
+
+def _list(as_json: bool) -> None:
+    with open_store(current_project()) as db:
+        notes = list_notes(db)
+    if as_json:
+        show_json({"notes": list(map(_json, notes))})
+    elif notes:
+        show_rows(row for each in notes for row in _rows(each))
+    else:
+        say('There are no notes. Try `dreamhooks note Drop the shim --when "v2.0 is tagged"`.')
+
+
+def _dismiss(ids: list[str], as_json: bool) -> None:
+    from dreamhooks.recall._editing import forget
+
+    with changing_store() as db:
+        notes = [resolve_memory(db, each) for each in ids]
+        if other := next((memory for memory in notes if memory.kind != "note"), None):
+            raise UsageError(f"{other.id} is a {other.kind}, not a note.", "`dreamhooks forget` ends those.")
+        if any(memory.is_protected for memory in notes):
+            require_person("note", "--dismiss", *ids)
+        forget(db, notes)
+    if as_json:
+        show_json({"ids": [memory.id for memory in notes]})
+    else:
+        show("\n".join(f"Dismissed {memory.id}: {memory.text}" for memory in notes))
+
+
+def _state(note: Note) -> tuple[str, str]:
+    if why := shown_because(current_project(), note, now()):
+        return "ready", why
+    return ("waiting", spell(note.understanding)) if note.memory.condition else ("open", "")
+
+
+def _rows(note: Note) -> list[tuple[str, str, str]]:
+    state, detail = _state(note)
+    return [(note.memory.id, state, note.memory.text), *([("", "", detail)] if detail else [])]
+
+
+def _json(note: Note) -> dict[str, object]:
+    memory, (state, detail) = note.memory, _state(note)
+    return {
+        "id": memory.id,
+        "text": memory.text,
+        "state": state,
+        "condition": memory.condition or None,
+        "detail": detail or None,
+        "trust": memory.trust,
+        "created_at": rfc3339(memory.created_at),
+    }

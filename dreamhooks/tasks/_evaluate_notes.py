@@ -1,0 +1,118 @@
+"""Makes a note ready once its condition holds: by checks where they can tell, else by a model's judgement."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from dreamhooks.core._change import Change, Citation, Edit
+from dreamhooks.core._errors import UsageError
+from dreamhooks.core._memory import Memory, digest
+from dreamhooks.core._prompting import one_line, shorten
+from dreamhooks.core._redact import redact
+from dreamhooks.models._protocol import Model
+from dreamhooks.recall._note_trigger import Trigger
+from dreamhooks.recall._notes import NOTES_TASK, as_ready, list_notes, recovered_trigger, sighting
+from dreamhooks.store._progress import set_aside_keys
+from dreamhooks.tasks import _note_compiling as compiling
+from dreamhooks.tasks import _note_judging as judging
+from dreamhooks.tasks._task import Job, Task, View
+
+_OUTSIDE = " The repository is unlikely to show that; consider a note with a date instead."
+
+
+@dataclass(frozen=True)
+class _Step:
+    note: Memory
+    trigger: Trigger
+    proof: str = ""
+    evidence: list[judging.Piece] = field(default_factory=list)
+
+
+def plan(view: View) -> Iterator[Job]:
+    given_up = set_aside_keys(view.db, NOTES_TASK)
+    for waiting in reversed(list_notes(view.db)):
+        note, trigger = waiting.memory, waiting.trigger
+        if not note.condition:
+            continue
+        if trigger is None:
+            trigger = recovered_trigger(view.project, note)
+            yield Job(digest("recover", note.id), _Step(note, trigger), needs_model=False)
+        if not trigger.is_compiled:
+            if (key := digest("compile", note.id, note.condition)) not in given_up:
+                yield Job(key, _Step(note, trigger))
+                continue
+            trigger = compiling.left_to_judgement(trigger, note)
+        yield from _evaluation(note, trigger, view)
+
+
+def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
+    for job in jobs:
+        step: _Step = job.item
+        if step.proof:
+            yield _ready(job, step.proof, view)
+        elif step.evidence:
+            yield _judge(job, view, model)
+        elif job.needs_model:
+            yield from _compile(job, view, model)
+        else:
+            yield Change("read", (job.key,), state={step.note.id: step.trigger.as_json()})
+
+
+def _evaluation(note: Memory, trigger: Trigger, view: View) -> list[Job]:
+    """At most one job. A judgement's key is its evidence, so it is asked for again only when that changes."""
+    root = view.project.root
+    if proof := sighting(view.project, note) or trigger.proof(root, view.now):
+        return [Job(digest("ready", note.id), _Step(note, trigger, proof), needs_model=False)]
+    if trigger.awaits_judgement(root, view.now) and (evidence := judging.gather(view.project, trigger)):
+        key = digest("judge", note.id, judging.material(trigger, evidence))
+        return [Job(key, _Step(note, trigger, evidence=evidence))]
+    return []
+
+
+def _compile(job: Job, view: View, model: Model) -> Iterator[Change]:
+    note, root = job.item.note, view.project.root
+    material = compiling.material(root, note)
+    answer = model.ask(compiling.INSTRUCTIONS, material, compiling.CompiledCondition, max_output_tokens=1024)
+    try:
+        trigger = compiling.compiled(root, job.item.trigger, answer.translation)
+    except UsageError as error:
+        yield Change("understood", subject=note.text, objection=f"the answer is unusable. {error.problem}")
+        return
+    reason = f"(note {note.id}) stays hidden until {trigger.describe()}."
+    yield Change(
+        "understood",
+        (job.key,),
+        reason + _OUTSIDE * answer.translation.outside,
+        subject=note.text,
+        state={note.id: trigger.as_json()},
+    )
+    yield from work(_evaluation(note, trigger, view), view, model)
+
+
+def _judge(job: Job, view: View, model: Model) -> Change:
+    step: _Step = job.item
+    material = judging.material(step.trigger, step.evidence)
+    answer = model.ask(judging.INSTRUCTIONS, material, judging.Judgement, max_output_tokens=1024)
+    reason = shorten(redact(one_line(answer.reason)), 300).rstrip(".") or step.trigger.question
+    if not answer.holds:
+        return Change("kept", (job.key,), f"not yet: {reason}", subject=step.note.text)
+    change = _ready(job, reason, view, tuple(judging.citations(answer, step.evidence)))
+    return change if change.citations else replace(change, objection="it cites no evidence")
+
+
+def _ready(job: Job, why: str, view: View, citations: tuple[Citation, ...] = ()) -> Change:
+    note = job.item.note
+    edit = Edit(note, as_ready(note, why, view.now))
+    return Change("surfaced", (job.key,), why, (edit,), citations=citations)
+
+
+TASK = Task(
+    NOTES_TASK,
+    "Brings notes into the brief once their conditions hold.",
+    order=110,
+    schedule="0 3 * * *",
+    plan=plan,
+    work=work,
+    unit="note",
+    most_jobs=10,
+    lease="notes",
+)
