@@ -1,0 +1,59 @@
+"""Draws memories as a mural, and prints its token cost beside that of the same cues as text.
+
+    python benchmarks/mural.py NOTES... [--output FILE] [--tokenizer tokenizer.json]
+
+NOTES are Markdown files or folders: each list item or paragraph of 40 to 600 characters counts as a memory, with
+its mechanical cue. A picture costs ceil(width / 28) x ceil(height / 28) tokens. Text is estimated at 3 and at 4
+bytes a token, and counted exactly with --tokenizer, which needs the `tokenizers` package.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from dreamhooks.core._markdown import blocks, without_marker
+from dreamhooks.core._memory import memory_id
+from dreamhooks.dreamer._mural import Cue, compose, draw
+from dreamhooks.tasks._cues import mechanical_cue
+
+
+def read_memories(paths):
+    files = [file for path in paths for file in (sorted(path.rglob("*.md")) if path.is_dir() else [path])]
+    texts = (
+        without_marker(block.text).replace("**", "")
+        for file in files
+        for block in blocks(file.read_text(encoding="utf-8"))
+        if block.form in ("item", "paragraph")
+    )
+    return list(dict.fromkeys(text for text in texts if 40 <= len(text) <= 600))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("notes", nargs="+", type=Path)
+    parser.add_argument("--output", type=Path, help="save the largest picture here")
+    parser.add_argument("--tokenizer", help="a tokenizer.json")
+    args = parser.parse_args()
+    cues = [Cue(memory_id(text), mechanical_cue(text)) for text in read_memories(args.notes)]
+    drawn = compose(cues).drawn
+    if not drawn:
+        parser.error("these files hold nothing that can be drawn")
+    print(f"{len(cues)} memories, {sum(not compose([cue]).drawn for cue in cues)} outside the font")
+    print("cues  pixels     picture  text at 3 B  text at 4 B  tokenizer")
+    for count in sorted({min(size, len(drawn)) for size in (5, 20, 80, len(drawn))}):
+        picture, text = draw(drawn[:count]), "\n".join(cue.line for cue in drawn[:count])
+        size, counted = len(text.encode()), "-"
+        if args.tokenizer:
+            from tokenizers import Tokenizer
+
+            counted = len(Tokenizer.from_file(args.tokenizer).encode(text).ids)
+        pixels = f"{picture.width}x{picture.height}"
+        print(f"{count:4}  {pixels:9}  {picture.tokens:7}  {size // 3:11}  {size // 4:11}  {counted:>9}")
+    if args.output:
+        args.output.write_bytes(picture.png)
+
+
+if __name__ == "__main__":
+    main()
