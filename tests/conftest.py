@@ -2,14 +2,17 @@ import pytest
 
 from tests.support.api import StandInApi
 from tests.support.client import BINARY, REQUIRED, Client
+from tests.support.commands import CommandLine
 from tests.support.sandbox import Sandbox, make_repo
+from tests.support.taught import TaughtModel
 
 
 @pytest.fixture(autouse=True)
 def sandbox(tmp_path_factory, monkeypatch):
     sandbox = Sandbox(tmp_path_factory.mktemp("sandbox"))
     sandbox.enter(monkeypatch)
-    return sandbox
+    yield sandbox
+    sandbox.wait_for_background()
 
 
 @pytest.fixture
@@ -18,6 +21,19 @@ def repo(tmp_path, monkeypatch, sandbox):
     path = make_repo(tmp_path / "shop")
     monkeypatch.chdir(path)
     return path
+
+
+@pytest.fixture
+def dh(repo, capsys):
+    """Runs a command in this process, in the working directory."""
+    return CommandLine(capsys)
+
+
+@pytest.fixture
+def model(api, monkeypatch):
+    """The `api` back end, answered by a model that learns what it is taught and otherwise nothing."""
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "test-key")
+    return TaughtModel(api)
 
 
 @pytest.fixture

@@ -109,17 +109,19 @@ def _take_in(context: RunContext) -> set[str]:
     if request.scheduled:
         sessions = [each for each in sessions if each.ended or abs(now() - each.last_at) >= IDLE_SECONDS]
         context.options = replace(context.options, only_sessions=frozenset(each.id for each in sessions))
-    options = context.options
-    if not any(task.name == "extract" for task in request.tasks):
-        options = replace(options, force=False)
-    # Unattended, only the history from before we were installed is left for the user to ask for.
-    takes_all = request.backlog or (request.scheduled and not is_first_sight)
-    limit = request.limit or (sys.maxsize if takes_all else context.settings["dream.sessions"])
-    asked_for = bool(request.backlog or request.limit or options.session or options.since)
-    admit_sessions(db, options, limit, from_backlog=asked_for, for_good=request.backlog)
+    if is_first_sight or any(task.name == "extract" for task in request.tasks):
+        _admit(context)
     urgent = {"retrospective"} if any(each.flagged for each in sessions) else set()
     follows_sessions = "tasks.extract.schedule" not in context.settings.chosen
     return urgent | ({"extract"} if inbox.ended_sessions() and follows_sessions else set())
+
+
+def _admit(context: RunContext) -> None:
+    """Unattended runs come here once, so only the history from before the plugin waits for the user to ask."""
+    request, options = context.request, context.options
+    limit = request.limit or (sys.maxsize if request.backlog else context.settings["dream.sessions"])
+    asked_for = bool(request.backlog or request.limit or options.session or options.since)
+    admit_sessions(context.db, options, limit, from_backlog=asked_for, for_good=request.backlog)
 
 
 def _due_tasks(context: RunContext, urgent: set[str]) -> list[Task]:

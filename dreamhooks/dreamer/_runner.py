@@ -91,8 +91,10 @@ class TaskRunner:
         done = finished_keys(self._context.db, self._task.name)
         with self._context.view() as view:
             self._jobs = list({job.key: job for job in self._task.plan(view) if job.key not in done}.values())
+        remarks = [job for job in self._jobs if job.is_remark]
+        self._jobs = [job for job in self._jobs if not job.is_remark]
         if not self._context.request.scheduled:
-            return self._jobs
+            return remarks + self._jobs
         self._jobs, planned = [job for job in self._jobs if job.key not in self._set_aside], len(self._jobs)
         if skipped := planned - len(self._jobs):
             remark = f"{counted(skipped, self._task.unit)} kept failing; a run by hand tries again."
@@ -202,7 +204,7 @@ class TaskRunner:
             for c in outcome.changes
         ]
         self._finished |= commit_changes(context.db, context.run, name, changes, review=review)
-        left = [job for job in outcome.batch if job.key not in self._finished]
+        left = [job for job in outcome.batch if job.key not in self._finished and not job.is_remark]
         self._held_lanes |= {job.lane for job in left if job.key not in self._set_aside}
         with transaction(context.db):
             for problem in outcome.dropped:

@@ -94,6 +94,8 @@ def waiting_jobs(db: Database, project: Project, settings: Settings, now: float)
     """By task, as far as the transcripts have been read."""
     view = View(project, settings, db, now, Options(), Checkout(project, settings))
     return {
-        task.name: len({job.key for job in task.plan(view)} - finished_keys(db, task.name))
+        task.name: len(
+            {job.key for job in task.plan(view) if not job.is_remark} - finished_keys(db, task.name)
+        )
         for task in named_tasks()
     }

@@ -6,6 +6,7 @@ from dreamhooks.core._clock import local_date, now
 from dreamhooks.core._errors import DreamhooksError, StoreBusy, spell
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings, load_settings
+from dreamhooks.core._stable_launcher import follow_launcher
 from dreamhooks.events._background import start_if_due
 from dreamhooks.events._event import Event
 from dreamhooks.recall._brief import Brief
@@ -17,6 +18,7 @@ from dreamhooks.store._stamp import has_consent
 
 
 def handle(event: Event) -> dict[str, object]:
+    follow_launcher()
     project = event.project()
     settings = load_settings(project)
     problems = list(settings.problems.values())

@@ -38,7 +38,7 @@ def plan(view: View) -> Iterator[Job]:
     if len(unread) >= FEWEST_RECORDS or view.options.force or is_owed:
         yield from (Job(key, current, at=happening.record.at) for key, happening in current.pending.items())
     elif unread:
-        yield Job(f"too few:{len(unread)}:{view.now}", current, needs_model=False)
+        yield Job("too few", current, needs_model=False, is_remark=True)
 
 
 def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
@@ -51,7 +51,7 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
             f"Only {counted(len(current.pending), 'new record')} to consolidate; it waits for "
             f"{FEWEST_RECORDS}. `dreamhooks run consolidate --force` goes ahead anyway."
         )
-        yield Change("waited", jobs=(jobs[0].key,), reason=reason)
+        yield Change("waited", reason=reason)
         return
     for happenings in _by_size([current.pending[job.key] for job in jobs]):
         part = Part(happenings, current.logbook, view)

@@ -13,6 +13,7 @@ from dreamhooks.sources._windows import render_window
 from dreamhooks.store._conversations import Window, list_windows, turns_before, window_turns
 from dreamhooks.store._database import Database
 from dreamhooks.store._memories import memories_from
+from dreamhooks.tasks import _observations
 from dreamhooks.tasks._lessons import LESSON_FIELDS, Lesson, candidate_from, cite_turn, locate_quote
 from dreamhooks.tasks._task import Job, Task, View
 
@@ -68,6 +69,10 @@ class Extraction(BaseModel):
     friction: list[str] = []
 
 
+class ExtractionWithObservations(Extraction):
+    observations: list[_observations.Observation] = []
+
+
 def plan(view: View) -> Iterator[Job]:
     for window in list_windows(view.db, waiting_only=True):
         session = window.session
@@ -86,7 +91,13 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
             continue
         turns = window_turns(view.db, window)
         noted = _noted_earlier(view.db, window, turns)
-        answer = model.ask(INSTRUCTIONS, material(view.db, window), Extraction)
+        if _observations.is_collecting(view.settings):
+            instructions = f"{INSTRUCTIONS}\n{_observations.INSTRUCTIONS}"
+            observing = model.ask(instructions, material(view.db, window), ExtractionWithObservations)
+            yield from _observations.observation_changes(observing.observations, window.session, turns, view)
+            answer: Extraction = observing
+        else:
+            answer = model.ask(INSTRUCTIONS, material(view.db, window), Extraction)
         for withdrawal in answer.withdrawn:
             if 1 <= withdrawal.number <= len(noted):
                 yield _withdraw(noted[withdrawal.number - 1], withdrawal.quote, window, turns)

@@ -28,6 +28,7 @@ class Job:
     needs_model: bool = True
     lane: str = ""  # jobs in one lane are worked in order, and never share a batch with another lane's
     at: float = 0.0  # the date of what it reads, for the report
+    is_remark: bool = False  # it only explains why there is no work: not counted, and only in a run by hand
     can_wait: bool = False  # for a Message Batch
 
 

@@ -38,6 +38,8 @@ class StandInApi:
         self.credentials = []  # the key or token that came with each request
         self.tokens = 0
         self.is_ollama = False  # also serve Ollama's own endpoints
+        self.batches = {}  # id to its requests
+        self.batches_have_ended = False
         self._lock = threading.Lock()
         self._closing = threading.Event()
         self._faults = []
@@ -208,7 +210,29 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         if self.path == "/api/version" and self.server.api.is_ollama:
             return self._send(200, json.dumps({"version": "0.24.0"}))
-        return self._fail(404)
+        batch, _, part = self.path.removeprefix("/v1/messages/batches/").partition("/")
+        if batch not in self.server.api.batches:
+            return self._fail(404)
+        return self._send(200, self._batch_results(batch) if part else self._batch(batch))
+
+    def _batch(self, batch):
+        api = self.server.api
+        status = "ended" if api.batches_have_ended else "in_progress"
+        results = f"{api.url}/v1/messages/batches/{batch}/results"
+        return json.dumps({"id": batch, "processing_status": status, "results_url": results})
+
+    def _batch_results(self, batch):
+        api, lines = self.server.api, []
+        for entry in api.batches[batch]:
+            body = entry["params"]
+            step = api.respond(body)
+            result = {"type": "expired"}
+            if "status" not in step:
+                content = _content(step, body)
+                message = _message(step, body["model"], content, api._charge(body, step, content))
+                result = {"type": "succeeded", "message": message}
+            lines.append(json.dumps({"custom_id": entry["custom_id"], "result": result}) + "\n")
+        return "".join(lines)
 
     def do_POST(self):
         api = self.server.api
@@ -216,6 +240,10 @@ class _Handler(BaseHTTPRequestHandler):
         path = self.path.split("?")[0]
         if path == "/v1/messages/count_tokens":
             return self._send(200, json.dumps({"input_tokens": _size(body)}))
+        if path == "/v1/messages/batches":
+            batch = _new_id("msgbatch")
+            api.batches[batch] = body["requests"]
+            return self._send(200, self._batch(batch))
         if path not in ("/v1/messages", "/v1/chat/completions", "/api/chat"):
             return self._fail(404)
         bearer = self.headers.get("authorization", "").removeprefix("Bearer ")

@@ -69,6 +69,14 @@ class Sandbox:
             "no_proxy": "127.0.0.1,localhost,::1",
         }
 
+    def wait_for_background(self):
+        """Until the runs that hooks have started are over."""
+        import fcntl
+
+        for path in self.state.glob("projects/*/background.lock"):
+            with path.open() as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+
     def enter(self, monkeypatch):
         environment = self.environment()
         for name in set(os.environ) - set(environment):

@@ -1,0 +1,186 @@
+import json
+import re
+import time
+
+import pytest
+
+from dreamhooks.dreamer._runner import batch_seconds
+from tests.support.commands import hook, slash
+from tests.support.transcripts import Session
+
+
+def history(repo, count):
+    sessions = [Session(repo, start=f"2026-03-01T{n // 60:02}:{n % 60:02}:00Z") for n in range(count)]
+    for number, session in enumerate(sessions):
+        session.user(f"Build page {number} of the shop").agent("Built.").write()
+    return sessions
+
+
+def pages(model):
+    return [int(re.search(r"page (\d+)", text)[1]) for text in model.materials("Extraction")]
+
+
+def test_a_large_history_waits_until_the_user_asks(dh, repo, model):
+    history(repo, 25)
+    out = dh("dream").out
+    assert pages(model) == list(range(24, 4, -1))
+    assert re.search(r"Backlog: 5 older sessions, about [\d,]+ tokens, paid by your Anthropic API key", out)
+    assert "config set consent true" in out
+
+    assert "consent" not in dh("dream").out
+    assert len(pages(model)) == 20
+    dh("run", "extract")
+    dh("dream", "--limit", 2)
+    assert pages(model)[20:] == [4, 3]
+
+
+def test_the_backlog_is_taken_by_a_detached_run(dh, repo, model):
+    history(repo, 3)
+    model.teach("Build page 0", "The shop has numbered pages.", kind="fact")
+    dh("dream", "--limit", 1)
+
+    assert "in the background" in slash("--backlog")
+    give_up = time.monotonic() + 120
+    while (
+        dh.json("log")["runs"][0]["digest"] != "learned 1" or dh.json("log")["runs"][0]["state"] == "running"
+    ):
+        assert time.monotonic() < give_up
+        time.sleep(0.2)
+    assert pages(model) == [2, 1, 0]
+
+
+def test_friction_puts_a_session_first(dh, repo, model):
+    oldest = history(repo, 3)[0]
+    hook("UserPromptSubmit", oldest, prompt="No, that's wrong, I told you already", prompt_id="p")
+    dh("dream", "--limit", 1)
+
+    assert pages(model) == [0]
+
+
+@pytest.mark.parametrize(("key", "cap"), [("daily_tokens", 14_000), ("daily_dollars", 0.003)])
+def test_the_daily_budget_is_never_passed_and_status_equals_the_apis_count(
+    dh, repo, model, monkeypatch, key, cap
+):
+    monkeypatch.setenv("DREAMHOOKS_NOW", "2026-03-02T12:00:00Z")
+    history(repo, 9)
+    dh("config", "set", f"budget.{key}", cap)
+
+    assert f"config set budget.{key}" in dh("run", "extract").out
+    spent, calls = dh.json("status")["spending"]["today"], len(model.api.requests)
+    assert 0 < calls < 9
+    assert (spent["calls"], spent["tokens"]) == (calls, model.api.tokens)
+    assert spent[key.removeprefix("daily_")] <= cap
+    dh("run", "extract")
+    assert len(model.api.requests) == calls
+
+    monkeypatch.setenv("DREAMHOOKS_NOW", "2026-03-03T12:00:00Z")
+    dh("run", "extract")
+    assert len(pages(model)) == len(set(pages(model))) > calls
+
+
+@pytest.mark.parametrize(
+    ("failure", "remedy"),
+    [
+        ({"status": 401}, "ANTHROPIC_API_KEY"),
+        ({"status": 429}, "--retry"),
+        ({"text": "I cannot help.", "stop_reason": "refusal"}, "`dreamhooks "),
+        ({"text": '{"lessons": [', "stop_reason": "max_tokens"}, "`dreamhooks "),
+        ({"text": "Not logged in"}, "config set model"),
+    ],
+)
+def test_a_failed_call_consumes_no_work_and_is_loud_once(dh, repo, model, failure, remedy):
+    history(repo, 1)
+    model.teach("Build page 0", "The shop has numbered pages.", kind="fact")
+    model.failure = failure
+
+    assert remedy in dh("run", "extract", code=1).out
+    assert dh.json("status")["windows"]["waiting"] == 1
+    message = hook("SessionStart")["systemMessage"]
+    assert message.startswith("dreamhooks: The last dream stopped.")
+    assert "`dreamhooks " not in message
+    assert "stopped" not in hook("SessionStart").get("systemMessage", "")
+
+    model.failure = None
+    dh("run", "extract", "--retry")
+    assert dh.texts() == ["The shop has numbered pages."]
+
+
+def test_a_limit_stops_the_run_and_backs_off_across_runs(dh, repo, model, monkeypatch):
+    monkeypatch.setenv("DREAMHOOKS_NOW", "2026-03-02T12:00:00Z")
+    history(repo, 6)
+    model.api.respond = lambda body: {"status": 429} if len(model.api.requests) == 3 else model.respond(body)
+
+    dh("run", "extract", code=1)
+    assert "paused until" in dh("run", "extract").out
+    assert len(model.api.requests) == 3
+    assert dh.json("status")["windows"]["waiting"] == 4
+
+    monkeypatch.setenv("DREAMHOOKS_NOW", "2026-03-02T12:06:00Z")
+    dh("run", "extract")
+    assert dh.json("status")["windows"]["waiting"] == 0
+
+
+def test_three_identical_errors_trip_the_breaker(dh, repo, model):
+    history(repo, 12)
+    model.failure = {"text": "No.", "stop_reason": "refusal"}
+    run = dh.json("dream", code=1)
+
+    assert len(model.api.requests) == 3
+    states = {task["task"]: task["state"] for task in dh.json("log", run["run"])["runs"][0]["tasks"]}
+    assert (states["circuit-breaker"], states["extract"], states["consolidate"]) == (
+        "failed",
+        "failed",
+        "skipped",
+    )
+
+
+def test_a_slash_command_stops_at_its_deadline_and_says_what_is_left(dh, repo, model):
+    history(repo, 3)
+    dh("config", "set", "dream.deadline_seconds", 5)
+    model.api.respond = lambda body: model.respond(body) | {"delay": 60}
+
+    out = slash("")
+    assert "Waiting: extract 3" in out
+    assert "Time ran out" in out
+    assert dh.json("status")["last_run"]["state"] == "partial"
+
+
+def test_each_task_can_have_its_own_model_and_falls_back(dh, repo, model):
+    history(repo, 1)
+    dh("config", "set", "model", "general")
+    dh("config", "set", "tasks.extract.model", "retired")
+    dh("config", "set", "fallback_models", "claude-haiku-4-5")
+    model.api.respond = lambda body: {"status": 404} if body["model"] == "retired" else model.respond(body)
+    dh("run", "extract")
+
+    assert [body["model"] for body in model.api.requests] == ["retired", "claude-haiku-4-5"]
+
+
+@pytest.mark.parametrize(("left", "batches", "seconds"), [(1200, 2, 600), (1200, 40, 240), (100, 3, 100)])
+def test_a_batch_gets_four_minutes_or_its_share_within_the_time_left(left, batches, seconds):
+    assert batch_seconds(left, batches) == seconds
+
+
+def test_the_backlog_goes_through_a_message_batch_at_half_price(dh, repo, model):
+    history(repo, 4)
+    dh("run", "extract", "--backend", "none")
+    dh("dream", "--limit", 1)
+    direct = dh.json("status")["spending"]["today"]
+    model.teach("Build page 0", "The shop has numbered pages.", kind="fact")
+    dh("config", "set", "batches", "true")
+
+    assert "Message Batch" in dh("dream", "--backlog", "--wait").out
+    dh("run", "extract")
+    assert [len(requests) for requests in model.api.batches.values()] == [3]
+    assert pages(model) == [3]
+
+    model.api.batches_have_ended = True
+    model.api.respond = lambda body: (
+        {"status": 500} if "page 1 " in json.dumps(body) and not pages(model)[1:] else model.respond(body)
+    )
+    dh("run", "extract")
+    spent = dh.json("status")["spending"]["today"]
+    assert pages(model) == [3, 1]  # the one that expired is asked directly
+    assert dh.texts() == ["The shop has numbered pages."]
+    assert spent["tokens"] == model.api.tokens
+    assert spent["dollars"] == pytest.approx(direct["dollars"] * 3, rel=0.1)
