@@ -23,6 +23,8 @@ def all_branches(root: str) -> dict[str, str]:
     tips: dict[str, str] = {}
     for ref, tip in (line.split(" ") for line in (listing or "").splitlines()):
         _, kind, name = ref.split("/", 2)
+        if name.endswith("/HEAD"):
+            continue
         tips.setdefault(name, tip)
         if kind == "remotes":
             tips.setdefault(name.partition("/")[2], tip)

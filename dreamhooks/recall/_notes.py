@@ -6,7 +6,6 @@ A note waits while it has a `condition`. Becoming ready clears that and adds the
 import os
 from dataclasses import dataclass, replace
 
-from dreamhooks.core._change import Change, Edit
 from dreamhooks.core._clock import now
 from dreamhooks.core._errors import UsageError
 from dreamhooks.core._files import read_small, replace_file
@@ -17,10 +16,8 @@ from dreamhooks.core._quotes import MAX_QUOTE_CHARS
 from dreamhooks.recall._note_refs import all_branches, all_tags
 from dreamhooks.recall._note_trigger import Trigger
 from dreamhooks.store._database import Database
-from dreamhooks.store._ledger import start_run
 from dreamhooks.store._memories import get_memory, select_memories
 from dreamhooks.store._progress import save_task_state, task_state
-from dreamhooks.store._writer import apply_change, writing
 
 NOTES_TASK = "evaluate-smart-notes"
 MAX_CONDITION_CHARS = 500
@@ -52,7 +49,11 @@ class Note:
 
 def add_note(db: Database, project: Project, text: str, condition: str, *, by_user: bool) -> Memory:
     """A repeated note returns the first. `get_note(db, id).understanding` says what happens next."""
-    from dreamhooks.recall._editing import storable  # its imports would slow a session's start
+    # The brief imports this module too, and has no use for the writer.
+    from dreamhooks.core._change import Change, Edit
+    from dreamhooks.recall._editing import storable
+    from dreamhooks.store._ledger import start_run
+    from dreamhooks.store._writer import apply_change, writing
 
     if not text.strip():
         raise UsageError(

@@ -5,17 +5,15 @@ them like any other. Their `home` sends them here instead of to the project's st
 """
 
 import json
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 
 from dreamhooks.core._clock import now
-from dreamhooks.core._files import replace_file
 from dreamhooks.core._memory import Evidence, Memory, digest
-from dreamhooks.core._paths import data_dir
 from dreamhooks.core._settings import Settings
 from dreamhooks.store._database import Database, transaction
+from dreamhooks.store._profile_stamp import renew_stamp
 from dreamhooks.store._user import open_user_store
 
 PROFILE_HOME = "<user-profile>"
@@ -33,11 +31,6 @@ def is_collecting(settings: Settings) -> bool:
     return bool(str(settings.of_task(PROFILE_TASK, "schedule")).strip())
 
 
-def stamp_path() -> str:
-    """Changes with the profile, unlike the user store, which changes with every receipt."""
-    return os.path.join(data_dir(), "profile.stamp")
-
-
 @contextmanager
 def changing_profile() -> Iterator[Database]:
     with open_user_store(write=True) as db:
@@ -45,9 +38,9 @@ def changing_profile() -> Iterator[Database]:
             traits = _trait_rows(db)
             yield db
             if has_changed := _trait_rows(db) != traits:
-                _stamp()  # before the commit too, in case the process dies just after it
+                renew_stamp()  # before the commit too, in case the process dies just after it
         if has_changed:
-            _stamp()
+            renew_stamp()
 
 
 def profile_entries(db: Database, status: str | None = None) -> list[Memory]:
@@ -86,7 +79,3 @@ def was_erased(db: Database, item: Evidence) -> bool:
 
 def _trait_rows(db: Database) -> list[str]:
     return [body for (body,) in db.execute("SELECT body FROM profile WHERE status = 'active' ORDER BY id")]
-
-
-def _stamp() -> None:
-    replace_file(stamp_path(), os.urandom(8).hex().encode(), durable=False)

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dreamhooks.core._errors import StoreError
 from dreamhooks.core._prompting import fence, one_line
 from dreamhooks.recall._section import Drafting, Entry, Section
-from dreamhooks.store._profile import profile_entries, stamp_path
-from dreamhooks.store._user import open_user_store
+from dreamhooks.store._profile_stamp import stamp_path
 
 # Half of what the default brief gives to all background sections.
 _MOST_BYTES = 1_000
@@ -17,6 +16,9 @@ _RETRY_SECONDS = 60
 def _entries(drafting: Drafting) -> Iterator[Entry]:
     if not drafting.watched[drafting.watch(stamp_path())]:
         return
+    from dreamhooks.store._profile import profile_entries
+    from dreamhooks.store._user import open_user_store
+
     try:
         with open_user_store() as user:
             traits = profile_entries(user, "active")
