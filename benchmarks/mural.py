@@ -48,7 +48,7 @@ def main():
         if args.tokenizer:
             from tokenizers import Tokenizer
 
-            counted = len(Tokenizer.from_file(args.tokenizer).encode(text).ids)
+            counted = len(Tokenizer.from_file(args.tokenizer).compile().encode(text).ids)
         pixels = f"{picture.width}x{picture.height}"
         print(f"{count:4}  {pixels:9}  {picture.tokens:7}  {size // 3:11}  {size // 4:11}  {counted:>9}")
     if args.output:

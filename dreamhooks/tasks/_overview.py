@@ -1,4 +1,4 @@
-"""A repository at a glance, for the model that keeps its documents: its layout, and what has changed."""
+"""A repository at a glance, for a model that has to find its way: its layout, and what has changed."""
 
 from collections import defaultdict
 

@@ -10,10 +10,12 @@ from dreamhooks.core._memory import Evidence, digest
 from dreamhooks.core._terms import is_lone_character, key_terms
 from dreamhooks.store._database import Database
 
-MOST_TURNS = 20_000
+MOST_TURNS = 5_000
 MOST_QUESTIONS = 2_000
 _LONGEST_TURN = 4_000
 _LONGEST_QUESTION = 300
+# Crude, but it needs no grammar of any language, and likeness only nominates.
+_STEM_CHARS = 4
 
 _SENTENCE = re.compile(r"(?:[^.?!\n。？！]|[.?!](?=[\w/]))+[.?!。？！]?")
 _ASKS = re.compile(
@@ -31,6 +33,7 @@ _ASKS = re.compile(
 _FILLER = frozenset(
     """work works working explain remind tell show understand walk through again exactly actually please happens
     get gets code project repo codebase currently now ok okay hey still really used use handled done
+    thing things other know
     wie funktioniert wird werden wo der die das comment fonctionne marche est le la les cómo como funciona se el
     как работает 怎么 怎麼 如何 工作 运作 運作 仕組 組み 어떻 떻게""".split()  # noqa: SIM905
 )
@@ -66,9 +69,9 @@ def find_questions(db: Database) -> list[Question]:
 
 
 def subject_terms(text: str) -> frozenset[str]:
-    """What a question is about, with English endings dropped."""
+    """What a question is about, as the starts of its words."""
     terms = (term for term in key_terms(text) if term not in _FILLER and not is_lone_character(term))
-    return frozenset(_ENDING.sub("", term) for term in terms)
+    return frozenset(_ENDING.sub("", term)[:_STEM_CHARS] for term in terms)
 
 
 def look_alike(terms: frozenset[str], others: frozenset[str]) -> bool:

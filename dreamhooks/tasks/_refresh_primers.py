@@ -18,6 +18,7 @@ from dreamhooks.recall._checkout import read_source
 from dreamhooks.store._memories import select_memories
 from dreamhooks.tasks._cited_code import surroundings
 from dreamhooks.tasks._named_paths import missing_paths
+from dreamhooks.tasks._overview import layout
 from dreamhooks.tasks._reading import WISHES, Reading, Wishful
 from dreamhooks.tasks._task import Job, Task, View
 
@@ -95,7 +96,8 @@ def _ask(primer: Memory, reading: Reading, model: Model) -> PrimerAnswer:
     opening = [fence("question", one_line(question))]
     opening += [fence("asked_as", "\n".join(asked))] if asked else []
     opening += [fence("earlier_answer", earlier)] if earlier else []
-    opening.append(fence("likely_files", "\n".join(reading.files_about(question, 25))))
+    likely = reading.files_about(question, 25)
+    opening.append(fence("likely_files", "\n".join(likely)) if likely else fence("layout", layout(reading)))
     for item in _cited(primer):
         lines = reading.lines(item.source) or []
         at = next((at for at, line in enumerate(lines) if item.quote in line), item.position - 1)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dreamhooks.recall._brief import CLIENT_CAP_BYTES
 from dreamhooks.recall._section import Drafting, Entry, Section
 
-_POINTER = "Call the dreamhooks `get_mural` tool once for a picture of the memories that do not fit here."
+_POINTER = "Call the dreamhooks `get_mural` tool once for a picture of any memories that do not fit here."
 _BYTES_AROUND_TEXT = len("- [01234567] \n")
 _BYTES_OF_UNCONFIRMED = len(" (unconfirmed, 2026-01-01)")
 
@@ -18,7 +18,8 @@ def _entries(drafting: Drafting) -> Iterator[Entry]:
            WHERE status = 'active' AND kind NOT IN ('note', 'primer')""",
         (_BYTES_AROUND_TEXT, _BYTES_OF_UNCONFIRMED),
     ).fetchone()
-    if needed > min(drafting.settings["brief.max_bytes"] or CLIENT_CAP_BYTES, CLIENT_CAP_BYTES):
+    room = min(drafting.settings["brief.max_bytes"] or CLIENT_CAP_BYTES, CLIENT_CAP_BYTES)
+    if needed > room * 2 / 3:  # the other sections may take the rest
         yield Entry(_POINTER)
 
 
