@@ -1,0 +1,190 @@
+"""Decides what an import adds to the store, and adds it as one run."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from dreamhooks.core._change import Change, Edit, revise
+from dreamhooks.core._memory import Anchor, Memory, text_key
+from dreamhooks.core._project import Project
+from dreamhooks.core._quotes import quotes_overlap
+from dreamhooks.core._redact import redact
+from dreamhooks.dreamer._imported_memories import as_memories, redacted, without_approval
+from dreamhooks.recall._anchors import AnchorFinder
+from dreamhooks.sources.importers._importer import MAX_ENTRY_CHARS, Entry
+from dreamhooks.sources.importers._opening import open_source
+from dreamhooks.store._agent_dir import shared_memories
+from dreamhooks.store._database import Database
+from dreamhooks.store._export_format import (
+    Rejection,
+    add_rejection,
+    file_under_fingerprint,
+    fingerprint,
+    is_rejected,
+)
+from dreamhooks.store._ledger import start_run
+from dreamhooks.store._memories import follow_merges, select_memories
+from dreamhooks.store._writer import Outdated, apply_change, writing
+
+MAX_NEW_MEMORIES = 20_000
+
+
+@dataclass(frozen=True)
+class Request:
+    path: str
+    by_user: bool
+    unassigned: bool = False  # also take the entries whose project cannot be told
+    projects: Sequence[str] = ()  # further names of this project
+
+
+@dataclass
+class Plan:
+    source: str = ""  # which kind of store it is
+    edits: list[Edit] = field(default_factory=list)
+    rejections: list[Rejection] = field(default_factory=list)
+    left: Counter[str] = field(default_factory=Counter)  # by reason
+    other_projects: Counter[str] = field(default_factory=Counter)
+    unapproved: int = 0  # what only the user could have restored in full
+    problems: list[str] = field(default_factory=list)
+
+
+def plan_import(db: Database, project: Project, request: Request) -> Plan:
+    """Writes nothing."""
+    planner = _Planner(db, project, request)
+    plan = planner.plan
+    with open_source(request.path, project) as (importer, source):
+        plan.source, plan.problems = importer.name, source.problems
+        found = [item for item in importer.read(source) if not isinstance(item, Entry) or planner.wants(item)]
+    for item in found:
+        if isinstance(item, Memory):
+            planner.restore(item)
+        elif isinstance(item, Rejection):
+            planner.reject(item)
+    planner.add([item for item in found if isinstance(item, Entry)])
+    return plan
+
+
+def apply_import(db: Database, plan: Plan) -> int:
+    """Returns the run. All of it is applied, or nothing."""
+    with writing(db):
+        run = start_run(db, "import", "done")
+        for edit in plan.edits:
+            verb = "forgot" if edit.before and edit.memory.status == "forgotten" else "imported"
+            try:
+                apply_change(db, run, "import", Change(verb, reason=f"from {plan.source}", edits=(edit,)))
+            except Outdated as error:
+                raise Outdated(error.problem, "Nothing was imported. Try again.") from error
+            if edit.memory.status == "forgotten":
+                file_under_fingerprint(db, edit.memory)
+        for rejection in plan.rejections:
+            add_rejection(db, run, rejection)
+    return run
+
+
+class _Planner:
+    def __init__(self, db: Database, project: Project, request: Request) -> None:
+        self.plan = Plan()
+        self._db, self._project, self._request = db, project, request
+        stored = select_memories(db, "ORDER BY status = 'active', status = 'forgotten'")
+        self._by_id = {memory.id: memory for memory in stored}
+        # Of several with one text, the last counts: an active one, else a forgotten one.
+        self._by_text = {fingerprint(memory): follow_merges(db, memory) for memory in stored}
+        self._forgotten_quotes = {
+            (item.source, item.position): item.quote
+            for memory in stored
+            if memory.status == "forgotten"
+            for item in memory.evidence
+        }
+        self._seen: set[str] = set()
+
+    def wants(self, entry: Entry) -> bool:
+        is_named = entry.project in self._request.projects
+        if entry.owner == "other" and not is_named:
+            self.plan.other_projects[entry.project] += 1
+            self.plan.left["other_projects"] += 1
+        elif entry.is_retired:
+            self.plan.left["retired"] += 1
+        elif entry.owner == "unknown" and not (is_named or self._request.unassigned):
+            self.plan.left["unassigned"] += 1
+        elif len(entry.text) > MAX_ENTRY_CHARS or not re.search(r"\w", entry.text):
+            self.plan.problems.append(
+                f"{entry.origin} entry {entry.position} is skipped: "
+                f"it is empty or over {MAX_ENTRY_CHARS:,} characters."
+            )
+        else:
+            return True
+        return False
+
+    def add(self, entries: list[Entry]) -> None:
+        new = sorted(self._new(entries), key=lambda pair: pair[0].created_at)
+        self.plan.left["over_limit"] += len(new[:-MAX_NEW_MEMORIES])
+        finder = AnchorFinder(self._project)
+        for memory, entry in new[-MAX_NEW_MEMORIES:]:
+            if memory.kind != "note":
+                anchors = finder.find(memory.text, [Anchor(path) for path in entry.files if path])
+                memory = replace(memory, anchors=anchors, mapped=bool(anchors))
+            self.plan.edits.append(Edit(None, memory))
+
+    def restore(self, exported: Memory) -> None:
+        """What this store already holds wins, except that the user's decisions carry over."""
+        memory = redacted(exported if self._request.by_user else without_approval(exported))
+        same_id, same_text = self._by_id.get(memory.id), self._by_text.get(fingerprint(memory))
+        # A retired memory is history, and belongs beside a live one with its text.
+        twin = same_id or (same_text if memory.status in ("active", "candidate", "forgotten") else None)
+        if memory.id in self._seen or (twin and twin.id in self._seen):
+            self.plan.left["known"] += 1
+            return
+        self._seen.add(memory.id)
+        if twin is None:
+            self.plan.edits.append(Edit(None, memory))
+        elif edit := _decision(twin, memory):
+            self._seen.add(twin.id)
+            self.plan.edits.append(edit)
+        else:
+            self.plan.left["forgotten" if twin.status == "forgotten" != memory.status else "known"] += 1
+        if not self._request.by_user and exported.is_protected and not (twin and twin.is_protected):
+            self.plan.unapproved += 1
+
+    def reject(self, rejection: Rejection) -> None:
+        if is_rejected(self._db, rejection) or rejection.key in self._seen:
+            return
+        self._seen.add(rejection.key)
+        if self._request.by_user:
+            self.plan.rejections.append(replace(rejection, subject=redact(rejection.subject)))
+        else:
+            self.plan.unapproved += 1
+
+    def _new(self, entries: list[Entry]) -> Iterator[tuple[Memory, Entry]]:
+        # `.agent/` is read where it is, so a copy would be delivered twice.
+        shared = {text_key(each.text) for each in shared_memories(self._project).memories} if entries else ()
+        for entry in entries:
+            whole = text_key(redact(entry.text))
+            for memory in as_memories(entry):
+                key = text_key(memory.text)
+                twin = self._by_text.get(whole) or self._by_text.get(key) or self._by_id.get(memory.id)
+                if twin.status == "forgotten" if twin else self._was_forgotten_reworded(memory):
+                    self.plan.left["forgotten"] += 1
+                elif twin or key in self._seen or whole in shared:
+                    self.plan.left["known"] += 1
+                else:
+                    self._seen.add(key)
+                    yield memory, entry
+
+    def _was_forgotten_reworded(self, memory: Memory) -> bool:
+        (item,) = memory.evidence
+        earlier = self._forgotten_quotes.get((item.source, item.position))
+        return bool(earlier and quotes_overlap(earlier, item.quote))
+
+
+def _decision(here: Memory, exported: Memory) -> Edit | None:
+    if here.is_protected or here.status not in ("active", "candidate"):
+        return None
+    if fingerprint(here) != fingerprint(exported):
+        return None
+    if exported.status == "forgotten":
+        return revise(here, status="forgotten")
+    if exported.status == "active" and exported.is_protected:
+        trust = "approved" if exported.trust == "approved" else here.trust
+        return revise(here, status="active", trust=trust, pinned=exported.pinned)
+    return None

@@ -1,0 +1,83 @@
+"""What an export holds: a header line, then a line for each memory and each rejected proposal."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+
+from dreamhooks.core._change import Change
+from dreamhooks.core._clock import now, rfc3339
+from dreamhooks.core._memory import Memory, text_key
+from dreamhooks.store._database import Database
+from dreamhooks.store._memories import follow_merges, select_memories
+from dreamhooks.store._profile import PROFILE_TASK, is_profile
+
+FORMAT = "dreamhooks-export"
+VERSION = 1
+
+_MARKER = re.compile(r"\[forgotten ([0-9a-f]{24})\]")
+# Valid in JSON, but a terminal obeys some and many readers end a line at others.
+_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """Enough of a proposal to keep it from being made again."""
+
+    key: str
+    task: str
+    verb: str
+    subject: str
+
+
+def export_lines(db: Database, project_name: str) -> list[str]:
+    memories = select_memories(db, "ORDER BY number")
+    gone = {fingerprint(each) for each in memories if follow_merges(db, each).status == "forgotten"}
+    kept = [as_marker(m) if m.status != "active" and fingerprint(m) in gone else m for m in memories]
+    records = [{"record": "memory", **asdict(memory)} for memory in kept]
+    records += [{"record": "rejection", **asdict(rejection)} for rejection in _rejections(db, gone)]
+    header = {"format": FORMAT, "version": VERSION, "project": project_name, "exported_at": rfc3339(now())}
+    lines = (json.dumps(each, ensure_ascii=False) for each in (header | {"records": len(records)}, *records))
+    return [_UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line) for line in lines]
+
+
+def as_marker(memory: Memory) -> Memory:
+    """A forgotten memory without its words: a hash of them, and the places where they were said."""
+    places = tuple(replace(item, quote="") for item in memory.evidence if item.position)
+    text = f"[forgotten {fingerprint(memory)}]"
+    return Memory(
+        memory.id, text, memory.kind, memory.author, memory.created_at, "forgotten", evidence=places
+    )
+
+
+def fingerprint(memory: Memory) -> str:
+    """The key of its text, which for a marker is the text that it stands for."""
+    marker = _MARKER.fullmatch(memory.text)
+    return marker[1] if marker else text_key(memory.text)
+
+
+def file_under_fingerprint(db: Database, marker: Memory) -> None:
+    """So that `same_text` finds a restored marker by the words that it no longer has."""
+    db.execute("UPDATE memories SET text_key = ? WHERE id = ?", (fingerprint(marker), marker.id))
+
+
+def is_rejected(db: Database, rejection: Rejection) -> bool:
+    query = "SELECT 1 FROM proposals WHERE key = ? AND state IN ('open', 'rejected')"
+    return db.execute(query, (rejection.key,)).fetchone() is not None
+
+
+def add_rejection(db: Database, run: int, rejection: Rejection) -> None:
+    body = json.dumps(Change(rejection.verb, subject=rejection.subject).as_dict())
+    db.execute(
+        "INSERT INTO proposals (key, task, run, state, body, decided_in) VALUES (?, ?, ?, 'rejected', ?, ?)",
+        (rejection.key, rejection.task, run, body, run),
+    )
+
+
+def _rejections(db: Database, gone: set[str]) -> Iterator[Rejection]:
+    for key, task, body in db.execute("SELECT key, task, body FROM proposals WHERE state = 'rejected'"):
+        change = Change.from_dict(json.loads(body))
+        memories = [memory for edit in change.edits for memory in (edit.before, edit.after) if memory]
+        if task != PROFILE_TASK and not any(map(is_profile, memories)):
+            is_gone = text_key(change.subject) in gone or any(fingerprint(each) in gone for each in memories)
+            yield Rejection(key, task, change.verb, "" if is_gone else change.subject)
