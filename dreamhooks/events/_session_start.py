@@ -11,6 +11,7 @@ from dreamhooks.events._background import start_if_due
 from dreamhooks.events._event import Event
 from dreamhooks.recall._brief import Brief
 from dreamhooks.recall._draft import load_draft
+from dreamhooks.store._deliveries import record_compaction, record_deliveries
 from dreamhooks.store._inbox import Inbox
 from dreamhooks.store._location import store_signature, user_store_path
 from dreamhooks.store._notices import DIGEST, mark_said, post_notice, take_notices, was_said
@@ -24,16 +25,16 @@ def handle(event: Event) -> dict[str, object]:
     problems = list(settings.problems.values())
     output: dict[str, object] = {}
     waiting = 0
+    is_compacted = event.text("source") == "compact"
+    if is_compacted:
+        _record(project, event, None)
     try:
         draft = load_draft(project, settings, patience=0.02)
         waiting = draft["waiting_sessions"]
-        brief = (
-            Brief(project, settings["brief.max_bytes"])
-            .fill(draft, compacted=event.text("source") == "compact")
-            .text
-        )
-        if brief:
-            output["hookSpecificOutput"] = {"hookEventName": "SessionStart", "additionalContext": brief}
+        brief = Brief(project, settings["brief.max_bytes"]).fill(draft, compacted=is_compacted)
+        if brief.text:
+            output["hookSpecificOutput"] = {"hookEventName": "SessionStart", "additionalContext": brief.text}
+            _record(project, event, brief)
     except StoreBusy:
         pass
     except DreamhooksError as error:
@@ -44,6 +45,22 @@ def handle(event: Event) -> dict[str, object]:
     ):
         output["systemMessage"] = "\n".join(f"dreamhooks: {spell(line, '/dream')}" for line in lines)
     return output
+
+
+def _record(project: Project, event: Event, brief: Brief | None) -> None:
+    """Notes a brief's memories or, without one, a compaction. The item "" is the rest of the brief."""
+    session = event.text("session_id")
+    try:
+        if brief is None:
+            record_compaction(project, session)
+            return
+        why = event.text("source") or "startup"
+        lines = {line[3:].partition("]")[0]: len(line) + 1 for line in brief.text.split("\n")}
+        items = [(memory, lines.get(memory, 0), why) for memory in brief.shown]
+        items.append(("", len(brief.text) - sum(size for _, size, _ in items), why))
+        record_deliveries(project, session, "brief", items)
+    except OSError:
+        pass  # the brief matters more
 
 
 def _start_due_work(project: Project, settings: Settings, problems: list[str]) -> bool:

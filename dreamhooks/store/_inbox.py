@@ -11,17 +11,17 @@ from dreamhooks.core._project import Project
 
 
 def queue_transcript(project: Project, session: str, path: str, *, headless: bool) -> None:
-    note = project.state_path("inbox", f"{_safe(session)}.{'headless' if headless else 'session'}")
+    note = project.state_path("inbox", f"{file_name(session)}.{'headless' if headless else 'session'}")
     if not os.path.exists(note):
         replace_file(note, os.fsencode(path), durable=False)
 
 
 def queue_end(project: Project, session: str) -> None:
-    append_file(project.state_path("inbox", f"{_safe(session)}.ended"), b"")
+    append_file(project.state_path("inbox", f"{file_name(session)}.ended"), b"")
 
 
 def queue_friction(project: Project, session: str, prompt: str) -> None:
-    append_file(project.state_path("inbox", f"{_safe(session)}.{_safe(prompt)}.friction"), b"")
+    append_file(project.state_path("inbox", f"{file_name(session)}.{file_name(prompt)}.friction"), b"")
 
 
 class Inbox:
@@ -56,5 +56,5 @@ class Inbox:
         return {name.partition(".")[0] for name in self._names if name.endswith(suffix)}
 
 
-def _safe(identifier: str) -> str:
+def file_name(identifier: str) -> str:
     return "".join(c if c.isascii() and (c.isalnum() or c in "-_") else "_" for c in identifier[:80]) or "_"
