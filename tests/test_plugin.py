@@ -66,6 +66,28 @@ def test_installed_from_a_folder_commands_get_their_arguments_and_options(client
     assert git(repo, "status", "--porcelain", "--ignored") == ""
 
 
+def test_the_client_appends_when_allowed_and_searches_without_asking(client, api, repo, tmp_path):
+    client.install_plugin(copy_plugin(tmp_path / "Zoë's 插件"))
+
+    def call(tool, *options, **arguments):
+        api.requests.clear()
+        steps = iter([{"tool": f"mcp__plugin_dreamhooks_memory__{tool}", "input": arguments}])
+        api.respond = lambda body: next(steps, {"text": "Done."})
+        client.run("-p", "Go on", "--permission-mode", "manual", *options, cwd=repo)
+        sent = [block for message in api.requests[-1]["messages"] for block in _blocks(message["content"])]
+        return next(block for block in sent if block.get("type") == "tool_result")
+
+    lesson = {
+        "content": "Carts expire hourly.",
+        "source_harness": "claude-code",
+        "skill_action": "shop::carts",
+    }
+    assert call("append_node", **lesson)["is_error"]
+    allowed = call("append_node", "--allowedTools", "mcp__plugin_dreamhooks_memory__append_node", **lesson)
+    assert "deduplicated" in json.dumps(allowed)
+    assert lesson["content"] in json.dumps(call("search_nodes", query="expiring cart"))
+
+
 def test_other_commands_do_not_reach_us(client, api, repo, plugin):
     (repo / ".claude" / "commands").mkdir(parents=True)
     (repo / ".claude" / "commands" / "daydream.md").write_text("Think of holidays.")

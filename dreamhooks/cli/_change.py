@@ -7,7 +7,7 @@ import typer
 from dreamhooks.cli._invocation import changing_store, current_project, is_person, require_person
 from dreamhooks.cli._output import FREE_TEXT, AsJson, say, show, show_json
 from dreamhooks.core._memory import Memory
-from dreamhooks.store._memories import resolve_memory
+from dreamhooks.store._database import Database
 
 commands = typer.Typer()
 
@@ -46,10 +46,14 @@ def edit(
 
     require_person("edit", id, *text)
     with changing_store() as db:
-        memory = resolve_memory(db, id)
-        _editing.reword(db, current_project(), memory, " ".join(text))
-        memory = resolve_memory(db, memory.id)
+        (before,) = _named(db, [id])
+        memory = _editing.reword(db, current_project(), before, " ".join(text))
     _confirm("Edited", [memory], as_json)
+    if before.author == "repository" and not as_json:
+        is_rewritten = memory.id == before.id
+        show(
+            f"{before.home} is {'changed; review and commit it' if is_rewritten else 'unchanged for the others'}."
+        )
 
 
 @commands.command()
@@ -61,7 +65,7 @@ def pin(
 
     require_person("pin", *ids, *["--off"][:off])
     with changing_store() as db:
-        memories = [resolve_memory(db, each) for each in ids]
+        memories = _named(db, ids)
         _editing.pin(db, memories, not off)
     _confirm("Unpinned" if off else "Pinned", memories, as_json)
 
@@ -72,12 +76,14 @@ def forget(ids: Ids, as_json: AsJson = False) -> None:
     from dreamhooks.recall import _editing
 
     with changing_store() as db:
-        memories = [resolve_memory(db, each) for each in ids]
+        memories = _named(db, ids)
         if any(memory.is_protected for memory in memories):
             require_person("forget", *ids)
         _editing.forget(db, memories)
     _confirm("Forgot", memories, as_json)
     if not as_json:
+        for home in sorted({memory.home for memory in memories if memory.author == "repository"}):
+            show(f"It is hidden from you alone. The others still read {home}.")
         say(f"`dreamhooks restore {' '.join(memory.id for memory in memories)}` takes that back.")
 
 
@@ -88,9 +94,15 @@ def restore(ids: Ids, as_json: AsJson = False) -> None:
 
     require_person("restore", *ids)
     with changing_store() as db:
-        memories = [resolve_memory(db, each) for each in ids]
+        memories = _named(db, ids)
         _editing.restore(db, memories)
     _confirm("Restored", memories, as_json)
+
+
+def _named(db: Database, ids: list[str]) -> list[Memory]:
+    from dreamhooks.recall._sharing import find_memory
+
+    return [find_memory(db, current_project(), each) for each in ids]
 
 
 def _confirm(verb: str, memories: list[Memory], as_json: bool) -> None:

@@ -1,7 +1,7 @@
 """What a person, or an agent on their behalf, does to memories directly. Each action is a run that can be undone."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from dreamhooks.core._change import Change, Edit, revise
@@ -13,6 +13,8 @@ from dreamhooks.core._project import Project
 from dreamhooks.core._quotes import MAX_QUOTE_CHARS
 from dreamhooks.core._redact import redact
 from dreamhooks.recall._anchors import AnchorFinder
+from dreamhooks.recall._sharing import marker_of, overruling, rewording, sharing
+from dreamhooks.store._agent_paths import MEMORIES, leads_elsewhere
 from dreamhooks.store._database import Database
 from dreamhooks.store._ledger import start_run
 from dreamhooks.store._memories import get_memory, same_text
@@ -70,28 +72,64 @@ def remember(db: Database, project: Project, text: str, *, by_user: bool, kind: 
     return new
 
 
-def reword(db: Database, project: Project, memory: Memory, text: str) -> None:
+def reword(db: Database, project: Project, memory: Memory, text: str) -> Memory:
+    """A shared memory's own file is rewritten. The log is a record, so the new words become a private memory."""
     text = storable(text)
     anchors = AnchorFinder(project).find(text)
     said = Evidence("edit", 0, text[:MAX_QUOTE_CHARS], now())
     after = replace(
         memory.with_evidence([said]), text=text, trust="approved", anchors=anchors, mapped=bool(anchors)
     )
-    _record(db, "edit", [Change("edited", edits=(Edit(memory, after),))])
+    if memory.author != "repository":
+        change = Change("edited", edits=(Edit(memory, after),))
+    elif memory.home.startswith(MEMORIES) and not get_memory(db, memory.id):
+        change = Change("edited", files=(rewording(project, memory, after),), subject=text)
+    else:
+        own = memory_id(memory.id, os.urandom(8))
+        after = replace(after, id=own, author="user", status="active", home="", quality=_FACT_QUALITY)
+        change = Change("edited", edits=(Edit(None, after), overruling(db, memory, "archived")))
+    _record(db, "edit", [change])
+    return after
+
+
+def share(db: Database, project: Project, memories: Sequence[Memory]) -> list[Memory]:
+    """Returns what is left of each in the private store: a pointer to its file, and its quotes."""
+    changes = [sharing(project, memory) for memory in {memory.id: memory for memory in memories}.values()]
+    _record(db, "share", changes)
+    return [change.edits[0].memory for change in changes]
 
 
 def forget(db: Database, memories: Sequence[Memory]) -> None:
     """The memory stays as a marker, so that it is not learned again."""
-    _set(db, "forget", "forgot", memories, status="forgotten")
+    edits = (
+        overruling(db, memory, "forgotten")
+        if memory.author == "repository"
+        else revise(memory, status="forgotten")
+        for memory in memories
+    )
+    _record_edits(db, "forget", "forgot", edits)
 
 
 def restore(db: Database, memories: Sequence[Memory]) -> None:
-    """It is then the user's, or the next clean-up would take it away again."""
-    _set(db, "restore", "restored", memories, status="active", replaced_by="", trust="approved")
+    """It is then the user's, or the next clean-up would take it away again. A shared one only loses its marker."""
+    markers = (marker_of(db, memory) for memory in memories if memory.author == "repository")
+    edits = [Edit(marker, None) for marker in markers if marker] + [
+        revise(memory, status="active", replaced_by="", trust="approved", home=_unshared(memory.home))
+        for memory in memories
+        if memory.author != "repository"
+    ]
+    _record_edits(db, "restore", "restored", edits)
 
 
 def pin(db: Database, memories: Sequence[Memory], pinned: bool) -> None:
-    _set(db, "pin", "pinned" if pinned else "unpinned", memories, pinned=pinned)
+    for memory in memories:
+        if memory.author == "repository":
+            raise DreamhooksError(
+                f"Memory {memory.id} is the repository's, and only your own can be pinned.",
+                "`dreamhooks remember TEXT` makes it yours.",
+            )
+    edits = (revise(memory, pinned=pinned) for memory in memories)
+    _record_edits(db, "pin", "pinned" if pinned else "unpinned", edits)
 
 
 def apply_proposals(db: Database, proposals: Sequence[int]) -> dict[int, str]:
@@ -104,6 +142,8 @@ def apply_proposals(db: Database, proposals: Sequence[int]) -> dict[int, str]:
         for number in proposals:
             proposal = open_proposal(db, number)  # again: applying one moves the others in its file
             try:
+                if any(leads_elsewhere(file.path) for file in proposal.change.files):
+                    raise Outdated("Its file in .agent/ is behind a symbolic link now.")
                 apply_change(db, run, proposal.task, _accepted(proposal.change))
                 decide_proposal(db, number, "applied", run)
             except Outdated as error:
@@ -129,9 +169,13 @@ def _accepted(change: Change) -> Change:
     return replace(change, edits=edits)
 
 
-def _set(db: Database, command: str, verb: str, memories: Sequence[Memory], **fields: object) -> None:
-    edits = (revise(memory, **fields) for memory in {memory.id: memory for memory in memories}.values())
-    _record(db, command, [Change(verb, edits=(edit,)) for edit in edits if edit.before != edit.after])
+def _unshared(home: str) -> str:
+    return "" if home.startswith(MEMORIES) else home
+
+
+def _record_edits(db: Database, command: str, verb: str, edits: Iterable[Edit]) -> None:
+    by_id = {edit.memory.id: edit for edit in edits if edit.before != edit.after}
+    _record(db, command, [Change(verb, edits=(edit,)) for edit in by_id.values()])
 
 
 def _record(db: Database, command: str, changes: Sequence[Change]) -> None:

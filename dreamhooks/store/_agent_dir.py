@@ -1,24 +1,27 @@
 """Reads `.agent/` as memories. The files win: nothing of them is copied into the private store."""
 
+import heapq
 import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 
 from dreamhooks.core._clock import parse_time
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._files import signature
 from dreamhooks.core._markdown import blocks, front_matter, without_marker
-from dreamhooks.core._memory import Evidence, Memory, memory_id, text_key
+from dreamhooks.core._memory import Anchor, Evidence, Memory, memory_id, text_key
 from dreamhooks.core._project import Project
 from dreamhooks.core._quotes import MAX_QUOTE_CHARS
 from dreamhooks.core._redact import redact
-from dreamhooks.core._text import read_text
+from dreamhooks.core._text import MAX_FILE_BYTES, read_text
+from dreamhooks.store._agent_anchors import read_anchors
 from dreamhooks.store._agent_lessons import Lesson, conflict_sides, split_lessons
 from dreamhooks.store._agent_log import Event, read_log
 from dreamhooks.store._agent_memory import MAX_MEMORY_FILE_BYTES, parse_memory
-from dreamhooks.store._agent_paths import LESSONS, LOG, agent_path, has_agent_dir, memory_files
+from dreamhooks.store._agent_paths import ANCHORS, LESSONS, LOG, agent_path, has_agent_dir, memory_files
 from dreamhooks.store._database import Database
 
 
@@ -43,18 +46,26 @@ class Shared:
             self.problems.append(str(error))
 
 
+def shared_files(project: Project) -> list[str]:
+    """The files that `shared_memories` reads, present or not."""
+    paths = [LOG, ANCHORS, LESSONS]
+    with suppress(DreamhooksError):
+        paths += memory_files(project)
+    return paths
+
+
 def shared_signature(project: Project) -> tuple[object, ...]:
     """Changes whenever `shared_memories` could. Empty without the folder."""
     if not has_agent_dir(project):
         return ()
-    paths = [LOG, LESSONS]
-    with suppress(DreamhooksError):
-        paths += memory_files(project)
-    return tuple((path, signature(os.path.join(project.root, path))) for path in paths)
+    return tuple((path, signature(os.path.join(project.root, path))) for path in shared_files(project))
 
 
-def shared_memories(project: Project) -> Shared:
-    """Never raises: what cannot be read is in `problems`. Pass the memories through `not_overruled`."""
+def shared_memories(project: Project, *, newest: int | None = None) -> Shared:
+    """Never raises: what cannot be read is in `problems`. Pass the memories through `not_overruled`.
+
+    `newest` limits the episodes, whose redaction is most of the cost.
+    """
     shared = Shared()
     if not has_agent_dir(project):
         return shared
@@ -63,10 +74,13 @@ def shared_memories(project: Project) -> Shared:
         events, problems = read_log(agent_path(project, LOG))
         shared.problems += [f"{LOG} line {line} is skipped: {why}." for line, why in problems.items()]
     counts = Counter(event.skill_action for event in events)
-    for event in events:
+    for event in events if newest is None else heapq.nlargest(newest, events, key=attrgetter("at", "line")):
         shared.add(episode(event), "episodic", counts[event.skill_action])
     with shared.noting_problems():
         _add_lessons(shared, project, {event.id: event for event in events}, counts)
+    with shared.noting_problems():
+        if anchors := read_anchors(agent_path(project, ANCHORS)):
+            shared.memories = [_anchored(memory, anchors) for memory in shared.memories]
     with shared.noting_problems():
         for path in memory_files(project):
             with shared.noting_problems():
@@ -75,12 +89,17 @@ def shared_memories(project: Project) -> Shared:
     return shared
 
 
-def not_overruled(db: Database, memories: list[Memory]) -> list[Memory]:
-    """Without the shared memories that were forgotten or reported here, in these very words."""
-    overruled = (
-        "SELECT text_key FROM memories WHERE status IN ('forgotten', 'archived') AND author = 'repository'"
+def overruled_keys(db: Database) -> set[str]:
+    """The `text_key` of whatever was forgotten here, and of shared memories that were reported as wrong."""
+    rows = db.execute(
+        """SELECT text_key FROM memories
+           WHERE status = 'forgotten' OR (status = 'archived' AND author = 'repository')"""
     )
-    keys = {key for (key,) in db.execute(overruled)}
+    return {key for (key,) in rows}
+
+
+def not_overruled(db: Database, memories: list[Memory]) -> list[Memory]:
+    keys = overruled_keys(db)
     return [memory for memory in memories if text_key(memory.text) not in keys] if keys else memories
 
 
@@ -101,6 +120,11 @@ def episode(event: Event) -> Memory:
     )
 
 
+def _anchored(memory: Memory, anchors: dict[str, tuple[Anchor, ...]]) -> Memory:
+    found = anchors.get(text_key(memory.text))
+    return replace(memory, anchors=found, mapped=True) if found else memory
+
+
 def _read(project: Project, path: str, limit: int) -> tuple[str, float] | None:
     """A file's text, and when it was saved."""
     full = agent_path(project, path)
@@ -109,7 +133,7 @@ def _read(project: Project, path: str, limit: int) -> tuple[str, float] | None:
 
 
 def _add_lessons(shared: Shared, project: Project, events: dict[str, Event], counts: Counter[str]) -> None:
-    text, modified_at = _read(project, LESSONS, 2_000_000) or ("", 0.0)
+    text, modified_at = _read(project, LESSONS, MAX_FILE_BYTES) or ("", 0.0)
     sides = conflict_sides(text)
     if sides:
         shared.problems.append(

@@ -1,4 +1,4 @@
-"""The format of `semantic/LESSONS.md`: front matter, dreamd's blocks, and whatever people wrote between them."""
+"""The format of `semantic/LESSONS.md`: front matter, dreamd's blocks, and what people wrote around them."""
 
 import re
 from typing import NamedTuple

@@ -9,14 +9,14 @@ from dreamhooks.core._clock import parse_time, utc_date
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._instructions import is_instruction
 from dreamhooks.core._markdown import front_matter
-from dreamhooks.core._memory import Anchor, Evidence, Kind, Memory, digest, memory_id
+from dreamhooks.core._memory import Evidence, Kind, Memory, digest, memory_id
 from dreamhooks.core._quotes import MAX_QUOTE_CHARS
 from dreamhooks.core._redact import redact
+from dreamhooks.store._agent_anchors import parse_anchors
 from dreamhooks.store._agent_lessons import conflict_sides
 from dreamhooks.store._agent_paths import MEMORIES
 
 MAX_MEMORY_FILE_BYTES = 65_536
-_MOST_ANCHORS = 20
 
 
 def shared_id(path: str) -> str:
@@ -59,7 +59,13 @@ def parse_memory(path: str, text: str, modified_at: float) -> Memory:
     if kind not in get_args(Kind) or kind in ("note", "primer"):
         kind = "rule" if is_instruction(body) else "fact"
     at = parse_time(f"{fields.get('date', '')[:10]}T00:00:00Z") or modified_at
-    anchors = _anchors(path, fields.get("anchors") or "[]")
+    try:
+        anchors = parse_anchors(json.loads(fields.get("anchors") or "[]"))
+    except (ValueError, RecursionError) as error:
+        raise DreamhooksError(
+            f"{path} has anchors that cannot be read.",
+            'Write them like [["src/cart.py", "total"]], with paths inside the checkout.',
+        ) from error
     return Memory(
         shared_id(path),
         body,
@@ -83,25 +89,3 @@ def _score(text: str) -> float:
     except ValueError:
         return 5.0
     return min(max(number, 0.0), 10.0) if math.isfinite(number) else 5.0
-
-
-def _anchors(path: str, text: str) -> tuple[Anchor, ...]:
-    try:
-        listed = json.loads(text)
-        anchors = [
-            Anchor(item) if isinstance(item, str) else Anchor(*item) for item in listed[:_MOST_ANCHORS]
-        ]
-        if isinstance(listed, list) and all(map(_is_plain, anchors)):
-            return tuple(anchors)
-    except (ValueError, TypeError, KeyError, RecursionError):
-        pass
-    raise DreamhooksError(
-        f"{path} has anchors that cannot be read.",
-        'Write them like [["src/cart.py", "total"]], with paths inside the checkout.',
-    )
-
-
-def _is_plain(anchor: Anchor) -> bool:
-    if not all(isinstance(part, str) and part.replace("\t", " ").isprintable() for part in anchor):
-        return False
-    return not re.search(r"^$|^[/~]|^\w:|\\|(?:^|/)\.\.(?:/|$)", anchor.path)

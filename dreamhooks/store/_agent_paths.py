@@ -8,6 +8,7 @@ from dreamhooks.core._project import Project
 
 AGENT = ".agent"
 LOG = ".agent/episodic/AGENT_LEARNINGS.jsonl"
+ANCHORS = ".agent/episodic/ANCHORS.jsonl"
 LESSONS = ".agent/semantic/LESSONS.md"
 MEMORIES = ".agent/memories"
 PREFERENCES = ".agent/personal/PREFERENCES.md"
@@ -16,7 +17,7 @@ _OUR_FOLDERS = {"episodic", "semantic", "memories", "personal", "working", ".dre
 
 
 def has_agent_dir(project: Project) -> bool:
-    """Other tools keep rules and workflows in a folder of that name, which is no invitation to write there."""
+    """Other tools keep rules and workflows in a folder of that name, which is no invitation to write."""
     try:
         names = os.listdir(os.path.join(project.root, AGENT))
     except OSError:
@@ -36,6 +37,11 @@ def agent_path(project: Project, relative: str) -> str:
             "Replace the link with a real file or folder.",
         )
     return path
+
+
+def leads_elsewhere(path: str) -> bool:
+    """Whether a path that `agent_path` once gave has come to be behind a link since."""
+    return AGENT in path.split(os.sep) and os.path.realpath(path) != path
 
 
 def memory_files(project: Project) -> list[str]:

@@ -1,0 +1,1 @@
+"""The MCP server, on standard input and output. Standard library only."""

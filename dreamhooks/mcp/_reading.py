@@ -1,0 +1,119 @@
+"""The tools that find and open memories."""
+
+from typing import TYPE_CHECKING
+
+from dreamhooks.core._clock import rfc3339
+from dreamhooks.core._errors import spell
+from dreamhooks.core._prompting import shorten
+from dreamhooks.mcp._tool import Block, Memories, Tool, json_block
+
+if TYPE_CHECKING:
+    from dreamhooks.core._memory import Memory
+    from dreamhooks.recall._searcher import Hit
+
+MOST_RESULTS = 100
+_MAX_CONTENT_CHARS = 4_096  # in a result; opening it gives the rest
+_MOST_PROBLEMS = 5
+_MOST_QUOTES = 20
+
+
+def _search_nodes(memories: Memories, query: str, k: int) -> list[Block]:
+    searcher = memories.searcher
+    answer: dict[str, object] = {
+        "results": [_result(hit) for hit in searcher.search(query, min(k, MOST_RESULTS))]
+    }
+    if searcher.problems:
+        answer["problems"] = [spell(problem) for problem in searcher.problems[:_MOST_PROBLEMS]]
+    return [json_block(answer)]
+
+
+def _result(hit: "Hit") -> dict[str, object]:
+    memory = hit.memory
+    return {
+        "score": hit.score,
+        "bm25": hit.bm25,
+        "salience": hit.salience,
+        "source": hit.source,
+        "content": shorten(memory.text, _MAX_CONTENT_CHARS),
+        "metadata": {
+            "timestamp_sec": int(memory.confirmed_at),
+            "pain": memory.pain,
+            "importance": memory.importance,
+            "recurrence": hit.recurrence,
+            "skill_action": memory.topic,
+            "source_harness": _harness(memory),
+        },
+        **_standing(memory, hit.stale),
+    }
+
+
+def _harness(memory: "Memory") -> str:
+    """An appended or shared memory names its harness as the source of its first quote."""
+    is_appended = memory.author in ("agent", "import") and memory.topic
+    if memory.evidence and (is_appended or memory.author == "repository"):
+        return memory.evidence[0].source
+    return "dreamhooks"
+
+
+def _standing(memory: "Memory", stale: str) -> dict[str, object]:
+    return {
+        "id": memory.id,
+        "kind": memory.kind,
+        "author": memory.author,
+        "trust": memory.trust,
+        "freshness": "stale" if stale else "fresh" if memory.anchors else "unanchored",
+        **({"stale_because": stale} if stale else {}),
+        **({"waits_until": memory.condition} if memory.condition else {}),
+    }
+
+
+def _open_memory(memories: Memories, id: str) -> list[Block]:
+    from dreamhooks.recall._freshness import Freshness
+    from dreamhooks.recall._sharing import marker_of
+    from dreamhooks.store._schema import open_store
+
+    memory = memories.searcher.get(id)
+    status = memory.status
+    if memory.author == "repository":
+        with open_store(memories.project) as db:
+            status = (marker_of(db, memory) or memory).status
+    if status == "forgotten":
+        return [json_block({"id": memory.id, "status": status})]
+    evidence = [
+        {"source": e.source, "line": e.position, "quote": e.quote, "voice": e.voice, "date": rfc3339(e.at)}
+        for e in memory.evidence[-_MOST_QUOTES:]
+    ]
+    details = {
+        **_standing(memory, Freshness(memories.project).problem(memory.anchors, memory.text)),
+        "status": status,
+        "content": memory.text,
+        "skill_action": memory.topic,
+        "home": memory.home or None,
+        "replaced_by": memory.replaced_by or None,
+        "anchors": [anchor._asdict() for anchor in memory.anchors],
+        "evidence": evidence,
+    }
+    return [json_block(details)]
+
+
+SEARCH = Tool(
+    "search_nodes",
+    "Search this project's memory: rules, decisions and pitfalls from earlier sessions, other agents and the"
+    " team. Use it before unfamiliar work and when an error puzzles you.",
+    {
+        "query": {"type": "string", "description": "Words, identifiers or an error message"},
+        "k": {"type": "integer", "minimum": 0, "default": 5},
+    },
+    {"query": "flaky checkout test"},
+    _search_nodes,
+    is_read_only=True,
+    is_always_loaded=True,
+)
+OPEN = Tool(
+    "open_memory",
+    "Read a memory whole, with its evidence, by an id from search or the brief.",
+    {"id": {"type": "string"}},
+    {"id": "7k2m9xq4"},
+    _open_memory,
+    is_read_only=True,
+)

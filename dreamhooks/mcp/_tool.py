@@ -1,0 +1,104 @@
+"""The shape of a tool, and the checks that its arguments pass before it runs."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from dreamhooks.core._errors import UsageError
+from dreamhooks.core._project import Project
+
+if TYPE_CHECKING:
+    from dreamhooks.recall._searcher import Searcher
+
+Block = dict[str, str]
+
+
+class Memories:
+    """The project that the server serves. Search is loaded at first use, which keeps an idle server small."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._searcher: Searcher | None = None
+
+    @property
+    def searcher(self) -> "Searcher":
+        from dreamhooks.recall._searcher import Searcher
+
+        self._searcher = self._searcher or Searcher(self.project)
+        return self._searcher
+
+    def close(self) -> None:
+        searcher, self._searcher = self._searcher, None
+        if searcher:
+            searcher.close()
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    parameters: dict[str, dict[str, Any]]  # JSON Schemas; one with a default is optional
+    example: dict[str, object]
+    run: Callable[..., list[Block]]  # takes Memories, then the arguments by name
+    is_read_only: bool = False
+    is_always_loaded: bool = False  # otherwise Claude Code shows the model only the name
+
+    def listing(self) -> dict[str, object]:
+        schema = {
+            "type": "object",
+            "properties": {
+                name: {key: value for key, value in rules.items() if value != ""}
+                for name, rules in self.parameters.items()
+            },
+            "required": [name for name, rules in self.parameters.items() if "default" not in rules],
+        }
+        hints = {"readOnlyHint": True} if self.is_read_only else {"destructiveHint": False}
+        meta = {"_meta": {"anthropic/alwaysLoad": True}} if self.is_always_loaded else {}
+        named = {"name": self.name, "description": self.description}
+        return {**named, "inputSchema": schema, "annotations": hints, **meta}
+
+    @property
+    def usage(self) -> str:
+        optional = [name for name, rules in self.parameters.items() if "default" in rules]
+        extras = f" Optional: {', '.join(optional)}." if optional else ""
+        return f"Call {self.name} like {json.dumps(self.example)}.{extras}"
+
+    def checked(self, arguments: object) -> dict[str, object]:
+        """With the defaults filled in. Null stands for a missing argument."""
+        if not isinstance(arguments, dict):
+            raise UsageError("The arguments are not an object.")
+        if unknown := [name for name in arguments if name not in self.parameters]:
+            raise UsageError(f"There is no argument {unknown[0][:40]!r}.")
+        return {name: _checked(name, arguments.get(name), rules) for name, rules in self.parameters.items()}
+
+
+def json_block(value: object) -> Block:
+    """The escape keeps a memory's text from passing for a tag of ours or the client's. It decodes the same."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    tags = r"<(?=(?:\s|\\[nrt])*(?:/|dreamhooks|system-reminder|user-profile))"
+    return {"type": "text", "text": re.sub(tags, r"\\u003c", text, flags=re.IGNORECASE)}
+
+
+def _checked(name: str, value: object, rules: dict[str, Any]) -> object:
+    if value is None:
+        if "default" not in rules:
+            raise UsageError(f"{name} is missing.")
+        return rules["default"]
+    if rules["type"] != "string":
+        return _number(name, value, rules)
+    if not isinstance(value, str):
+        raise UsageError(f"{name} must be a string.")
+    return value.encode("utf-8", "replace").decode().replace("\0", "")
+
+
+def _number(name: str, value: object, rules: dict[str, Any]) -> float:
+    is_whole = rules["type"] == "integer"
+    lowest, highest = rules["minimum"], rules.get("maximum", 2**53)
+    try:
+        number = float(str(value))  # models often quote a number; this also refuses true and false
+        if lowest <= number <= highest and (number.is_integer() or not is_whole):
+            return int(number) if is_whole else number
+    except ValueError:
+        pass
+    span = f"from {lowest} to {highest}" if "maximum" in rules else f"of {lowest} or more"
+    raise UsageError(f"{name} must be a {'whole ' * is_whole}number {span}.")

@@ -1,0 +1,105 @@
+"""Moves a memory into `.agent/`, and finds, withholds or rewords one that lives there."""
+
+import re
+from dataclasses import replace
+
+from dreamhooks.core._change import Change, Edit, revise
+from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._file_edit import FileEdit
+from dreamhooks.core._markdown import front_matter
+from dreamhooks.core._memory import Memory, Status, memory_id, text_key
+from dreamhooks.core._project import Project
+from dreamhooks.core._redact import is_private, redact
+from dreamhooks.core._text import decode, read_bytes
+from dreamhooks.store._agent_dir import shared_memories
+from dreamhooks.store._agent_memory import memory_path, render_memory, shared_id
+from dreamhooks.store._agent_paths import agent_path, has_agent_dir
+from dreamhooks.store._database import Database
+from dreamhooks.store._memories import get_memory, resolve_memory
+
+_HOME = re.compile(
+    r"(?<![\w.~/-])(?:(?:/mnt/[a-z]|/var)?/(?:home|Users)/[^\s/`'\"]+|/root(?=/)|[A-Za-z]:[\\/]+Users[\\/]+[^\s\\/`'\"]+)"
+)
+
+
+def find_memory(db: Database, project: Project, typed: str) -> Memory:
+    """A private memory, else a shared one, by its id or a unique start of it."""
+    return resolve_memory(db, typed, lambda: shared_memories(project).memories)
+
+
+def overruling(db: Database, shared: Memory, status: Status) -> Edit:
+    """A private marker that withholds a shared memory from this user. The team's file stays as it is."""
+    marker = get_memory(db, _marker_id(shared))
+    return Edit(marker, replace(shared, id=_marker_id(shared), status=status))
+
+
+def marker_of(db: Database, shared: Memory) -> Memory | None:
+    return get_memory(db, _marker_id(shared))
+
+
+def sharing(project: Project, memory: Memory) -> Change:
+    """The move of a private memory into a file of its own."""
+    if not has_agent_dir(project):
+        raise DreamhooksError("This project has no .agent/ folder.", "`dreamhooks init` creates it.")
+    if memory.author == "repository" or memory.status != "active" or memory.kind in ("note", "primer"):
+        state = "shared" if memory.home.startswith(".agent/") else memory.status
+        raise DreamhooksError(
+            f"Memory {memory.id} is {f'a {memory.kind}' if state == 'active' else state}, so it stays as it is.",
+            "`dreamhooks list` shows the ones that can be shared.",
+        )
+    public = _public(project, memory)
+    path = memory_path(public)
+    full = agent_path(project, path)
+    files = (
+        ()
+        if read_bytes(full)
+        else (FileEdit.between(full, read_bytes(full), render_memory(public).encode()),)
+    )
+    moved = revise(memory, status="merged", replaced_by=shared_id(path), home=path)
+    return Change("shared", reason=f"to {path}", edits=(moved,), files=files, subject=public.text)
+
+
+def rewording(project: Project, memory: Memory, reworded: Memory) -> FileEdit:
+    """Gives a shared memory's file another text and its anchors, and keeps the rest of the front matter."""
+    path = agent_path(project, memory.home)
+    before = read_bytes(path) or b""
+    saved = decode(before, path)
+    public = _public(project, reworded)
+    head = saved.text.split("\n")[: front_matter(saved.text)[1]]
+    head = [line for line in head if not line.lower().startswith("anchors:")] or [
+        "---",
+        f"kind: {memory.kind}",
+        "---",
+    ]
+    head[-1:-1] = [
+        line for line in render_memory(replace(public, text="")).split("\n") if line.startswith("anchors:")
+    ]
+    after = "\n".join([*head, public.text, ""]).replace("\n", saved.newline)
+    return FileEdit.between(path, before, after.encode())
+
+
+def _marker_id(shared: Memory) -> str:
+    return memory_id("overruled", text_key(shared.text))
+
+
+def _public(project: Project, memory: Memory) -> Memory:
+    """With paths that mean the same on a teammate's machine."""
+    text = redact(memory.text)
+    for root in sorted({project.root, project.main_root}, key=len, reverse=True):
+        text = re.sub(rf"(?<![\w.~/-]){re.escape(root)}(?:/(?=[\w.])|(?![\w-]))", _relative, text)
+    text = _HOME.sub("~", text)
+    if is_private(text.replace("[REDACTED]", "")):
+        raise DreamhooksError(
+            f"Memory {memory.id} holds an e-mail address, a personal path or a secret.",
+            f"Reword it first: `dreamhooks edit {memory.id} TEXT`.",
+        )
+    return replace(
+        memory,
+        text=text,
+        topic="" if is_private(memory.topic) else memory.topic,
+        anchors=tuple(anchor for anchor in memory.anchors if not is_private(" ".join(anchor))),
+    )
+
+
+def _relative(root: re.Match[str]) -> str:
+    return "" if root[0].endswith("/") else "."

@@ -1,0 +1,42 @@
+"""What episodes cite in the code. It is a side file, because dreamd drops keys that it does not know."""
+
+import json
+import re
+from contextlib import suppress
+
+from dreamhooks.core._memory import Anchor, text_key
+from dreamhooks.core._text import read_bytes
+from dreamhooks.store._agent_log import MAX_LOG_BYTES, decode_line
+
+_MOST_ANCHORS = 20
+
+
+def anchors_line(text: str, anchors: tuple[Anchor, ...]) -> str:
+    """Keyed by the text, so that a lesson inherits the anchors and a corrected text loses them."""
+    return json.dumps({"text_key": text_key(text), "anchors": anchors}, separators=(",", ":")) + "\n"
+
+
+def read_anchors(path: str) -> dict[str, tuple[Anchor, ...]]:
+    found = {}
+    for line in (read_bytes(path, MAX_LOG_BYTES) or b"").splitlines():
+        with suppress(ValueError, TypeError, KeyError, RecursionError):  # its episode is merely unchecked
+            fields = json.loads(decode_line(line))
+            found[fields["text_key"]] = parse_anchors(fields["anchors"])
+    return found
+
+
+def parse_anchors(listed: object) -> tuple[Anchor, ...]:
+    """From a list of paths or of [path, symbol, value]. Raises ValueError."""
+    if not isinstance(listed, list):
+        raise ValueError("not a list")
+    return tuple(_anchor([item] if isinstance(item, str) else item) for item in listed[:_MOST_ANCHORS])
+
+
+def _anchor(parts: object) -> Anchor:
+    if not isinstance(parts, list) or not 1 <= len(parts) <= 3:
+        raise ValueError("not one to three parts")
+    if not all(isinstance(part, str) and " ".join(part.split()).isprintable() for part in parts):
+        raise ValueError("not text")
+    if re.search(r"^$|^[/~]|^\w:|\\|(?:^|/)\.\.(?:/|$)", parts[0]):
+        raise ValueError("not a path in the checkout")
+    return Anchor(*parts)

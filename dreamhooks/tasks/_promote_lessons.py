@@ -1,0 +1,116 @@
+"""Turns topics that recur in the episode log into blocks of LESSONS.md, with no model."""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dreamhooks.core._change import Change
+from dreamhooks.core._file_edit import FileEdit
+from dreamhooks.core._files import read_small, signature
+from dreamhooks.core._memory import digest, text_key
+from dreamhooks.core._redact import redact
+from dreamhooks.core._text import decode, read_bytes
+from dreamhooks.models._protocol import Model
+from dreamhooks.store._agent_dir import overruled_keys
+from dreamhooks.store._agent_lessons import Lesson, lesson_body, new_lesson, split_lessons
+from dreamhooks.store._agent_log import Event, read_log
+from dreamhooks.store._agent_paths import LESSONS, LOG, agent_path, has_agent_dir
+from dreamhooks.store._progress import task_state
+from dreamhooks.tasks._clusters import recurring_clusters
+from dreamhooks.tasks._lessons_file import Update, updated, without_conflict
+from dreamhooks.tasks._task import Job, Task, View
+
+_NAME = "promote-lessons"
+_MOST_LESSONS = 200
+_MOST_PROBLEMS = 20
+
+
+def plan(view: View) -> Iterator[Job]:
+    if not has_agent_dir(view.project):
+        return
+    log_path = agent_path(view.project, LOG)
+    events, problems = read_log(log_path)
+    if problems:
+        yield Job(digest("problems", problems), _skipped_lines(problems), needs_model=False)
+    path = agent_path(view.project, LESSONS)
+    if change := _promotion(view, path, events):
+        # The same edit is due again after a branch switch, so the files' times are part of the key.
+        key = digest(change.key, change.reason, signature(path), signature(log_path))
+        yield Job(key, change, needs_model=False)
+
+
+def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
+    for job in jobs:
+        yield replace(job.item, jobs=(job.key,))
+
+
+def _skipped_lines(problems: dict[int, str]) -> Change:
+    listed = [f"line {line}: {why}" for line, why in list(problems.items())[:_MOST_PROBLEMS]]
+    more = [f"{len(problems) - len(listed):,} more"] if len(problems) > len(listed) else []
+    return Change("skipped", reason="; ".join(listed + more), subject=f"Lines of {LOG}")
+
+
+def _promotion(view: View, path: str, events: list[Event]) -> Change | None:
+    before = read_bytes(path)
+    saved = decode(before or b"", path)
+    place = _place(view)
+    written: dict[str, str] = json.loads(task_state(view.db, _NAME).get(place, "{}"))
+    contents = {event.id: event.content for event in events}
+
+    def is_generated(lesson: Lesson) -> bool:
+        is_copy = lesson.event in contents and lesson.body == lesson_body(contents[lesson.event])
+        return is_copy or written.get(lesson.event) == digest(lesson.body)
+
+    text = without_conflict(saved.text, is_generated)
+    due = _due_lessons(view, events)
+    shows_deletions = before is not None and text == saved.text
+    present = {piece.cluster for piece in split_lessons(text)[1] if isinstance(piece, Lesson)}
+    deleted = {x.event for x in due if shows_deletions and x.event in written and x.cluster not in present}
+    update = updated(text, [x for x in due if x.event not in deleted], is_generated, view.now)
+    if update.text == saved.text:
+        return None
+    raw = update.text.replace("\n", saved.newline)
+    after = raw.encode() if saved.encoding == "cp1252" else saved.encode(raw)
+    # A proposal that is still waiting must not look like a block that someone deleted.
+    notes = {place: json.dumps({lesson.event: digest(lesson.body) for lesson in due})}
+    return Change(
+        "promoted" if update.promoted else "retired" if update.retired else "repaired",
+        reason=_reason(update, was_conflicted=text != saved.text),
+        files=(FileEdit.between(path, before, after if raw else None, ours=True),),
+        subject=LESSONS,
+        state={} if view.settings["review_everything"] else notes,
+    )
+
+
+def _due_lessons(view: View, events: list[Event]) -> list[Lesson]:
+    if overruled := overruled_keys(view.db):
+        events = [event for event in events if text_key(redact(event.content)) not in overruled]
+    clusters = recurring_clusters(events, view.now)[:_MOST_LESSONS]
+    return [new_lesson(cluster.exemplar.id, cluster.key, cluster.exemplar.content) for cluster in clusters]
+
+
+def _place(view: View) -> str:
+    """A block that is missing on another branch was not deleted."""
+    return digest(
+        view.project.root, read_small(os.path.join(view.project.git_dir or view.project.root, "HEAD"))
+    )
+
+
+def _reason(update: Update, *, was_conflicted: bool) -> str:
+    parts = [f"{lesson.cluster} recurs" for lesson in update.promoted]
+    parts += [f"{lesson.cluster} no longer recurs" for lesson in update.retired]
+    return "; ".join(parts + ["its generated lines had a merge conflict"] * was_conflicted)
+
+
+TASK = Task(
+    _NAME,
+    "Turns topics that recur in .agent/ into lessons, with no model.",
+    order=170,
+    schedule="30 3 * * *",
+    plan=plan,
+    work=work,
+    unit="file",
+    in_dream=True,
+    steps=("propose-sharing",),
+)

@@ -1,0 +1,103 @@
+"""Reading `.agent/` as people and other tools leave it."""
+
+import json
+
+import pytest
+
+from dreamhooks.core._memory import Anchor
+from dreamhooks.core._project import find_project
+from dreamhooks.store._agent_dir import shared_memories, shared_signature
+from dreamhooks.store._agent_log import event_line, read_log
+from dreamhooks.store._agent_paths import LESSONS, LOG, MEMORIES, PREFERENCES
+from tests.support.agents import event, log_events
+from tests.support.checkout import write
+
+SAVED = {
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "unmarked utf-16": lambda text: text.encode("utf-16-be"),
+    "ansi": lambda text: text.encode("cp1252"),
+    "blank lines": lambda text: f"\n{text}".replace("\n", "\n\n").encode(),
+    "no final newline": lambda text: text.rstrip().encode(),
+}
+
+
+def read(repo):
+    return shared_memories(find_project(str(repo)))
+
+
+@pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
+def test_files_as_people_save_them_read_like_clean_ones(repo, save):
+    files = {
+        LOG: event_line(event(1, content="Größe counts.")) + event_line(event(2)),
+        LESSONS: '---\nlast_updated: "2026-03-01T09:00:00Z"\n---\n'
+        f'<!-- dreamd:lesson id="{event(1).id}" cluster="python" -->\nSize counts.\n<!-- /dreamd:lesson -->\n',
+        f"{MEMORIES}/cents.md": '---\nkind: decision\ndate: 2026-03-01\nanchors: ["a.py"]\n---\nCents, né.\n',
+    }
+
+    def seen():
+        shared = read(repo)
+        return [(m.id, m.text, m.kind, m.created_at, m.anchors) for m in shared.memories], shared.problems
+
+    write(repo, files)
+    clean = seen()
+    assert (len(clean[0]), clean[1]) == (4, [])
+    write(repo, {name: save(text) for name, text in files.items()})
+    assert seen() == clean
+
+
+def test_each_bad_line_is_skipped_and_named(repo):
+    good = json.loads(event_line(event(1)))
+    flaws = [{"id": "evt_1"}, {"pain": 11}, {"pain": True}, {"timestamp": "soon"}, {"content": None}]
+    bad = ["=======", "[1]", "{", "[" * 100_000, *(json.dumps(good | flaw) for flaw in flaws)]
+    later = json.dumps(good | {"x_extra": 1, "timestamp": "2026-03-01T09:00:00.123456789+00:00"})
+    write(repo, {LOG: "\n".join([*bad, later]).encode() + b"\n\x81\xff\n"})
+    events, problems = read_log(str(repo / LOG))
+    assert [(made.id, made.line) for made in events] == [(good["id"], 10)]
+    assert list(problems) == [*range(1, 10), 11]
+    assert "conflict marker" in problems[1]
+
+
+def test_a_line_that_a_merge_doubled_counts_once(repo):
+    log_events(repo, event(1), event(1, pinned=True), event(1, content="Other words."))
+    events, problems = read_log(str(repo / LOG))
+    assert ([made.pinned for made in events], list(problems)) == ([True], [3])
+
+
+def test_a_file_cannot_claim_the_users_trust_or_cite_outside_the_checkout(repo):
+    write(
+        repo,
+        {
+            f"{MEMORIES}/a.md": '---\ntrust: approved\npinned: true\nanchors: [["a.py", "x"]]\n---\nNever rebase.',
+            f"{MEMORIES}/b.md": '---\nanchors: ["../secret"]\n---\nText.',
+            f"{MEMORIES}/c.md": "<<<<<<< HEAD\nOne.\n=======\nTwo.\n>>>>>>> other\n",
+            f"{MEMORIES}/d.md": b"\x00\x01\x02\x00\x00\x00",
+            PREFERENCES: "I like tabs.",
+        },
+    )
+    (repo / MEMORIES / "e.md").symlink_to(repo / PREFERENCES)
+    shared = read(repo)
+    (memory,) = shared.memories
+    assert (memory.author, memory.trust, memory.pinned, memory.kind) == (
+        "repository",
+        "confirmed",
+        False,
+        "rule",
+    )
+    assert memory.anchors == (Anchor("a.py", "x"),)
+    assert [problem.split()[0][-4:] for problem in shared.problems] == ["b.md", "c.md", "d.md", "e.md"]
+
+
+def test_lessons_that_a_person_wrote_outside_blocks_are_memories(repo):
+    write(repo, {LESSONS: "# Ours\n\n- Deploy on weekdays.\n<!-- a remark -->\n"})
+    assert [memory.text for memory in read(repo).memories] == ["Deploy on weekdays."]
+
+
+def test_the_signature_follows_every_file(repo):
+    project = find_project(str(repo))
+    seen = [shared_signature(project)]
+    for name in (LOG, LESSONS, f"{MEMORIES}/a.md", f"{MEMORIES}/a.md"):
+        write(repo, {name: "x" * len(seen)})
+        seen.append(shared_signature(project))
+    assert len(set(seen)) == 5

@@ -1,0 +1,92 @@
+"""Many servers append while dreams run and processes are killed at random."""
+
+import random
+import subprocess
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from dreamhooks.core._project import find_project
+from dreamhooks.store._agent_log import read_log
+from dreamhooks.store._agent_paths import LOG
+from dreamhooks.store._schema import open_store
+from tests.support.agents import Server
+from tests.support.sandbox import LAUNCHER
+
+
+class Outcome(NamedTuple):
+    acknowledged: int
+    lost: int
+    duplicated: int
+    kills: int
+    retries_recognised: int  # writes that landed although their server died before it answered
+    dreams: int
+    integrity: str
+
+
+def torture(root, writers, appends, kill_share=0.1, seed=0):
+    """A killed server is started again and gets the same call again, as a client would do."""
+    has_ended = threading.Event()
+    with ThreadPoolExecutor(writers + 1) as pool:
+        dreams = pool.submit(_dream_until, root, has_ended, random.Random(seed))
+        try:
+            jobs = [pool.submit(_write, root, f"{seed}x{n}", appends, kill_share) for n in range(writers)]
+            results = [job.result() for job in jobs]
+        finally:
+            has_ended.set()
+    receipts = {content: receipt for answers, _ in results for content, receipt in answers.items()}
+    with open_store(find_project(str(root))) as db:
+        stored = [tuple(row) for row in db.execute("SELECT id, text FROM memories")]
+        (integrity,) = db.execute("PRAGMA integrity_check").fetchone()
+    stored += [(event.id, event.content) for event in read_log(str(root / LOG)).events]
+    raw = (root / LOG).read_text() if (root / LOG).exists() else ""
+    copies = Counter(content for _, content in stored)
+    return Outcome(
+        acknowledged=len(receipts),
+        lost=len({(receipt["id"], content) for content, receipt in receipts.items()} - set(stored)),
+        duplicated=sum(max(copies[content], raw.count(content)) > 1 for content in receipts),
+        kills=sum(kills for _, kills in results),
+        retries_recognised=sum(receipt["deduplicated"] for receipt in receipts.values()),
+        dreams=dreams.result(),
+        integrity=integrity,
+    )
+
+
+def _write(root, name, appends, kill_share):
+    rng = random.Random(name)
+    receipts, kills = {}, 0
+    server = Server(root)
+    for number in range(appends):
+        content = f"Writer {name} learned thing {number}."
+        arguments = {"client_dedup_key": content, "skill_action": f"load::topic_{number % 5}"}
+        killer = threading.Timer(rng.expovariate(100), server.process.kill)
+        if is_doomed := rng.random() < kill_share:
+            killer.start()
+        try:
+            receipts[content] = server.append(content, **arguments)
+        except (EOFError, BrokenPipeError):
+            assert is_doomed, "a server died by itself"
+        if is_doomed:
+            killer.join()
+            server.process.communicate()
+            server, kills = Server(root), kills + 1
+            if content not in receipts:
+                receipts[content] = server.append(content, **arguments)
+    server.process.communicate()
+    return receipts, kills
+
+
+def _dream_until(root, has_ended, rng):
+    """Every second one is killed."""
+    dreams = 0
+    while not has_ended.is_set():
+        dream = subprocess.Popen(
+            [LAUNCHER, "dream", "--backend", "none"], cwd=root, stdout=subprocess.DEVNULL
+        )
+        if is_doomed := dreams % 2:
+            has_ended.wait(rng.uniform(0.2, 5))
+            dream.kill()
+        assert dream.wait() == 0 or is_doomed, "a dream failed"
+        dreams += 1
+    return dreams
