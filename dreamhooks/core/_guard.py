@@ -1,0 +1,99 @@
+"""A guard: patterns over tool calls, kept in the `condition` of the rule that they enforce.
+
+So a guard is proposed, rejected, undone and forgotten like any other part of a memory.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from dreamhooks.core._errors import UsageError
+from dreamhooks.core._memory import Memory
+from dreamhooks.core._redact import redact
+
+Mode = Literal["deny", "ask"]
+
+PREFIX = "guard: "
+MAX_PATTERNS = 12
+MAX_PATTERN_CHARS = 200
+_CONDITION = re.compile(rf"{PREFIX}(deny|ask)( \(paused\))? (.+)")
+_NOT_IN_COMMAND = re.compile(r"""[;&<>()\[\]{}^$`\\"'?\x00-\x1f]|\.\*.|\|(?:\s|\||$)|(?:^|\s)\|""")
+_NOT_IN_GLOB = re.compile(r"[;|^?{}\x00-\x1f]|\$$|\.\+|\)[*+]|(?:^|/)\.\.(?:/|$)")
+
+
+@dataclass(frozen=True)
+class Guard:
+    patterns: tuple[str, ...]  # each from `command_pattern` or `path_pattern`
+    mode: Mode = "deny"
+    paused: bool = False
+
+    @property
+    def condition(self) -> str:
+        return f"{PREFIX}{self.mode}{' (paused)' * self.paused} {'; '.join(self.patterns)}"
+
+    @property
+    def meaning(self) -> str:
+        """Such as "denies running `npm`"."""
+        parts = (pattern.partition(" ") for pattern in self.patterns)
+        what = " or ".join(f"{'running' if how == 'run' else 'editing'} `{it}`" for how, _, it in parts)
+        return f"{'denies' if self.mode == 'deny' else 'asks before'} {what}"
+
+
+def guard_of(memory: Memory | None) -> Guard | None:
+    """A note's condition is free text that anyone may have written, so it is never a guard."""
+    match = _CONDITION.fullmatch(memory.condition) if memory and memory.kind != "note" else None
+    if not match:
+        return None
+    try:
+        patterns = tuple(map(_checked, match[3].split("; ")[:MAX_PATTERNS]))
+    except UsageError:
+        return None
+    return Guard(patterns, "deny" if match[1] == "deny" else "ask", bool(match[2]))
+
+
+def approved_guard(memory: Memory | None) -> Guard | None:
+    """Its guard, paused or not, while the memory is active and the user's own."""
+    is_users = memory and (memory.status, memory.trust) == ("active", "approved")
+    return guard_of(memory) if memory and is_users and memory.author != "repository" else None
+
+
+def command_pattern(typed: str) -> str:
+    command = " ".join(typed.split())
+    program, *rest = command.split() or [""]
+    _check_size(command)
+    if _NOT_IN_COMMAND.search(command) or "=" in program:
+        raise UsageError(
+            f"{command[:60]!r} is not a command pattern.",
+            "Name one program with its subcommand and flags, such as `git push --force|-f`. "
+            "There are no regular expressions, pipes or quotes.",
+        )
+    if program.startswith("-"):
+        program, rest = "*", [program, *rest]
+    program = program.rpartition("/")[2]
+    if not all(name.strip("*") for name in program.split("|")) and not (program == "*" and rest[:1] > ["*"]):
+        raise UsageError("That pattern would stop every command.", "Name a program or a flag.")
+    return " ".join(["run", program, *rest])
+
+
+def path_pattern(typed: str) -> str:
+    glob = typed.strip().replace("\\", "/")
+    glob = glob[1:] if glob.startswith("./") else glob
+    _check_size(glob)
+    if _NOT_IN_GLOB.search(glob) or glob.startswith("~") or not glob.strip("/.*"):
+        raise UsageError(
+            f"{glob[:60]!r} is not a path pattern.",
+            "Name a file or folder in the checkout, such as `generated/` or `*.lock`. `*` is the only wildcard.",
+        )
+    return f"edit {glob}"
+
+
+def _checked(pattern: str) -> str:
+    action, _, what = pattern.partition(" ")
+    return {"run": command_pattern, "edit": path_pattern}.get(action, lambda _: path_pattern(""))(what)
+
+
+def _check_size(pattern: str) -> None:
+    if not 0 < len(pattern) <= MAX_PATTERN_CHARS:
+        raise UsageError(f"A pattern has 1 to {MAX_PATTERN_CHARS} characters.", "Try `npm install`.")
+    if redact(pattern) != pattern:
+        raise UsageError("That pattern holds a secret.", "Leave the secret out.")

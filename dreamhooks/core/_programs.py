@@ -1,0 +1,139 @@
+"""Which programs a command line starts, and with what. Light enough for the hooks."""
+
+from dreamhooks.core._shell_syntax import SHELLS, simple_commands
+
+MAX_COMMAND_CHARS = 20_000
+_MAX_WRAPPERS = 8
+_KEYWORDS = frozenset({"if", "then", "elif", "else", "while", "until", "do", "!", "{"})
+# They start the program that follows their own options.
+_WRAPPERS = frozenset(
+    {"sudo", "doas", "env", "time", "timeout", "gtimeout", "nice", "nohup", "setsid", "stdbuf", "xargs"}
+    | {"command", "exec", "caffeinate", "watch", "corepack", "cross-env"}
+)
+# The options that take the next word as their value, by program or by program and subcommand.
+_VALUED = {
+    "sudo": "-u -g -h -p -C -D -R -T -U --user --group --chdir",
+    "doas": "-u -C",
+    "env": "-u -C -S --unset --chdir",
+    "time": "-f -o",
+    "timeout": "-s -k --signal --kill-after",
+    "gtimeout": "-s -k --signal --kill-after",
+    "nice": "-n",
+    "stdbuf": "-i -o -e",
+    "xargs": "-I -n -P -L -d -E -s -a -J",
+    "exec": "-a",
+    "watch": "-n",
+    "git": "-C -c --git-dir --work-tree --namespace",
+    "git commit": "-m -F -C -c -t --message --file --author --date --fixup --squash --trailer",
+    "git tag": "-m -F -u --message",
+    "git merge": "-m -F -s -X --message",
+    "git stash": "-m --message",
+    "git log": "-S -G -n --grep",
+    "git grep": "-e",
+    "gh": "-R --repo",
+    "gh pr": "-t -b -R --title --body --repo",
+    "gh issue": "-t -b -R --title --body --repo",
+    "npm": "-C -w --prefix --workspace --registry --loglevel --cache",
+    "pnpm": "-C -F --dir --filter --reporter",
+    "yarn": "--cwd",
+    "bun": "-F --cwd --filter",
+    "uv": "--directory --project --python",
+    "pip": "--python --proxy",
+    "poetry": "-C -P --directory --project",
+    "cargo": "-C -Z --config --color",
+    "go": "-C",
+    "make": "-C -f",
+    "docker": "-H -c -l --host --context --config --log-level",
+    "docker-compose": "-f -p --file --project-name --profile",
+    "kubectl": "-n -s --namespace --context --kubeconfig --cluster",
+    "helm": "-n --namespace --kube-context",
+    "aws": "--profile --region --output",
+}
+# Their long options have one dash, so `-name` is not four letters.
+_ONE_DASH = frozenset({"find", "go", "java", "javac", "terraform", "ffmpeg", "xcodebuild", "gcc", "clang"})
+
+
+def started_programs(script: str, nesting: int = 3) -> list[list[str]]:
+    """Each as its bare name and its arguments. A wrapper counts, and so does what it wraps."""
+    found: list[list[str]] = []
+    for words in simple_commands(script) if len(script) <= MAX_COMMAND_CHARS else ():
+        for _ in range(_MAX_WRAPPERS):
+            start = next((at for at, word in enumerate(words) if not _precedes_program(word)), None)
+            if start is None:
+                break
+            name, arguments = _bare_name(words[start]), words[start + 1 :]
+            found.append([name, *arguments])
+            if nesting and (inner := _inner_script(name, arguments)):
+                found += started_programs(inner, nesting - 1)
+            words = _wrapped(name, arguments)
+    return found
+
+
+def split_arguments(name: str, arguments: list[str]) -> tuple[list[str], set[str]]:
+    """The operands in order, and the flags. `-rf` is also `-r` and `-f`; an option's value is neither."""
+    operands: list[str] = []
+    flags: set[str] = set()
+    valued = _VALUED.get(name, "").split()
+    rest = iter(arguments)
+    for word in rest:
+        if word == "--":
+            operands += rest
+        elif word.startswith("-") and word != "-":
+            flags |= {word, word.partition("=")[0]}
+            if word in valued or _read_cluster(name, word, valued, flags):
+                flags.add(f"{word}={next(rest, '')}")
+        elif operands:
+            operands.append(word)
+        elif not word.startswith("+"):  # cargo's toolchain
+            operands.append(word)
+            valued = _VALUED.get(f"{name} {word}", "").split() or ([] if name == "git" else valued)
+    return operands, flags
+
+
+def has_clusters(name: str) -> bool:
+    return name not in _ONE_DASH
+
+
+def _read_cluster(name: str, word: str, valued: list[str], flags: set[str]) -> bool:
+    """Adds the letters of `-am` as flags, and says whether the last one still needs its value."""
+    if word[1] != "-" and has_clusters(name):
+        for end, letter in enumerate(word[1:], 2):
+            if not letter.isalpha():
+                break
+            flags.add(f"-{letter}")
+            if f"-{letter}" in valued:
+                return end == len(word)
+    return False
+
+
+def _precedes_program(word: str) -> bool:
+    variable, is_assignment, _ = word.partition("=")
+    return word in _KEYWORDS or bool(is_assignment and variable.rstrip("+").isidentifier())
+
+
+def _bare_name(word: str) -> str:
+    return word.replace("\\", "/").rpartition("/")[2].removesuffix(".exe").removesuffix(".cmd")
+
+
+def _inner_script(name: str, arguments: list[str]) -> str:
+    if name == "eval":
+        return " ".join(arguments)
+    for at, word in enumerate(arguments[:-1] if name in SHELLS else ()):
+        if word.startswith("-") and word[1:].isalpha() and "c" in word:
+            return arguments[at + 1]
+        if not word.startswith("-") and not (at and arguments[at - 1].endswith("o")):  # -o pipefail
+            break
+    return ""
+
+
+def _wrapped(name: str, arguments: list[str]) -> list[str]:
+    if name.startswith("python") and arguments[:2] == ["-m", "pip"]:
+        return arguments[1:]
+    if name == "find" and "-exec" in arguments:
+        return arguments[arguments.index("-exec") + 1 :]
+    if name not in _WRAPPERS or (name == "command" and arguments[:1] in (["-v"], ["-V"])):
+        return []
+    valued, at = _VALUED.get(name, "").split(), 0
+    while at < len(arguments) and arguments[at].startswith("-"):
+        at += 2 if arguments[at] in valued else 1
+    return arguments[at + name.endswith("timeout") :]
