@@ -1,5 +1,7 @@
 """`brief`, `list`, `search` and `show`."""
 
+from contextlib import closing
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -11,16 +13,22 @@ from dreamhooks.core._clock import utc_date
 from dreamhooks.core._errors import UsageError, spell
 from dreamhooks.core._memory import Kind, Memory, Status
 from dreamhooks.core._settings import load_settings
+from dreamhooks.core._wording import counted
 from dreamhooks.recall._brief import Brief
 from dreamhooks.recall._draft import load_draft
 from dreamhooks.recall._freshness import Freshness
-from dreamhooks.recall._search import search_memories
+from dreamhooks.recall._searcher import Searcher
+from dreamhooks.recall._sharing import marker_of
+from dreamhooks.store._agent_dir import not_overruled, shared_memories
+from dreamhooks.store._agent_paths import AGENT
 from dreamhooks.store._ledger import history_of
 from dreamhooks.store._memories import resolve_memory, select_memories
 from dreamhooks.store._schema import open_store
 
 commands = typer.Typer()
 _MOST = 10**9
+_MOST_WARNINGS = 5
+_SETUP_SECONDS = 480  # the first search by meaning downloads its packages and its model
 
 
 @commands.command()
@@ -66,14 +74,21 @@ def list_memories(
     as_json: AsJson = False,
 ) -> None:
     """List the memories, newest first."""
-    with open_store(current_project()) as db:
+    project = current_project()
+    shared = shared_memories(project)
+    with open_store(project) as db:
         memories = select_memories(
             db,
             """WHERE (?1 IS NULL OR status = ?1) AND (?2 IS NULL OR kind = ?2)
                ORDER BY confirmed_at DESC, number DESC LIMIT ?3""",
             (status or (None if everything else "active"), kind, limit or -1),
         )
-    _show_memories(memories, as_json, "No memories here. `dreamhooks dream` learns from your sessions.")
+        if status in (None, "active"):
+            memories += [m for m in not_overruled(db, shared.memories[::-1]) if kind in (None, m.kind)]
+    memories = sorted(memories, key=lambda memory: -memory.confirmed_at)[:limit]
+    _warn_of(shared.problems)
+    checked = list(zip(memories, _staleness(memories), strict=True))
+    _show_memories(checked, as_json, "No memories here. `dreamhooks dream` learns from your sessions.")
 
 
 @commands.command(context_settings=FREE_TEXT)
@@ -83,9 +98,14 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Find memories, best match first."""
-    with open_store(current_project()) as db:
-        memories = search_memories(db, " ".join(query), limit)
-    _show_memories(memories, as_json, "Nothing matches. `dreamhooks list` shows everything.")
+    with closing(Searcher(current_project(), patience=_SETUP_SECONDS)) as searcher:
+        hits = searcher.search(" ".join(query), limit)
+        _warn_of(searcher.problems)
+    _show_memories(
+        [(hit.memory, hit.stale) for hit in hits],
+        as_json,
+        "Nothing matches. `dreamhooks list` shows everything.",
+    )
 
 
 @commands.command("show")
@@ -93,12 +113,17 @@ def show_memory(
     id: Annotated[str, typer.Argument(help="An id, or its start.")], as_json: AsJson = False
 ) -> None:
     """Show a memory with its evidence and its history."""
-    with open_store(current_project()) as db:
-        memory = resolve_memory(db, id)
+    project = current_project()
+    shared = shared_memories(project)
+    with open_store(project) as db:
+        memory = resolve_memory(db, id, lambda: shared.memories)
         history = history_of(db, memory.id)
+        if memory.id in shared.source and (marker := marker_of(db, memory)):
+            memory = replace(memory, status=marker.status)
+    _warn_of(shared.problems)
     (stale,) = _staleness([memory])
     if as_json:
-        show_json(memory_json(memory, stale) | {"history": [change_json(entry) for entry in history]})
+        show_json(_as_json(memory, stale) | {"history": [change_json(entry) for entry in history]})
         return
     show(f"{memory.text}\n")
     rows = [
@@ -106,6 +131,7 @@ def show_memory(
         ("kind", memory.kind + (f" ({memory.topic})" if memory.topic else "")),
         ("status", memory.status + (f", see {memory.replaced_by}" if memory.replaced_by else "")),
         ("trust", memory.trust + (", pinned" if memory.pinned else "")),
+        ("waiting until", memory.condition),
         ("stale", stale and spell(f"{stale}; `dreamhooks run verify` checks it")),
         ("written in", memory.home),
         *(("anchor", " ".join(anchor)) for anchor in memory.anchors),
@@ -117,22 +143,32 @@ def show_memory(
     show_rows(row for row in rows if row[1])
 
 
-def _show_memories(memories: list[Memory], as_json: bool, when_empty: str) -> None:
-    checked = list(zip(memories, _staleness(memories), strict=True))
+def _show_memories(checked: list[tuple[Memory, str]], as_json: bool, when_empty: str) -> None:
+    """Each memory comes with why it is stale."""
     if as_json:
-        show_json({"memories": [memory_json(*pair) for pair in checked]})
-    elif not memories:
+        show_json({"memories": [_as_json(*pair) for pair in checked]})
+    elif not checked:
         say(when_empty)
     else:
-        show_rows(
-            (
-                m.id,
-                m.kind,
-                m.trust if m.status == "active" else m.status,
-                m.text + (stale and f" [stale: {stale}]"),
-            )
-            for m, stale in checked
-        )
+        show_rows(_as_row(*pair) for pair in checked)
+
+
+def _as_json(memory: Memory, stale: str) -> dict[str, object]:
+    return memory_json(memory, stale) | {"waits_until": memory.condition or None}
+
+
+def _as_row(memory: Memory, stale: str) -> tuple[str, ...]:
+    standing = memory.status if memory.status != "active" else "waiting" if memory.condition else memory.trust
+    marks = {"until": memory.condition, "stale": stale, "from": memory.author == "repository" and AGENT}
+    text = memory.text + "".join(f" [{name}: {mark}]" for name, mark in marks.items() if mark)
+    return (memory.id, memory.kind, standing, text)
+
+
+def _warn_of(problems: list[str]) -> None:
+    for problem in problems[:_MOST_WARNINGS]:
+        warn(problem)
+    if rest := problems[_MOST_WARNINGS:]:
+        warn(f"And {counted(len(rest), 'more problem')}.")
 
 
 def _staleness(memories: list[Memory]) -> list[str]:

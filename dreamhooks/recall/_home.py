@@ -4,8 +4,9 @@ import sqlite3
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
+from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._files import remove_file
 from dreamhooks.core._memory import Memory
 from dreamhooks.core._project import Project
@@ -26,8 +27,15 @@ class Home(ABC):
         """Changes whenever the memories could have, and is empty while there are none."""
 
     @abstractmethod
-    def catch_up(self, index: Index) -> None:
-        """Makes the index match the memories."""
+    def catch_up(self, index: Index) -> bool:
+        """Makes the index match the memories, or says that it takes `read_all`."""
+
+    @abstractmethod
+    def read_all(self, index: Index) -> None: ...
+
+    @abstractmethod
+    def is_large(self) -> bool:
+        """Whether `read_all` is left to a child, which calls `main` in the subclass's module."""
 
     @abstractmethod
     def memories_at(self, index: Index, slots: list[int]) -> dict[int, tuple[Memory, str]]:
@@ -41,13 +49,19 @@ class Home(ABC):
             self.close()  # the files may have been replaced
             if signature:
                 self._index = self._open()
-                self.catch_up(self._index)
+                if not (self.catch_up(self._index) or self._was_read_by_child(self._index)):
+                    self.read_all(self._index)
             self._seen = signature
         if self._index is None:
             yield None
         else:
             with self._index.reading():
                 yield self._index
+
+    def read_all_as_child(self) -> None:
+        """After a failure the parent does the work itself, and meets the reason."""
+        with suppress(DreamhooksError, sqlite3.DatabaseError), closing(self._open()) as index:
+            self.read_all(index)
 
     def discard(self) -> None:
         """For a damaged index, which the next search builds again."""
@@ -65,6 +79,15 @@ class Home(ABC):
         if self._index:
             self._index.close()
         self._index = self._seen = None
+
+    def _was_read_by_child(self, index: Index) -> bool:
+        """Python would keep the memory that a large build takes for as long as this process lives."""
+        if not (self._path and self.is_large()):
+            return False
+        from dreamhooks.recall._child import run_child
+
+        run_child(type(self).__module__, self._project.root)
+        return self.catch_up(index)
 
     def _open(self) -> Index:
         try:

@@ -42,7 +42,7 @@ _COLUMNS = {
     "after": "i",
 }
 _EPISODE_GAP_SECONDS = 1_800
-_BATCH = 500
+_BATCH = 1_000
 
 
 class Facts(NamedTuple):
@@ -79,9 +79,10 @@ class Index:
         self._loaded = -1
         self.mark: Any = None  # the owner's note of what is indexed
         self.columns: dict[str, array[Any]] = {}
+        self.derived: dict[object, array[float]] = {}  # from the columns; emptied when they change
         self.count = self.total_length = 0
         try:
-            for pragma in ("synchronous = OFF", "secure_delete = ON", "cache_size = -400"):
+            for pragma in ("synchronous = OFF", "secure_delete = ON", "cache_size = -200"):
                 self._db.execute(f"PRAGMA {pragma}")
             self._prepare()
         except BaseException:
@@ -219,7 +220,7 @@ class Index:
         self.columns |= {"before": before, "after": after}
 
     def _measure(self) -> None:
-        lengths = self.columns["length"]
+        lengths, self.derived = self.columns["length"], {}
         self.count, self.total_length = len(lengths) - lengths.count(0), sum(lengths)
 
     def _load(self) -> None:

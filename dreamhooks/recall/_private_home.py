@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from itertools import compress
 
 from dreamhooks.core._memory import Memory
-from dreamhooks.core._project import Project
+from dreamhooks.core._project import Project, find_project
 from dreamhooks.recall._home import Home, checksum, entry_of
 from dreamhooks.recall._index import Entry, Index
 from dreamhooks.recall._stems import Stemmer
@@ -17,6 +17,7 @@ from dreamhooks.store._memories import get_memories
 from dreamhooks.store._schema import open_store
 
 _BATCH = 200
+_MOST_HERE = 500  # memories to index in this process
 
 
 class PrivateHome(Home):
@@ -28,7 +29,9 @@ class PrivateHome(Home):
     @property
     def db(self) -> Database:
         """Stays open until the store changes: opening it costs more than a search."""
-        self._db = self._db or self._opened.enter_context(open_store(self._project))
+        if not self._db:
+            self._db = self._opened.enter_context(open_store(self._project))
+            self._db.execute("PRAGMA cache_size = -200")
         return self._db
 
     def signature(self) -> object:
@@ -36,22 +39,30 @@ class PrivateHome(Home):
         # File times are too coarse to tell two quick commits apart.
         return signature and (signature, self.db.execute("PRAGMA data_version").fetchone()[0])
 
-    def catch_up(self, index: Index) -> None:
-        with self._snapshot(), index.reading():
-            if index.mark == self._last_change() and self._totals_match(index):
-                return
+    def catch_up(self, index: Index) -> bool:
+        with index.reading(), self._snapshot():
+            if index.mark == self._last_change():
+                return self._totals_match(index)
         with index.writing(), self._snapshot():
-            if index.mark and index.mark == self._last_change(index.mark[0]):
-                rows = self.db.execute("SELECT memory FROM revisions WHERE change > ?", (index.mark[0],))
-                changed = {memory_id for (memory_id,) in rows}
-                among = "AND id IN (SELECT value FROM json_each(?))"
-                index.update(self._entries(among, json.dumps(list(changed))), changed)
-                is_current = self._totals_match(index)
-            else:
-                is_current = False
-            if not is_current:
-                index.update(self._entries(), index.ids())
+            if not index.mark or index.mark != self._last_change(index.mark[0]):
+                return False
+            rows = self.db.execute("SELECT memory FROM revisions WHERE change > ?", (index.mark[0],))
+            changed = {memory_id for (memory_id,) in rows}
+            if len(changed) > _MOST_HERE:
+                return False
+            index.update(
+                self._entries("id IN (SELECT value FROM json_each(?))", json.dumps(list(changed))), changed
+            )
             index.mark = self._last_change()
+            return self._totals_match(index)
+
+    def read_all(self, index: Index) -> None:
+        with index.writing(), self._snapshot():
+            index.update(self._entries("true"), index.ids())
+            index.mark = self._last_change()
+
+    def is_large(self) -> bool:
+        return bool(self.db.execute("SELECT count(*) > ? FROM memories", (_MOST_HERE,)).fetchone()[0])
 
     def memories_at(self, index: Index, slots: list[int]) -> dict[int, tuple[Memory, str]]:
         slot_of = {index.entry_at(slot)[0]: slot for slot in slots}
@@ -83,14 +94,21 @@ class PrivateHome(Home):
         count, total = self.db.execute(
             "SELECT count(*), total(confirmed_at) FROM memories WHERE status = 'active'"
         ).fetchone()
-        times = list(compress(index.columns["at"], index.columns["length"]))
-        return count == len(times) and math.isclose(total, sum(times), rel_tol=1e-11)
+        lengths = index.columns["length"]
+        indexed = sum(compress(index.columns["at"], lengths))
+        return count == len(lengths) - lengths.count(0) and math.isclose(total, indexed, rel_tol=1e-11)
 
-    def _entries(self, clause: str = "", *values: str) -> Iterator[Entry]:
-        rows = self.db.execute(f"SELECT id, number FROM memories WHERE +status = 'active' {clause}", values)
+    def _entries(self, clause: str, *values: str) -> Iterator[Entry]:
+        rows = self.db.execute(
+            f"SELECT id, number FROM memories WHERE +status = 'active' AND {clause}", values
+        )
         while numbers := dict(rows.fetchmany(_BATCH)):
             for memory in get_memories(self.db, list(numbers)):
                 yield entry_of(memory, max(memory.witnesses, 1), numbers[memory.id])
+
+
+def main(root: str) -> None:
+    PrivateHome(find_project(root), Stemmer()).read_all_as_child()
 
 
 def _source(memory: Memory) -> str:

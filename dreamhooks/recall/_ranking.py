@@ -1,25 +1,89 @@
 """Scores the entries of several indexes as one collection."""
 
-import heapq
 import math
-from collections.abc import Mapping, Sequence
+from array import array
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
+from operator import mul
 
 from dreamhooks.recall._index import Index, Postings
+from dreamhooks.recall._salience import Salience
 
 # Anserini's defaults. A memory is short, and a longer one says more, so length costs little.
 _K1 = 0.9
 _B = 0.4
 _CONTEXT_SHARE = 0.4
+_LEAST_COSINE = 0.25
+_FACTOR_SECONDS = 3_600
 
+SALIENCE_COLUMNS = ("at", "pain", "importance", "recurrence")
 Scores = dict[int, float]  # by slot
 
 
-def bm25_scores(indexes: Sequence[Index], stems: Mapping[str, bool]) -> list[Scores]:
-    """Every match in each index. `stems` says of each stem whether it stands for all that start with it."""
+class Matches:
+    """BM25 in one index. Weights are summed as if each stem stood once, since then length divides the sum."""
+
+    def __init__(self, index: Index, terms: list[tuple[float, Postings]], mean_length: float) -> None:
+        self.index = index
+        self._lengths = lengths = index.columns["length"]
+        self._base, self._slope = base, slope = 1 + _K1 * (1 - _B), _K1 * _B / mean_length
+        sums: Scores = {}
+        for weight, (slots, repeats) in sorted(terms, key=lambda term: -len(term[1].slots)):
+            earlier = [(slot, sums[slot]) for slot in filter(sums.__contains__, slots)] if sums else ()
+            sums.update(dict.fromkeys(slots, weight))
+            for slot, total in earlier:
+                sums[slot] += total
+            for slot, times in zip(repeats[::2], repeats[1::2], strict=True):
+                divisor = base + slope * lengths[slot]
+                sums[slot] += weight * (times * divisor / (times - 1 + divisor) - 1)
+        self._sums = sums
+
+    def bm25(self, slot: int) -> float:
+        total = self._sums.get(slot)
+        return total / (self._base + self._slope * self._lengths[slot]) if total else 0.0
+
+    def best(self, count: int, salience: Salience, now: float) -> list[int]:
+        """The slots with the most BM25 times salience. No step here runs Python code for each match."""
+        sums = self._sums
+        if len(sums) <= count:
+            return list(sums)
+        scores = list(map(mul, sums.values(), map(self._factors(salience, now).__getitem__, sums)))
+        # A sample's best scores are a bar that leaves few to sort.
+        bar = sorted(scores[:: max(1, len(scores) // (8 * count))])[-count]
+        ahead = sorted(compress(zip(scores, sums, strict=True), map(bar.__le__, scores)))
+        return [slot for _, slot in ahead[-count:]]
+
+    def with_context(self, slots: Iterable[int]) -> Scores:
+        """Those matches and the matches beside them."""
+        before, after = self.index.columns["before"], self.index.columns["after"]
+        nearby = self._sums.keys() & [near for slot in slots for near in (before[slot], slot, after[slot])]
+        return {slot: self.in_context(slot) for slot in nearby}
+
+    def in_context(self, slot: int) -> float:
+        """With a share of its better neighbour's score.
+
+        What was learned in one go is about one thing, and seldom does every part of it name that thing.
+        """
+        before, after = self.index.columns["before"][slot], self.index.columns["after"][slot]
+        return self.bm25(slot) + _CONTEXT_SHARE * max(self.bm25(before), self.bm25(after))
+
+    def _factors(self, salience: Salience, now: float) -> "array[float]":
+        """What turns each slot's sum into its score. It only picks candidates, so it may be an hour old."""
+        index, key = self.index, (salience, now // _FACTOR_SECONDS, self._slope)
+        if key not in index.derived:
+            at, *others = (index.columns[name] for name in SALIENCE_COLUMNS)
+            weights = zip(map(salience, (now - each for each in at), *others), self._lengths, strict=True)
+            base, slope = self._base, self._slope
+            index.derived = {
+                key: array("d", (weight / (base + slope * length) for weight, length in weights))
+            }
+        return index.derived[key]
+
+
+def match_all(indexes: Sequence[Index], stems: Mapping[str, bool]) -> list[Matches]:
+    """`stems` says of each stem whether it stands for all that start with it."""
     count = sum(index.count for index in indexes)
-    if not count:
-        return [{} for _ in indexes]
-    mean_length = sum(index.total_length for index in indexes) / count
+    mean_length = sum(index.total_length for index in indexes) / count if count else 1
     weighted: list[list[tuple[float, Postings]]] = [[] for _ in indexes]
     for stem, prefix in stems.items():
         found = [index.postings(stem, prefix=prefix) for index in indexes]
@@ -27,42 +91,16 @@ def bm25_scores(indexes: Sequence[Index], stems: Mapping[str, bool]) -> list[Sco
         rarity = math.log(1 + (count - holders + 0.5) / (holders + 0.5))
         for terms, postings in zip(weighted, found, strict=True):
             terms.append((rarity * (_K1 + 1), postings))
-    return [_bm25(index, terms, mean_length) for index, terms in zip(indexes, weighted, strict=True)]
+    return [Matches(index, terms, mean_length) for index, terms in zip(indexes, weighted, strict=True)]
 
 
-def _bm25(index: Index, terms: list[tuple[float, Postings]], mean_length: float) -> Scores:
-    """Sums the weights as if each stem stood once, since then length divides the whole sum."""
-    lengths = index.columns["length"]
-    base, slope = _K1 * (1 - _B), _K1 * _B / mean_length
-    sums: Scores = {}
-    for weight, (slots, repeats) in sorted(terms, key=lambda term: -len(term[1].slots)):
-        if sums:
-            get = sums.get
-            for slot in slots:
-                sums[slot] = get(slot, 0.0) + weight
-        else:
-            sums = dict.fromkeys(slots, weight)
-        for slot, times in zip(repeats[::2], repeats[1::2], strict=True):
-            norm = base + slope * lengths[slot]
-            sums[slot] += weight * (times * (1 + norm) / (times + norm) - 1)
-    base += 1
-    return {slot: total / (base + slope * lengths[slot]) for slot, total in sums.items()}
-
-
-def best(scores: Scores, count: int) -> list[int]:
-    """The slots of the highest scores, in no order."""
-    return list(scores) if len(scores) <= count else heapq.nlargest(count, scores, key=scores.__getitem__)
-
-
-def with_context(index: Index, scores: Scores, count: int) -> Scores:
-    """The best matches and the matches beside them, each with a share of its better neighbour's score.
-
-    What was learned in one go is about one thing, and seldom does every part of it name that thing.
-    """
-    before, after, get = index.columns["before"], index.columns["after"], scores.get
-    slots = {near for slot in best(scores, count) for near in (before[slot], slot, after[slot])}
-    return {
-        slot: scores[slot] + _CONTEXT_SHARE * max(get(before[slot], 0.0), get(after[slot], 0.0))
-        for slot in slots
-        if slot in scores
-    }
+def with_meaning(words: list[Scores], cosines: list[Scores]) -> list[Scores]:
+    """Both kinds of score, each as a share of its best, in equal parts. A distant memory needs a word."""
+    most_words = max((score for scores in words for score in scores.values()), default=0) or 1
+    nearest = max(_LEAST_COSINE, *(cosine for near in cosines for cosine in near.values()), 0)
+    blended = [{slot: score / most_words for slot, score in scores.items() if score} for scores in words]
+    for scores, near in zip(blended, cosines, strict=True):
+        for slot, cosine in near.items():
+            if slot in scores or cosine >= _LEAST_COSINE:
+                scores[slot] = scores.get(slot, 0.0) + max(cosine, 0.0) / nearest
+    return blended

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from dreamhooks.core._clock import DAY
 
-_DECAY_DAYS = 14
+_DECAY_SECONDS = 14 * DAY
 MOST_BOOST = 1.25
 
 Salience = Callable[[float, float, float, int], float]
@@ -18,10 +18,9 @@ def dreamd_salience(age: float, pain: float, importance: float, recurrence: int)
 
 def bounded_salience(age: float, pain: float, importance: float, recurrence: int) -> float:
     """From 1 to MOST_BOOST: it orders memories that match about equally well, and buries none."""
-    weight = (pain + importance) / 20
-    recurring = 1 - 1 / max(recurrence, 1)
-    return 1 + (MOST_BOOST - 1) * (0.25 * _recency(age) + 0.5 * weight + 0.25 * recurring)
+    recurring = 1 - 1 / (recurrence or 1)
+    return 1 + (MOST_BOOST - 1) * (_recency(age) + pain / 10 + importance / 10 + recurring) / 4
 
 
 def _recency(age: float) -> float:
-    return math.exp(-max(age, 0) / DAY / _DECAY_DAYS)
+    return math.exp(-age / _DECAY_SECONDS) if age > 0 else 1.0

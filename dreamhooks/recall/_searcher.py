@@ -2,29 +2,31 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dreamhooks.core._bug_log import log_bug
 from dreamhooks.core._clock import now
 from dreamhooks.core._memory import Memory
 from dreamhooks.core._project import Project
-from dreamhooks.core._settings import load_settings
+from dreamhooks.core._settings import Settings, load_settings
 from dreamhooks.core._terms import is_lone_character
 from dreamhooks.recall._freshness import Freshness
 from dreamhooks.recall._home import Home
 from dreamhooks.recall._index import Index
 from dreamhooks.recall._private_home import PrivateHome
-from dreamhooks.recall._ranking import Scores, bm25_scores, with_context
+from dreamhooks.recall._ranking import SALIENCE_COLUMNS, Matches, Scores, match_all, with_meaning
 from dreamhooks.recall._salience import Salience, bounded_salience, dreamd_salience
-from dreamhooks.recall._search import query_terms
+from dreamhooks.recall._search import MAX_QUERY_CHARS, query_terms
 from dreamhooks.recall._shared_home import SharedHome
 from dreamhooks.recall._stems import Stemmer
 from dreamhooks.store._agent_dir import not_overruled, shared_memories
 from dreamhooks.store._memories import resolve_memory
 from dreamhooks.store._schema import open_store
 
-_FEWEST_CANDIDATES = 30
+if TYPE_CHECKING:
+    from dreamhooks.recall._meaning import Meaning
+
+_FEWEST_CANDIDATES = 10
 
 
 class Hit(NamedTuple):
@@ -49,8 +51,11 @@ class _Candidate(NamedTuple):
 class Searcher:
     """May live long: each search sees the stores, files and settings as they are. For one thread."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, patience: float = 5) -> None:
+        """`patience` is the seconds that a search waits for the semantic extra."""
         self._project = project
+        self._patience = patience
+        self._meaning: Meaning | None = None
         self._stemmer = Stemmer()
         self._private = PrivateHome(project, self._stemmer)
         self._shared = SharedHome(project, self._stemmer)
@@ -59,7 +64,8 @@ class Searcher:
     @property
     def problems(self) -> list[str]:
         """What the last search could not use."""
-        return self._shared.problems
+        problem = self._meaning.problem if self._meaning else ""
+        return self._shared.problems + ([problem] if problem else [])
 
     def search(self, query: str, limit: int) -> list[Hit]:
         """Best first. Any text is a valid query."""
@@ -78,6 +84,8 @@ class Searcher:
         for home in self._homes:
             home.close()
         self._stemmer.close()
+        if self._meaning:
+            self._meaning.close()
 
     def _recover(self, error: sqlite3.DatabaseError) -> None:
         """An index is damaged or cannot be written, unless the fault is the store's, which raises here."""
@@ -93,24 +101,59 @@ class Searcher:
                 home.discard()
 
     def _search(self, query: str, limit: int) -> list[Hit]:
-        settings = load_settings(self._project)
-        stems = self._stemmer.stems(query_terms(query))
-        with ExitStack() as opened:
-            homes = [(home, index) for home in self._homes if (index := opened.enter_context(home.current()))]
-            indexes = [index for _, index in homes]
-            words = bm25_scores(indexes, {stem: is_lone_character(term) for term, stem in stems.items()})
-            if settings["search.salience"] == "dreamd":
-                matches, salience = words, dreamd_salience
-            else:
-                count = max(_FEWEST_CANDIDATES, 2 * limit)
-                matches = [with_context(*pair, count) for pair in zip(indexes, words, strict=True)]
-                salience = bounded_salience
-            ranked = sorted(_candidates(indexes, words, matches, salience), reverse=True)
-            hits: list[Hit] = []
-            while ranked and (missing := limit - len(hits)) > 0:
-                hits += self._hits(homes, ranked[:missing])
-                del ranked[:missing]
+        stems = {
+            stem: is_lone_character(term) for term, stem in self._stemmer.stems(query_terms(query)).items()
+        }
+        with self._private.current() as private, self._shared.current() as shared:
+            homes = [
+                (home, index) for home, index in zip(self._homes, (private, shared), strict=True) if index
+            ]
+            if not (homes and stems and limit > 0):
+                return []
+            matches = match_all([index for _, index in homes], stems)
+            count = max(_FEWEST_CANDIDATES, 2 * limit)
+            while True:
+                ranked, hits = self._rank(query, matches, count), list[Hit]()
+                is_everything = len(ranked) < count
+                while ranked and (missing := limit - len(hits)):
+                    hits += self._hits(homes, ranked[:missing])
+                    del ranked[:missing]
+                if len(hits) == limit or is_everything:
+                    break
+                count *= 4  # too many were overruled
         return self._with_freshness(hits)
+
+    def _rank(self, query: str, matches: list[Matches], count: int) -> list[_Candidate]:
+        """At least `count`, if that many match."""
+        settings, instant = load_settings(self._project), now()
+        salience: Salience = dreamd_salience if settings["search.salience"] == "dreamd" else bounded_salience
+        best = [each.best(count, salience, instant) for each in matches]
+        if salience is dreamd_salience:
+            scores = [
+                {slot: each.bm25(slot) for slot in slots} for each, slots in zip(matches, best, strict=True)
+            ]
+        else:
+            scores = [each.with_context(slots) for each, slots in zip(matches, best, strict=True)]
+            if meaning := self._meaning_for(settings):
+                scores = _blend(meaning, query, matches, scores, count)
+        ranked = []
+        for home, each in enumerate(matches):
+            at, pain, importance, recurrence = (each.index.columns[name] for name in SALIENCE_COLUMNS)
+            for slot, score in scores[home].items():
+                weight = salience(instant - at[slot], pain[slot], importance[slot], recurrence[slot])
+                ranked.append(_Candidate(score * weight, at[slot], home, slot, each.bm25(slot), weight))
+        return sorted(ranked, reverse=True)
+
+    def _meaning_for(self, settings: Settings) -> "Meaning | None":
+        model = (settings["search.model_dir"],) if settings["search.semantic"] else None
+        if self._meaning and self._meaning.model != model:
+            self._meaning.close()
+            self._meaning = None
+        if model and not self._meaning:
+            from dreamhooks.recall._meaning import Meaning  # its threads and processes cost memory
+
+            self._meaning = Meaning(self._project, model, self._patience)
+        return self._meaning
 
     def _hits(self, homes: list[tuple[Home, Index]], candidates: list[_Candidate]) -> Iterator[Hit]:
         found = []
@@ -137,14 +180,20 @@ class Searcher:
         return hits
 
 
-def _candidates(
-    indexes: list[Index], words: list[Scores], matches: list[Scores], salience: Salience
-) -> Iterator[_Candidate]:
-    instant = now()
-    for home, index in enumerate(indexes):
-        at, pain, importance, recurrence = (
-            index.columns[name] for name in ("at", "pain", "importance", "recurrence")
-        )
-        for slot, match in matches[home].items():
-            weight = salience(instant - at[slot], pain[slot], importance[slot], recurrence[slot])
-            yield _Candidate(match * weight, at[slot], home, slot, words[home].get(slot, 0.0), weight)
+def _blend(
+    meaning: "Meaning", query: str, matches: list[Matches], words: list[Scores], count: int
+) -> list[Scores]:
+    ids = [
+        each.index.entry_at(slot)[0] for each, scores in zip(matches, words, strict=True) for slot in scores
+    ]
+    if not (by_id := meaning.cosines(query[:MAX_QUERY_CHARS], ids, count)):
+        return words
+    cosines = [
+        {slot: cosine for name, cosine in by_id.items() if (slot := each.index.slot_of(name)) is not None}
+        for each in matches
+    ]
+    words = [
+        scores | {slot: each.in_context(slot) for slot in near}
+        for each, scores, near in zip(matches, words, cosines, strict=True)
+    ]
+    return with_meaning(words, cosines)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._memory import Anchor, Evidence, Memory
-from dreamhooks.core._project import Project
+from dreamhooks.core._project import Project, find_project
 from dreamhooks.recall._home import Home, checksum, entry_of
 from dreamhooks.recall._index import Entry, Index
 from dreamhooks.recall._stems import Stemmer
@@ -16,7 +16,7 @@ from dreamhooks.store._agent_dir import episode, shared_memories, shared_signatu
 from dreamhooks.store._agent_log import MAX_LOG_BYTES, Event, parse_line, wide_encoding
 from dreamhooks.store._agent_paths import LOG, agent_path
 
-_MOST_TAIL_BYTES = 200_000
+_MOST_BYTES_HERE = 200_000  # to parse in this process
 _CHUNK_BYTES = 65_536
 _PLAIN = tuple(field.name for field in fields(Memory) if field.name != "evidence")
 
@@ -42,29 +42,32 @@ class SharedHome(Home):
     def signature(self) -> tuple[Any, ...]:
         return shared_signature(self._project)
 
-    def catch_up(self, index: Index) -> None:
+    def catch_up(self, index: Index) -> bool:
         with index.reading():
             if index.mark and index.mark["signature"] == self.signature():
-                return
+                return True
         with index.writing():
-            if not self._read_tail(index):
-                self._read_all(index)
+            return self._read_tail(index)
+
+    def is_large(self) -> bool:
+        return sum(seen[0] for _, seen in self.signature() if seen) > _MOST_BYTES_HERE
 
     def memories_at(self, index: Index, slots: list[int]) -> dict[int, tuple[Memory, str]]:
         return {slot: _unpack(index.entry_at(slot)[1]) for slot in slots}
 
-    def _read_all(self, index: Index) -> None:
+    def read_all(self, index: Index) -> None:
         signature, (log, _) = self.signature(), self._read_log(MAX_LOG_BYTES)
         shared = shared_memories(self._project)
-        index.update(
-            (_entry(m, shared.source[m.id], shared.recurrence[m.id]) for m in shared.memories), index.ids()
-        )
-        index.mark = {
+        entries = (_entry(m, shared.source[m.id], shared.recurrence[m.id]) for m in shared.memories)
+        mark = {
             "signature": signature,
             "log": tuple(log) if log and signature == self.signature() else None,
             "lessons": {m.id: m.topic for m in shared.memories if shared.source[m.id] == "semantic"},
             "problems": shared.problems,
         }
+        with index.writing():
+            index.update(entries, index.ids())
+            index.mark = mark
 
     def _read_tail(self, index: Index) -> bool:
         """False if anything happened but an append of good, new lines."""
@@ -73,7 +76,7 @@ class SharedHome(Home):
             return False
         known = _Prefix(*mark["log"])
         found, tail = self._read_log(known.size)
-        if found != known or tail[-1:] not in (b"", b"\n") or len(tail) > _MOST_TAIL_BYTES:
+        if found != known or tail[-1:] not in (b"", b"\n") or len(tail) > _MOST_BYTES_HERE:
             return False
         lines = tail.splitlines()
         try:
@@ -113,9 +116,13 @@ class SharedHome(Home):
                 while chunk := file.read(min(size - read, _CHUNK_BYTES)):
                     read, crc, last = read + len(chunk), zlib.crc32(chunk, crc), chunk[-1:]
                     lines += chunk.count(b"\n")
-                return _Prefix(read, crc, lines) if last == b"\n" else None, file.read(_MOST_TAIL_BYTES + 1)
+                return _Prefix(read, crc, lines) if last == b"\n" else None, file.read(_MOST_BYTES_HERE + 1)
         except (OSError, DreamhooksError):
             return None, b""  # reading it all reports why
+
+
+def main(root: str) -> None:
+    SharedHome(find_project(root), Stemmer()).read_all_as_child()
 
 
 def _without_log(signature: tuple[Any, ...]) -> list[Any]:

@@ -12,8 +12,9 @@ from dreamhooks.core._terms import split_terms
 from dreamhooks.store._database import Database
 
 _PLAIN = tuple(field.name for field in fields(Memory) if field.name not in ("anchors", "evidence"))
-_FLAGS = ("pinned", "shareable", "mapped")
+_FLAGS = tuple(map(_PLAIN.index, ("pinned", "shareable", "mapped")))
 _COLUMNS = (*_PLAIN, "anchors", "text_key", "confirmed_at")
+_SELECT = f"SELECT {', '.join(f'memories.{name}' for name in (*_PLAIN, 'anchors'))} FROM memories"
 _UPSERT = f"""INSERT INTO memories ({", ".join(_COLUMNS)}) VALUES ({", ".join("?" * len(_COLUMNS))})
     ON CONFLICT (id) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _COLUMNS[1:])}"""
 # A forgotten memory stays findable so that a rewording of it is recognised.
@@ -22,7 +23,7 @@ _INDEXED = ("candidate", "active", "forgotten")
 
 def select_memories(db: Database, clause: str, values: Sequence[object] = ()) -> list[Memory]:
     """`clause` is our own SQL, from WHERE on; anything that a user wrote goes in `values`."""
-    rows = db.execute(f"SELECT * FROM memories {clause}", values).fetchall()
+    rows = db.execute(f"{_SELECT} {clause}", values).fetchall()
     evidence: defaultdict[str, list[Evidence]] = defaultdict(list)
     for memory, *item in db.execute(
         """SELECT memory, source, position, quote, at, voice, lineage FROM evidence
@@ -121,7 +122,8 @@ def _unindex(db: Database, memory_id: str) -> None:
 
 
 def _memory(row: sqlite3.Row, evidence: Iterable[Evidence]) -> Memory:
-    plain = {name: row[name] for name in _PLAIN}
-    plain.update({name: bool(row[name]) for name in _FLAGS})
-    anchors = tuple(Anchor(*anchor) for anchor in json.loads(row["anchors"]))
-    return Memory(**plain, anchors=anchors, evidence=tuple(evidence))
+    *plain, anchors = row
+    for at in _FLAGS:
+        plain[at] = bool(plain[at])
+    anchors = () if anchors == "[]" else tuple(Anchor(*anchor) for anchor in json.loads(anchors))
+    return Memory(**dict(zip(_PLAIN, plain, strict=True)), anchors=anchors, evidence=tuple(evidence))

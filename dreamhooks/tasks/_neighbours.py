@@ -1,16 +1,25 @@
 """Nominates what a new lesson may repeat or contradict. Likeness decides nothing; a model does."""
 
+import heapq
 import math
+import os
 from collections import Counter
+from itertools import chain, zip_longest
 
+from dreamhooks.core._bug_log import log_bug
+from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._extras import require_extra
 from dreamhooks.core._memory import Memory
 from dreamhooks.core._terms import key_terms
 from dreamhooks.recall._search import search_memories
+from dreamhooks.recall._vectors import COMPARED, VECTORS, has_vector, private_texts, saved_vectors, vector_key
 from dreamhooks.sources._written import WrittenEntry
 from dreamhooks.store._database import Database
+from dreamhooks.store._memories import get_memories
 
 MOST_MEMORIES = 5
 MOST_WRITTEN = 2
+LEAST_COSINE = 0.5
 _STEM_CHARS = 6
 
 
@@ -20,16 +29,38 @@ def judging_order(memory: Memory) -> tuple[float, str]:
 
 def nearby_memories(db: Database, memory: Memory) -> list[Memory]:
     """Of two candidates only the later meets the earlier, so that each pair is judged once."""
-    found = search_memories(
-        db, f"{memory.text} {memory.topic}", 4 * MOST_MEMORIES, ("active", "candidate", "forgotten")
-    )
+    found = search_memories(db, f"{memory.text} {memory.topic}", 4 * MOST_MEMORIES, COMPARED)
+    alternating = chain.from_iterable(zip_longest(found, _near_in_meaning(db, memory)))
     return [
         other
-        for other in found
+        for other in dict.fromkeys(filter(None, alternating))
         if other.id != memory.id
         and other.kind not in ("note", "primer")
         and (other.status != "candidate" or judging_order(other) < judging_order(memory))
     ][:MOST_MEMORIES]
+
+
+def store_file(db: Database) -> str:
+    return str(db.execute("PRAGMA database_list").fetchone()["file"])
+
+
+def _near_in_meaning(db: Database, memory: Memory) -> list[Memory]:
+    """Nearest first. Empty unless the embed step has left a vector for this memory beside the store."""
+    path = os.path.join(os.path.dirname(store_file(db)), *VECTORS)
+    if not has_vector(path, vector_key(memory.text)):
+        return []
+    try:
+        require_extra("semantic")
+    except DreamhooksError as error:
+        log_bug("neighbours by meaning", error)
+        return []
+    from dreamhooks.embeddings._space import cosines  # importable only now
+
+    vectors = saved_vectors(path)
+    keys = {each: vector_key(text) for each, text in private_texts(db, COMPARED).items()}
+    near = cosines(vectors[key], keys, vectors) if (key := vector_key(memory.text)) in vectors else {}
+    ids = heapq.nlargest(4 * MOST_MEMORIES, near, key=near.__getitem__)
+    return get_memories(db, [each for each in ids if near[each] >= LEAST_COSINE])
 
 
 class WrittenIndex:

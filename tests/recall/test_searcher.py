@@ -252,3 +252,28 @@ def test_a_damaged_store_is_named(repo, project, searcher):
     Path(store_path(project)).write_bytes(b"rubbish" * 1000)
     with pytest.raises(StoreDamaged):
         searcher.search("port", 1)
+
+
+def test_salience_picks_among_many_equal_matches(repo, searcher):
+    for number in range(200):
+        log(repo, f"Flaky test {number}.", f"t{number}", days_ago=300 - number, pain=9 if number == 77 else 2)
+    assert found(searcher, "flaky", 1) == ["Flaky test 77."]
+
+
+def test_many_overruled_matches_do_not_hide_the_rest(repo, searcher):
+    texts = [f"Helm {number}." for number in range(30)]
+    for text in [*texts, "A far longer text that mentions helm in passing."]:
+        log(repo, text, days_ago=len(text))
+    store_memories(repo, *(make_memory(text, author="repository", status="forgotten") for text in texts))
+    assert found(searcher, "helm", 1) == ["A far longer text that mentions helm in passing."]
+
+
+def test_large_homes_are_indexed_and_shared_between_searchers(repo, project, searcher):
+    store_memories(repo, *(make_memory(f"Private note p{number}.") for number in range(600)))
+    for number in range(100):
+        log(repo, f"Shared note s{number}. " + "padding " * 300)
+    assert len(found(searcher, "p599 s99")) == 2
+    log(repo, "The newest note.")
+    with closing(Searcher(project)) as other:
+        assert found(other, "newest") == found(searcher, "newest") == ["The newest note."]
+    assert len(found(searcher, "note", 1000)) == 701

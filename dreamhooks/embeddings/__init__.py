@@ -1,0 +1,1 @@
+"""Sentence vectors from a small local model. Everything here needs the `semantic` extra."""
