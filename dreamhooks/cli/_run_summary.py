@@ -113,7 +113,8 @@ def _offer_consent(project: Project, settings: Settings, report: Report) -> None
             f"{settings['budget.daily_tokens']:,} tokens or ${settings['budget.daily_dollars']:.2f} a day"
         )
         say(
-            f"To have this done by itself, paid by {report.payer} and at most {budget}: `dreamhooks config set consent true`."
+            f"To have this done by itself, paid by {report.payer} and at most {budget},"
+            " type `dreamhooks config set consent true`."
         )
         mark_said(project, "consent", "offered")
 

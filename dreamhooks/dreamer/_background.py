@@ -31,7 +31,7 @@ def run_unwatched(project: Project, request: RunRequest) -> Report:
             report = run_tasks(project, settings, request)
             load_draft(project, settings)
             gave_way = any(task.reason == GAVE_WAY for task in report.tasks)
-            if report.run.state == "interrupted" or not (gave_way or _has_news(project, request)):
+            if report.run.state in ("interrupted", "failed") or not (gave_way or _has_news(project, request)):
                 break
     except DreamhooksError as error:
         announce_failure(project, str(error))

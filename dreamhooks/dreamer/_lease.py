@@ -1,4 +1,4 @@
-"""Who may work: one run at a time per project and kind of work. These are kernel locks, so they end with their holder."""
+"""One run at a time per project and kind of work. These are kernel locks, so they end with their holder."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -243,7 +243,7 @@ class TaskRunner:
         elif not (self._obstacle or context.access.failure or isinstance(error, Deferred)):
             errors.append(str(error))
             if errors[-BREAKER_ERRORS:] == [str(error)] * BREAKER_ERRORS:
-                tripped = f"The circuit breaker stopped the run after {BREAKER_ERRORS} identical errors. {error.problem}"
+                tripped = f"Circuit breaker: {BREAKER_ERRORS} identical errors in a row. {error.problem}"
                 context.access.stop(DreamhooksError(tripped, error.remedy))
                 record_task_run(
                     context.db, TaskRun(context.run, "circuit-breaker", "failed", now(), 0, 0, tripped)

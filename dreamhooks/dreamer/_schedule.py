@@ -81,7 +81,10 @@ def timings(db: Database, settings: Settings, now: float) -> list[Timing]:
             due_at = now
         else:
             due_at = next_instant(schedule, success)
-        found.append(Timing(task, schedule, latest.get(task.name), success, due_at))
+        last = latest.get(task.name)
+        if schedule and last and last.waiting:  # what a run left over does not wait for the next instant
+            due_at = min(due_at, last.started_at, now)
+        found.append(Timing(task, schedule, last, success, due_at))
     return found
 
 

@@ -13,7 +13,7 @@ from dreamhooks.core._project import Project
 def queue_transcript(project: Project, session: str, path: str, *, headless: bool) -> None:
     note = project.state_path("inbox", f"{file_name(session)}.{'headless' if headless else 'session'}")
     if not os.path.exists(note):
-        replace_file(note, os.fsencode(path), durable=False)
+        replace_file(note, path.encode("utf-8", "replace"), durable=False)
 
 
 def queue_end(project: Project, session: str) -> None:

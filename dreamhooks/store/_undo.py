@@ -18,6 +18,7 @@ def undo_run(db: Database, number: int | None) -> tuple[Run, list[Change]]:
         run = _latest(db) if number is None else _named(db, number)
         undoing = start_run(db, f"{_UNDO} {run.id}", "done")
         applied = [entry.change for entry in entries_of(db, run.id) if entry.outcome == "applied"]
+        reopen_proposals(db, run.id)  # first, so that they follow their files back
         try:
             reversals = [
                 apply_change(db, undoing, _UNDO, _reversed(change))
@@ -29,7 +30,6 @@ def undo_run(db: Database, number: int | None) -> tuple[Run, list[Change]]:
                 f"Run {run.id} was not undone. {error.problem}",
                 "Undo the later change first; `dreamhooks log` lists the runs.",
             ) from error
-        reopen_proposals(db, run.id)
         for proposal in list_proposals(db):
             if proposal.run == run.id:
                 decide_proposal(db, proposal.number, "outdated", undoing)

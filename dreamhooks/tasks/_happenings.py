@@ -16,7 +16,8 @@ from dreamhooks.tasks._findings import Sighting
 from dreamhooks.tasks._lessons import locate_quote
 from dreamhooks.tasks._task import View
 
-# How far back the first run looks in git, the changelog and the tracker. Later runs keep that horizon.
+# The first run looks back in git, the changelog and the tracker until it has this many records of all kinds.
+# Later runs keep that horizon.
 FIRST_LOOK = 100
 MOST_COMMITS = 5_000
 SESSION_CHARS = 6_000
@@ -70,11 +71,13 @@ def read_logbook(view: View, state: dict[str, str]) -> Logbook:
     problems: list[str] = []
     root, horizon = view.project.root, float(state.get("horizon", 0))
     records = [record for record in file_records(root, view.settings, problems) if record.in_force]
-    records += commit_records(root, MOST_COMMITS if horizon else FIRST_LOOK, horizon)
+    records += commit_records(root, MOST_COMMITS if horizon else FIRST_LOOK + 1, horizon)
     records.sort(key=lambda record: -record.at)
     routine = [record for record in records if record.kind in ("commit", "changelog", "tracker")]
     if not horizon:
-        horizon = routine[FIRST_LOOK - 1].at if len(routine) >= FIRST_LOOK else 1.0
+        others = len(records) - len(routine) + sum(not session.backlog for session in list_sessions(view.db))
+        room = max(0, FIRST_LOOK - others)
+        horizon = routine[room].at + 1 if len(routine) > room else 1.0
     too_old = {record.key for record in routine if record.at < horizon}
     return Logbook([record for record in records if record.key not in too_old], horizon, problems)
 

@@ -49,13 +49,20 @@ class Judgements(BaseModel):
 
 
 def plan(view: View) -> Iterator[Job]:
-    # A later window may still withdraw a lesson, so a session's lessons wait for all of it.
-    set_aside, judged = set_aside_keys(view.db, "extract"), finished_keys(view.db, TASK.name)
-    unread = {w.session.id for w in list_windows(view.db, waiting_only=True) if w.key not in set_aside}
+    judged = finished_keys(view.db, TASK.name)
+    unread, half_read = _unfinished_sessions(view)
     unjudged = select_memories(
-        view.db, "WHERE status = 'candidate' OR (status = 'active' AND author = 'rules')"
+        view.db,
+        "WHERE kind != 'primer' AND (status = 'candidate' OR (status = 'active' AND author = 'rules'))",
     )
-    ready = [m for m in unjudged if m.id not in judged and any(e.source not in unread for e in m.evidence)]
+    ready = [
+        memory
+        for memory in unjudged
+        if memory.id not in judged
+        and any(
+            item.source not in (unread if memory.author == "rules" else half_read) for item in memory.evidence
+        )
+    ]
     written = WrittenIndex(view.checkout.written().entries if ready else [])
     # Finds go last, so that each meets the model's own wording of it.
     for memory in sorted(ready, key=lambda memory: (memory.author == "rules", judging_order(memory))):
@@ -81,6 +88,14 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
             for change in table.settle(label, by_label[label]):
                 table.expect(change)
                 yield change
+
+
+def _unfinished_sessions(view: View) -> tuple[set[str], set[str]]:
+    """Those with windows to read, and of them those begun: a later window may still withdraw a lesson."""
+    read, set_aside = finished_keys(view.db, "extract"), set_aside_keys(view.db, "extract")
+    windows = [window for window in list_windows(view.db) if window.key not in set_aside]
+    unread = {window.session.id for window in windows if window.key not in read}
+    return unread, unread & {window.session.id for window in windows if window.key in read}
 
 
 class _Table:

@@ -86,7 +86,8 @@ def test_a_task_is_due_once_an_instant_has_passed_and_missed_ones_collapse(dh, a
 def test_faulty_settings_are_named_and_the_other_tasks_run(dh, sandbox):
     sandbox.state.mkdir(exist_ok=True)
     (sandbox.state / "config.toml").write_text(
-        '[tasks]\nverify.schedule = "61 3 * * *"\nverfy.model = "x"\ncurate.schedule = ""\nextract.timeout_minutes = "9"\n'
+        '[tasks]\nverify.schedule = "61 3 * * *"\nverfy.model = "x"\n'
+        'curate.schedule = ""\nextract.timeout_minutes = "9"\n'
     )
     result = dh("run", "--due", "--json")
 
@@ -172,7 +173,7 @@ def test_overdue_work_comes_before_the_learnings(dh, repo, at):
 
     at("05T12:00")
     brief = dh("brief").out
-    assert brief.index("Overdue since 2026-03-01: extract") < brief.index(CENTS)
+    assert re.search("Overdue since 2026-03-01: .*extract", brief).start() < brief.index(CENTS)
 
 
 def test_twenty_sessions_starting_together_cause_one_run(dh, repo, sandbox, at):

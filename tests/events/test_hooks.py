@@ -115,7 +115,9 @@ def test_the_usual_path_imports_nothing_slow(event, dh, repo):
     (repo / "limits.py").write_text("MAX_ITEMS = 50\n")
     dh("config", "set", "brief.max_bytes", 4000)
     dh.remember("MAX_ITEMS in limits.py is 50.")
-    program = f"import sys; sys.path[0:0] = [{str(ROOT)!r}]; from dreamhooks.events._dispatch import main; main({event!r})"
+    program = (
+        f"import sys; sys.path += [{str(ROOT)!r}]; import dreamhooks.events._dispatch as d; d.main({event!r})"
+    )
     payload = {"session_id": "s", "cwd": str(repo), "transcript_path": "/t", "prompt": "No, that's wrong"}
     done = subprocess.run(
         [sys.executable, "-I", "-S", "-c", f"{program}; print(*sys.modules, file=sys.stderr)"],

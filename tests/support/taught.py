@@ -1,12 +1,24 @@
 """A stand-in model behind the stand-in API. It states the lessons that a test teaches it, and nothing else."""
 
 import re
+from functools import partial
 
 from tests.support.api import material, schema, schema_title
+
+_NO_OBJECTION = {
+    "Mappings": ("mappings", {"verdict": "independent", "anchors": []}),
+    "Verdicts": ("verdicts", {"verdict": "keep", "quotes": [], "text": ""}),
+    "Curation": ("decisions", {"action": "keep", "others": [], "text": ""}),
+    "Classifications": ("classifications", {"importance": 5, "scope": "project", "shareable": False}),
+}
 
 
 def lesson(quote, text, kind="rule", quality=5, **fields):
     return {"quote": quote, "text": text, "kind": kind, "quality": quality, **fields}
+
+
+def _about_each_memory(name, fields, text):
+    return {name: [{"memory": label, **fields} for label in dict.fromkeys(re.findall(r"\bM\d+\b", text))]}
 
 
 class TaughtModel:
@@ -35,6 +47,7 @@ class TaughtModel:
         if self.failure:
             return self.failure
         own = {"Extraction": self._extract, "Retrospective": self._look_back, "Judgements": self._judge}
+        own |= {title: partial(_about_each_memory, *shape) for title, shape in _NO_OBJECTION.items()}
         answer = (own | self.answers).get(title, lambda _: {})(text)
         lists = {
             name: [] for name, field in schema(body)["properties"].items() if field.get("type") == "array"
