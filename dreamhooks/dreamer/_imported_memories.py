@@ -15,11 +15,12 @@ from dreamhooks.sources.importers._importer import Entry
 # Two tools may have drawn on one session, so all imports together are one witness.
 _LINEAGE = "import"
 _MAX_TOPIC_CHARS = 256
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 def as_memories(entry: Entry) -> Iterator[Memory]:
     """More than one if it is too long for one."""
-    text = _clean(entry.text).replace("\r\n", "\n").strip()
+    text = _clean(_COLOUR.sub("", entry.text).replace("\xa0", " ")).replace("\r\n", "\n").strip()
     at = entry.at if 0 < entry.at <= now() else now()
     for part in [text] if entry.kind in ("note", "primer") else _parts(text):
         said = Evidence(

@@ -103,6 +103,13 @@ def test_files_saved_on_windows_read_like_clean_ones(take, source, content, enco
     assert texts(take(source)) == TEXTS
 
 
+def test_pasted_text_reads_like_typed_text(take, source):
+    source.write_text("- \x1b[32mNever\xa0round\x1b[0m here.\n")
+    assert [(each["kind"], each["text"]) for each in take(source)["memories"]] == [
+        ("rule", "Never round here.")
+    ]
+
+
 def test_notes_keep_the_words_that_give_them_their_meaning(take, source):
     source.write_text(
         "Leave alone:\n- vendor/\n\nBuild with\n\n```\nmake all\n```\n\n## Don't\n- Mock the till\n"
@@ -279,11 +286,12 @@ def test_a_database_is_left_untouched_and_its_wal_is_read(take, source, sandbox,
         (None, "There is no file"),
         (b"", "is empty"),
         (b'{"type": "user", "message": "- hello"}\n', "not a store that can be imported"),
+        (b'[{"id": "evt_1"}]', "one object on each line"),
         (bytes(range(256)) * 4, "neither a SQLite database nor text"),
         (b"SQLite format 3\0" + b"\xff" * 5_000, "cannot be read"),
         (b"- note\n" * 300_000, "limit of 2,000,000 bytes"),
     ],
-    ids=["missing", "empty", "transcript", "binary", "damaged", "huge"],
+    ids=["missing", "empty", "transcript", "array", "binary", "damaged", "huge"],
 )
 def test_bad_input_is_named_and_nothing_is_stored(repo, source, sandbox, capsys, content, message):
     if content is not None:

@@ -35,8 +35,15 @@ def open_source(typed: str, project: Project) -> Iterator[tuple[Importer, Source
             if importer := next((each for each in importers if each.recognises(source)), None):
                 yield importer, source
                 return
+    if not (source.text.strip() or source.db or source.is_folder):
+        raise UsageError(f"{typed} is empty.", "There is nothing to import.")
+    if re.match(r'\s*(?:```\w*\s*\{"|\[\s*\{|\{\s*\n)', source.text):
+        raise UsageError(
+            f"{typed} is JSON in an array, in a code fence or over several lines.",
+            "A dreamd log or an export has one object on each line and nothing else.",
+        )
     raise UsageError(
-        f"{typed} is empty, or not a store that can be imported.",
+        f"{typed} is not a store that can be imported.",
         f"These are: {', '.join(importer.name for importer in importers)}.",
     )
 
@@ -82,7 +89,7 @@ def _text(path: str) -> str:
         return decode(data).text
     raise UsageError(
         f"{path} is neither a SQLite database nor text in an encoding that can be recognised.",
-        "Unpack it if it is compressed, or save it as UTF-8.",
+        "Unpack it if it is compressed, or save it as UTF-8 without NUL bytes.",
     )
 
 
