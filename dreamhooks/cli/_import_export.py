@@ -7,6 +7,7 @@ import typer
 from dreamhooks.cli._invocation import SLASH, changing_store, current_project, is_person
 from dreamhooks.cli._output import AsJson, say, show, show_json, show_rows
 from dreamhooks.core._errors import UsageError, spell
+from dreamhooks.core._guard import approved_guard
 from dreamhooks.core._prompting import one_line, shorten
 from dreamhooks.core._wording import counted
 from dreamhooks.store._memories import count_by_status, memories_with_status
@@ -55,9 +56,7 @@ def import_(
     _show_plan(plan, dry_run)
     if plan.unapproved:
         line = spell(f"`dreamhooks import {path}`", "/dream")
-        show(
-            f"Only the user restores approvals, pins and rejections ({plan.unapproved:,}). Ask them to type {line}."
-        )
+        show(f"Only the user restores approvals, pins, guards and rejections. Ask them to type {line}.")
     if run:
         say(f"`dreamhooks undo {run}` takes it back.")
 
@@ -109,6 +108,9 @@ def _show_plan(plan: "Plan", dry_run: bool) -> None:
     show_rows(((m.id, m.kind, shorten(one_line(m.text), 100)) for m in newest[:_MOST_SHOWN]), "  ")
     if len(newest) > _MOST_SHOWN:
         show(f"  and {len(newest) - _MOST_SHOWN:,} more{', which --json lists' if dry_run else ''}")
+    for edit in plan.edits:
+        if guard := approved_guard(edit.after):
+            show(f"The guard of {edit.memory.id} {guard.meaning}{' (paused)' * guard.paused}.")
     for reason, words in _REASONS.items():
         if plan.left[reason]:
             show(f"Left out: {plan.left[reason]:,} {words}.")

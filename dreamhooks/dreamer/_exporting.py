@@ -42,6 +42,7 @@ def save_export(typed: str, text: str, *, force: bool) -> str:
 
 
 def _bullet(memory: Memory) -> str:
-    text = f"{memory.text}\nWaits until: {memory.condition}" if memory.condition else memory.text
+    waits = memory.kind == "note" and memory.condition
+    text = f"{memory.text}\nWaits until: {memory.condition}" if waits else memory.text
     indented = textwrap.indent(text, "  ")
     return f"- \n{indented}" if text.startswith(("```", "~~~")) else f"- {indented.lstrip()}"

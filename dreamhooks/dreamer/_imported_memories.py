@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dreamhooks.core._clock import now
+from dreamhooks.core._guard import guard_of
 from dreamhooks.core._instructions import is_instruction
 from dreamhooks.core._memory import MAX_TEXT_CHARS, Anchor, Evidence, Memory, memory_id, text_key
 from dreamhooks.core._quotes import MAX_QUOTE_CHARS
@@ -54,10 +55,10 @@ def redacted(memory: Memory) -> Memory:
 
 
 def without_approval(memory: Memory) -> Memory:
-    """With the trust that its evidence alone earns."""
+    """With no pin or guard, and the trust that its evidence alone earns."""
     if memory.trust == "approved":
         memory = replace(memory, trust="confirmed" if memory.witnesses >= 2 else "observed")
-    return replace(memory, pinned=False)
+    return replace(memory, pinned=False, condition="" if guard_of(memory) else memory.condition)
 
 
 def _clean(text: str) -> str:

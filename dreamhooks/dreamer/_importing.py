@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from dreamhooks.core._change import Change, Edit, revise
+from dreamhooks.core._guard import guard_of
 from dreamhooks.core._memory import Anchor, Memory, text_key
 from dreamhooks.core._project import Project
 from dreamhooks.core._quotes import quotes_overlap
@@ -186,5 +187,6 @@ def _decision(here: Memory, exported: Memory) -> Edit | None:
         return revise(here, status="forgotten")
     if exported.status == "active" and exported.is_protected:
         trust = "approved" if exported.trust == "approved" else here.trust
-        return revise(here, status="active", trust=trust, pinned=exported.pinned)
+        condition = exported.condition if guard_of(exported) else here.condition
+        return revise(here, status="active", trust=trust, pinned=exported.pinned, condition=condition)
     return None

@@ -5,6 +5,7 @@ import pytest
 
 from dreamhooks.cli._app import execute
 from dreamhooks.core._change import Change, Edit
+from dreamhooks.core._guard import Guard
 from dreamhooks.core._memory import Anchor
 from dreamhooks.core._project import find_project
 from dreamhooks.dreamer._commit import commit_changes
@@ -13,6 +14,8 @@ from dreamhooks.store._profile import PROFILE_HOME
 from dreamhooks.store._proposals import add_proposal
 from dreamhooks.store._schema import open_store
 from tests.support.dreaming import make_memory, store_memories, stored_memories
+
+GUARD = Guard(("run npm install",)).condition
 
 
 @pytest.fixture
@@ -31,7 +34,7 @@ def move(repo, tmp_path, monkeypatch):
 def variety():
     rule = make_memory("Use cents.\n価格\u2028\x9b", "rule", trust="approved", pinned=True, topic="py::money")
     return [
-        replace(rule, anchors=(Anchor("cart.py", "UNIT", "100"),), mapped=True),
+        replace(rule, anchors=(Anchor("cart.py", "UNIT", "100"),), mapped=True, condition=GUARD),
         make_memory("Prices are cents", status="merged", replaced_by=rule.id),
         make_memory("Prices are floats", status="replaced", replaced_by=rule.id),
         make_memory("The till is new", status="archived", trust="confirmed"),
@@ -67,9 +70,11 @@ def test_an_agent_restores_no_approval_and_the_user_can_complete_it(repo, move, 
     monkeypatch.setenv("CLAUDECODE", "1")
     assert execute(["import", str(file)]) == 0
     assert [memory.is_protected for memory in stored_memories(repo, None)] == [False] * len(before)
+    assert GUARD not in [memory.condition for memory in stored_memories(repo)]
     assert "`/dream import " in capsys.readouterr().out
     monkeypatch.delenv("CLAUDECODE")
     assert execute(["import", str(file)]) == 0
+    assert "denies running `npm install`" in capsys.readouterr().out
     assert stored_memories(repo, None) == before
 
 
