@@ -32,7 +32,6 @@ class _Reader:
     def commands(self, *, in_parentheses: bool = False) -> None:
         self._descend()
         text, words = self._text, self._begin()
-        open_cases = 0
         while self._at < len(text):
             char = text[self._at]
             if char in " \t\r" or text.startswith("\\\n", self._at):
@@ -43,33 +42,38 @@ class _Reader:
             elif char in "<>" or text.startswith("&>", self._at):
                 self._redirection(words)
             elif char in "\n;&|":
-                ends_branch = open_cases and text.startswith((";;", ";&"), self._at)
-                self._at += 2 if ends_branch else 1
-                if char == "\n":
-                    self._heredoc_bodies()
+                self._separator()
                 words = self._begin()
-                if ends_branch:
-                    open_cases -= self._skip_case_pattern()
             elif char == "(":
                 self._group(words)
                 words = self._begin()
             elif char == ")":
-                if not in_parentheses:
-                    raise _Unparsable
-                self._at += 1
-                self._depth -= 1
-                return
+                break
             else:
-                word = self._word()
-                if not (word.isdigit() and text.startswith(("<", ">"), self._at)):
-                    words.append(word)
-                if word == "in" and words[-3:-2] == ["case"] and words[0] in ("case", "do", "then", "else"):
-                    words = self._begin()
-                    open_cases += 1 - self._skip_case_pattern()
-                elif open_cases and words == ["esac"]:
-                    open_cases -= 1
-        if in_parentheses:
+                words = self._add_word(words)
+        if in_parentheses != (self._at < len(text)):
             raise _Unparsable
+        self._at += 1
+        self._depth -= 1
+
+    def _separator(self) -> None:
+        if self._text.startswith((";;", ";&"), self._at):
+            self._at += 2
+            self._skip_case_pattern()
+            return
+        self._at += 1
+        if self._text[self._at - 1] == "\n":
+            self._heredoc_bodies()
+
+    def _add_word(self, words: list[str]) -> list[str]:
+        """Returns the command that the next word belongs to."""
+        word = self._word()
+        if not (word.isdigit() and self._text.startswith(("<", ">"), self._at)):
+            words.append(word)
+        if word == "in" and words[-3:-2] == ["case"] and words[0] in ("case", "do", "then", "else"):
+            self._skip_case_pattern()
+            return self._begin()
+        return words
 
     def _begin(self) -> list[str]:
         self._found.append([])
@@ -80,15 +84,11 @@ class _Reader:
         if self._depth > _MAX_DEPTH:
             raise _Unparsable
 
-    def _skip_case_pattern(self) -> bool:
-        """Returns whether the `case` ended instead."""
+    def _skip_case_pattern(self) -> None:
         while self._text[self._at : self._at + 1].isspace():
             self._at += 1
-        if self._text.startswith("esac", self._at):
-            self._at += 4
-            return True
-        self._up_to(")")
-        return False
+        if not self._text.startswith("esac", self._at):
+            self._up_to(")")
 
     def _group(self, words: list[str]) -> None:
         if self._text.startswith("((", self._at) or (words and words[-1].endswith("=")):
@@ -160,7 +160,8 @@ class _Reader:
 
     def _expanded(self, closer: str) -> str:
         """Text in which only substitutions are special: up to `closer`, or with none to the end."""
-        text, parts = self._text, []
+        text = self._text
+        parts: list[str] = []
         while self._at < len(text):
             char = text[self._at]
             self._at += 1

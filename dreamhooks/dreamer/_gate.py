@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from dreamhooks.core._change import Change, Edit
+from dreamhooks.core._guard import approved_guard, guard_of
 from dreamhooks.core._memory import MAX_TEXT_CHARS, Memory
 from dreamhooks.core._prompting import shorten
 from dreamhooks.core._quotes import find_quote
@@ -23,6 +24,7 @@ def decide(change: Change, *, review_everything: bool = False) -> Verdict:
         or (review_everything and is_visible)
         or any(not file.ours for file in change.files)
         or any(map(_touches_the_users, change.edits))
+        or any(map(_touches_a_guard, change.edits))
     )
     return Verdict("propose" if needs_approval else "apply")
 
@@ -61,6 +63,12 @@ def _touches_the_users(edit: Edit) -> bool:
         return after is not None and after.is_protected
     return after is None or any(
         getattr(before, name) != getattr(after, name) for name in ("text", "status", "trust", "pinned")
+    )
+
+
+def _touches_a_guard(edit: Edit) -> bool:
+    return guard_of(edit.before) != guard_of(edit.after) or approved_guard(edit.before) != approved_guard(
+        edit.after
     )
 
 

@@ -9,6 +9,7 @@ from dreamhooks.core._memory import Anchor
 from dreamhooks.core._prompting import one_line
 from dreamhooks.core._terms import key_terms
 from dreamhooks.recall._section import Drafting, Entry, Section
+from dreamhooks.recall._sinking import HAS_SUNK
 
 _RECENT, _AGEING = 30 * DAY, 90 * DAY
 # More than the largest brief holds, so that others can step in for entries that are withheld.
@@ -19,7 +20,7 @@ _ALIKE = 0.6  # shared terms over all terms
 _RANKED = f"""
     SELECT id, text, kind, trust, pinned, home, anchors, confirmed_at FROM memories
     WHERE status = 'active' AND kind NOT IN ('note', 'primer')
-    ORDER BY pinned DESC, trust = 'observed', quality * CASE
+    ORDER BY pinned DESC, {HAS_SUNK}, trust = 'observed', quality * CASE
         WHEN (kind = 'rule' AND trust != 'observed') OR confirmed_at > :now - {_RECENT} THEN 1.0
         WHEN confirmed_at > :now - {_AGEING} THEN 0.8 ELSE 0.5 END DESC,
         confirmed_at DESC, id

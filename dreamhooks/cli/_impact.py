@@ -1,0 +1,119 @@
+"""`impact`."""
+
+from typing import TYPE_CHECKING
+
+import typer
+
+from dreamhooks.cli._invocation import current_project
+from dreamhooks.cli._output import AsJson, say, show, show_json, show_rows
+from dreamhooks.core._prompting import shorten
+from dreamhooks.core._wording import counted
+
+if TYPE_CHECKING:
+    from dreamhooks.dreamer._impact import Impact, Rate
+
+commands = typer.Typer()
+
+_MOST_WEEKS, _MOST_LESSONS, _TEXT_CHARS = 12, 15, 100
+_VERDICTS = {
+    "too few": "That is too few to compare.",
+    "no clear change": "Chance could explain the difference.",
+    "fewer": "That is fewer than chance would explain.",
+    "more": "That is more than chance would explain.",
+}
+
+
+@commands.command()
+def impact(as_json: AsJson = False) -> None:
+    """Show from your own history whether the mistakes stopped, and what that cost."""
+    from dreamhooks.dreamer._impact import measure_impact
+
+    measured = measure_impact(current_project())
+    if as_json:
+        show_json(measured)
+        return
+    for part in (_corrections, _lessons, _guards, _costs):
+        part(measured)
+        show()
+    show("\n".join(measured["caveats"]))
+
+
+def _corrections(measured: "Impact") -> None:
+    weeks, trend = measured["weeks"], measured["trend"]
+    if not weeks:
+        say("No prompts have been read yet, so there is nothing to count. `dreamhooks dream` reads them.")
+        return
+    show("Corrections per hundred prompts, by week")
+    show_rows(
+        ((w["week"], _rate(w), "too few to mean much" * w["too_few"]) for w in weeks[-_MOST_WEEKS:]), "  "
+    )
+    if len(weeks) > _MOST_WEEKS:
+        show(f"  --json also has {counted(len(weeks) - _MOST_WEEKS, 'earlier week')}.")
+    if trend["since"]:
+        show(
+            f"  Before the first delivery on {trend['since'][:10]}: {_rate(trend['before'])}. "
+            f"Since: {_rate(trend['after'])}. {_VERDICTS[trend['verdict']]}"
+        )
+    else:
+        show("  Nothing has been delivered yet, so these are your starting figures.")
+
+
+def _rate(rate: "Rate") -> str:
+    return (
+        f"{rate['per_hundred']} ({rate['corrections']:,} of {rate['prompts']:,})"
+        if rate["prompts"]
+        else "no prompts"
+    )
+
+
+def _lessons(measured: "Impact") -> None:
+    lessons = measured["lessons"]
+    show("Times you said each lesson" if lessons else "No lesson has been learned from your words yet.")
+    rows = [
+        (
+            each["id"],
+            f"{each['before']} in {counted(each['sessions_before'], 'session')}",
+            f"{each['after']} in {each['sessions_after']}" + "*" * each["too_few"],
+            each["despite_delivery"],
+            shorten(each["text"], _TEXT_CHARS),
+        )
+        for each in lessons[:_MOST_LESSONS]
+    ]
+    if rows:
+        show_rows([("id", "before it was learned", "after", "although delivered", "lesson"), *rows], "  ")
+    if any(each["too_few"] for each in lessons[:_MOST_LESSONS]):
+        show("  * Too few to tell whether it stopped.")
+    if len(lessons) > _MOST_LESSONS:
+        show(f"  --json has all {len(lessons):,}.")
+    if sunk := measured["sunk"]:
+        show(
+            f"  {counted(len(sunk), 'lesson')} sank to the end of the brief: {' '.join(sunk[:_MOST_LESSONS])}"
+        )
+
+
+def _guards(measured: "Impact") -> None:
+    guards = measured["guards"]
+    say("Guards fired" if guards else "There are no guards. `dreamhooks guard add pnpm, not npm` adds one.")
+    show_rows(
+        ((g["id"], g["state"], counted(g["fired"], "time"), shorten(g["text"], _TEXT_CHARS)) for g in guards),
+        "  ",
+    )
+
+
+def _costs(measured: "Impact") -> None:
+    context, money = measured["context"], measured["money"]
+    show(
+        f"Context spent: {counted(context['characters'], 'character')} in {counted(context['sessions'], 'session')}"
+        + (f", {context['characters_per_session']:,} a session" if context["sessions"] else "")
+    )
+    show_rows(
+        (
+            (each["channel"], counted(each["deliveries"], "item"), counted(each["characters"], "character"))
+            for each in context["channels"]
+        ),
+        "  ",
+    )
+    show(
+        f"Money spent: ${money['dollars']:.4f} on {counted(money['calls'], 'model call')} "
+        f"({counted(money['tokens'], 'token')})"
+    )
