@@ -8,6 +8,7 @@ FTS5 runs in this process on an open connection; the server's time includes the 
 
 import argparse
 import json
+import math
 import os
 import random
 import re
@@ -87,6 +88,12 @@ def resident_megabytes(server):
     return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(server.pid)])) * 1024 / 1e6
 
 
+def cpu_seconds(server):
+    """Steadier than the clock on a busy machine. Only Linux tells."""
+    path = Path(f"/proc/{server.pid}/schedstat")
+    return int(path.read_text().split()[0]) / 1e9 if path.exists() else math.nan
+
+
 def plain_search(db, words):
     expression = " OR ".join(f'"{word}"' for word in words)
     return db.execute("SELECT text FROM plain(?) ORDER BY rank LIMIT 5", (expression,)).fetchall()
@@ -95,19 +102,22 @@ def plain_search(db, words):
 def compare(server, plain, queries):
     """Each query is timed once on either side, in turn."""
     ours, theirs = [], []
+    server_cpu, plain_cpu = -cpu_seconds(server), 0
     for words in queries:
         ours.append(milliseconds(call, server, "search_nodes", query=" ".join(words)))
+        plain_cpu -= time.process_time()
         theirs.append(milliseconds(plain_search, plain, words))
+        plain_cpu += time.process_time()
+    server_cpu += cpu_seconds(server)
     ours, theirs = statistics.median(ours), statistics.median(theirs)
-    return f"{ours:6.2f} ms against {theirs:6.2f} ms, ratio {ours / theirs:.2f}"
+    return f"{ours:6.2f} ms against {theirs:6.2f} ms, ratio {ours / theirs:.2f}, of CPU time {server_cpu / plain_cpu:.2f}"
 
 
 def measure(folder, plain, query_sets):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([LAUNCHER, "mcp", "--project", folder], **pipes) as server:
-        print(
-            f"  first search, which builds the index: {milliseconds(call, server, 'search_nodes', query='file'):.0f} ms"
-        )
+        first = milliseconds(call, server, "search_nodes", query="file")
+        print(f"  first search, which builds the index: {first:.0f} ms")
         for name, queries in query_sets.items():
             print(f"  {name:26}{compare(server, plain, queries)}")
         print(f"  resident when idle: {resident_megabytes(server):.1f} MB")

@@ -10,6 +10,7 @@ from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._files import remove_file
 from dreamhooks.core._memory import Memory
 from dreamhooks.core._project import Project
+from dreamhooks.recall._child import run_child
 from dreamhooks.recall._index import Entry, Facts, Index
 from dreamhooks.recall._stems import Stemmer
 
@@ -84,8 +85,6 @@ class Home(ABC):
         """Python would keep the memory that a large build takes for as long as this process lives."""
         if not (self._path and self.is_large()):
             return False
-        from dreamhooks.recall._child import run_child
-
         run_child(type(self).__module__, self._project.root)
         return self.catch_up(index)
 
@@ -103,7 +102,7 @@ def entry_of(memory: Memory, recurrence: int, order: int, *, group: int = 0, bod
     learned = (first.at, first.position or order) if first else (memory.created_at, order)
     facts = Facts(memory.confirmed_at, memory.pain, memory.importance, recurrence, episode, *learned, group)
     facts = facts._replace(position=facts.position % 2**32)
-    return Entry(memory.id, f"{memory.text} {memory.topic}", facts, body)
+    return Entry(memory.id, memory.text, memory.topic, facts, body)
 
 
 def checksum(text: str) -> int:

@@ -43,6 +43,7 @@ _COLUMNS = {
 }
 _EPISODE_GAP_SECONDS = 1_800
 _BATCH = 1_000
+IN_TOPIC = "#"  # starts the stems of a topic, which are a field of their own
 
 
 class Facts(NamedTuple):
@@ -59,6 +60,7 @@ class Facts(NamedTuple):
 class Entry(NamedTuple):
     id: str
     text: str
+    topic: str
     facts: Facts
     body: bytes = b""  # the owner's own
 
@@ -144,9 +146,9 @@ class Index:
         while batch := {entry.id: entry for entry in islice(entries, _BATCH)}:
             replaced.difference_update(batch)
             slots = [self._put(entry) for entry in batch.values()]
-            texts = {slot: e.text for slot, e in zip(slots, batch.values(), strict=True) if slot is not None}
-            self._unindex(texts)
-            self._index(texts)
+            changed = {slot: e for slot, e in zip(slots, batch.values(), strict=True) if slot is not None}
+            self._unindex(changed)
+            self._index(changed)
         gone = [slot for entry_id in replaced if (slot := self.slot_of(entry_id)) is not None]
         self._unindex(gone)
         self._db.executemany("DELETE FROM entries WHERE slot = ?", [(slot,) for slot in gone])
@@ -165,18 +167,19 @@ class Index:
         for name, value in zip(Facts._fields, entry.facts, strict=True):
             columns[name][slot] = value
         columns["body_version"][slot] = zlib.crc32(entry.body)
-        version = zlib.crc32(entry.text.encode("utf-8", "replace"))
+        version = zlib.crc32(f"{entry.text}\0{entry.topic}".encode("utf-8", "replace"))
         is_indexed = columns["length"][slot] and columns["text_version"][slot] == version
         columns["text_version"][slot] = version
         return None if is_indexed else slot
 
-    def _index(self, texts: dict[int, str]) -> None:
-        terms = {slot: split_terms(text) for slot, text in texts.items()}
-        stem_of = self._stemmer.stems(term for each in terms.values() for term in each)
+    def _index(self, entries: dict[int, Entry]) -> None:
+        terms = {slot: (split_terms(entry.text), split_terms(entry.topic)) for slot, entry in entries.items()}
+        stem_of = self._stemmer.stems(term for text, topic in terms.values() for term in text + topic)
         added: defaultdict[str, Postings] = defaultdict(lambda: Postings(array("I"), array("I")))
-        for slot, each in terms.items():
-            counts = Counter(map(stem_of.__getitem__, each))
-            self.columns["length"][slot] = len(each) or 1
+        for slot, (text, topic) in terms.items():
+            counts = Counter(map(stem_of.__getitem__, text))
+            counts.update({IN_TOPIC + stem_of[term]: 1 for term in topic})
+            self.columns["length"][slot] = len(text) or 1
             self._db.execute("UPDATE entries SET stems = ? WHERE slot = ?", (" ".join(counts), slot))
             for stem, count in counts.items():
                 added[stem].slots.append(slot)

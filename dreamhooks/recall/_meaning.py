@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import IO, Any
 
 from dreamhooks.core._project import Project
-from dreamhooks.recall._child import start_child
+from dreamhooks.recall._child import child_command
 from dreamhooks.store._notices import post_notice, withdraw_notice
 
 _RETRY_SECONDS = 300
@@ -75,7 +75,8 @@ class Meaning:
     def _ask(self, request: bytes) -> dict[str, Any]:
         """Empty if the child has ended. Raises queue.Empty while it is busy."""
         if not self._child:
-            self._child = start_child("dreamhooks.embeddings._child", self._project.root)
+            command = child_command("dreamhooks.embeddings._child", self._project.root)
+            self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
             assert self._child.stdout
             self._answers = lines_of(self._child.stdout)
         if self._is_behind and "cosines" not in (late := self._receive(0)):

@@ -3,15 +3,16 @@
 import math
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import compress
+from itertools import compress, product
 from operator import mul
 
-from dreamhooks.recall._index import Index, Postings
+from dreamhooks.recall._index import IN_TOPIC, Index, Postings
 from dreamhooks.recall._salience import Salience
 
 # Anserini's defaults. A memory is short, and a longer one says more, so length costs little.
 _K1 = 0.9
 _B = 0.4
+_TOPIC_SHARE = 0.5
 _CONTEXT_SHARE = 0.4
 _LEAST_COSINE = 0.25
 _FACTOR_SECONDS = 3_600
@@ -80,17 +81,19 @@ class Matches:
         return index.derived[key]
 
 
-def match_all(indexes: Sequence[Index], stems: Mapping[str, bool]) -> list[Matches]:
+def match_all(indexes: Sequence[Index], stems: Mapping[str, bool], *, topics: bool) -> list[Matches]:
     """`stems` says of each stem whether it stands for all that start with it."""
     count = sum(index.count for index in indexes)
     mean_length = sum(index.total_length for index in indexes) / count if count else 1
     weighted: list[list[tuple[float, Postings]]] = [[] for _ in indexes]
-    for stem, prefix in stems.items():
-        found = [index.postings(stem, prefix=prefix) for index in indexes]
+    fields = {"": 1.0, IN_TOPIC: _TOPIC_SHARE} if topics else {"": 1.0}
+    for (stem, prefix), (field, share) in product(stems.items(), fields.items()):
+        found = [index.postings(field + stem, prefix=prefix) for index in indexes]
         holders = sum(len(postings.slots) for postings in found)
         rarity = math.log(1 + (count - holders + 0.5) / (holders + 0.5))
         for terms, postings in zip(weighted, found, strict=True):
-            terms.append((rarity * (_K1 + 1), postings))
+            if postings.slots:
+                terms.append((share * rarity * (_K1 + 1), postings))
     return [Matches(index, terms, mean_length) for index, terms in zip(indexes, weighted, strict=True)]
 
 

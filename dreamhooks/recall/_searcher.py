@@ -110,10 +110,12 @@ class Searcher:
             ]
             if not (homes and stems and limit > 0):
                 return []
-            matches = match_all([index for _, index in homes], stems)
+            settings = load_settings(self._project)
+            topics = settings["search.salience"] != "dreamd"  # dreamd searches the content alone
+            matches = match_all([index for _, index in homes], stems, topics=topics)
             count = max(_FEWEST_CANDIDATES, 2 * limit)
             while True:
-                ranked, hits = self._rank(query, matches, count), list[Hit]()
+                ranked, hits = self._rank(query, settings, matches, count), list[Hit]()
                 is_everything = len(ranked) < count
                 while ranked and (missing := limit - len(hits)):
                     hits += self._hits(homes, ranked[:missing])
@@ -123,9 +125,9 @@ class Searcher:
                 count *= 4  # too many were overruled
         return self._with_freshness(hits)
 
-    def _rank(self, query: str, matches: list[Matches], count: int) -> list[_Candidate]:
+    def _rank(self, query: str, settings: Settings, matches: list[Matches], count: int) -> list[_Candidate]:
         """At least `count`, if that many match."""
-        settings, instant = load_settings(self._project), now()
+        instant = now()
         salience: Salience = dreamd_salience if settings["search.salience"] == "dreamd" else bounded_salience
         best = [each.best(count, salience, instant) for each in matches]
         if salience is dreamd_salience:

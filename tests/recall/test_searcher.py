@@ -197,6 +197,14 @@ def test_a_setting_gives_the_formula_of_dreamd(repo, sandbox, searcher):
     assert all(hit.score == hit.bm25 * hit.salience for hit in (top, *rest))
 
 
+def test_a_topic_is_searched_too_unless_ranking_as_dreamd(repo, sandbox, searcher):
+    log(repo, "Billing runs at night.", "jobs", days_ago=1)
+    log(repo, "Amounts are in cents.", "shop::billing")
+    assert found(searcher, "billing") == ["Billing runs at night.", "Amounts are in cents."]
+    set_search(sandbox, 'salience = "dreamd"')
+    assert found(searcher, "billing") == ["Billing runs at night."]
+
+
 def test_a_match_gains_from_what_was_learned_beside_it(repo, searcher):
     def learned(text, session, line):
         return make_memory(text, evidence=(Evidence(session, line, text, NOW),))
