@@ -86,7 +86,7 @@ TASK = Task(
     NAME,
     "Holds auto memory and other written notes against what happened since.",
     order=50,
-    schedule="0 2 * * *",
+    schedule="0 2 * * 0",
     plan=plan,
     work=work,
     unit="record",
