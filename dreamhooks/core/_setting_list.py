@@ -46,6 +46,22 @@ SETTINGS = {
     ),
     "brief.max_bytes": Setting(6144, "The size of the brief. 0 means the client's cap.", within=(0, 100_000)),
     "brief.personal": Setting(False, "Put .agent/personal/PREFERENCES.md in the brief.", guarded=True),
+    "recall.prompts": Setting(True, "Add a memory or a past decision that a prompt strongly matches."),
+    "recall.files": Setting(True, "Give a file's gotchas when it is first read or edited."),
+    "recall.fixes": Setting(True, "Give the fix that worked before when a command fails."),
+    "recall.subagents": Setting(True, "Start subagents with the standing rules."),
+    "recall.session_chars": Setting(
+        12_000, "Characters that those four may add between compactions.", within=(0, 1_000_000)
+    ),
+    "record.max_megabytes": Setting(
+        100,
+        "About how much disk the record may take. The oldest goes first.",
+        within=(1, 10_000),
+        guarded=True,
+    ),
+    "record.retention_days": Setting(
+        0, "How long conversations and commits are kept. 0 means no limit.", within=(0, 36_500), guarded=True
+    ),
     "inject_docs": Setting(True, "Put ARCHITECTURE.md and STRUCTURE.md, or their outlines, in the brief."),
     "mural.enabled": Setting(False, "Keep a picture of the memories that the brief has no room for."),
     "search.salience": Setting("boost", "A bounded boost, or dreamd's formula.", choices=("boost", "dreamd")),

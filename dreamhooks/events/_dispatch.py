@@ -10,7 +10,7 @@ MAX_INPUT_BYTES = 16_000_000
 _MODULES = {
     "SessionStart": "_session_start",
     "UserPromptSubmit": "_prompt",
-    "PreToolUse": "_allow_tool",
+    "PreToolUse": "_before_tool",
     "Stop": "_stop",
     "SessionEnd": "_stop",
 }
@@ -26,7 +26,7 @@ def main(event_name: str) -> None:
         if output:
             sys.stdout.write(dump_object(output))
             sys.stdout.flush()
-    except OSError:
+    except (OSError, UnicodeEncodeError):  # the second is a path that no file can have
         pass  # a full or read-only disk cannot take a log either, and the sweep finds unqueued sessions
     except Exception as error:
         from dreamhooks.core._bug_log import log_bug

@@ -22,3 +22,7 @@ class Event:
         launched_in = os.environ.get("CLAUDE_PROJECT_DIR")
         project = find_project(self.text("cwd") or launched_in or os.getcwd())
         return find_project(launched_in) if launched_in and not project.git_dir else project
+
+
+def added_context(event_name: str, text: str) -> dict[str, object] | None:
+    return {"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}} if text else None

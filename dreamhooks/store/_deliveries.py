@@ -54,7 +54,10 @@ def record_compaction(project: Project, session: str) -> None:
 
 
 def since_compaction(project: Project, session: str, agent: str = "") -> tuple[dict[str, str], int]:
-    """The items in this context, each with its last channel, and what the session has spent of its budget."""
+    """The items in this context, each with its last channel, and what the session has spent of its budget.
+
+    A file whose gotchas were given is among them as "file PATH".
+    """
     items: dict[str, str] = {}
     spent = 0
     for delivery in _read(_path(project, session), session):
@@ -63,6 +66,8 @@ def since_compaction(project: Project, session: str, agent: str = "") -> tuple[d
             continue
         if delivery.agent == agent:
             items[delivery.item] = delivery.channel
+            if delivery.channel == "file":
+                items[f"file {delivery.why}"] = "file"
         if delivery.channel in _BUDGETED:
             spent += delivery.characters
     return items, spent

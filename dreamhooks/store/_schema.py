@@ -44,6 +44,16 @@ _FORMAT_1 = (
         key TEXT PRIMARY KEY, session TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
         first_turn INTEGER NOT NULL, last_turn INTEGER NOT NULL, tokens INTEGER NOT NULL)""",
     "CREATE INDEX windows_by_session ON windows (session)",
+    """CREATE TABLE record (
+        id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, kind TEXT NOT NULL, source TEXT NOT NULL,
+        at REAL NOT NULL, first_turn INTEGER NOT NULL, last_turn INTEGER NOT NULL,
+        first_line INTEGER NOT NULL, last_line INTEGER NOT NULL, decides INTEGER NOT NULL,
+        revises INTEGER NOT NULL, size INTEGER NOT NULL, cues TEXT NOT NULL, anchors TEXT NOT NULL,
+        text TEXT NOT NULL)""",
+    "CREATE INDEX record_by_source ON record (source)",
+    "CREATE INDEX record_fixes ON record (at, cues) WHERE kind = 'fix'",
+    "CREATE VIRTUAL TABLE record_index USING fts5 (terms, tokenize = 'porter unicode61')",
+    "CREATE TABLE dropped (key TEXT PRIMARY KEY, lineage TEXT NOT NULL) WITHOUT ROWID",
     "CREATE TABLE finished_jobs (task TEXT NOT NULL, key TEXT NOT NULL, PRIMARY KEY (task, key)) WITHOUT ROWID",
     """CREATE TABLE failed_jobs (
         task TEXT NOT NULL, key TEXT NOT NULL, attempts INTEGER NOT NULL, error TEXT NOT NULL,
