@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from dreamhooks.core._change import Change
 from dreamhooks.core._project import Project
 from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._backlog import Waiting
@@ -37,21 +38,18 @@ class Report:
         edits = [edit for entry in applied for edit in entry.change.edits]
         first = {edit.memory.id: edit.before for edit in reversed(edits)}
         last = {edit.memory.id: edit.after for edit in edits}
-        mattered = {
-            edit.memory.id
-            for edit in edits
-            for state in (first[edit.memory.id], last[edit.memory.id])
-            if state and state.status == "active"
-        }
-        return [
-            entry
-            for entry in applied
-            if entry.change.files
-            or (
-                (entry.change.verb == "confirmed" or any(edit.is_visible for edit in entry.change.edits))
-                and entry.change.edits[0].memory.id in mattered
-            )
-        ]
+        were_active, are_active = (
+            {memory for memory, state in states.items() if state and state.status == "active"}
+            for states in (first, last)
+        )
+
+        def is_news(change: Change) -> bool:
+            if change.verb == "confirmed":  # of a memory that is new in this run, "learned" says enough
+                return change.edits[0].memory.id in were_active
+            visible = {edit.memory.id for edit in change.edits if edit.is_visible}
+            return bool(change.files or visible & (were_active | are_active))
+
+        return [entry for entry in applied if is_news(entry.change)]
 
     def digest(self) -> str:
         """One clause, such as "learned 3, confirmed 1 and made 2 proposals"; empty if nothing changed."""

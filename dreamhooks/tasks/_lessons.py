@@ -19,7 +19,8 @@ _SPEAKERS_BY_WEIGHT = ("user", "agent", "tool", "paste")
 _STATUS_REPORT = re.compile(
     r"^(?:implemented|added|fixed|created|completed|finished|merged|updated|refactored|renamed) (?:a|an|the)\b"
     r"|\b(?:is|are) (?:now|currently|still) (?:done|complete|finished|pending|in progress|merged|passing|failing)\b"
-    r"|\b(?:PR|pull request|issue) #?\d+ (?:is|was|has been)\b",
+    r"|\b(?:PR|pull request|issue) #?\d+ (?:is|was|has been)\b"
+    r"|\b(?:was|has) not (?:yet )?(?:been )?(?:confirmed|verified|tested)\b",
     re.IGNORECASE,
 )
 
