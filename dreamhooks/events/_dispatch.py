@@ -11,6 +11,8 @@ _MODULES = {
     "SessionStart": "_session_start",
     "UserPromptSubmit": "_prompt",
     "PreToolUse": "_before_tool",
+    "PostToolUseFailure": "_tool_failure",
+    "SubagentStart": "_subagent_start",
     "Stop": "_stop",
     "SessionEnd": "_stop",
 }

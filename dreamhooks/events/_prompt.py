@@ -1,11 +1,16 @@
-"""UserPromptSubmit: note that a prompt was a correction."""
+"""UserPromptSubmit: note that a prompt was a correction, and add what it strongly matches."""
 
 from dreamhooks.core._friction import is_friction
-from dreamhooks.events._event import Event
+from dreamhooks.events._event import Event, added_context
+from dreamhooks.recall._at_prompt import recall_for_prompt
 from dreamhooks.store._inbox import queue_friction
 
 
-def handle(event: Event) -> None:
-    session = event.text("session_id")
-    if session and is_friction(event.text("prompt")):
-        queue_friction(event.project(), session, event.text("prompt_id"))
+def handle(event: Event) -> dict[str, object] | None:
+    session, prompt = event.text("session_id"), event.text("prompt")
+    if not session:
+        return None
+    project = event.project()
+    if is_friction(prompt):
+        queue_friction(project, session, event.text("prompt_id"))
+    return added_context("UserPromptSubmit", recall_for_prompt(project, session, prompt))

@@ -81,12 +81,23 @@ def friction_records(db: Database) -> dict[str, list[str]]:
 
 
 def add_turns(db: Database, session: str, turns: Sequence[Turn]) -> int:
-    """Stores the turns that are new and counts them. One held by another session marks this one as its fork."""
+    """Stores the turns that are new and counts them. One held by another session marks this one as its fork.
+
+    What was pruned or forgotten is not new.
+    """
+    if db.execute("SELECT 1 FROM dropped WHERE key = ?", (f"session {session}",)).fetchone():
+        return 0
     keyed = {digest(turn.record, turn.text): turn for turn in turns}
     known = dict(
         db.execute(
             """SELECT record, lineage FROM turns JOIN sessions ON sessions.id = session
                WHERE record IN (SELECT value FROM json_each(?)) ORDER BY turns.id""",
+            (json.dumps(list(keyed)),),
+        ).fetchall()
+    )
+    known.update(
+        db.execute(
+            "SELECT key, lineage FROM dropped WHERE key IN (SELECT value FROM json_each(?))",
             (json.dumps(list(keyed)),),
         ).fetchall()
     )

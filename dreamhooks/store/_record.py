@@ -1,0 +1,117 @@
+"""Writes the record: the searchable entries drawn from conversations, commits and decision records.
+
+Whatever is erased leaves a hash in `dropped`, so that no later reading brings it back.
+"""
+
+import json
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, fields
+from typing import Literal
+
+from dreamhooks.core._memory import Anchor, memory_id
+from dreamhooks.core._terms import split_terms
+from dreamhooks.store._database import Database
+
+KEY_PREFIX = "rec_"
+
+
+@dataclass(frozen=True)
+class NewEntry:
+    key: str
+    kind: Literal["conversation", "fix", "commit", "decision"]
+    source: str
+    at: float
+    text: str
+    cues: str = ""
+    decides: bool = False
+    revises: bool = False
+    first_turn: int = 0
+    last_turn: int = 0
+    first_line: int = 0
+    last_line: int = 0
+
+
+_COLUMNS = (*(field.name for field in fields(NewEntry)), "size", "anchors")
+_INSERT = f"INSERT INTO record ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
+
+
+def entry_key(identity: str) -> str:
+    return KEY_PREFIX + memory_id("record", identity)
+
+
+def put_entry(db: Database, entry: NewEntry, anchors: Iterable[Anchor] = ()) -> None:
+    delete_entries(db, "key = ?", entry.key)
+    size = len(entry.text.encode("utf-8", "replace"))
+    added = db.execute(_INSERT, (*astuple(entry), size, json.dumps(list(anchors))))
+    _index(db, added.lastrowid, entry.text)
+
+
+def delete_entries(db: Database, condition: str, *values: object) -> None:
+    """`condition` is our own SQL."""
+    for (entry,) in db.execute(f"SELECT id FROM record WHERE {condition}", values).fetchall():
+        db.execute("DELETE FROM record_index WHERE rowid = ?", (entry,))
+        db.execute("DELETE FROM record WHERE id = ?", (entry,))
+
+
+def mend_index(db: Database) -> None:
+    """A repaired store keeps its entries, but neither their index nor their turns."""
+    (entries,), (indexed,) = (
+        db.execute(f"SELECT count(*) FROM {table}").fetchone() for table in ("record", "record_index_docsize")
+    )
+    if entries != indexed:
+        db.execute("DELETE FROM record_index")
+        db.execute("UPDATE record SET first_turn = 0, last_turn = 0")
+        for entry, text in db.execute("SELECT id, text FROM record").fetchall():
+            _index(db, entry, text)
+
+
+def dropped_keys(db: Database) -> set[str]:
+    return {key for (key,) in db.execute("SELECT key FROM dropped WHERE key GLOB ?", (f"{KEY_PREFIX}*",))}
+
+
+def erase_session(db: Database, session: str, *, for_good: bool = False) -> None:
+    """`for_good` also keeps out what the session goes on to say."""
+    _drop_turns(db, session, 0, 2**62)
+    delete_entries(db, "source = ?", session)
+    db.execute("DELETE FROM sessions WHERE id = ?", (session,))
+    if for_good:
+        db.execute("INSERT OR IGNORE INTO dropped VALUES (?, '')", (f"session {session}",))
+
+
+def erase_entry(db: Database, key: str) -> None:
+    """With its turns, and so with the fixes among them."""
+    for source, first, last in db.execute(
+        "SELECT source, first_turn, last_turn FROM record WHERE key = ? AND last_turn", (key,)
+    ).fetchall():
+        _drop_turns(db, source, first, last)
+        delete_entries(db, "source = ? AND first_turn >= ? AND last_turn <= ?", source, first, last)
+    delete_entries(db, "key = ?", key)
+    db.execute("INSERT OR IGNORE INTO dropped VALUES (?, '')", (key,))
+
+
+def purge_index(db: Database) -> None:
+    """FTS5 only marks a row as deleted, and keeps its words until it merges."""
+    db.execute("INSERT INTO record_index (record_index) VALUES ('optimize')")
+
+
+def _drop_turns(db: Database, session: str, first: int, last: int) -> None:
+    chosen = "session = ? AND turns.id BETWEEN ? AND ?"
+    db.execute(
+        f"""INSERT OR IGNORE INTO dropped
+            SELECT record, lineage FROM turns JOIN sessions ON sessions.id = session WHERE {chosen}""",
+        (session, first, last),
+    )
+    db.execute(f"DELETE FROM turns WHERE {chosen}", (session, first, last))
+    db.execute(
+        """DELETE FROM windows WHERE session = ?1 AND NOT EXISTS
+           (SELECT 1 FROM turns WHERE session = ?1 AND id BETWEEN first_turn AND last_turn)""",
+        (session,),
+    )
+    db.execute(
+        "DELETE FROM sessions WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM turns WHERE session = ?1)",
+        (session,),
+    )
+
+
+def _index(db: Database, entry: int | None, text: str) -> None:
+    db.execute("INSERT INTO record_index (rowid, terms) VALUES (?, ?)", (entry, " ".join(split_terms(text))))
