@@ -110,7 +110,8 @@ def compare(server, plain, queries):
         plain_cpu += time.process_time()
     server_cpu += cpu_seconds(server)
     ours, theirs = statistics.median(ours), statistics.median(theirs)
-    return f"{ours:6.2f} ms against {theirs:6.2f} ms, ratio {ours / theirs:.2f}, of CPU time {server_cpu / plain_cpu:.2f}"
+    ratios = f"ratio {ours / theirs:.2f}, of CPU time {server_cpu / plain_cpu:.2f}"
+    return f"{ours:6.2f} ms against {theirs:6.2f} ms, {ratios}"
 
 
 def measure(folder, plain, query_sets):

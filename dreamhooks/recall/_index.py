@@ -9,7 +9,7 @@ import sqlite3
 import zlib
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
@@ -119,12 +119,17 @@ class Index:
             self._loaded = -1
             raise
 
-    def postings(self, stem: str, *, prefix: bool = False) -> Postings:
-        if not prefix:
-            row = self._db.execute("SELECT slots, repeats FROM postings WHERE stem = ?", (stem,)).fetchone()
-            return Postings(*(array("I", blob) for blob in row or (b"", b"")))
+    def postings(self, stems: Collection[str]) -> dict[str, Postings]:
+        """Of those that some entry holds."""
         rows = self._db.execute(
-            "SELECT slots FROM postings WHERE stem >= ? AND stem < ?", (stem, stem + "\U0010ffff")
+            f"SELECT * FROM postings WHERE stem IN ({','.join('?' * len(stems))})", [*stems]
+        )
+        return {stem: Postings(array("I", slots), array("I", repeats)) for stem, slots, repeats in rows}
+
+    def postings_from(self, start: str) -> Postings:
+        """Of all the stems that start so, as if they were one."""
+        rows = self._db.execute(
+            "SELECT slots FROM postings WHERE stem >= ? AND stem < ?", (start, start + "\U0010ffff")
         )
         return Postings(array("I", {slot for (blob,) in rows for slot in array("I", blob)}), array("I"))
 
@@ -186,8 +191,10 @@ class Index:
                 if count > 1:
                     added[stem].repeats.extend((slot, count))
         for stem, more in added.items():
-            known = self.postings(stem)
-            self._save(stem, Postings(known.slots + more.slots, known.repeats + more.repeats))
+            known = self.postings([stem]).get(stem)
+            self._save(
+                stem, Postings(known.slots + more.slots, known.repeats + more.repeats) if known else more
+            )
 
     def _unindex(self, slots: Iterable[int]) -> None:
         gone = {slot for slot in slots if self.columns["length"][slot]}
@@ -198,7 +205,7 @@ class Index:
                 self._db.execute("SELECT stems FROM entries WHERE slot = ?", (slot,)).fetchone()[0].split()
             )
         for stem in stems:
-            holders, repeats = self.postings(stem)
+            holders, repeats = self.postings([stem])[stem]
             pairs = zip(repeats[::2], repeats[1::2], strict=True)
             kept = array("I", [slot for slot in holders if slot not in gone])
             self._save(

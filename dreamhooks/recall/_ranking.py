@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import compress, product
+from itertools import compress
 from operator import mul
 
 from dreamhooks.recall._index import IN_TOPIC, Index, Postings
@@ -29,11 +29,14 @@ class Matches:
         self._lengths = lengths = index.columns["length"]
         self._base, self._slope = base, slope = 1 + _K1 * (1 - _B), _K1 * _B / mean_length
         sums: Scores = {}
-        for weight, (slots, repeats) in sorted(terms, key=lambda term: -len(term[1].slots)):
-            earlier = [(slot, sums[slot]) for slot in filter(sums.__contains__, slots)] if sums else ()
-            sums.update(dict.fromkeys(slots, weight))
-            for slot, total in earlier:
-                sums[slot] += total
+        get = sums.get
+        for weight, (slots, _) in sorted(terms, key=lambda term: -len(term[1].slots)):
+            if sums:
+                for slot in slots:
+                    sums[slot] = get(slot, 0.0) + weight
+            else:
+                sums.update(dict.fromkeys(slots, weight))
+        for weight, (_, repeats) in terms:
             for slot, times in zip(repeats[::2], repeats[1::2], strict=True):
                 divisor = base + slope * lengths[slot]
                 sums[slot] += weight * (times * divisor / (times - 1 + divisor) - 1)
@@ -85,16 +88,24 @@ def match_all(indexes: Sequence[Index], stems: Mapping[str, bool], *, topics: bo
     """`stems` says of each stem whether it stands for all that start with it."""
     count = sum(index.count for index in indexes)
     mean_length = sum(index.total_length for index in indexes) / count if count else 1
-    weighted: list[list[tuple[float, Postings]]] = [[] for _ in indexes]
     fields = {"": 1.0, IN_TOPIC: _TOPIC_SHARE} if topics else {"": 1.0}
-    for (stem, prefix), (field, share) in product(stems.items(), fields.items()):
-        found = [index.postings(field + stem, prefix=prefix) for index in indexes]
-        holders = sum(len(postings.slots) for postings in found)
-        rarity = math.log(1 + (count - holders + 0.5) / (holders + 0.5))
-        for terms, postings in zip(weighted, found, strict=True):
-            if postings.slots:
-                terms.append((share * rarity * (_K1 + 1), postings))
-    return [Matches(index, terms, mean_length) for index, terms in zip(indexes, weighted, strict=True)]
+    shares = {field + stem: share for stem in stems for field, share in fields.items()}
+    starts = [field + stem for stem, is_start in stems.items() if is_start for field in fields]
+    found = [
+        index.postings(shares) | {start: index.postings_from(start) for start in starts} for index in indexes
+    ]
+    holders = dict.fromkeys(shares, 0)
+    for postings in found:
+        for stem, (slots, _) in postings.items():
+            holders[stem] += len(slots)
+
+    def weight(stem: str) -> float:
+        return shares[stem] * (_K1 + 1) * math.log(1 + (count - holders[stem] + 0.5) / (holders[stem] + 0.5))
+
+    return [
+        Matches(index, [(weight(stem), each) for stem, each in postings.items()], mean_length)
+        for index, postings in zip(indexes, found, strict=True)
+    ]
 
 
 def with_meaning(words: list[Scores], cosines: list[Scores]) -> list[Scores]:
