@@ -2,6 +2,8 @@
 
 import re
 import sys
+from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Annotated
 
 import typer
@@ -10,6 +12,7 @@ from dreamhooks.cli._invocation import can_prompt, changing_store, current_proje
 from dreamhooks.cli._output import AsJson, printable, say, show, show_json, warn
 from dreamhooks.cli._shapes import change_json
 from dreamhooks.core._errors import UsageError
+from dreamhooks.core._guard import Guard, guard_of
 from dreamhooks.store._ledger import Entry
 from dreamhooks.store._proposals import Proposal, list_proposals, open_proposal
 from dreamhooks.store._schema import open_store
@@ -45,13 +48,23 @@ def review(
 
 
 @commands.command()
-def apply(numbers: Numbers, as_json: AsJson = False) -> None:
+def apply(
+    numbers: Numbers,
+    ask: Annotated[
+        bool | None, typer.Option("--ask/--deny", help="Whether proposed guards ask you or deny the call.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
     """Approve proposals."""
     from dreamhooks.recall._editing import apply_proposals
+    from dreamhooks.recall._guard_editing import choose_mode
+    from dreamhooks.store._writer import writing
 
-    require_person("apply", *numbers)
+    require_person("apply", *numbers, *([] if ask is None else ["--ask" if ask else "--deny"]))
     chosen = _numbers(numbers)
-    with changing_store() as db:
+    with changing_store() as db, nullcontext() if ask is None else writing(db):
+        if ask is not None:
+            choose_mode(db, chosen, "ask" if ask else "deny")
         refused = apply_proposals(db, chosen)
     applied = [number for number in chosen if number not in refused]
     if as_json:
@@ -89,7 +102,9 @@ def _walk(numbers: list[int]) -> None:
             proposal = open_proposal(db, number)
             diff = diff_of(db, proposal.change)
         _show(proposal, *diff)
-        choices = {"r": reject} if diff.outdated else {"a": apply, "r": reject}
+        choices: dict[str, Callable[[list[str]], None]] = (
+            {"r": reject} if diff.outdated else {"a": apply, "r": reject}
+        )
         question = f"{'' if diff.outdated else '[a]pply, '}[r]eject, [s]kip or [q]uit"
         while (choice := typer.prompt(question, default="s").strip().lower()[:1]) not in (*choices, "s", "q"):
             pass
@@ -106,13 +121,26 @@ def _show(proposal: Proposal, diff: str, outdated: str) -> None:
         f"Proposal {proposal.number} ({proposal.task}, {change.verb})"
         + (change.reason and f": {change.reason}")
     )
-    for line in diff.splitlines() or [change.summary]:
+    guard = _proposed_guard(proposal)
+    lines = [f" {change.summary}", f"+A guard that {guard.meaning}"] if guard else diff.splitlines()
+    for line in lines or [change.summary]:
         _show_diff_line(line)
     for citation in change.citations:
         show(f"  {citation.source}: “{' '.join(citation.quote.split())}”")
     if outdated:
         show(f"  It can no longer be applied. {outdated}")
+    elif guard:
+        other = "ask" if guard.mode == "deny" else "deny"
+        say(f"  To make it {other} instead: `dreamhooks apply {proposal.number} --{other}`.")
     show()
+
+
+def _proposed_guard(proposal: Proposal) -> Guard | None:
+    """The guard, if the proposal does nothing but put it on a rule."""
+    edits = proposal.change.edits
+    if len(edits) != 1 or proposal.change.files or proposal.change.verb != "guarded":
+        return None
+    return guard_of(edits[0].after)
 
 
 def _show_diff_line(line: str) -> None:

@@ -5,6 +5,7 @@ So a guard is proposed, rejected, undone and forgotten like any other part of a 
 
 import re
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal
 
 from dreamhooks.core._errors import UsageError
@@ -16,7 +17,7 @@ Mode = Literal["deny", "ask"]
 PREFIX = "guard: "
 MAX_PATTERNS = 12
 MAX_PATTERN_CHARS = 200
-_CONDITION = re.compile(rf"{PREFIX}(deny|ask)( \(paused\))? (.+)")
+_CONDITION = re.compile(rf"{PREFIX}(deny|ask)( \(paused\))? ((?:run|edit) [^;]+(?:; (?:run|edit) [^;]+)*)")
 _NOT_IN_COMMAND = re.compile(r"""[;&<>()\[\]{}^$`\\"'?\x00-\x1f]|\.\*.|\|(?:\s|\||$)|(?:^|\s)\|""")
 _NOT_IN_GLOB = re.compile(r"[;|^?{}\x00-\x1f]|\$$|\.\+|\)[*+]|(?:^|/)\.\.(?:/|$)")
 
@@ -32,11 +33,19 @@ class Guard:
         return f"{PREFIX}{self.mode}{' (paused)' * self.paused} {'; '.join(self.patterns)}"
 
     @property
-    def meaning(self) -> str:
-        """Such as "denies running `npm`"."""
+    def subject(self) -> str:
+        """Such as "running `npm`"."""
         parts = (pattern.partition(" ") for pattern in self.patterns)
-        what = " or ".join(f"{'running' if how == 'run' else 'editing'} `{it}`" for how, _, it in parts)
-        return f"{'denies' if self.mode == 'deny' else 'asks before'} {what}"
+        return " or ".join(f"{'running' if how == 'run' else 'editing'} `{what}`" for how, _, what in parts)
+
+    @property
+    def meaning(self) -> str:
+        return f"{'denies' if self.mode == 'deny' else 'asks before'} {self.subject}"
+
+    def overlaps(self, other: "Guard") -> bool:
+        """Whether they are about the same thing, as `npm` and `npm install` are."""
+        words = ([_main_words(pattern) for pattern in guard.patterns] for guard in (self, other))
+        return any(one <= two or two <= one for one, two in product(*words))
 
 
 def guard_of(memory: Memory | None) -> Guard | None:
@@ -70,7 +79,8 @@ def command_pattern(typed: str) -> str:
     if program.startswith("-"):
         program, rest = "*", [program, *rest]
     program = program.rpartition("/")[2]
-    if not all(name.strip("*") for name in program.split("|")) and not (program == "*" and rest[:1] > ["*"]):
+    is_flag_alone = program == "*" and any(word.startswith("-") and word.strip("-") for word in rest)
+    if not is_flag_alone and not all(name.strip("*") for name in program.split("|")):
         raise UsageError("That pattern would stop every command.", "Name a program or a flag.")
     return " ".join(["run", program, *rest])
 
@@ -87,9 +97,13 @@ def path_pattern(typed: str) -> str:
     return f"edit {glob}"
 
 
+def _main_words(pattern: str) -> set[str]:
+    return {word.partition("|")[0].strip("/") for word in pattern.split()} - {"*"}
+
+
 def _checked(pattern: str) -> str:
     action, _, what = pattern.partition(" ")
-    return {"run": command_pattern, "edit": path_pattern}.get(action, lambda _: path_pattern(""))(what)
+    return command_pattern(what) if action == "run" else path_pattern(what)
 
 
 def _check_size(pattern: str) -> None:

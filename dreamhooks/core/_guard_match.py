@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 SHELL_TOOLS = ("Bash", "PowerShell")
 
+MAX_COMMAND_CHARS = 20_000
 _MAX_PATH_CHARS = 4_096
 _ONLY_ASKING = (["--version"], ["-v"], ["-V"], ["-h"])
 # A pattern for any program leaves out those whose arguments are mere text.
@@ -26,7 +27,7 @@ class ToolCall:
     def __init__(self, tool: str, tool_input: "Mapping[str, object]", cwd: str, root: str) -> None:
         command = tool_input.get("command") if tool in SHELL_TOOLS else ""
         path = tool_input.get("file_path") or tool_input.get("notebook_path") if tool in EDITING_TOOLS else ""
-        self.command = command if isinstance(command, str) else ""
+        self.command = command if isinstance(command, str) and len(command) <= MAX_COMMAND_CHARS else ""
         self.path = path if isinstance(path, str) and len(path) <= _MAX_PATH_CHARS else ""
         self._cwd = cwd or root
         self._root = root
@@ -43,8 +44,7 @@ class ToolCall:
         return ""
 
     def _match_command(self, pattern: list[str]) -> str:
-        hint = pattern[-1] if pattern[0] == "*" else pattern[0]
-        if not any(name.partition("*")[0].lstrip("-") in self.command for name in hint.split("|")):
+        if not any(name.partition("*")[0] in self.command for name in pattern[0].split("|")):
             return ""
         if self._programs is None:
             from dreamhooks.core._programs import started_programs
@@ -83,7 +83,7 @@ def _runs(pattern: list[str], name: str, arguments: list[str]) -> bool:
     if not _fits_any(pattern[0], name) or (pattern[0] == "*" and name in _TEXT_TOOLS):
         return False
     operands, flags = split_arguments(name, arguments)
-    if len(pattern) == 1 and arguments in _ONLY_ASKING or "--help" in flags:  # noqa: RUF021
+    if (len(pattern) == 1 and arguments in _ONLY_ASKING) or "--help" in flags:
         return False
     wanted = [word for word in pattern[1:] if not word.startswith("-")]
     later = iter(operands[1:])

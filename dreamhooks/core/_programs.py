@@ -2,7 +2,6 @@
 
 from dreamhooks.core._shell_syntax import SHELLS, simple_commands
 
-MAX_COMMAND_CHARS = 20_000
 _MAX_WRAPPERS = 8
 _KEYWORDS = frozenset({"if", "then", "elif", "else", "while", "until", "do", "!", "{"})
 # They start the program that follows their own options.
@@ -56,7 +55,7 @@ _ONE_DASH = frozenset({"find", "go", "java", "javac", "terraform", "ffmpeg", "xc
 def started_programs(script: str, nesting: int = 3) -> list[list[str]]:
     """Each as its bare name and its arguments. A wrapper counts, and so does what it wraps."""
     found: list[list[str]] = []
-    for words in simple_commands(script) if len(script) <= MAX_COMMAND_CHARS else ():
+    for words in simple_commands(script):
         for _ in range(_MAX_WRAPPERS):
             start = next((at for at, word in enumerate(words) if not _precedes_program(word)), None)
             if start is None:
