@@ -2,7 +2,7 @@
 
     python -m benchmarks.appends [--writers 20] [--appends 50] [--seed 0]
 
-One call in ten gets a `kill -9` within a few milliseconds, and is sent again if it had no answer.
+One call in ten gets a `kill -9` at a random moment, and is then sent again to a new server.
 """
 
 import argparse

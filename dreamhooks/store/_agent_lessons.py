@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from dreamhooks.core._redact import redact
+from dreamhooks.store._agent_log import CONFLICT_MARKER
 
 _OPENING = r'<!--[ \t]*dreamd:lesson[ \t]+id="([^"\n]*)"[ \t]+cluster="([^"\n]*)"[ \t]*-->'
 _BLOCK = re.compile(
@@ -11,6 +12,7 @@ _BLOCK = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?:(?:[\w-]+:.*|[ \t]+.*|#.*|- .*)?\n)*?---[ \t]*(?:\n|\Z)")
+_NEXT_MARKERS = {">": "<", "<": "|=", "|": "=", "=": ">"}
 
 
 class Lesson(NamedTuple):
@@ -46,10 +48,14 @@ def lesson_body(content: str) -> str:
 
 def conflict_sides(text: str) -> tuple[str, str] | None:
     """The file as each side of a merge had it, or None if it holds no whole conflict."""
-    conflict = re.compile(
-        r"^<{7}(?: [^\n]*)?\n(.*?)(?:^\|{7}(?: [^\n]*)?\n.*?)?^={7}\n(.*?)^>{7}(?: [^\n]*)?(?:\n|\Z)",
-        re.MULTILINE | re.DOTALL,
-    )
-    if "\n>>>>>>>" not in text or "\n=======\n" not in text or not conflict.search(text):
-        return None
-    return conflict.sub(r"\1", text), conflict.sub(r"\2", text)
+    ours, theirs, conflicts, part = [], [], 0, ">"
+    for line in text.split("\n"):
+        marker = line[0] if CONFLICT_MARKER.match(line) else None
+        if marker and marker in _NEXT_MARKERS[part]:
+            part, conflicts = marker, conflicts + (marker == ">")
+            continue
+        if part in "><":
+            ours.append(line)
+        if part in ">=":
+            theirs.append(line)
+    return ("\n".join(ours), "\n".join(theirs)) if conflicts and part == ">" else None

@@ -2,6 +2,8 @@
 
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 
 import pytest
 
@@ -33,6 +35,22 @@ def test_a_retry_adds_nothing_even_after_a_restart(home):
     assert (first["deduplicated"], other["deduplicated"]) == (False, False)
     assert first["timestamp"].endswith("+00:00")
     assert len(stored_memories(home)) == (0 if (home / ".agent").exists() else 2)
+
+
+def test_simultaneous_retries_store_one_event(home):
+    together = Barrier(4)
+
+    def append_all(_):
+        with Server(home) as server:
+            receipts = []
+            for number in range(10):
+                together.wait(60)
+                receipts.append(server.append(f"Fact {number}.", client_dedup_key="same"))
+            return receipts
+
+    with ThreadPoolExecutor(4) as pool:
+        for receipts in zip(*pool.map(append_all, range(4)), strict=True):
+            assert sorted(receipt["deduplicated"] for receipt in receipts) == [False, True, True, True]
 
 
 def test_secrets_reach_no_file(home, sandbox):

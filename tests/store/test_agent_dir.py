@@ -94,6 +94,16 @@ def test_lessons_that_a_person_wrote_outside_blocks_are_memories(repo):
     assert [memory.text for memory in read(repo).memories] == ["Deploy on weekdays."]
 
 
+def test_both_sides_of_a_conflict_in_the_lessons_are_read(repo):
+    write(
+        repo,
+        {LESSONS: "Ours\n=======\n<<<<<<< a\n- One.\n||||||| base\n- Old.\n=======\n- Two.\n>>>>>>> b\n"},
+    )
+    shared = read(repo)
+    assert [memory.text for memory in shared.memories] == ["One.", "Two."]
+    assert "merge conflict" in shared.problems[0]
+
+
 def test_the_signature_follows_every_file(repo):
     project = find_project(str(repo))
     seen = [shared_signature(project)]

@@ -3,6 +3,7 @@
 import random
 import subprocess
 import threading
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -19,14 +20,13 @@ class Outcome(NamedTuple):
     acknowledged: int
     lost: int
     duplicated: int
-    kills: int
-    retries_recognised: int  # writes that landed although their server died before it answered
+    kills: dict  # by how far the call had come: unwritten, written or answered
     dreams: int
     integrity: str
 
 
 def torture(root, writers, appends, kill_share=0.1, seed=0):
-    """A killed server is started again and gets the same call again, as a client would do."""
+    """A killed server is started again and gets the same call again, whether or not it had answered."""
     has_ended = threading.Event()
     with ThreadPoolExecutor(writers + 1) as pool:
         dreams = pool.submit(_dream_until, root, has_ended, random.Random(seed))
@@ -46,8 +46,7 @@ def torture(root, writers, appends, kill_share=0.1, seed=0):
         acknowledged=len(receipts),
         lost=len({(receipt["id"], content) for content, receipt in receipts.items()} - set(stored)),
         duplicated=sum(max(copies[content], raw.count(content)) > 1 for content in receipts),
-        kills=sum(kills for _, kills in results),
-        retries_recognised=sum(receipt["deduplicated"] for receipt in receipts.values()),
+        kills=dict(sum((kills for _, kills in results), Counter())),
         dreams=dreams.result(),
         integrity=integrity,
     )
@@ -55,24 +54,29 @@ def torture(root, writers, appends, kill_share=0.1, seed=0):
 
 def _write(root, name, appends, kill_share):
     rng = random.Random(name)
-    receipts, kills = {}, 0
+    receipts, kills, seconds = {}, Counter(), 0.1
     server = Server(root)
     for number in range(appends):
         content = f"Writer {name} learned thing {number}."
         arguments = {"client_dedup_key": content, "skill_action": f"load::topic_{number % 5}"}
-        killer = threading.Timer(rng.expovariate(100), server.process.kill)
+        # Timed by the previous call, so that the kill falls inside this one however busy the machine is.
+        killer = threading.Timer(rng.uniform(0, seconds), server.process.kill)
         if is_doomed := rng.random() < kill_share:
             killer.start()
+        started = time.monotonic()
         try:
             receipts[content] = server.append(content, **arguments)
+            seconds = time.monotonic() - started
         except (EOFError, BrokenPipeError):
             assert is_doomed, "a server died by itself"
         if is_doomed:
             killer.join()
             server.process.communicate()
-            server, kills = Server(root), kills + 1
-            if content not in receipts:
-                receipts[content] = server.append(content, **arguments)
+            server = Server(root)
+            retry = server.append(content, **arguments)
+            stage = "answered" if content in receipts else "written" if retry["deduplicated"] else "unwritten"
+            kills[stage] += 1
+            receipts.setdefault(content, retry)
     server.process.communicate()
     return receipts, kills
 
