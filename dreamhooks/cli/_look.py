@@ -1,16 +1,14 @@
-"""`brief`, `list`, `search` and `show`."""
+"""`brief`, `list` and `search`."""
 
 from contextlib import closing
-from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 from dreamhooks.cli._invocation import current_project
 from dreamhooks.cli._output import FREE_TEXT, AsJson, say, show, show_json, show_rows, warn
-from dreamhooks.cli._shapes import change_json, memory_json
-from dreamhooks.core._clock import utc_date
-from dreamhooks.core._errors import UsageError, spell
+from dreamhooks.cli._shapes import memory_json
+from dreamhooks.core._errors import UsageError
 from dreamhooks.core._memory import Kind, Memory, Status
 from dreamhooks.core._settings import load_settings
 from dreamhooks.core._wording import counted
@@ -18,11 +16,9 @@ from dreamhooks.recall._brief import Brief
 from dreamhooks.recall._draft import load_draft
 from dreamhooks.recall._freshness import Freshness
 from dreamhooks.recall._searcher import Searcher
-from dreamhooks.recall._sharing import marker_of
 from dreamhooks.store._agent_dir import not_overruled, shared_memories
 from dreamhooks.store._agent_paths import AGENT
-from dreamhooks.store._ledger import history_of
-from dreamhooks.store._memories import resolve_memory, select_memories
+from dreamhooks.store._memories import select_memories
 from dreamhooks.store._schema import open_store
 
 commands = typer.Typer()
@@ -106,41 +102,6 @@ def search(
         as_json,
         "Nothing matches. `dreamhooks list` shows everything.",
     )
-
-
-@commands.command("show")
-def show_memory(
-    id: Annotated[str, typer.Argument(help="An id, or its start.")], as_json: AsJson = False
-) -> None:
-    """Show a memory with its evidence and its history."""
-    project = current_project()
-    shared = shared_memories(project)
-    with open_store(project) as db:
-        memory = resolve_memory(db, id, lambda: shared.memories)
-        history = history_of(db, memory.id)
-        if memory.id in shared.source and (marker := marker_of(db, memory)):
-            memory = replace(memory, status=marker.status)
-    _warn_of(shared.problems)
-    (stale,) = _staleness([memory])
-    if as_json:
-        show_json(_as_json(memory, stale) | {"history": [change_json(entry) for entry in history]})
-        return
-    show(f"{memory.text}\n")
-    rows = [
-        ("id", memory.id),
-        ("kind", memory.kind + (f" ({memory.topic})" if memory.topic else "")),
-        ("status", memory.status + (f", see {memory.replaced_by}" if memory.replaced_by else "")),
-        ("trust", memory.trust + (", pinned" if memory.pinned else "")),
-        ("waiting until", memory.condition),
-        ("stale", stale and spell(f"{stale}; `dreamhooks run verify` checks it")),
-        ("written in", memory.home),
-        *(("anchor", " ".join(anchor)) for anchor in memory.anchors),
-    ]
-    for item in memory.evidence:
-        place = f"{item.source} line {item.position}" if item.position else item.source
-        rows += [("evidence", f"“{item.quote}”"), ("", f"{item.voice}, {utc_date(item.at)}, {place}")]
-    rows += [(f"run {e.run}", f"{e.change.verb}{e.change.reason and ': '}{e.change.reason}") for e in history]
-    show_rows(row for row in rows if row[1])
 
 
 def _show_memories(checked: list[tuple[Memory, str]], as_json: bool, when_empty: str) -> None:

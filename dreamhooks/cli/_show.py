@@ -1,0 +1,92 @@
+"""`show`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from dreamhooks.cli._guard_output import guard_json
+from dreamhooks.cli._invocation import current_project
+from dreamhooks.cli._output import AsJson, show, show_json, show_rows, warn
+from dreamhooks.cli._shapes import change_json, memory_json
+from dreamhooks.core._clock import utc_date
+from dreamhooks.core._errors import spell
+from dreamhooks.core._guard import approved_guard, guard_of
+from dreamhooks.core._memory import Memory
+from dreamhooks.recall._explaining import Explanation, explain_delivery
+from dreamhooks.recall._freshness import Freshness
+from dreamhooks.recall._sharing import marker_of
+from dreamhooks.store._agent_dir import shared_memories
+from dreamhooks.store._ledger import history_of
+from dreamhooks.store._memories import resolve_memory
+from dreamhooks.store._schema import open_store
+
+commands = typer.Typer()
+_MOST_WARNINGS = 5
+_MOST_DELIVERIES = 3
+
+
+@commands.command("show")
+def show_memory(
+    id: Annotated[str, typer.Argument(help="An id, or its start.")], as_json: AsJson = False
+) -> None:
+    """Show a memory with its evidence, its history, and why it was or was not delivered."""
+    project = current_project()
+    shared = shared_memories(project)
+    with open_store(project) as db:
+        memory = resolve_memory(db, id, lambda: shared.memories)
+        history = history_of(db, memory.id)
+        if memory.id in shared.source and (marker := marker_of(db, memory)):
+            memory = replace(memory, status=marker.status)
+    for problem in shared.problems[:_MOST_WARNINGS]:
+        warn(problem)
+    stale = Freshness(project).problem(memory.anchors, memory.text)
+    delivery = explain_delivery(project, memory)
+    for prospect in delivery["channels"]:
+        prospect["why"] = spell(prospect["why"])
+    if as_json:
+        guard = approved_guard(memory)
+        more = {
+            "waits_until": _awaited(memory) or None,
+            "guard": guard and guard_json(memory.id, memory.text, guard),
+            "delivery": delivery,
+            "history": [change_json(entry) for entry in history],
+        }
+        show_json(memory_json(memory, stale) | more)
+        return
+    show(f"{memory.text}\n")
+    rows = [*_memory_rows(memory, stale), *_delivery_rows(delivery)]
+    rows += [(f"run {e.run}", f"{e.change.verb}{e.change.reason and ': '}{e.change.reason}") for e in history]
+    show_rows(row for row in rows if row[1])
+
+
+def _awaited(memory: Memory) -> str:
+    return "" if guard_of(memory) else memory.condition
+
+
+def _memory_rows(memory: Memory, stale: str) -> Iterator[tuple[str, str]]:
+    yield "id", memory.id
+    yield "kind", memory.kind + (f" ({memory.topic})" if memory.topic else "")
+    yield "status", memory.status + (f", see {memory.replaced_by}" if memory.replaced_by else "")
+    yield "trust", memory.trust + (", pinned" if memory.pinned else "")
+    yield "waiting until", _awaited(memory)
+    yield "stale", stale and spell(f"{stale}; `dreamhooks run verify` checks it")
+    yield "written in", memory.home
+    yield from (("anchor", " ".join(anchor)) for anchor in memory.anchors)
+    for item in memory.evidence:
+        place = f"{item.source} line {item.position}" if item.position else item.source
+        yield "evidence", f"“{item.quote}”"
+        yield "", f"{item.voice}, {utc_date(item.at)}, {place}"
+
+
+def _delivery_rows(delivery: Explanation) -> Iterator[tuple[str, str]]:
+    for each in delivery["channels"]:
+        yield f"by {each['channel']}", f"{'yes' if each['delivered'] else 'no'}: {each['why']}"
+    yield (
+        "delivered",
+        ", ".join(f"{count:,} by {name}" for name, count in delivery["counts"].items()) or "never",
+    )
+    for past in delivery["latest"][:_MOST_DELIVERIES]:
+        why = f": {past['why']}" if past["why"] else ""
+        yield "", f"{past['at'][:10]}, session {past['session'][:8]}, by {past['channel']}{why}"
