@@ -43,6 +43,7 @@ _COLUMNS = {
 }
 _EPISODE_GAP_SECONDS = 1_800
 _BATCH = 1_000
+_PATIENCE_SECONDS = 30  # another process may be building it
 IN_TOPIC = "#"  # starts the stems of a topic, which are a field of their own
 
 
@@ -76,7 +77,7 @@ class Index:
     def __init__(self, path: str, stemmer: Stemmer) -> None:
         if path:
             append_file(path, b"")  # SQLite would create it readable by everyone
-        self._db = sqlite3.connect(path or ":memory:", timeout=10, isolation_level=None)
+        self._db = sqlite3.connect(path or ":memory:", timeout=_PATIENCE_SECONDS, isolation_level=None)
         self._stemmer = stemmer
         self._loaded = -1
         self.mark: Any = None  # the owner's note of what is indexed

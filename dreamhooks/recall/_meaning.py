@@ -13,6 +13,7 @@ from dreamhooks.recall._child import child_command
 from dreamhooks.store._notices import post_notice, withdraw_notice
 
 _RETRY_SECONDS = 300
+_MOST_QUERY_CHARS = 2_000  # more than the model reads
 _FALLBACK = "Search goes by words alone."
 
 
@@ -47,7 +48,9 @@ class Meaning:
         """Of those memories and of the `count` nearest, by id. Empty when there is a `problem`."""
         if time.monotonic() < self._retry_at:
             return {}
-        request = json.dumps({"query": query, "ids": ids, "count": count}).encode() + b"\n"
+        request = (
+            json.dumps({"query": query[:_MOST_QUERY_CHARS], "ids": ids, "count": count}).encode() + b"\n"
+        )
         try:
             answer = self._ask(request) or self._ask(request)  # an idle child has left
         except queue.Empty:

@@ -16,7 +16,7 @@ from dreamhooks.recall._index import Index
 from dreamhooks.recall._private_home import PrivateHome
 from dreamhooks.recall._ranking import SALIENCE_COLUMNS, Matches, Scores, match_all, with_meaning
 from dreamhooks.recall._salience import Salience, bounded_salience, dreamd_salience
-from dreamhooks.recall._search import MAX_QUERY_CHARS, query_terms
+from dreamhooks.recall._search import query_terms
 from dreamhooks.recall._shared_home import SharedHome
 from dreamhooks.recall._stems import Stemmer
 from dreamhooks.store._agent_dir import not_overruled, shared_memories
@@ -188,7 +188,7 @@ def _blend(
     ids = [
         each.index.entry_at(slot)[0] for each, scores in zip(matches, words, strict=True) for slot in scores
     ]
-    if not (by_id := meaning.cosines(query[:MAX_QUERY_CHARS], ids, count)):
+    if not (by_id := meaning.cosines(query, ids, count)):
         return words
     cosines = [
         {slot: cosine for name, cosine in by_id.items() if (slot := each.index.slot_of(name)) is not None}

@@ -56,18 +56,18 @@ class SharedHome(Home):
         return {slot: _unpack(index.entry_at(slot)[1]) for slot in slots}
 
     def read_all(self, index: Index) -> None:
-        signature, (log, _) = self.signature(), self._read_log(MAX_LOG_BYTES)
-        shared = shared_memories(self._project)
-        entries = (_entry(m, shared.source[m.id], shared.recurrence[m.id]) for m in shared.memories)
-        mark = {
-            "signature": signature,
-            "log": tuple(log) if log and signature == self.signature() else None,
-            "lessons": {m.id: m.topic for m in shared.memories if shared.source[m.id] == "semantic"},
-            "problems": shared.problems,
-        }
-        with index.writing():
+        with index.writing():  # from the start, so that an older reading never replaces a newer one
+            signature, (log, _) = self.signature(), self._read_log(MAX_LOG_BYTES)
+            shared = shared_memories(self._project)
+            is_settled = signature == self.signature()
+            entries = (_entry(m, shared.source[m.id], shared.recurrence[m.id]) for m in shared.memories)
             index.update(entries, index.ids())
-            index.mark = mark
+            index.mark = {
+                "signature": signature,
+                "log": tuple(log) if log and is_settled else None,
+                "lessons": {m.id: m.topic for m in shared.memories if shared.source[m.id] == "semantic"},
+                "problems": shared.problems,
+            }
 
     def _read_tail(self, index: Index) -> bool:
         """False if anything happened but an append of good, new lines."""

@@ -4,6 +4,8 @@ import json
 import os
 import shutil
 import signal
+import subprocess
+import sys
 import time
 from contextlib import closing
 from pathlib import Path
@@ -76,6 +78,18 @@ def test_a_child_that_has_left_is_replaced(searcher):
     assert found(searcher, "car") == [CAR]
     os.kill(searcher._meaning._child.pid, signal.SIGKILL)
     assert found(searcher, "vehicle") == [CAR]
+
+
+def test_an_idle_child_makes_the_missing_vectors_and_leaves(project):
+    start = (
+        "import sys, dreamhooks.embeddings._child as child; child.IDLE_SECONDS = 0.5; child.main(sys.argv[1])"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", start, project.root], **pipes) as child:
+        print(json.dumps({"query": "car", "ids": [], "count": 1}), file=child.stdin, flush=True)
+        assert len(json.loads(child.stdout.readline())["cosines"]) == 1
+        assert child.wait(60) == 0
+    assert vector_coverage(project) == (2, 2)
 
 
 def test_a_slow_start_costs_no_search_and_mixes_up_no_answers(project):

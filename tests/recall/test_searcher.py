@@ -1,5 +1,6 @@
 import math
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -285,3 +286,15 @@ def test_large_homes_are_indexed_and_shared_between_searchers(repo, project, sea
     with closing(Searcher(project)) as other:
         assert found(other, "newest") == found(searcher, "newest") == ["The newest note."]
     assert len(found(searcher, "note", 1000)) == 701
+
+
+def test_searchers_that_append_side_by_side_each_see_their_own(repo, project, sandbox):
+    def append_and_search(worker):
+        with closing(Searcher(project)) as searcher:
+            for number in range(15):
+                log(repo, f"Lesson w{worker}n{number}.")
+                assert found(searcher, f"w{worker}n{number}") == [f"Lesson w{worker}n{number}."]
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(append_and_search, range(4)))
+    assert not (sandbox.state / "errors.log").exists()
