@@ -8,6 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from dreamhooks import __version__
+from dreamhooks.cli._help import ByPurpose, add_examples
+from dreamhooks.cli._invocation import SLASH
 from dreamhooks.cli._output import warn
 from dreamhooks.core._discovery import discover
 from dreamhooks.core._errors import DreamhooksError
@@ -51,14 +53,17 @@ def command_line() -> Any:
     app = typer.Typer(
         help="Learns from your Claude Code sessions, so that the agent stops repeating its mistakes.",
         no_args_is_help=True,
-        add_completion=False,
+        cls=ByPurpose,
+        add_completion=SLASH.get() is None,
         rich_markup_mode=None,
         context_settings={"help_option_names": ["--help", "-h"]},
     )
     app.callback()(_options)
     for commands in discover("dreamhooks.cli", "commands"):
         app.add_typer(commands)
-    return typer.main.get_command(app)
+    root = typer.main.get_command(app)
+    add_examples(root)
+    return root
 
 
 def _print_version(wanted: bool) -> None:

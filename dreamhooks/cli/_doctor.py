@@ -1,11 +1,13 @@
 """`doctor`."""
 
+import os
+import shlex
 from typing import Annotated
 
 import typer
 
 from dreamhooks.cli._invocation import current_project
-from dreamhooks.cli._output import AsJson, show_json, show_rows
+from dreamhooks.cli._output import AsJson, show, show_json, show_rows
 from dreamhooks.core._errors import spell
 
 commands = typer.Typer()
@@ -14,16 +16,27 @@ commands = typer.Typer()
 @commands.command()
 def doctor(
     repair: Annotated[
-        bool, typer.Option("--repair", help="Replace a damaged store; the file is kept.")
+        bool, typer.Option("--repair", help="Restore a damaged store; follow a moved repository.")
+    ] = False,
+    relink: Annotated[
+        str, typer.Option(metavar="OLD", help="Take the store that this folder left behind.")
+    ] = "",
+    launcher: Annotated[
+        bool, typer.Option("--launcher", help="Make a launcher that survives updates.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Check the interpreter, the settings, the stores, the hooks and the model."""
-    from dreamhooks.dreamer._checkup import check_everything
+    """Check the interpreter, the stores, the hooks and the login."""
+    from dreamhooks.dreamer import _checkup, _relinking
 
+    project = current_project()
+    if relink or launcher:
+        done = _relinking.relink(project, _relinking.earlier_home(relink)) if relink else _make_launcher()
+        if not as_json:
+            show(done)
+            return
     findings = [
-        finding._replace(detail=spell(finding.detail))
-        for finding in check_everything(current_project(), repair)
+        each._replace(detail=spell(each.detail)) for each in _checkup.check_everything(project, repair)
     ]
     is_well = all(finding.state != "fail" for finding in findings)
     if as_json:
@@ -32,3 +45,11 @@ def doctor(
         show_rows(findings)
     if not is_well:
         raise typer.Exit(1)
+
+
+def _make_launcher() -> str:
+    from dreamhooks.core._stable_launcher import install_stable_launcher
+
+    path = install_stable_launcher()
+    export = f'export PATH={shlex.quote(os.path.dirname(path))}:"$PATH"'
+    return f"{path} runs whichever version is installed. For a terminal, add to your shell's profile:\n  {export}"

@@ -12,7 +12,10 @@ from dreamhooks.core._errors import DreamhooksError, spell
 from dreamhooks.core._project import Project, find_project
 from dreamhooks.core._settings import Settings, load_settings
 from dreamhooks.recall._draft import load_draft
+from dreamhooks.store._backups import back_up
 from dreamhooks.store._database import Database
+from dreamhooks.store._location import store_path
+from dreamhooks.store._origin import note_origin
 from dreamhooks.store._schema import open_store
 
 
@@ -63,6 +66,8 @@ def changing_store() -> Iterator[Database]:
     project = current_project()
     with open_store(project, write=True) as db:
         yield db
+        back_up(db, store_path(project))
+    note_origin(project)
     refresh_brief(project)
 
 

@@ -70,6 +70,7 @@ def _facts(db: Database, project: Project, settings: Settings) -> dict[str, Any]
         "waiting": asdict(Waiting.of([window for window in waiting if not window.session.backlog])),
         "backlog": asdict(Waiting.of([window for window in waiting if window.session.backlog])),
         "memories": {"active": 0} | count_by_status(db),
+        "vectors": _vectors(project, settings),
         "proposals": count_open_proposals(db),
         "tasks": {name: {"state": task.state, "waiting": task.waiting} for name, task in tasks.items()},
         "last_run": last_run and run_json(last_run),
@@ -86,10 +87,20 @@ def _facts(db: Database, project: Project, settings: Settings) -> dict[str, Any]
     }
 
 
+def _vectors(project: Project, settings: Settings) -> dict[str, int] | None:
+    if not settings["search.semantic"]:
+        return None
+    from dreamhooks.recall._vectors import vector_coverage
+
+    return dict(zip(("have", "of"), vector_coverage(project), strict=True))
+
+
 def _work_rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     transcripts, windows = facts["transcripts"], facts["windows"]
     yield "Project", facts["project"]
     yield "Memories", ", ".join(f"{count:,} {status}" for status, count in facts["memories"].items())
+    if vectors := facts["vectors"]:
+        yield "Vectors", f"{vectors['have']:,} of {vectors['of']:,} memories have one"
     if facts["proposals"]:
         yield "Proposals", f"{facts['proposals']:,} open: `dreamhooks review`"
     headless = f", {transcripts['headless']:,} headless and skipped" if transcripts["headless"] else ""

@@ -1,4 +1,4 @@
-"""`transcripts` and `reset`."""
+"""`transcripts`."""
 
 import os
 from dataclasses import replace
@@ -15,8 +15,7 @@ from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._survey import survey
 from dreamhooks.sources._sweep import Places, transcripts_at
 from dreamhooks.store._database import transaction
-from dreamhooks.store._progress import forget_progress
-from dreamhooks.store._transcripts import put_transcript, rewind_transcripts
+from dreamhooks.store._transcripts import put_transcript
 
 commands = typer.Typer()
 
@@ -54,22 +53,6 @@ def transcripts(
         say("This project has no transcripts yet. `dreamhooks transcripts PATH` looks elsewhere.")
     else:
         show_rows([("bytes", "to a model", "typed", "friction", "file"), *map(_row, files)])
-
-
-@commands.command()
-def reset(as_json: AsJson = False) -> None:
-    """Forget the progress, so that everything is mined again. The memories stay."""
-    from dreamhooks.dreamer._lease import lease
-
-    with lease(current_project(), patience=5), changing_store() as db, transaction(db):
-        jobs = forget_progress(db)
-        rewind_transcripts(db)
-    if as_json:
-        show_json({"jobs": jobs})
-    else:
-        say(
-            f"Reset {counted(jobs, 'finished job')}. The memories stay; the next dream pays for that work again."
-        )
 
 
 def _materials(paths: list[str] | None, include_headless: bool) -> dict[str, list[str]]:

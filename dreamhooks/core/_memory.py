@@ -1,6 +1,7 @@
 """The one memory type."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
@@ -14,6 +15,8 @@ Voice = Literal["user", "paste", "agent", "tool", "decision", "code"]
 Scope = Literal["project", "ecosystem", "universal"]
 
 MAX_TEXT_CHARS = 2_000
+# What an export holds in place of a forgotten memory's words: their `text_key`.
+FORGOTTEN_MARKER = re.compile(r"\[forgotten ([0-9a-f]{24})\]")
 _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 
 
@@ -118,4 +121,5 @@ def memory_id(*parts: object) -> str:
 
 def text_key(text: str) -> str:
     """Equal for texts that differ only in case, spacing and a closing stop."""
-    return digest(" ".join(text.casefold().split()).rstrip(".。!"))
+    marker = FORGOTTEN_MARKER.fullmatch(text)
+    return marker[1] if marker else digest(" ".join(text.casefold().split()).rstrip(".。!"))

@@ -10,9 +10,11 @@ from dreamhooks.dreamer._context import RunContext
 from dreamhooks.dreamer._markdown import as_markdown
 from dreamhooks.dreamer._report import Report, report_path
 from dreamhooks.dreamer._schedule import next_look, schedule_problems, timings
+from dreamhooks.store._backups import back_up
 from dreamhooks.store._database import transaction
 from dreamhooks.store._ledger import prune_idle_runs
 from dreamhooks.store._notices import DIGEST, mark_said, post_notice, was_said, withdraw_notice
+from dreamhooks.store._origin import note_origin
 from dreamhooks.store._progress import save_task_state
 from dreamhooks.store._stamp import has_consent, write_stamp
 from dreamhooks.store._user import open_user_store, register_project
@@ -36,7 +38,9 @@ def publish(context: RunContext, report: Report) -> None:
     project, request, number = context.project, context.request, report.run.id
     with open_user_store(write=True) as db:
         register_project(db, project)
+    note_origin(project)
     if not (request.scheduled and report.is_idle):
+        back_up(context.db, context.path)
         replace_file(
             report_path(project, number), as_markdown(report).encode("utf-8", "replace"), durable=False
         )

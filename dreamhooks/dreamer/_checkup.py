@@ -1,13 +1,16 @@
 """The checks behind `doctor`."""
 
+import json
 import os
 import platform
+import shlex
 import sqlite3
 import sys
 import time
 from collections.abc import Callable
 from contextlib import closing
-from typing import Literal, NamedTuple
+from importlib.util import find_spec
+from typing import Any, Literal, NamedTuple
 
 from dreamhooks.core._bug_log import bug_log_path
 from dreamhooks.core._clock import DAY, rfc3339
@@ -15,7 +18,10 @@ from dreamhooks.core._errors import DreamhooksError, StoreDamaged
 from dreamhooks.core._paths import client_dir, data_dir, settings_file
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings, load_settings
+from dreamhooks.core._stable_launcher import stable_launcher_path
+from dreamhooks.core._text import read_text
 from dreamhooks.dreamer._access import NO_MODEL, ModelAccess
+from dreamhooks.dreamer._relinking import earlier_homes, has_memories, relink
 from dreamhooks.dreamer._schedule import schedule_problems
 from dreamhooks.store import _schema, _user
 from dreamhooks.store._database import Migrations, open_database
@@ -36,10 +42,14 @@ def check_everything(project: Project, repair: bool) -> list[Finding]:
     settings = load_settings(project)
     checks: dict[str, Callable[[], Result]] = {
         "python": _python,
+        "packages": _environment,
         "settings": lambda: _settings(settings),
         "store": lambda: _store(store_path(project), _schema.MIGRATIONS, repair),
+        "project": lambda: _home(project, repair),
         "receipts": lambda: _store(user_store_path(), _user.MIGRATIONS, repair),
         "hooks": lambda: _hooks(project),
+        "capture": lambda: _capture(project),
+        "launcher": _launcher,
         "model": lambda: _model(settings),
         "bugs": _bugs,
     }
@@ -85,23 +95,70 @@ def _store(path: str, migrations: Migrations, repair: bool) -> Result:
     except StoreDamaged:
         if not repair:
             raise
-        kept, rows = replace_damaged(path, migrations)
-        return (
-            "warn",
-            f"It was damaged, and is kept as {kept}. A new one has the {rows:,} rows that could be read.",
-        )
+        return "warn", replace_damaged(path, migrations)
     return "ok", path
+
+
+def _environment() -> Result:
+    specs = {name: find_spec(name) for name in ("anthropic", "orjson", "pydantic", "filelock")}
+    if missing := [name for name, spec in specs.items() if not spec]:
+        return (
+            "fail",
+            f"{', '.join(missing)} is missing. Delete ~/.cache/dreamhooks, or reinstall the package.",
+        )
+    return "ok", os.path.dirname(os.path.dirname(sys.modules["filelock"].__file__ or ""))
+
+
+def _home(project: Project, repair: bool) -> Result:
+    earlier = earlier_homes(project)
+    if not earlier:
+        return "ok", project.main_root
+    if repair and len(earlier) == 1 and earlier[0].first_commit and not has_memories(project):
+        return "ok", relink(project, earlier[0])
+    remedy = f"`dreamhooks doctor --relink {shlex.quote(earlier[0].root)}`"
+    return "warn", f"It seems to have moved from {earlier[0].root}. {remedy} brings its memories along."
 
 
 def _hooks(project: Project) -> Result:
     if os.environ.get("DREAMHOOKS_DISABLE") == "1":
         return "warn", "DREAMHOOKS_DISABLE silences them."
+    client = _client_settings(project)
+    if client.get("disableAllHooks"):
+        return "fail", "Claude Code's disableAllHooks setting switches them off. Remove it."
+    states = [state for name, state in client["enabledPlugins"].items() if name.startswith("dreamhooks@")]
+    if any(states):
+        return "ok", "the plugin is enabled in Claude Code"
+    if states:
+        return "fail", "The plugin is disabled. Enable it with /plugin in Claude Code."
+    return "warn", "Claude Code's settings do not list the plugin. The README has the line that installs it."
+
+
+def _client_settings(project: Project) -> dict[str, Any]:
+    merged: dict[str, Any] = {"enabledPlugins": {}}
+    in_project = (
+        os.path.join(project.root, ".claude", name) for name in ("settings.json", "settings.local.json")
+    )
+    for path in (os.path.join(client_dir(), "settings.json"), *in_project):
+        saved = read_text(path)
+        try:
+            found = json.loads(saved.text if saved and saved.text.strip() else "{}")
+            merged |= found | {"enabledPlugins": merged["enabledPlugins"] | found.get("enabledPlugins", {})}
+        except (ValueError, TypeError, AttributeError) as error:
+            raise DreamhooksError(f"{path} is not valid settings: {error}.", "Mend that file.") from error
+    return merged
+
+
+def _capture(project: Project) -> Result:
     inbox = project.state_path("inbox")
-    if os.path.isdir(inbox):
-        return "ok", f"their queue last changed at {rfc3339(os.path.getmtime(inbox))}"
-    if os.path.isdir(os.path.join(client_dir(), "plugins", "cache", "dreamhooks")):
-        return "warn", "The plugin is installed, but no session has finished a turn in this project yet."
-    return "warn", "None has run in this project. Install the plugin in Claude Code; the README has the line."
+    if not os.path.isdir(inbox):
+        return "warn", "No session has finished a turn in this project since the plugin was installed."
+    return "ok", f"the hooks' queue last changed at {rfc3339(os.path.getmtime(inbox))}"
+
+
+def _launcher() -> Result:
+    if os.path.exists(stable_launcher_path()):
+        return "ok", stable_launcher_path()
+    return "ok", "`dreamhooks doctor --launcher` makes one at a stable path, for terminals and other agents"
 
 
 def _model(settings: Settings) -> Result:

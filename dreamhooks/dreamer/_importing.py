@@ -20,8 +20,6 @@ from dreamhooks.store._database import Database
 from dreamhooks.store._export_format import (
     Rejection,
     add_rejection,
-    file_under_fingerprint,
-    fingerprint,
     is_rejected,
 )
 from dreamhooks.store._ledger import start_run
@@ -76,8 +74,6 @@ def apply_import(db: Database, plan: Plan) -> int:
                 apply_change(db, run, "import", Change(verb, reason=f"from {plan.source}", edits=(edit,)))
             except Outdated as error:
                 raise Outdated(error.problem, "Nothing was imported. Try again.") from error
-            if edit.memory.status == "forgotten":
-                file_under_fingerprint(db, edit.memory)
         for rejection in plan.rejections:
             add_rejection(db, run, rejection)
     return run
@@ -90,7 +86,7 @@ class _Planner:
         stored = select_memories(db, "ORDER BY status = 'active', status = 'forgotten'")
         self._by_id = {memory.id: memory for memory in stored}
         # Of several with one text, the last counts: an active one, else a forgotten one.
-        self._by_text = {fingerprint(memory): follow_merges(db, memory) for memory in stored}
+        self._by_text = {text_key(memory.text): follow_merges(db, memory) for memory in stored}
         self._forgotten_quotes = {
             (item.source, item.position): item.quote
             for memory in stored
@@ -130,7 +126,7 @@ class _Planner:
     def restore(self, exported: Memory) -> None:
         """What this store already holds wins, except that the user's decisions carry over."""
         memory = redacted(exported if self._request.by_user else without_approval(exported))
-        same_id, same_text = self._by_id.get(memory.id), self._by_text.get(fingerprint(memory))
+        same_id, same_text = self._by_id.get(memory.id), self._by_text.get(text_key(memory.text))
         # A retired memory is history, and belongs beside a live one with its text.
         twin = same_id or (same_text if memory.status in ("active", "candidate", "forgotten") else None)
         if memory.id in self._seen or (twin and twin.id in self._seen):
@@ -181,7 +177,7 @@ class _Planner:
 def _decision(here: Memory, exported: Memory) -> Edit | None:
     if here.is_protected or here.status not in ("active", "candidate"):
         return None
-    if fingerprint(here) != fingerprint(exported):
+    if text_key(here.text) != text_key(exported.text):
         return None
     if exported.status == "forgotten":
         return revise(here, status="forgotten")

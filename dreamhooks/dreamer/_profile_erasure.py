@@ -14,6 +14,7 @@ from dreamhooks.core._paths import data_dir
 from dreamhooks.core._project import Project
 from dreamhooks.dreamer._markdown import as_markdown
 from dreamhooks.dreamer._report import make_report, report_path
+from dreamhooks.store._backups import discard_backups
 from dreamhooks.store._database import Database, transaction
 from dreamhooks.store._profile import (
     OBSERVED,
@@ -53,6 +54,7 @@ def erase_profile(ids: Collection[str] | None) -> Erasure:
     for folder in _in_data_dir("projects", "*"):
         project = _StoredProject(os.path.basename(folder))
         remove_file(project.state_path("cache", "brief"))
+        discard_backups(project.state_path("store.db"))
         try:
             copies += _scrub(project, erased) if os.path.exists(project.state_path("store.db")) else []
         except StoreError as error:

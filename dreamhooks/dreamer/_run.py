@@ -13,6 +13,7 @@ from dreamhooks.dreamer._backlog import admit_sessions
 from dreamhooks.dreamer._context import Progress, RunContext, no_progress, open_run
 from dreamhooks.dreamer._intake import Intake
 from dreamhooks.dreamer._lease import MEMORY, AlreadyRunning, lease
+from dreamhooks.dreamer._record import update_record
 from dreamhooks.dreamer._report import Report, make_report
 from dreamhooks.dreamer._request import RunRequest
 from dreamhooks.dreamer._runner import TaskRunner
@@ -88,6 +89,7 @@ def _work(context: RunContext, lease_name: str) -> None:
     if lease_name == MEMORY:
         mark_interrupted(context.db, context.run)
         urgent = _take_in(context)
+        update_record(context)
     tasks = _due_tasks(context, urgent) if context.request.scheduled else context.request.tasks
     for task in with_steps(tasks):
         if task.lease == lease_name:

@@ -8,7 +8,15 @@ from dreamhooks.core._change import Change, Edit, revise
 from dreamhooks.core._clock import now
 from dreamhooks.core._errors import DreamhooksError, UsageError
 from dreamhooks.core._instructions import is_instruction
-from dreamhooks.core._memory import MAX_TEXT_CHARS, Evidence, Kind, Memory, memory_id, text_key
+from dreamhooks.core._memory import (
+    FORGOTTEN_MARKER,
+    MAX_TEXT_CHARS,
+    Evidence,
+    Kind,
+    Memory,
+    memory_id,
+    text_key,
+)
 from dreamhooks.core._project import Project
 from dreamhooks.core._quotes import MAX_QUOTE_CHARS
 from dreamhooks.core._redact import redact
@@ -112,6 +120,10 @@ def forget(db: Database, memories: Sequence[Memory]) -> None:
 
 def restore(db: Database, memories: Sequence[Memory]) -> None:
     """It is then the user's, or the next clean-up would take it away again. A shared one only loses its marker."""
+    if blank := next((memory for memory in memories if FORGOTTEN_MARKER.fullmatch(memory.text)), None):
+        raise DreamhooksError(
+            f"The export that {blank.id} came from left its words out.", "Use `dreamhooks remember`."
+        )
     markers = (marker_of(db, memory) for memory in memories if memory.author == "repository")
     edits = [Edit(marker, None) for marker in markers if marker] + [
         revise(memory, status="active", replaced_by="", trust="approved", home=_unshared(memory.home))

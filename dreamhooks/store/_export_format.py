@@ -15,7 +15,6 @@ from dreamhooks.store._profile import PROFILE_TASK, is_profile
 FORMAT = "dreamhooks-export"
 VERSION = 1
 
-_MARKER = re.compile(r"\[forgotten ([0-9a-f]{24})\]")
 # Valid in JSON, but a terminal obeys some and many readers end a line at others.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
@@ -32,8 +31,8 @@ class Rejection:
 
 def export_lines(db: Database, project_name: str) -> list[str]:
     memories = select_memories(db, "ORDER BY number")
-    gone = {fingerprint(each) for each in memories if follow_merges(db, each).status == "forgotten"}
-    kept = [as_marker(m) if m.status != "active" and fingerprint(m) in gone else m for m in memories]
+    gone = {text_key(each.text) for each in memories if follow_merges(db, each).status == "forgotten"}
+    kept = [as_marker(m) if m.status != "active" and text_key(m.text) in gone else m for m in memories]
     records = [{"record": "memory", **asdict(memory)} for memory in kept]
     records += [{"record": "rejection", **asdict(rejection)} for rejection in _rejections(db, gone)]
     header = {"format": FORMAT, "version": VERSION, "project": project_name, "exported_at": rfc3339(now())}
@@ -44,21 +43,10 @@ def export_lines(db: Database, project_name: str) -> list[str]:
 def as_marker(memory: Memory) -> Memory:
     """A forgotten memory without its words: a hash of them, and the places where they were said."""
     places = tuple(replace(item, quote="") for item in memory.evidence if item.position)
-    text = f"[forgotten {fingerprint(memory)}]"
+    text = f"[forgotten {text_key(memory.text)}]"
     return Memory(
         memory.id, text, memory.kind, memory.author, memory.created_at, "forgotten", evidence=places
     )
-
-
-def fingerprint(memory: Memory) -> str:
-    """The key of its text, which for a marker is the text that it stands for."""
-    marker = _MARKER.fullmatch(memory.text)
-    return marker[1] if marker else text_key(memory.text)
-
-
-def file_under_fingerprint(db: Database, marker: Memory) -> None:
-    """So that `same_text` finds a restored marker by the words that it no longer has."""
-    db.execute("UPDATE memories SET text_key = ? WHERE id = ?", (fingerprint(marker), marker.id))
 
 
 def is_rejected(db: Database, rejection: Rejection) -> bool:
@@ -79,5 +67,7 @@ def _rejections(db: Database, gone: set[str]) -> Iterator[Rejection]:
         change = Change.from_dict(json.loads(body))
         memories = [memory for edit in change.edits for memory in (edit.before, edit.after) if memory]
         if task != PROFILE_TASK and not any(map(is_profile, memories)):
-            is_gone = text_key(change.subject) in gone or any(fingerprint(each) in gone for each in memories)
+            is_gone = text_key(change.subject) in gone or any(
+                text_key(each.text) in gone for each in memories
+            )
             yield Rejection(key, task, change.verb, "" if is_gone else change.subject)

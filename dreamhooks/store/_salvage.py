@@ -1,43 +1,71 @@
-"""Replaces a damaged store by a new one that holds whatever can still be read."""
+"""Replaces a damaged store: from its newest sound backup if there is one, and from whatever can still be read."""
 
 import os
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
+from dreamhooks.core._files import replace_file
+from dreamhooks.store._backups import backups_of
 from dreamhooks.store._database import Database, Migrations, open_database, transaction
-from dreamhooks.store._memories import put_memory, select_memories
+from dreamhooks.store._memories import get_memory, put_memory, select_memories
 
-# After damage it is unknown which finished work lost its result, so that work is done again.
-_REDONE = ("finished_jobs", "transcripts", "windows", "turns", "sessions", "unwritten_files")
+# Without a backup it is unknown which finished work lost its result, so only these are kept and the rest is redone.
+_WORTH_SAVING = ("memories", "evidence", "runs", "changes", "revisions", "proposals")
 
 
-def replace_damaged(path: str, migrations: Migrations) -> tuple[str, int]:
-    """Returns where the damaged file is kept, and how many rows were saved."""
+def replace_damaged(path: str, migrations: Migrations) -> str:
+    """Returns what was done, for the user. The damaged file is kept."""
     kept = f"{path}.damaged-{time.time_ns() // 1_000_000}"
     for suffix in ("", "-wal", "-shm"):
         if os.path.exists(path + suffix):
             os.replace(path + suffix, kept + suffix)
+    backup = next(filter(_is_sound, backups_of(path)), None)
+    if backup:
+        with open(backup, "rb") as file:
+            replace_file(path, file.read())
     with open_database(path, migrations, write=True) as db, closing(sqlite3.connect(kept)) as damaged:
+        db.execute("PRAGMA journal_mode = WAL")
         db.execute("PRAGMA foreign_keys = OFF")
-        names = [name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
-        tables = [
-            name for name in names if name not in _REDONE and "_index" not in name and "sqlite_" not in name
-        ]
         with transaction(db):
-            rows = sum(_copy(damaged, db, table) for table in tables)
-            for memory in select_memories(db, "") if "memories" in tables else ():
-                put_memory(db, memory)  # builds the index
-    return kept, rows
+            if backup:
+                newer = _copy_newer_memories(damaged, db)
+                outcome = f"It is restored from {os.path.basename(backup)}, with {newer:,} later changes to memories."
+            else:
+                outcome = f"A new one holds the {_copy_tables(damaged, db):,} rows that could be read."
+    return f"It was damaged, and is kept as {kept}. {outcome}"
 
 
-def _copy(damaged: Database, db: Database, table: str) -> int:
+def _is_sound(backup: str) -> bool:
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(backup)) as db:
+        has_content = db.execute("PRAGMA user_version").fetchone()[0]
+        return bool(has_content and db.execute("PRAGMA quick_check").fetchone()[0] == "ok")
+    return False
+
+
+def _copy_newer_memories(damaged: Database, db: Database) -> int:
+    damaged.row_factory = sqlite3.Row
     copied = 0
-    try:
-        for row in damaged.execute(f"SELECT * FROM {table}"):
-            copied += db.execute(
-                f"INSERT OR IGNORE INTO {table} VALUES ({','.join('?' * len(row))})", row
-            ).rowcount
-    except sqlite3.DatabaseError:
-        pass  # the rest of this table is lost
+    with suppress(sqlite3.DatabaseError):
+        for (memory_id,) in damaged.execute("SELECT id FROM memories"):
+            with suppress(sqlite3.DatabaseError, ValueError, TypeError):
+                memory = get_memory(damaged, memory_id)
+                if memory and memory != get_memory(db, memory_id):
+                    put_memory(db, memory)
+                    copied += 1
+    return copied
+
+
+def _copy_tables(damaged: Database, db: Database) -> int:
+    tables = [name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+    has_memories = "memories" in tables
+    copied = 0
+    for table in _WORTH_SAVING if has_memories else tables:
+        with suppress(sqlite3.DatabaseError):  # the rest of this table is lost
+            for row in damaged.execute(f"SELECT * FROM {table}"):
+                copied += db.execute(
+                    f"INSERT OR IGNORE INTO {table} VALUES ({','.join('?' * len(row))})", row
+                ).rowcount
+    for memory in select_memories(db, "") if has_memories else ():
+        put_memory(db, memory)  # builds the index
     return copied

@@ -1,0 +1,58 @@
+"""`reset`."""
+
+from typing import Annotated
+
+import typer
+
+from dreamhooks.cli._invocation import can_prompt, changing_store, current_project, require_person
+from dreamhooks.cli._output import AsJson, say, show, show_json
+from dreamhooks.core._errors import UsageError
+from dreamhooks.core._wording import counted
+from dreamhooks.store._database import transaction
+from dreamhooks.store._progress import forget_progress
+from dreamhooks.store._transcripts import rewind_transcripts
+
+commands = typer.Typer()
+
+_WARNING = "This erases the memories of all projects, your profile, settings and timer, and cannot be undone."
+
+
+@commands.command()
+def reset(
+    everything: Annotated[
+        bool, typer.Option("--everything", help="Erase all of dreamhooks' data instead.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="With --everything: do not ask.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Forget the progress, so that everything is mined again. The memories stay."""
+    if everything:
+        _erase(yes, as_json)
+        return
+    from dreamhooks.dreamer._lease import lease
+
+    with lease(current_project(), patience=5), changing_store() as db, transaction(db):
+        jobs = forget_progress(db)
+        rewind_transcripts(db)
+    if as_json:
+        show_json({"jobs": jobs})
+    else:
+        say(
+            f"Reset {counted(jobs, 'finished job')}. The memories stay; the next dream pays for that work again."
+        )
+
+
+def _erase(is_confirmed: bool, as_json: bool) -> None:
+    from dreamhooks.dreamer._erasing import erase_everything
+
+    require_person("reset --everything")
+    if not is_confirmed and not can_prompt():
+        raise UsageError(_WARNING, "To go ahead: `dreamhooks reset --everything --yes`.")
+    if not is_confirmed:
+        typer.confirm(f"{_WARNING} Go ahead?", abort=True)
+    places = erase_everything()
+    if as_json:
+        show_json({"erased": places})
+    else:
+        show("Erased. Any .agent/ folders belong to your repositories, and stay.")
+        show("To remove the plugin too: claude plugin uninstall dreamhooks")

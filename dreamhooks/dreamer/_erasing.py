@@ -1,0 +1,62 @@
+"""Removes all that dreamhooks keeps outside the checkouts."""
+
+import glob
+import os
+import shutil
+from contextlib import ExitStack
+
+from dreamhooks.core._files import read_small, remove_file
+from dreamhooks.core._paths import data_dir, settings_file
+from dreamhooks.core._project import find_project
+from dreamhooks.dreamer._lease import lease
+from dreamhooks.dreamer._timers import installed_timer, uninstall_timer
+
+# Named one by one, because DREAMHOOKS_HOME may be a folder that holds other things too.
+_OUR_NAMES = (
+    "user.db*",
+    "errors.log*",
+    "config.lock",
+    "profile.stamp",
+    "dashboard.json",
+    "dashboard.lock",
+    "bin/dreamhooks",
+    "timer/*.sh",
+    "timer/*.log",
+)
+_STORE_FOLDER = "*-" + "[0-9a-f]" * 16 + "*"
+
+
+def erase_everything() -> list[str]:
+    """Returns the places that were emptied."""
+    from platformdirs import user_cache_dir
+
+    home = glob.escape(data_dir())
+    if installed_timer():
+        uninstall_timer()
+    stores = glob.glob(os.path.join(home, "projects", _STORE_FOLDER))
+    with ExitStack() as leases:
+        for root in filter(os.path.isdir, map(_root_of, stores)):
+            leases.enter_context(lease(find_project(root), patience=30))  # or a run would write it all again
+        for store in stores:
+            shutil.rmtree(store)
+    for path in (found for name in _OUR_NAMES for found in glob.glob(os.path.join(home, name))):
+        remove_file(path)
+    remove_file(settings_file())
+    launchers_cache = os.path.join(
+        os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "dreamhooks"
+    )
+    caches = sorted({launchers_cache, user_cache_dir("dreamhooks", appauthor=False)})
+    for cache in caches:
+        shutil.rmtree(cache, ignore_errors=True)
+    for folder in (*glob.glob(os.path.join(home, "*")), data_dir(), os.path.dirname(settings_file())):
+        if os.path.basename(folder) in ("projects", "bin", "timer", "dreamhooks") and _is_empty(folder):
+            os.rmdir(folder)
+    return [data_dir(), settings_file(), *caches]
+
+
+def _root_of(store: str) -> str:
+    return read_small(os.path.join(store, "origin")).partition("\n")[2]
+
+
+def _is_empty(folder: str) -> bool:
+    return os.path.isdir(folder) and not os.path.islink(folder) and not os.listdir(folder)

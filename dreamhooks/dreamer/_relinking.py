@@ -1,0 +1,65 @@
+"""Gives a repository that was moved or renamed its store back."""
+
+import os
+import time
+
+from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._files import remove_file
+from dreamhooks.core._project import Project
+from dreamhooks.dreamer._lease import lease
+from dreamhooks.store._memories import count_by_status
+from dreamhooks.store._origin import Origin, first_commit, note_origin, stranded_stores
+from dreamhooks.store._schema import open_store
+from dreamhooks.store._user import open_user_store, register_project
+
+
+def earlier_homes(project: Project) -> list[Origin]:
+    """By the first commit; without git, by the folder's name."""
+    stranded = stranded_stores()
+    commit = first_commit(project) if stranded else ""
+    return [
+        origin
+        for origin in stranded
+        if origin.first_commit == commit and (commit or os.path.basename(origin.root) == project.name)
+    ]
+
+
+def earlier_home(root: str) -> Origin:
+    wanted = os.path.realpath(os.path.expanduser(root))
+    stranded = stranded_stores()
+    for origin in stranded:
+        if origin.root == wanted:
+            return origin
+    known = ", ".join(origin.root for origin in stranded)
+    raise DreamhooksError(
+        f"No store is left over from {wanted}.", f"These are: {known}." if known else "No project has moved."
+    )
+
+
+def has_memories(project: Project) -> bool:
+    with open_store(project) as db:
+        return bool(count_by_status(db))
+
+
+def relink(project: Project, origin: Origin) -> str:
+    folder, remark = project.state_path(), ""
+    with lease(project, patience=5):
+        aside = f"{folder}.replaced-{int(time.time())}"
+        if has_memories(project):
+            remark = (
+                f" What was learned here since the move is kept in {aside}; the next dream mines it again."
+            )
+        os.rename(folder, aside)
+        os.rename(origin.folder, folder)
+    for path in (project.state_path("origin"), os.path.join(aside, "origin")):
+        remove_file(path)
+    note_origin(project)
+    with open_store(project, write=True) as db:
+        # They name the old folder, so only a claim keeps them ours.
+        db.execute("UPDATE transcripts SET claim = 'hook' WHERE claim = '' AND state = 'ours'")
+    old_key = os.path.basename(origin.folder)
+    with open_user_store(write=True) as user:
+        user.execute("UPDATE receipts SET project = ? WHERE project = ?", (project.key, old_key))
+        user.execute("DELETE FROM projects WHERE key = ?", (old_key,))
+        register_project(user, project)
+    return f"The memories from {origin.root} are this project's again.{remark}"

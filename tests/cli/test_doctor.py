@@ -1,0 +1,128 @@
+import json
+import os
+import shlex
+import subprocess
+
+import pytest
+
+from dreamhooks.cli._app import command_line
+from dreamhooks.cli._help import EXAMPLES, PURPOSES
+from tests.support.commands import slash, state_path
+from tests.support.sandbox import LAUNCHER
+from tests.support.transcripts import Session
+
+FIRST, SECOND = "The till closes at six.", "The shop opens at nine."
+
+
+def checks(dh, *arguments, code=0):
+    return {check["name"]: check for check in dh.json("doctor", *arguments, code=code)["checks"]}
+
+
+def test_a_destroyed_store_comes_back_from_its_newest_sound_backup(dh, monkeypatch):
+    for day in range(1, 6):
+        monkeypatch.setenv("DREAMHOOKS_NOW", f"2026-03-0{day}T12:00:00Z")
+        dh.remember(f"Shelf {day} holds novels.")
+    backups = sorted(state_path().glob("store.db.backup-*"))
+    assert [path.name[-2:] for path in backups] == ["03", "04", "05"]
+    for path in (state_path("store.db"), backups[-1]):
+        path.write_bytes(b"\0garbage" * 999)
+
+    assert "backup-2026-03-04" in checks(dh, "--repair")["store"]["detail"]
+    assert len(dh.json("search", "novels")["memories"]) == 4
+
+
+@pytest.mark.parametrize("has_backup", [True, False])
+def test_what_can_still_be_read_is_saved(dh, has_backup):
+    dh("forget", dh.remember(FIRST))
+    dh.remember(SECOND)
+    if not has_backup:
+        next(state_path().glob("store.db.backup-*")).unlink()
+    with state_path("store.db").open("r+b") as file:
+        file.seek(-4096, os.SEEK_END)
+        file.write(b"\xff" * 4096)
+
+    assert checks(dh, code=1)["store"]["state"] == "fail"
+    dh("doctor", "--repair")
+    assert [memory["text"] for memory in dh.json("search", "till shop")["memories"]] == [SECOND]
+
+
+def test_a_moved_repository_gets_its_memories_back(dh, repo, monkeypatch):
+    Session(repo).user("Always use pnpm in this repo.").write()
+    dh("dream")
+    monkeypatch.chdir(repo.rename(repo.with_name("store front")))
+    assert dh.texts() == []
+    assert f"--relink {repo}" in checks(dh)["project"]["detail"]
+
+    dh("doctor", "--repair")
+    assert dh.texts() == ["Always use pnpm in this repo."]
+    assert dh.json("status")["transcripts"]["read"] == 1
+
+
+def test_repair_leaves_a_store_with_memories_to_the_user(dh, repo, monkeypatch):
+    dh.remember(FIRST)
+    monkeypatch.chdir(repo.rename(repo.with_name("moved")))
+    dh.remember(SECOND)
+    dh("doctor", "--repair")
+    assert dh.texts() == [SECOND]
+
+    assert str(repo) in dh("doctor", "--relink", "/nowhere", code=1).err
+    assert "is kept in" in dh("doctor", "--relink", repo).out
+    assert dh.texts() == [FIRST]
+
+
+@pytest.mark.parametrize(
+    ("settings", "state"),
+    [
+        ({}, "warn"),
+        ({"enabledPlugins": {"dreamhooks@dreamhooks": True}}, "ok"),
+        ({"enabledPlugins": {"dreamhooks@dreamhooks": False}}, "fail"),
+        ({"enabledPlugins": {"dreamhooks@dreamhooks": True}, "disableAllHooks": True}, "fail"),
+        ([], "fail"),
+    ],
+)
+def test_the_wiring_is_read_from_the_clients_settings(dh, sandbox, settings, state):
+    (sandbox.home / ".claude").mkdir()
+    (sandbox.home / ".claude" / "settings.json").write_text(json.dumps(settings))
+
+    assert checks(dh, code=int(state == "fail"))["hooks"]["state"] == state
+
+
+def test_the_stable_launcher_runs_commands(dh, sandbox):
+    dh.remember(FIRST)
+    assert "export PATH=" in slash("doctor --launcher")
+
+    assert FIRST in subprocess.check_output([sandbox.state / "bin" / "dreamhooks", "list"], text=True)
+
+
+def test_one_command_erases_everything_of_ours_and_nothing_else(dh, repo, sandbox):
+    Session(repo).user("Always use pnpm in this repo.").write()
+    dh("config", "set", "dream.sessions", 5)
+    slash("doctor --launcher")
+    dh("dream")
+    (sandbox.state / "projects" / "thesis").mkdir()
+
+    assert "--yes" in dh("reset", "--everything", code=2).err
+    assert dh.texts()
+    dh("reset", "--everything", "--yes")
+    assert [path.name for path in sandbox.state.rglob("*")] == ["projects", "thesis"]
+    assert not sandbox.cache.exists()
+
+
+def test_help_lists_every_command_by_purpose_and_its_examples_parse(dh):
+    root = command_line()
+    assert set(root.commands) <= {name for names in PURPOSES.values() for name in names}
+    assert max(map(len, dh("--help").out.splitlines())) <= 80
+    assert "/dream --since 24h" in slash("dream --help")
+
+    for example in (
+        example for examples in EXAMPLES.values() for example in examples if "--help" not in example
+    ):
+        name, *rest = shlex.split(example)
+        assert root.commands[name].make_context(name, rest).command.name == name
+
+
+def test_the_shell_completes_commands_and_a_typo_gets_a_suggestion(dh):
+    asked = {"_DREAMHOOKS_COMPLETE": "complete_bash", "COMP_WORDS": "dreamhooks sta", "COMP_CWORD": "1"}
+
+    assert subprocess.check_output([LAUNCHER], env=os.environ | asked, text=True).split() == ["status"]
+    assert "Did you mean 'status'?" in dh("stauts", code=2).err
