@@ -92,6 +92,11 @@ def _show_what_is_left(report: Report, settings: Settings, backend: str) -> None
         say(report.run.problem)
     if report.run.state == "interrupted":
         say("Interrupted. Finished work is kept; `dreamhooks dream` goes on from there.")
+    if any(task.task == "extract" for task in report.tasks):
+        _show_backlog(report, settings, backend)
+
+
+def _show_backlog(report: Report, settings: Settings, backend: str) -> None:
     backlog, waiting = report.backlog, report.waiting
     if not backlog.sessions and not (report.dry_run and waiting.sessions):
         return
