@@ -27,7 +27,7 @@ from dreamhooks.recall._searcher import Searcher
 from dreamhooks.store._agent_log import Event, event_line, new_event_id
 from dreamhooks.store._agent_paths import LOG
 
-DEVELOPMENT = 5  # the first stores, on which the ranking was chosen
+DEVELOPMENT = 5  # the first stores; the others were not looked at during development
 
 
 def conversations(path):
