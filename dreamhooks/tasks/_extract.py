@@ -35,14 +35,16 @@ one who does not:
 - a rule or preference that the user states, corrects the agent about, or reminds it of. This includes one put as \
 a question ("shouldn't we have…?") and one that they ask to have written down. Keep a reminder even if the rule is \
 already in CLAUDE.md: it was missed;
-- a decision with its reason, above all an option that was tried or weighed and turned down;
+- a decision with its reason, if an agent would be tempted to go the other way;
 - a trap that cost a failed attempt and will be met again, with the way round it;
 - a way of doing a recurring job here that worked and is not the obvious one.
 
 Leave out:
 - what was asked for or done in this task, its status, and plans. A request made once ("now do this too") is not a \
 habit, and what concerns a passing ticket, list or draft ends with it;
-- a bug that was fixed for good, and anything else that reading the code or its documents would show;
+- whatever the repository carries once this session is over: a bug that was fixed for good, a step that was built \
+into a script, a setting that now stands in a config file, a thing left as it already was, and anything else that \
+reading the code or its documents would show. Ask what an agent would get wrong even with the code in front of it;
 - general programming knowledge, errors whose own message gives the cure, passing outages, and accidents of one \
 machine;
 - the agent's guesses, offers and attempted fixes, unless you see the outcome or the user bear them out, and whatever \

@@ -1,5 +1,6 @@
 """A lesson as a model states it, and how it becomes a candidate memory with a receipt."""
 
+import os
 import re
 from collections.abc import Sequence
 from typing import Literal
@@ -7,14 +8,18 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from dreamhooks.core._change import Change, Citation, Edit
+from dreamhooks.core._git import run_git
 from dreamhooks.core._memory import Anchor, Kind, Memory, memory_id, text_key
 from dreamhooks.core._quotes import find_quote
 from dreamhooks.core._redact import redact
 from dreamhooks.core._turn import Turn
+from dreamhooks.recall._checkout import is_relative
+from dreamhooks.recall._mentions import read_mentions
 from dreamhooks.store._conversations import Session
 from dreamhooks.tasks._task import View
 
 LOWEST_QUALITY = 3
+_MOST_PATHS = 4
 _SPEAKERS_BY_WEIGHT = ("user", "agent", "tool", "paste")
 _STATUS_REPORT = re.compile(
     r"^(?:implemented|added|fixed|created|completed|finished|merged|updated|refactored|renamed) (?:a|an|the)\b"
@@ -83,7 +88,7 @@ def candidate_from(lesson: Lesson, session: Session, turns: Sequence[Turn], view
     if kind in ("rule", "preference") and turn.speaker == "agent":
         kind = "pattern"
     hints = [Anchor(hint.path, hint.symbol, hint.value) for hint in lesson.anchors[:8]]
-    anchors = view.checkout.find_anchors(text, hints)
+    anchors = anchors_of(text, view, hints)
     memory = Memory(
         memory_id(text_key(text), session.lineage),
         text,
@@ -104,6 +109,19 @@ def candidate_from(lesson: Lesson, session: Session, turns: Sequence[Turn], view
         citations=(cite_turn(session, turn, quote),),
         objection=_objection(lesson, turn, quote, view),
     )
+
+
+def anchors_of(text: str, view: View, hints: Sequence[Anchor] = ()) -> tuple[Anchor, ...]:
+    """A session may be older than the checkout, or from another branch. A file that it cites and that only git
+    still knows is an anchor too, so that the lesson is withheld here until it is verified or the file arrives."""
+    root = view.project.root
+    absent = [
+        Anchor(path)
+        for path in read_mentions(text).paths[:_MOST_PATHS]
+        if "/" in path and is_relative(path) and not os.path.lexists(os.path.join(root, path))
+        if run_git(root, "rev-list", "--all", "--max-count=1", "--", f":(literal){path}")
+    ]
+    return (*view.checkout.find_anchors(text, hints), *absent)
 
 
 def normal_topic(topic: str) -> str:

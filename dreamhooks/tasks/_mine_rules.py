@@ -9,7 +9,7 @@ from dreamhooks.models._protocol import Model
 from dreamhooks.sources._fix_lessons import fix_lesson
 from dreamhooks.sources._stated_rules import stated_rules
 from dreamhooks.store._conversations import Window, list_windows, window_turns
-from dreamhooks.tasks._lessons import cite_turn
+from dreamhooks.tasks._lessons import anchors_of, cite_turn
 from dreamhooks.tasks._task import Job, Task, View
 
 _FIX_QUALITY = 0.5
@@ -26,7 +26,7 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
         window: Window = job.item
         for turn in window_turns(view.db, window):
             for text, quote, kind, quality in _finds(turn):
-                anchors = view.checkout.find_anchors(text)
+                anchors = anchors_of(text, view)
                 memory = Memory(
                     memory_id(text_key(text), window.session.lineage),
                     text,

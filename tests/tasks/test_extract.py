@@ -4,6 +4,8 @@ import shutil
 import pytest
 
 from tests.support.api import schema_title
+from tests.support.checkout import commit
+from tests.support.sandbox import git
 from tests.support.secrets import planted_secrets
 from tests.support.taught import lesson
 from tests.support.transcripts import Session
@@ -207,6 +209,19 @@ def test_rules_mine_without_a_model_and_one_judges_their_finds_later(dh, repo, m
     model.relations += [("same", better, rule), ("drop", "Always use pnpm in this repo.")]
     dh("run", "extract")
     assert dh.texts() == [better]
+
+
+def test_a_lesson_about_another_branch_is_withheld_until_that_is_merged(dh, repo, model):
+    git(repo, "switch", "-qc", "tax")
+    commit(repo, {"src/tax.py": "RATE = 19\n"})
+    git(repo, "switch", "-q", "main")
+    talk(repo)
+    model.teach(SAID, "Rounding happens in src/tax.py.", kind="fact")
+    dh("run", "extract")
+    assert "Rounding" not in dh("brief").out
+
+    git(repo, "merge", "-q", "tax")
+    assert "Rounding" in dh("brief").out
 
 
 def test_waiting_work_survives_the_deletion_of_its_transcript(dh, repo, model):
