@@ -1,5 +1,6 @@
 """`guard`: adding, listing, testing, pausing and removing guards."""
 
+import difflib
 import os
 import shlex
 from dataclasses import replace
@@ -28,6 +29,7 @@ Ids = Annotated[
     list[str] | None,
     typer.Argument(metavar="ID...", help="Ids, their starts, or `all`. Needless with one guard."),
 ]
+_ACTIONS = ("add", "list", "test", "pause", "resume", "remove")
 _EXAMPLES = (
     'Say it like "pnpm, not npm" or "never edit generated/", or name the pattern: '
     '`dreamhooks guard add RULE --run "git push --force"` or `--edit "*.lock"`.'
@@ -160,6 +162,8 @@ def _chosen_guard(rule: str, memory: Memory | None, patterns: tuple[str, ...], a
         raise UsageError(f"A guard holds {MAX_PATTERNS} patterns.", "Split it into several.")
     found = Guard(patterns) if patterns else guard_of(memory) or guard_for(memory.text if memory else rule)
     if found is None:
+        if close := difflib.get_close_matches(rule.lower()[:20], _ACTIONS, n=1):
+            raise UsageError(f"{rule[:20]!r} is no rule.", f"Did you mean `dreamhooks guard {close[0]}`?")
         problem = (
             f"{(memory.text if memory else rule)[:80]!r} names no command or file that a guard could stop."
         )

@@ -81,6 +81,8 @@ def split_arguments(name: str, arguments: list[str]) -> tuple[list[str], set[str
             flags |= {word, word.partition("=")[0]}
             if word in valued or _read_cluster(name, word, valued, flags):
                 flags.add(f"{word}={next(rest, '')}")
+        elif operands[:1] == ["push"] and name == "git":
+            operands.append(word.rpartition(":")[2].lstrip("+"))  # of `HEAD:main`, the branch that changes
         elif operands:
             operands.append(word)
         elif not word.startswith("+"):  # cargo's toolchain

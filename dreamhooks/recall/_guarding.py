@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 
     InForce = list[tuple[tuple[str, ...], str, str, str]]  # patterns, mode, reason, memory id
 
-_PATIENCE_SECONDS = 0.05
+_GUARDED_ROWS = """SELECT id, text, condition, status, trust, author, confirmed_at FROM memories
+    WHERE condition != '' AND kind != 'note' ORDER BY number"""
 
 
 def check_guards(
@@ -30,32 +31,33 @@ def check_guards(
 
 
 def guards_in_force(project: Project) -> "InForce":
-    key = store_signature(project)
-    if not key:
+    """A store that is locked or damaged has none."""
+    signature = store_signature(project)
+    if not signature:
         return []
     path = project.state_path("cache", "guards")
-    guards: InForce | None = load_cache(path, key)
-    if guards is None:
-        guards = _read_guards(project)
-        if guards is not None:
-            save_cache(path, key, guards)
-    return guards or []
+    guards: InForce
+    seen, rows, guards = load_cache(path, "guards") or ((), [], [])
+    if seen == signature:
+        return guards
+    from dreamhooks.store._peek import peek
+
+    # Most changes of the store leave the guards alone, and wording them anew takes slow imports.
+    rows_now = peek(project, lambda db: db.execute(_GUARDED_ROWS).fetchall())
+    fresh = None if rows_now is None else guards if rows_now == rows else _read_guards(project)
+    if fresh is not None:
+        save_cache(path, "guards", (signature, rows_now, fresh))
+    return fresh or []
 
 
 def _read_guards(project: Project) -> "InForce | None":
-    """None while the store is locked. A damaged one has no guards."""
-    from dreamhooks.core._errors import StoreBusy, StoreError
+    from dreamhooks.core._errors import StoreError
+    from dreamhooks.recall._guards import list_guards, reason_for
     from dreamhooks.store._schema import open_store
 
     try:
-        with open_store(project, patience=_PATIENCE_SECONDS) as db:
-            if not db.execute("SELECT 1 FROM memories WHERE condition != '' AND kind != 'note'").fetchone():
-                return []
-            from dreamhooks.recall._guards import list_guards, reason_for
-
+        with open_store(project, patience=0) as db:
             guards = sorted(list_guards(db), key=lambda pair: pair[1].mode != "deny")
-    except StoreBusy:
-        return None
     except StoreError:
-        return []
+        return None
     return [(g.patterns, g.mode, reason_for(memory, g), memory.id) for memory, g in guards if not g.paused]

@@ -1,0 +1,56 @@
+import pytest
+
+from dreamhooks.sources._checkable import guard_for
+
+
+@pytest.mark.parametrize(
+    ("rule", "condition"),
+    [
+        ("pnpm, not npm", "deny run npm"),
+        ("Always use pnpm instead of npm or yarn.", "deny run npm; run yarn"),
+        ("Don’t use npm, pnpm is our package manager", "deny run npm"),
+        ("Never run npm install; use pnpm install.", "deny run npm install|i|add"),
+        ("Use uv rather than pip.", "deny run pip|pip3"),
+        ("Use python3, not python.", "deny run python"),
+        ("Use `uv run pytest`, not `pytest`.", "deny run pytest"),
+        ("Never run `./deploy.sh prod`.", "deny run deploy.sh prod"),
+        ("not with --no-verify", "deny run git --no-verify; run git commit -n"),
+        ("Never commit with --no-verify.", "deny run git commit --no-verify|-n"),
+        ("Use --force-with-lease, not --force.", "deny run git push --force|-f"),
+        ("Never force-push.", "deny run git push --force|-f"),
+        ("never edit generated/", "deny edit generated/"),
+        ("Never modify the migrations directory.", "deny edit migrations/"),
+        (
+            "Do not edit package-lock.json or yarn.lock by hand.",
+            "deny edit package-lock.json; edit yarn.lock",
+        ),
+        ("The `dist/` folder is built, so never edit it.", "deny edit dist/"),
+        ("Never push to main without asking.", "ask run git push main"),
+        ("Don't run npm install in web/.", "ask run npm install|i|add"),
+    ],
+)
+def test_what_a_rule_forbids(rule, condition):
+    assert guard_for(rule).condition == f"guard: {condition}"
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Prices are integer cents.",
+        "Don't forget to run npm test.",
+        "Never skip `npm test`.",
+        "Do not make changes to the API.",
+        "Use `const`, not `var`.",
+        "Use `pytest -x`, not `pytest`.",
+        "Don't change user.id.",
+        "It's not git that fails.",
+        "I did not run npm install.",
+        "Why pnpm, not npm?",
+        "Never run `a | b`.",
+        "never edit " + "a/" * 500_000,
+        "not " * 250_000,
+    ],
+    ids=lambda rule: rule[:40],
+)
+def test_what_is_in_doubt_gets_no_guard(rule):
+    assert guard_for(rule) is None

@@ -1,0 +1,111 @@
+from dataclasses import replace
+
+import pytest
+
+from dreamhooks.core._change import Change, Edit, revise
+from dreamhooks.core._project import find_project
+from dreamhooks.dreamer._gate import decide
+from dreamhooks.store._deliveries import record_delivery
+from tests.support.dreaming import make_memory
+from tests.support.transcripts import Session
+
+
+def correct(repo, words, command="npm install zod", start="2026-03-01T09:00:00Z"):
+    session = Session(repo, start=start).user("Add a schema").bash(command).user(words).agent("Sorry.")
+    session.write()
+    return session
+
+
+def dream(dh):
+    return dh.json("dream", "--backend", "none")["proposed"]
+
+
+def test_a_second_correction_in_other_words_brings_a_proposal_with_its_replay(dh, repo):
+    correct(repo, "No, always use pnpm, not npm")
+    assert dream(dh) == []
+
+    correct(repo, "I told you: pnpm, not npm!", "cd web && npm i")
+    Session(repo).user("Ask npm for the latest version").bash("npm view zod").user("Thanks").write()
+    assert len(dream(dh)) == 1
+
+    review = dh("review").out
+    assert "You said this 2 times" in review
+    assert "+A guard that denies running `npm`" in review
+    assert "Of 3 calls in 3 past sessions it would have stopped 3. You objected to 2." in review
+    assert "(false alarm? you asked for it): “Bash: npm view zod”" in review
+    assert dh.json("guard")["guards"] == []
+
+    dh("apply", 1, "--ask")
+    assert dh.json("guard", "test", "npm ci")["decision"] == "ask"
+    dh("undo")
+    assert dh.json("guard")["guards"] == []
+    assert len(dh.json("review")["proposals"]) == 1
+
+
+def test_a_correction_that_never_became_a_memory_needs_two_sessions(dh, repo):
+    session = correct(repo, "No! not with --no-verify", "git commit --no-verify")
+    session.user("I said not with --no-verify").write()
+    assert dream(dh) == []
+
+    correct(repo, "not with --no-verify", "git push --no-verify")
+    assert len(dream(dh)) == 1
+    assert dh.texts() == []
+    dh("apply", 1)
+    assert dh.json("guard", "test", "git commit -nm x")["decision"] == "deny"
+
+
+@pytest.mark.parametrize("ending", ["rejected", "removed", "forgotten"])
+def test_what_the_user_ended_is_not_proposed_again(dh, repo, ending):
+    for _ in range(2):
+        correct(repo, "No, always use pnpm, not npm")
+    (proposal,) = dream(dh)
+    dh("reject" if ending == "rejected" else "apply", 1)
+    if ending != "rejected":
+        dh(*(["guard", "remove"] if ending == "removed" else ["forget"]), *proposal["memories"])
+
+    for _ in range(2):
+        correct(repo, "No, never run npm install here")
+    dh("reset")
+    assert dream(dh) == []
+
+
+def test_a_lesson_that_recurred_although_delivered_comes_first(dh, repo, monkeypatch):
+    monkeypatch.setenv("DREAMHOOKS_NOW", "2026-03-02T08:00:00Z")
+    rule = dh.remember("Never edit generated/")
+    ignored = correct(repo, "No, don't edit generated/", "ls", start="2026-03-02T09:00:00Z")
+    record_delivery(find_project(str(repo)), ignored.session_id, "brief", rule, 30, "")
+    for _ in range(3):
+        correct(repo, "No, always use pnpm, not npm")
+    monkeypatch.setenv("DREAMHOOKS_NOW", "2026-03-03T08:00:00Z")
+
+    first, second = dream(dh)
+
+    assert first["memories"] == [rule]
+    assert "1 of them although the agent had been told" in first["reason"]
+    assert "You said this 3 times." in second["reason"]
+
+
+def test_what_cannot_be_checked_is_not_proposed(dh, repo):
+    for _ in range(3):
+        correct(repo, "No, always store prices as cents, not floats")
+
+    assert dream(dh) == []
+    assert len(dh.texts()) == 1
+
+
+@pytest.mark.parametrize("trust", ["observed", "approved"])
+def test_the_gate_lets_no_task_change_a_guard(trust):
+    plain = make_memory("Use pnpm, not npm.", "rule", trust=trust)
+    guarded = replace(plain, condition="guard: deny run npm")
+    edits = [
+        Edit(None, guarded),
+        Edit(plain, guarded),
+        Edit(guarded, plain),
+        revise(guarded, condition="guard: deny (paused) run npm"),
+        revise(guarded, condition="guard: ask run npm"),
+        revise(guarded, kind="note"),
+    ]
+
+    assert {decide(Change("changed", edits=(edit,))).action for edit in edits} == {"propose"}
+    assert len({Change("changed", edits=(edit,)).key for edit in edits[:5]}) == 5
+    assert decide(Change("classified", edits=(revise(guarded, topic="js"),))).action == "apply"
