@@ -168,5 +168,5 @@ TASK = Task(
     unit="window",
     parallel=True,
     in_dream=True,
-    steps=("mine-rules", "reconcile"),
+    steps=("mine-rules", "embed", "reconcile"),
 )

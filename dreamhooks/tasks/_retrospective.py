@@ -128,5 +128,5 @@ TASK = Task(
     most_jobs=240,
     parallel=True,
     in_dream=True,
-    steps=("reconcile",),
+    steps=("embed", "reconcile"),
 )
