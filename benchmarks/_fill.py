@@ -1,24 +1,59 @@
 """Fills a project's store with generated memories, a fifth of them anchored in files of the checkout."""
 
 import random
+from itertools import accumulate
 from pathlib import Path
 
 from dreamhooks.core._clock import DAY, now
 from dreamhooks.core._memory import Anchor, Evidence, Memory, memory_id
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import load_settings
+from dreamhooks.core._turn import Turn
+from dreamhooks.dreamer._passages import session_entries
 from dreamhooks.recall._draft import load_draft
+from dreamhooks.store._conversations import add_turns
 from dreamhooks.store._database import transaction
 from dreamhooks.store._memories import put_memory
+from dreamhooks.store._record import put_entry
 from dreamhooks.store._schema import open_store
 
 FILES = 50
 
 
+def vocabulary(chance: random.Random) -> tuple[list[str], list[float]]:
+    words = ["".join(chance.choices("abcdefghilmnoprstu", k=chance.randint(3, 9))) for _ in range(5_000)]
+    return words, [1 / rank for rank in range(1, len(words) + 1)]
+
+
+def fill_record(project: Project, count: int) -> list[list[Turn]]:
+    """Sessions in the memories' words, each with twelve turns and a fix."""
+    chance = random.Random(1)
+    words, weights = vocabulary(chance)
+    sums = list(accumulate(weights))
+    chance.seed(2)
+    sessions = []
+
+    def text(length: int) -> str:
+        return " ".join(chance.choices(words, cum_weights=sums, k=length))
+
+    with open_store(project, write=True) as db, transaction(db):
+        for number in range(count):
+            session, at = f"recorded-{number}", now() - (count - number) * 3600
+            subject = " ".join(chance.sample(words[1_000:], 8))
+            said = [("user", f"{subject} {text(25)}"), ("agent", f"{text(90)} {subject}")]
+            said += [("user", f"Never {text(30)}"), ("agent", text(90))] * 5
+            said.append(("tool", f"Failed: make {number}\nError: {text(12)}\nWorked: make {text(2)}"))
+            sessions.append([Turn(f"{session}:{n}", n + 1, *turn, at) for n, turn in enumerate(said)])
+            add_turns(db, session, sessions[-1])
+            rows = db.execute("SELECT * FROM turns WHERE session = ? ORDER BY id", (session,)).fetchall()
+            for entry in session_entries(session, rows):
+                put_entry(db, entry)
+    return sessions
+
+
 def fill_store(project: Project, count: int) -> None:
     chance = random.Random(1)
-    words = ["".join(chance.choices("abcdefghilmnoprstu", k=chance.randint(3, 9))) for _ in range(5_000)]
-    weights = [1 / rank for rank in range(1, len(words) + 1)]
+    words, weights = vocabulary(chance)
     for number in range(FILES):
         path = Path(project.root, "src", f"module_{number}.py")
         path.parent.mkdir(exist_ok=True)

@@ -1,6 +1,6 @@
 """Time each hook, exactly as hooks.json gives it, against a bare start of the same interpreter.
 
-    python -m benchmarks.hooks [--memories 10000] [--rounds 60]
+    python -m benchmarks.hooks [--memories 10000] [--sessions 1000] [--rounds 60]
 
 Runs are interleaved, and every one must prove that it did its work. On a busy machine read the CPU ratio:
 waiting for a core adds the same to both sides of the wall-clock ratio, which flatters it.
@@ -18,29 +18,52 @@ import time
 import uuid
 from pathlib import Path
 
-from benchmarks._fill import fill_store
+from benchmarks._fill import fill_record, fill_store, vocabulary
 from dreamhooks.core._project import find_project
 from tests.support.plugin import declared_hooks
 from tests.support.sandbox import ROOT, Sandbox, make_repo
 
 BASELINE = "python -I -S -c pass"
-CASES = {
-    "SessionStart": ("SessionStart", {"source": "startup"}),
-    "UserPromptSubmit, a correction": (
-        "UserPromptSubmit",
-        {"prompt": "No, I already told you to use pnpm here, not npm. Please redo the install step."},
-    ),
-    "UserPromptSubmit, a request": (
-        "UserPromptSubmit",
-        {"prompt": "Add a discount field to the cart and show it on the checkout page."},
-    ),
-    "Stop": ("Stop", {"stop_hook_active": False, "last_assistant_message": "The tests pass. " * 100}),
-    "SessionEnd": ("SessionEnd", {"reason": "other"}),
-}
+CORRECTION = "No, I already told you to use pnpm here, not npm. Please redo the install step."
+
+
+def cases(sessions):
+    """Each with its event, its fields, and whether it must add context. Prompts are in the store's own words."""
+    words, weights = vocabulary(random.Random(1))
+    unrelated = " ".join(random.Random(3).choices(words, weights, k=40))
+    earlier = sessions[len(sessions) // 2]
+    error = earlier[-1].text.split("\n")[1]
+
+    def tool(name, **arguments):
+        return {"tool_name": name, "tool_input": arguments}
+
+    return {
+        "SessionStart": ("SessionStart", {"source": "startup"}, True),
+        "Prompt, a correction": ("UserPromptSubmit", {"prompt": CORRECTION}, False),
+        "Prompt, 40 words, no match": ("UserPromptSubmit", {"prompt": unrelated}, False),
+        "Prompt, a delivery": ("UserPromptSubmit", {"prompt": earlier[0].text}, True),
+        "Prompt, a megabyte": ("UserPromptSubmit", {"prompt": f"{unrelated}\n" * 4_000}, False),
+        "Before Bash, nothing to say": ("PreToolUse", tool("Bash", command="cd web && pnpm test"), False),
+        "Before Read, nothing to say": ("PreToolUse", tool("Read", file_path="README.md"), False),
+        "Before Read, gotchas": ("PreToolUse", tool("Read", file_path="src/module_7.py"), True),
+        "Failure, nothing to say": (
+            "PostToolUseFailure",
+            tool("Bash", command="make") | {"error": unrelated},
+            False,
+        ),
+        "Failure, a known fix": ("PostToolUseFailure", tool("Bash", command="make") | {"error": error}, True),
+        "SubagentStart": ("SubagentStart", {"agent_id": "a1", "agent_type": "Explore"}, True),
+        "Stop": (
+            "Stop",
+            {"stop_hook_active": False, "last_assistant_message": "The tests pass. " * 100},
+            False,
+        ),
+        "SessionEnd": ("SessionEnd", {"reason": "other"}, False),
+    }
 
 
 class Bench:
-    def __init__(self, folder, memories):
+    def __init__(self, folder, memories, sessions):
         sandbox = Sandbox(folder)
         variables = sandbox.environment()
         os.environ.clear()
@@ -50,10 +73,11 @@ class Bench:
         self.transcripts = sandbox.home / ".claude" / "projects" / "shop"
         self.transcripts.mkdir(parents=True)
         project = find_project(str(self.repo))
+        self.cases = cases(fill_record(project, sessions))
         fill_store(project, memories)
         self.inbox = Path(project.state_path("inbox"))
         self.hooks = declared_hooks()
-        for case in CASES:  # finds Python, compiles bytecode and fills the caches
+        for case in self.cases:  # finds Python, compiles bytecode and fills the caches
             self.run_hook(case)
         self.python = (sandbox.cache / "python").read_text().rstrip("\n")
 
@@ -63,7 +87,7 @@ class Bench:
         return self.run_hook(case)
 
     def run_hook(self, case):
-        event, fields = CASES[case]
+        event, fields, speaks = self.cases[case]
         session = str(uuid.uuid4())
         transcript = self.transcripts / f"{session}.jsonl"
         transcript.write_text("{}\n")
@@ -76,12 +100,12 @@ class Bench:
         }
         before = set(self.inbox.rglob("*"))
         taken, out = self.time(["/bin/sh", "-c", self.hooks[event]["command"]], json.dumps(payload).encode())
-        if event == "SessionStart":
-            brief = json.loads(out)["hookSpecificOutput"]["additionalContext"]
-            assert len(brief) > 1_000, f"the brief is nearly empty: {brief}"
-        else:
-            queued = bool(set(self.inbox.rglob("*")) - before)
-            assert queued == (not case.endswith("a request")), f"{case}: queued is {queued}"
+        said = json.loads(out or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
+        assert len(said) > 200 if speaks else not said, f"{case}: {said}"
+        queued = bool(set(self.inbox.rglob("*")) - before)
+        assert queued == (event in ("Stop", "SessionEnd") or "correction" in case), (
+            f"{case}: queued is {queued}"
+        )
         return taken
 
     def time(self, command, stdin):
@@ -100,15 +124,18 @@ def children_cpu():
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--memories", type=int, default=10_000)
+    parser.add_argument("--sessions", type=int, default=1_000)
     parser.add_argument("--rounds", type=int, default=60)
     options = parser.parse_args()
-    times = {case: [] for case in [BASELINE, *CASES]}
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), options.memories)
+        bench = Bench(Path(folder), options.memories, options.sessions)
+        times = {case: [] for case in [BASELINE, *bench.cases]}
         for _ in range(options.rounds):
             for case in random.sample(list(times), len(times)):
                 times[case].append(bench.run(case))
-    print(f"{options.memories:,} memories, {options.rounds} rounds, {bench.python}")
+    print(
+        f"{options.memories:,} memories, {options.sessions:,} sessions, {options.rounds} rounds, {bench.python}"
+    )
     medians = {case: list(map(statistics.median, zip(*runs, strict=True))) for case, runs in times.items()}
     print(f"{'Medians':32}{'wall ms':>10}{'ratio':>7}{'CPU ms':>10}{'ratio':>7}")
     for case, taken in medians.items():

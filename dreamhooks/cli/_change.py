@@ -72,16 +72,29 @@ def pin(
 
 @commands.command()
 def forget(ids: Ids, as_json: AsJson = False) -> None:
-    """Stop delivering memories, and never learn them again."""
+    """Stop delivering memories and never learn them again, or erase a session or an entry of the record."""
     from dreamhooks.recall import _editing
+    from dreamhooks.recall._record_forgetting import erase, find_erasure, memories_resting_on
 
     with changing_store() as db:
-        memories = _named(db, ids)
-        if any(memory.is_protected for memory in memories):
+        found = {each: find_erasure(db, each) for each in ids}
+        erasures = [erasure for erasure in found.values() if erasure]
+        memories = _named(db, [each for each in ids if not found[each]])
+        if erasures or any(memory.is_protected for memory in memories):
             require_person("forget", *ids)
-        _editing.forget(db, memories)
+        memories += [memory for erasure in erasures for memory in memories_resting_on(db, erasure)]
+        memories = list({memory.id: memory for memory in memories}.values())
+        if memories:
+            _editing.forget(db, memories)
+        if erasures:
+            erase(db, erasures)
+    if as_json and erasures:
+        show_json({"ids": [memory.id for memory in memories], "erased": [each.name for each in erasures]})
+        return
+    for erasure in erasures:
+        show(f"Erased {erasure.label} from the record, for good.")
     _confirm("Forgot", memories, as_json)
-    if not as_json:
+    if memories and not as_json:
         for home in sorted({memory.home for memory in memories if memory.author == "repository"}):
             show(f"It is hidden from you alone. The others still read {home}.")
         say(f"`dreamhooks restore {' '.join(memory.id for memory in memories)}` takes that back.")

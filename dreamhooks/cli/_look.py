@@ -23,6 +23,7 @@ from dreamhooks.store._schema import open_store
 
 commands = typer.Typer()
 _MOST = 10**9
+_MOST_OF_RECORD = 3  # on a screen
 _MOST_WARNINGS = 5
 _SETUP_SECONDS = 480  # the first search by meaning downloads its packages and its model
 
@@ -93,15 +94,27 @@ def search(
     limit: Annotated[int, typer.Option(min=1, max=_MOST, metavar="N", help="The most results.")] = 10,
     as_json: AsJson = False,
 ) -> None:
-    """Find memories, best match first."""
+    """Find memories, then past conversations, commits and decisions, best match first."""
+    from dreamhooks.recall._record_search import search_record
+
     with closing(Searcher(current_project(), patience=_SETUP_SECONDS)) as searcher:
         hits = searcher.search(" ".join(query), limit)
         _warn_of(searcher.problems)
-    _show_memories(
-        [(hit.memory, hit.stale) for hit in hits],
-        as_json,
-        "Nothing matches. `dreamhooks list` shows everything.",
+    checked = [(hit.memory, hit.stale) for hit in hits]
+    record = search_record(
+        current_project(), " ".join(query), limit if as_json else min(limit, _MOST_OF_RECORD)
     )
+    if as_json:
+        show_json(
+            {"memories": [_as_json(*pair) for pair in checked], "record": [f.as_json() for f in record]}
+        )
+        return
+    if checked or not record:
+        _show_memories(checked, as_json, "Nothing matches. `dreamhooks list` shows everything.")
+    for entry, excerpt in record:
+        show(f"\n{entry.key}  {entry.label}")
+        for line in excerpt.split("\n"):
+            show(f"  {line}")
 
 
 def _show_memories(checked: list[tuple[Memory, str]], as_json: bool, when_empty: str) -> None:

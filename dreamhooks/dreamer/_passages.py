@@ -12,7 +12,8 @@ from dreamhooks.store._record import NewEntry, entry_key
 
 _PASSAGE_CHARS = 8_000
 _PAUSE_SECONDS = 6 * 3600
-_SUBJECT_WORDS = 24
+_SUBJECT_WORDS = 28
+_LEAST_ANSWER_BYTES = 60
 _LEAST_COMMIT_WORDS = 12
 
 _RULING = re.compile(
@@ -21,14 +22,17 @@ _RULING = re.compile(
     r"|policy|convention|prefer|cho(?:se|ose)|because|we use|let['’]s use|we['’]ll use|wrong|wins?\b)",
     re.IGNORECASE,
 )
-_REVISING = re.compile(
-    r"\b(?:amend\w*|super[sc]ed\w+|revis(?:e|ed|ing|ion|it\w*)|revert\w*|revers(?:e|ed|ing|al)|overrul\w+"
-    r"|no longer|any ?more|from now on|going forward|scratch that|second thoughts?|changed? (?:of plan|my mind)"
-    r"|(?:new|updated|old|earlier|previous|original) (?:\w+ )?(?:rule|policy|decision|plan)|rethink\w*|backfired"
-    r"|we (?:had )?(?:decided|agreed|said|settled)|last (?:week|month|time|sprint|quarter)|used to\b"
-    r"|switch\w* (?:back|from|to)"
-    r"|(?:chang|updat|replac|correct|dropp?)\w* (?:to |of |on )?(?:the|that|our) (?:[\w-]+ ){0,3}"
+_AMENDING = re.compile(
+    r"\b(?:amend\w*|super[sc]ed\w+|revis(?:e|ed|ing|it\w*)|reverts?\b|reversal|overrul\w+|rethink\w*|backfired"
+    r"|scratch that|second thoughts?|changed? (?:of plan|my mind|our mind)|we (?:had )?(?:decided|agreed|settled)"
+    r"|(?:new|updated|old|earlier|previous|original) (?:[\w-]+ )?(?:rule|policy|decision)"
+    r"|(?:chang|updat|replac|correct|revers|dropp?)\w* (?:to |of |on )?(?:the|that|our) (?:[\w-]+ ){0,3}"
     r"(?:rule|policy|decision))",
+    re.IGNORECASE,
+)
+_CHANGING = re.compile(
+    r"\b(?:no longer|any ?more|from now on|going forward|we said|used to\b|switch\w* (?:back|from|to)"
+    r"|last (?:week|month|time|sprint|quarter))",
     re.IGNORECASE,
 )
 
@@ -48,8 +52,8 @@ def session_entries(session: str, turns: Sequence[Row]) -> Iterator[NewEntry]:
             last["at"],
             text,
             cues=_subject("\n".join(turn["text"] for turn in passage if turn["speaker"] != "paste")),
-            decides=any(turn["friction"] for turn in said) or _decides(words, last["text"]),
-            revises=bool(_REVISING.search(f"{words}\n{last['text']}")),
+            decides=_decides(said) or bool(_AMENDING.search(words)),
+            revises=_revises(f"{words}\n{last['text']}"),
             first_turn=first["id"],
             last_turn=last["id"],
             first_line=first["line"],
@@ -62,15 +66,18 @@ def written_entry(
 ) -> NewEntry:
     """A commit that only names its change explains nothing, so it is left to search."""
     explains = kind == "decision" or len(text.split()) >= _LEAST_COMMIT_WORDS or bool(_RULING.search(text))
-    return NewEntry(key, kind, source, at, text, _subject(text), explains, bool(_REVISING.search(text)))
+    return NewEntry(key, kind, source, at, text, _subject(text), explains, _revises(text))
 
 
-def _decides(words: str, closing: str) -> bool:
-    """The cues are English, so a conversation in another language gets the benefit of the doubt."""
-    is_english = bool(re.search(r"\b(?:the|is|to|it|this|and|you|we|that|for|of)\b", words, re.IGNORECASE))
-    if not is_english:
-        return len(words.encode("utf-8", "replace")) > 80
-    return bool(_RULING.search(words) or _REVISING.search(words) or _RULING.match(closing))
+def _decides(said: Sequence[Row]) -> bool:
+    """The user laid something down, or answered the agent at some length. A chore that went through does neither."""
+    return any(turn["friction"] or _RULING.search(turn["text"]) for turn in said) or any(
+        len(turn["text"].encode("utf-8", "replace")) > _LEAST_ANSWER_BYTES for turn in said[1:]
+    )
+
+
+def _revises(text: str) -> int:
+    return 2 if _AMENDING.search(text) else 1 if _CHANGING.search(text) else 0
 
 
 def _passages(turns: Sequence[Row]) -> Iterator[Sequence[Row]]:
@@ -94,7 +101,7 @@ def _fix(session: str, turn: Row) -> NewEntry:
     cues = "\n".join(filter(None, map(error_shape, lines))) if error != "no output" else ""
     place = (turn["id"], turn["id"], turn["line"], turn["line"])
     return NewEntry(
-        entry_key(turn["record"]), "fix", session, turn["at"], turn["text"], cues, False, False, *place
+        entry_key(turn["record"]), "fix", session, turn["at"], turn["text"], cues, False, 0, *place
     )
 
 

@@ -13,15 +13,20 @@ if TYPE_CHECKING:
 
 MOST_RESULTS = 100
 _MAX_CONTENT_CHARS = 4_096  # in a result; opening it gives the rest
+_MOST_OF_RECORD = 3
 _MOST_PROBLEMS = 5
 _MOST_QUOTES = 20
 
 
 def _search_nodes(memories: Memories, query: str, k: int) -> list[Block]:
+    from dreamhooks.recall._record_search import search_record
+
     searcher = memories.searcher
     answer: dict[str, object] = {
         "results": [_result(hit) for hit in searcher.search(query, min(k, MOST_RESULTS))]
     }
+    if record := search_record(memories.project, query, min(k, _MOST_OF_RECORD)):
+        answer["record"] = [found.as_json() for found in record]
     if searcher.problems:
         answer["problems"] = [spell(problem) for problem in searcher.problems[:_MOST_PROBLEMS]]
     return [json_block(answer)]
@@ -99,7 +104,8 @@ def _open_memory(memories: Memories, id: str) -> list[Block]:
 SEARCH = Tool(
     "search_nodes",
     "Search this project's memory: rules, decisions and pitfalls from earlier sessions, other agents and the"
-    " team. Use it before unfamiliar work and when an error puzzles you.",
+    " team, and the past conversations and commits behind them."
+    " Use it before unfamiliar work and when an error puzzles you.",
     {
         "query": {"type": "string", "description": "Words, identifiers or an error message"},
         "k": {"type": "integer", "minimum": 0, "default": 5},

@@ -15,6 +15,8 @@ _COLUMNS = "id, key, kind, source, at, first_line, last_line, decides, revises, 
 _LEAST_QUOTE_CHARS = 20  # a shorter one is known by its place alone
 _LEAST_TURN_CHARS = 120
 _MOST_TURN_CHARS = 600
+_MOST_CLOSING_CHARS = 1_100
+_ASSENT_CHARS = 22  # no longer than "user: yes, go ahead"
 
 
 class Entry:
@@ -26,7 +28,7 @@ class Entry:
         self.at: float = row[4]
         self.lines: tuple[int, int] = row[5:7]
         self.decides: bool = row[7]
-        self.revises: bool = row[8]  # it speaks of changing something that was settled
+        self.revises: int = row[8]  # 2 if it says that it amends something, 1 if it hints at a change
         self.cues: list[str] = (
             row[9].split("\n") if row[9] else []
         )  # its subject's words, or an error's lines
@@ -54,15 +56,15 @@ class Entry:
         turns = [one_line(turn) for turn in self.text.split("\n")]
         chosen: dict[int, str] = {}
         for at in _by_importance(turns, terms, self.cues):
-            is_room = limit >= min(len(turns[at]), _LEAST_TURN_CHARS)
-            if is_room:
-                chosen[at] = abridged(turns[at], min(limit, _MOST_TURN_CHARS) if chosen else limit)
+            if limit >= min(len(turns[at]), _LEAST_TURN_CHARS):
+                most = _MOST_TURN_CHARS if chosen and turns[at].startswith("user:") else _MOST_CLOSING_CHARS
+                chosen[at] = abridged(turns[at], min(limit, most))
                 limit -= len(chosen[at]) + 1
         return "\n".join(chosen[at] for at in sorted(chosen))
 
 
 def _by_importance(turns: list[str], terms: "Iterable[str]", subject: list[str]) -> list[int]:
-    """The agent's last word on the matter, then what the user said, latest first.
+    """The agent's last word on the matter, then what the user said of it.
 
     The agent's earlier turns are left out, since they hold the proposals that were turned down.
     """
@@ -81,10 +83,13 @@ def _by_importance(turns: list[str], terms: "Iterable[str]", subject: list[str])
     span = range(min(last + 1, len(turns) - 1), max(first - 2, -1), -1)
     agent = [at for at in span if turns[at].startswith("agent:")]
     closing = [at for at in agent[:2] if at in on_topic][:1] or agent[:1]
-    user = [at for at in span if turns[at].startswith("user:")]
+    user = [
+        at for at in span if turns[at].startswith("user:") and (hits[at] or len(turns[at]) > _ASSENT_CHARS)
+    ]
     # What the user said after the agent's last word may overrule it.
     overruling = [at for at in user if closing and at > closing[0] and len(turns[at]) <= _MOST_TURN_CHARS]
-    return list(dict.fromkeys([*overruling[-1:], *closing, *user])) or [first]
+    by_bearing = sorted(user, key=lambda at: -sum(map(lowered[at].__contains__, about)) - at / 2)
+    return list(dict.fromkeys([*overruling[-1:], *closing, *by_bearing])) or [first]
 
 
 def read_entries(db: "Connection", clause: str, values: "tuple[object, ...]") -> list[Entry]:

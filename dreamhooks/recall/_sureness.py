@@ -10,14 +10,15 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
 
 _LEAST_WEIGHT = 2.4
+_LEAST_WEIGHT_WHEN_SHORT = 2.0  # of a prompt that says little else
 _LEAST_SHARE = 0.3
 _SURE_SHARE = 0.6  # below this, the match must also stand out
 _LEAD = 1.4
 _SHORT_ENTRY_CHARS = 2_500
 
 _LEAST_MEMORY_WEIGHT = 1.5
-_LEAST_KINSHIP = 0.22
-_LEAST_KINSHIP_UNSAID = 0.5  # when the later one does not say that it changes anything
+_LEAST_KINSHIP = (0.42, 0.3, 0.25)  # by how plainly the later one says that it changes something
+_NEAR_CLOSEST = 0.75
 _LEAST_SHARED_SUBJECT = 2.4
 
 
@@ -40,15 +41,18 @@ def sure_entries(db: "Connection", query: Query, own: set[str]) -> tuple[list[En
     for match in best_matches(db, "record_index", query, 8, _LEAST_WEIGHT / _LEAD):
         for entry in read_entries(db, "WHERE id = ? AND kind != 'fix'", (match.document,)):
             if entry.source not in own:
-                # A long text shares more words with anything.
-                scored.append((min(1.0, _SHORT_ENTRY_CHARS / len(entry.text)) ** 0.2, entry, match))
+                scored.append((_discount(entry), entry, match))
     scored.sort(key=lambda each: -each[0] * each[2].weight)
     deciding = next((each for each in scored if each[1].decides), None)
     if not deciding:
         return [], None
     discount, entry, match = deciding
     weight, share = discount * match.weight, discount * match.share
-    if weight < _LEAST_WEIGHT or share < _LEAST_SHARE or is_struck(db, entry):
+    needed = _LEAST_WEIGHT if share < _SURE_SHARE else _LEAST_WEIGHT_WHEN_SHORT
+    central = {root(term) for term in match.terms} & {root(cue) for cue in entry.cues}
+    # A long text can mention the prompt's words and be about something else.
+    is_aside = discount < 1 and share < _SURE_SHARE and len(central) < 2
+    if weight < needed or share < _LEAST_SHARE or is_aside or is_struck(db, entry):
         return [], None
     kin = kin_of(db, entry, own)
     family = {entry.id, *(each.id for each in kin)}
@@ -59,29 +63,42 @@ def sure_entries(db: "Connection", query: Query, own: set[str]) -> tuple[list[En
 
 
 def kin_of(db: "Connection", entry: Entry, own: set[str]) -> list[Entry]:
-    """Entries on the same subject. An amendment shares the decision's words, though seldom the prompt's."""
+    """Entries on the same subject, the closest first.
+
+    An amendment shares the words of the decision that it changes, though seldom those of the prompt.
+    """
     kin = []
-    for match in best_matches(db, "record_index", Query(entry.cues), 6, _LEAST_SHARED_SUBJECT):
+    for match in best_matches(db, "record_index", Query(entry.cues), 5, _LEAST_SHARED_SUBJECT):
+        if match.document == entry.id or match.share < _LEAST_KINSHIP[-1] / 2:
+            continue
         for other in read_entries(db, "WHERE id = ? AND kind != 'fix' AND decides", (match.document,)):
-            later = max(entry, other, key=_order)
-            # A long text holds a subject's words in passing, so they must be part of its own subject too.
-            shared = {root(term) for term in match.terms} & {root(term) for term in other.cues}
-            is_kin = match.share >= (_LEAST_KINSHIP if later.revises else _LEAST_KINSHIP_UNSAID)
-            if other.id != entry.id and other.source not in own and is_kin and len(shared) >= 3:
-                kin.append(other)
-    return kin
+            closeness = kinship(entry, other, match)
+            if other.source not in own and closeness >= _LEAST_KINSHIP[max(entry, other, key=_order).revises]:
+                kin.append((closeness, other))
+    kin.sort(key=lambda pair: -pair[0])
+    return [other for closeness, other in kin if closeness >= _NEAR_CLOSEST * kin[0][0]]
+
+
+def kinship(entry: Entry, other: Entry, match: Match) -> float:
+    """Both ways, since a long text holds the words of many subjects in passing."""
+    text = entry.text.lower().replace("_", " ")
+    returned = sum(root(cue) in text for cue in other.cues) / max(1, len(other.cues))
+    return float((match.share * _discount(other) * returned * _discount(entry)) ** 0.5)
 
 
 def in_succession(db: "Connection", entry: Entry, kin: list[Entry]) -> list[Entry]:
     """At most two, the later first. Nothing if the last word on the subject has been struck."""
     later = [each for each in kin if _order(each) > _order(entry)]
-    if later:
-        pair = [max(later, key=lambda each: (each.revises, *_order(each))), entry]
-    else:
-        pair = [entry, *(kin[:1] if entry.revises else [])]
+    latest = max(later, key=lambda each: (each.revises > 0, *_order(each)), default=None)
+    pair = [latest, entry] if latest else [entry, *kin[:1]]
     if is_struck(db, pair[0], outdated_too=True):
         return []
     return [pair[0], *(each for each in pair[1:] if not is_struck(db, each))]
+
+
+def _discount(entry: Entry) -> float:
+    """A long text shares more words with anything."""
+    return float(min(1.0, _SHORT_ENTRY_CHARS / len(entry.text)) ** 0.2)
 
 
 def _order(entry: Entry) -> tuple[float, int]:

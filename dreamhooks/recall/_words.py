@@ -17,7 +17,7 @@ _PLAIN = frozenset(
     different easy end ensure error exact example exist expect explain fail failure figure file find fine first
     fix follow found full function get give go goes going gone good got great handle happen help idea implement
     include intend investigate issue keep kept kind know last later leave left like line little long look lot
-    made make mean need new next nice note notice obvious old part pass people place point possible previous
+    made make md mean need new next nice note notice obvious old part pass people place point possible previous
     problem proper put py ready real reason regression report repro reproduce resolve restore result right run
     said saw say see seem seen set show side simple small sort src start stop stuff suppose sure take team tell
     test thing think time today told try turn understand update use user want way week went work write wrong

@@ -24,7 +24,7 @@ class NewEntry:
     text: str
     cues: str = ""
     decides: bool = False
-    revises: bool = False
+    revises: int = 0
     first_turn: int = 0
     last_turn: int = 0
     first_line: int = 0
