@@ -44,13 +44,17 @@ class ToolCall:
         return ""
 
     def _match_command(self, pattern: list[str]) -> str:
-        if not any(name.partition("*")[0] in self.command for name in pattern[0].split("|")):
+        if not any(name in self.command for name in telltales(pattern[0])):
             return ""
         if self._programs is None:
             from dreamhooks.core._programs import started_programs
 
             self._programs = started_programs(self.command)
-        return next((" ".join(words) for words in self._programs if _runs(pattern, words[0], words[1:])), "")
+        names = {name for name in {words[0] for words in self._programs} if _is_program(pattern[0], name)}
+        found = (
+            words for words in self._programs if words[0] in names and _runs(pattern, words[0], words[1:])
+        )
+        return " ".join(next(found, ()))
 
     def _match_path(self, glob: str) -> str:
         full = os.path.normpath(os.path.join(self._cwd, self.path))
@@ -59,6 +63,11 @@ class ToolCall:
             full = os.path.realpath(full)  # the checkout may have been entered through a link
         inside = full[len(root) :].replace(os.sep, "/") if full.startswith(root) else ""
         return inside if inside and path_matches(glob, inside) else ""
+
+
+def telltales(programs: str) -> list[str]:
+    """A command that starts one of these programs contains one of these strings."""
+    return [name.partition("*")[0] for name in programs.split("|")]
 
 
 def path_matches(glob: str, path: str) -> bool:
@@ -77,11 +86,13 @@ def path_matches(glob: str, path: str) -> bool:
     return True
 
 
+def _is_program(programs: str, name: str) -> bool:
+    return _fits_any(programs, name) and not (programs == "*" and name in _TEXT_TOOLS)
+
+
 def _runs(pattern: list[str], name: str, arguments: list[str]) -> bool:
     from dreamhooks.core._programs import has_clusters, split_arguments
 
-    if not _fits_any(pattern[0], name) or (pattern[0] == "*" and name in _TEXT_TOOLS):
-        return False
     operands, flags = split_arguments(name, arguments)
     if (len(pattern) == 1 and arguments in _ONLY_ASKING) or "--help" in flags:
         return False

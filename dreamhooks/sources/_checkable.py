@@ -10,6 +10,7 @@ from dreamhooks.core._guard_match import ToolCall
 from dreamhooks.core._memory import MAX_TEXT_CHARS
 from dreamhooks.sources._known_commands import PROGRAMS, command_at, spellings
 
+_MAX_SENTENCE_CHARS = 400
 _NO = r"(?:never(?: ever)?|don'?t(?: ever)?|do not(?: ever)?|(?:must|should) ?n[o']t|stop|avoid|no more|no longer)"
 _USE = r"(?:use|using|run|running|call|calling|invoke|invoking|execute|pass|passing)"
 _EDIT = r"(?:hand[- ]|manually |directly )?(?:edit|modify|touch|chang|writ|overwrit)(?:e|ed|ing|ten)?"
@@ -54,7 +55,7 @@ def guard_for(rule: str) -> Guard | None:
     found: dict[str, bool] = {}
     for sentence in re.split(r"(?<=\S[.!?])\s+|\n", text) if _CUE.search(text) else ():
         sentence = " ".join(sentence.split())
-        if sentence.endswith("?"):
+        if sentence.endswith("?") or len(sentence) > _MAX_SENTENCE_CHARS:
             continue
         for pattern, end in (*_commands(sentence), *_paths(sentence)):
             found[pattern] = bool(_PLAIN_END.match(sentence, end)) and not _EXCEPTION.search(sentence)
