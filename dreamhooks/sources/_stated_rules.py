@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 
 from dreamhooks.sources import _rule_cues as cues
+from dreamhooks.sources import _rule_kinds as kinds
 from dreamhooks.sources import _rule_languages as languages
 from dreamhooks.sources._own_sentences import Sentence, own_sentences
 
@@ -99,9 +100,9 @@ def _statements(sentences: list[Sentence]) -> list[_Statement | None]:
         if start == len(sentence.plain):
             # "From now on:" covers the lines below it.
             inherited = frame if sentence.plain.endswith(":") else ""
-        describing_feature = describing_feature or cues.asks_for_feature(sentence.plain[start:])
+        describing_feature = describing_feature or kinds.asks_for_feature(sentence.plain[start:])
         is_framed = frame or inherited or _FUTURE_LATER.search(sentence.plain)
-        is_spec = describing_feature and not is_framed and not cues.is_about_working(sentence.plain)
+        is_spec = describing_feature and not is_framed and not kinds.is_about_working(sentence.plain)
         statement = _statement(sentence.plain, start, frame or inherited)
         statements.append(
             None
@@ -135,17 +136,21 @@ def _statement(plain: str, start: int, frame: str) -> _Statement | None:
         own, own_frame = _skip_opening(plain, position)
         clause = plain[own:]
         own_frame = own_frame or (frame if position == start else "")
-        if not own_frame and _FUTURE_LATER.search(_CLAUSE_BREAK.split(clause)[0]) and cues.is_command(clause):
+        if (
+            not own_frame
+            and _FUTURE_LATER.search(_CLAUSE_BREAK.split(clause)[0])
+            and kinds.is_command(clause)
+        ):
             own_frame = "future" if "future" not in clause or clause.startswith(("do", "use ")) else ""
-        if kind := cues.kind_of(
+        if kind := kinds.kind_of(
             re.sub(r"^not to ", "do not ", cues.SWEARING.sub("", clause).replace("**", "")), own_frame
         ):
             if _WRITE_THIS.search(plain[:position].rstrip(", ")):
                 return None
             lead = plain[kept:position]
             is_reason = plain.startswith("so ", position) and _is_explanation(lead)
-            return _checked(plain, kept if cues.leads_in(lead) or is_reason else own, own, kind)
-        if not cues.leads_in(plain[kept:]):
+            return _checked(plain, kept if kinds.leads_in(lead) or is_reason else own, own, kind)
+        if not kinds.leads_in(plain[kept:]):
             kept = own
     return None
 
@@ -182,7 +187,9 @@ def _is_free_neighbour(
 
 def _is_explanation(plain: str) -> bool:
     is_passing = cues.TEMPORARY.search(plain) or re.search(r"\b(?:still|again|now)\b", plain)
-    return len(plain.split()) >= 3 and not (is_passing or _NEW_SUBJECT.match(plain) or cues.is_command(plain))
+    return len(plain.split()) >= 3 and not (
+        is_passing or _NEW_SUBJECT.match(plain) or kinds.is_command(plain)
+    )
 
 
 def _continues(rule: str, following: str) -> bool:
