@@ -87,7 +87,7 @@ def forget(ids: Ids, as_json: AsJson = False) -> None:
         if memories:
             _editing.forget(db, memories)
         if erasures:
-            erase(db, erasures)
+            erase(db, current_project(), erasures)
     if as_json and erasures:
         show_json({"ids": [memory.id for memory in memories], "erased": [each.name for each in erasures]})
         return

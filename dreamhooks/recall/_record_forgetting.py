@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._memory import Memory
+from dreamhooks.core._project import Project
 from dreamhooks.recall._entries import Entry
 from dreamhooks.recall._record_search import entry_named, session_named
+from dreamhooks.store._backups import discard_backups
 from dreamhooks.store._database import Database, transaction
+from dreamhooks.store._location import store_path
 from dreamhooks.store._memories import memories_from
 from dreamhooks.store._record import KEY_PREFIX, erase_entry, erase_session, purge_index
 
@@ -51,7 +54,7 @@ def memories_resting_on(db: Database, erasure: Erasure) -> list[Memory]:
     ]
 
 
-def erase(db: Database, erasures: list[Erasure]) -> None:
+def erase(db: Database, project: Project, erasures: list[Erasure]) -> None:
     with transaction(db):
         for name, entry in erasures:
             if entry:
@@ -59,3 +62,5 @@ def erase(db: Database, erasures: list[Erasure]) -> None:
             else:
                 erase_session(db, name, for_good=True)
         purge_index(db)
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # or the words stay in the log of writes
+    discard_backups(store_path(project))

@@ -10,14 +10,16 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
 
 _LEAST_WEIGHT = 2.4
-_LEAST_WEIGHT_WHEN_SHORT = 2.0  # of a prompt that says little else
+_LEAST_CLEAR_WEIGHT = 2.0
+_LEAST_CENTRAL = 3
 _LEAST_SHARE = 0.3
+_LEAST_SHARE_WITH_NAME = 0.25
 _SURE_SHARE = 0.6  # below this, the match must also stand out
 _LEAD = 1.4
 _SHORT_ENTRY_CHARS = 2_500
 
 _LEAST_MEMORY_WEIGHT = 1.5
-_LEAST_KINSHIP = (0.42, 0.3, 0.25)  # by how plainly the later one says that it changes something
+_LEAST_KINSHIP = (0.42, 0.35, 0.25)  # by how plainly the later one says that it changes something
 _NEAR_CLOSEST = 0.75
 _LEAST_SHARED_SUBJECT = 2.4
 
@@ -38,7 +40,7 @@ def sure_memories(db: "Connection", query: Query) -> list[tuple[Recalled, Match]
 def sure_entries(db: "Connection", query: Query, own: set[str]) -> tuple[list[Entry], Match | None]:
     """The entry that the prompt is about and its kin, the latest first."""
     scored = []
-    for match in best_matches(db, "record_index", query, 8, _LEAST_WEIGHT / _LEAD):
+    for match in best_matches(db, "record_index", query, 8, _LEAST_CLEAR_WEIGHT / _LEAD):
         for entry in read_entries(db, "WHERE id = ? AND kind != 'fix'", (match.document,)):
             if entry.source not in own:
                 scored.append((_discount(entry), entry, match))
@@ -48,11 +50,7 @@ def sure_entries(db: "Connection", query: Query, own: set[str]) -> tuple[list[En
         return [], None
     discount, entry, match = deciding
     weight, share = discount * match.weight, discount * match.share
-    needed = _LEAST_WEIGHT if share < _SURE_SHARE else _LEAST_WEIGHT_WHEN_SHORT
-    central = {root(term) for term in match.terms} & {root(cue) for cue in entry.cues}
-    # A long text can mention the prompt's words and be about something else.
-    is_aside = discount < 1 and share < _SURE_SHARE and len(central) < 2
-    if weight < needed or share < _LEAST_SHARE or is_aside or is_struck(db, entry):
+    if not _is_about(entry, match, weight, share) or is_struck(db, entry):
         return [], None
     kin = kin_of(db, entry, own)
     family = {entry.id, *(each.id for each in kin)}
@@ -60,6 +58,16 @@ def sure_entries(db: "Connection", query: Query, own: set[str]) -> tuple[list[En
     if share < _SURE_SHARE and weight < _LEAD * rival:
         return [], None
     return in_succession(db, entry, kin), match
+
+
+def _is_about(entry: Entry, match: Match, weight: float, share: float) -> bool:
+    """A text can hold the prompt's words and be about something else, so a partial match must hit its subject."""
+    if share >= _SURE_SHARE:
+        return weight >= _LEAST_CLEAR_WEIGHT
+    central = {root(term) for term in match.terms} & {root(cue) for cue in entry.cues}
+    if any(" " in term for term in central):  # a name from the code
+        return weight >= _LEAST_CLEAR_WEIGHT and share >= _LEAST_SHARE_WITH_NAME
+    return weight >= _LEAST_WEIGHT and share >= _LEAST_SHARE and len(central) >= _LEAST_CENTRAL
 
 
 def kin_of(db: "Connection", entry: Entry, own: set[str]) -> list[Entry]:
