@@ -82,10 +82,17 @@ def timings(db: Database, settings: Settings, now: float) -> list[Timing]:
         else:
             due_at = next_instant(schedule, success)
         last = latest.get(task.name)
-        if schedule and last and last.waiting:  # what a run left over does not wait for the next instant
+        # What a run left over does not wait for the next instant.
+        if schedule and last and (last.waiting or _owes_a_step(task, last, latest)):
             due_at = min(due_at, last.started_at, now)
         found.append(Timing(task, schedule, last, success, due_at))
     return found
+
+
+def _owes_a_step(task: Task, last: TaskRun, latest: dict[str, TaskRun]) -> bool:
+    """A step has no schedule, so it only goes on when its task runs again."""
+    steps = (latest.get(name) for name in task.steps)
+    return any(step is None or step.run < last.run or step.waiting for step in steps)
 
 
 def next_look(all_timings: list[Timing], now: float) -> float:
@@ -97,8 +104,6 @@ def waiting_jobs(db: Database, project: Project, settings: Settings, now: float)
     """By task, as far as the transcripts have been read."""
     view = View(project, settings, db, now, Options(), Checkout(project, settings))
     return {
-        task.name: len(
-            {job.key for job in task.plan(view) if not job.is_remark} - finished_keys(db, task.name)
-        )
+        task.name: len({job.key for job in task.plan(view) if job.counts} - finished_keys(db, task.name))
         for task in named_tasks()
     }

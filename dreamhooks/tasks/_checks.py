@@ -74,7 +74,7 @@ class Checker:
 
     def is_untouched(self, check: Check) -> bool:
         """Whether it was never checked and its files are as they were when it was said."""
-        if check.problem or self._last_check(check.memory):
+        if check.problem or self._last_check(check.memory) or f"unread {check.memory.id}" in self._notes:
             return False
         return all(self._is_older(path, check.memory.confirmed_at) for path in _paths(check.memory))
 
@@ -83,7 +83,7 @@ class Checker:
         paths = _paths(check.memory)
         if any(self._content(path)[1] != _UNREADABLE for path in paths):
             return ""
-        return f"{paths[0]} is binary, over 1 MB, kept for secrets or outside the project, so it was not read"
+        return f"{paths[0]} is binary, over 1 MB, kept for secrets or outside the project"
 
     def last_commit(self, memory: Memory) -> str:
         return self._last_check(memory).partition(" ")[2]
@@ -91,6 +91,10 @@ class Checker:
     def note_check(self, memory: Memory, *, holds: bool) -> dict[str, str]:
         notes = {f"checked {memory.id} {self._checkout}": f"{self._now:.0f} {self.branches.head}"}
         return notes | ({f"held {memory.id}": "yes"} if holds and not self.branches.is_aside else {})
+
+    def note_unread(self, memory: Memory) -> dict[str, str]:
+        """A file can become readable and keep its old date, which must not pass for untouched."""
+        return {f"unread {memory.id}": "yes"}
 
     def note_copy(self, copy: Memory, original: Memory) -> dict[str, str]:
         return {f"copy {copy.id}": f"{original.id} {self.branches.current}"}

@@ -6,18 +6,20 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, Field
 
 from dreamhooks.core._change import Change, revise
+from dreamhooks.core._clock import utc_date
 from dreamhooks.core._memory import Anchor, Memory, digest
 from dreamhooks.core._prompting import fence, one_line, shorten
 from dreamhooks.models._protocol import Model
 from dreamhooks.recall._mentions import read_mentions
 from dreamhooks.sources._code_search import CodeSearch, lines_about
-from dreamhooks.store._progress import finished_keys
+from dreamhooks.store._progress import finished_keys, task_state
 from dreamhooks.tasks._labels import Labelled, match_answers, tended_memories, with_labels
 from dreamhooks.tasks._lessons import AnchorHint
 from dreamhooks.tasks._task import Job, Task, View
 
 _MOST_FILES = 4
 _LINES_PER_FILE = 3
+_TRIED = "tried"  # a date, then the keys for which the rules found nothing on that day
 
 INSTRUCTIONS = """\
 You link a coding agent's memories of one repository to the files that back them, so that a memory is \
@@ -53,15 +55,24 @@ class _Item(NamedTuple):
 
 def plan(view: View) -> Iterator[Job]:
     done, search = finished_keys(view.db, TASK.name), CodeSearch(view.project)
+    today = utc_date(view.now)
+    day, _, keys = task_state(view.db, TASK.name).get(_TRIED, "").partition(" ")
+    tried = set(keys.split() if day == today and not view.options.force else ())
+    for_a_model = []
     for memory in tended_memories(view.db, "NOT mapped"):
         if (key := digest(memory.id, memory.text)) not in done:
-            anchors = memory.anchors or view.checkout.find_anchors(memory.text)
-            yield Job(key, _Item(memory, anchors, search), not anchors and not _is_plain_rule(memory))
+            anchors = memory.anchors or (() if key in tried else view.checkout.find_anchors(memory.text))
+            needs_model = not anchors and (key in tried or not _is_plain_rule(memory))
+            for_a_model += [key] if needs_model else []
+            yield Job(key, _Item(memory, anchors, search), needs_model)
+    if not tried.issuperset(for_a_model):
+        memo = Change("read", state={_TRIED: " ".join([today, *for_a_model])})
+        yield Job(_TRIED, memo, needs_model=False, is_memo=True)
 
 
 def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
     if not jobs[0].needs_model:
-        yield from (_mapped(job, job.item.anchors) for job in jobs)
+        yield from (job.item if job.is_memo else _mapped(job, job.item.anchors) for job in jobs)
         return
     candidates = {job.key: _candidates(job.item) for job in jobs}
     yield from (Change("read", (job.key,)) for job in jobs if not candidates[job.key])

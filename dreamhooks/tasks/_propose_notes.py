@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
 
 from pydantic import BaseModel
 
@@ -14,6 +16,7 @@ from dreamhooks.store._progress import task_state
 from dreamhooks.tasks._findings import Finding, independent, saved_findings
 from dreamhooks.tasks._happenings import read_logbook
 from dreamhooks.tasks._note_proposals import Proposer
+from dreamhooks.tasks._renewals import origin, renewals
 from dreamhooks.tasks._task import Job, Task, View
 from dreamhooks.tasks._touched import all_or_touched, touched
 
@@ -50,6 +53,7 @@ class LessonMatches(BaseModel):
 
 
 def plan(view: View) -> Iterator[Job]:
+    yield from renewals(view, NAME)
     for finding in _unsettled(view):
         yield Job(finding.id, needs_model=finding.verb == "added")
 
@@ -62,14 +66,15 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
         held = [finding for finding in unsettled if finding.verb == "added" and finding.id not in keys]
         weighed = _additions(findings, held, proposer, model)
     else:
-        weighed = _revisions(findings, proposer)
+        renewed = ((job.item.findings, job.item.change(proposer)) for job in jobs if job.item)
+        weighed = chain(_revisions(findings, proposer), renewed)  # newer findings first
     earlier, settled = task_state(view.db, NAME), set()
     for group, change in weighed:
         settled |= {finding.id for finding in group}
         flag = f"flag:{digest(change.subject)}" if change and change.verb == "flagged" else ""
         if change and flag not in earlier and flag not in settled:
             settled |= {flag} - {""}
-            yield change
+            yield replace(change, state=origin(change, group))
     yield Change("weighed", jobs=keys, state=dict.fromkeys(settled, "settled"))
 
 
@@ -155,4 +160,5 @@ TASK = Task(
     work=work,
     unit="finding",
     batch_size=40,
+    renews_proposals=True,
 )

@@ -30,6 +30,11 @@ class Job:
     at: float = 0.0  # the date of what it reads, for the report
     is_remark: bool = False  # it only explains why there is no work: not counted, and only in a run by hand
     can_wait: bool = False  # for a Message Batch
+    is_memo: bool = False  # it only saves what the plan found out, for the next plan: not counted
+
+    @property
+    def counts(self) -> bool:
+        return not (self.is_remark or self.is_memo)
 
 
 @dataclass(frozen=True)
@@ -97,6 +102,7 @@ class Task:
     in_dream: bool = False  # whether `dream` runs it
     steps: tuple[str, ...] = ()  # the steps that run with it
     lease: str = "memory"  # tasks that share one never run at the same time
+    renews_proposals: bool = False  # its outdated ones are retired before it plans
 
     def schedule_in(self, settings: Settings) -> str:
         return str(settings.chosen.get(f"tasks.{self.name}.schedule", self.schedule or "")).strip()

@@ -73,9 +73,13 @@ def settle_without_model(check: Check, checker: Checker, view: View) -> Change |
         return Ruling(check, checker, view).without_model()
     elif _room(check.memory) < _LEAST_EXCERPT_TOKENS:
         reason = "it is too long to be checked"
+    elif why := checker.why_unreadable(check):
+        # The key covers the files' content, so it opens again by itself and costs nothing until then.
+        reason, state = f"{why}, so its check waits until that changes", checker.note_unread(check.memory)
+        return Change("postponed", (check.key,), reason, subject=check.memory.text, state=state)
     else:
-        reason = checker.why_unreadable(check)
-    return Change("kept", (check.key,), reason, subject=check.memory.text) if reason else None
+        return None
+    return Change("kept", (check.key,), reason, subject=check.memory.text)
 
 
 def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:

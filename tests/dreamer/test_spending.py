@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from dreamhooks.dreamer._runner import batch_seconds
+from dreamhooks.dreamer._batch import batch_seconds
 from tests.support.commands import hook, slash
 from tests.support.transcripts import Session
 

@@ -56,3 +56,15 @@ def test_only_a_clear_answer_means_independent(shop, model, mapped, waiting):
     store_memories(shop, make_memory(VAGUE))
     report = run_task(shop, "map-memories", model)
     assert (stored_memories(shop)[0].mapped, report.tasks[0].waiting) == (mapped, waiting)
+
+
+def test_the_rules_try_a_waiting_memory_once_a_day(shop, monkeypatch):
+    def left_on(day):
+        monkeypatch.setenv("DREAMHOOKS_NOW", f"2040-01-0{day}T09:00:00Z")
+        [result] = run_task(shop, "map-memories").tasks
+        return result.finished, result.waiting
+
+    store_memories(shop, make_memory("PAGE_SIZE is 50."))
+    assert left_on(1) == (0, 1)
+    commit(shop, {"paging.py": "PAGE_SIZE = 50\n"})
+    assert [left_on(1), left_on(2)] == [(0, 1), (1, 0)]

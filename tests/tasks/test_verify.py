@@ -226,3 +226,13 @@ def test_one_memory_takes_under_3000_tokens_whatever_its_files(repo):
     [request] = model.requests
     assert "retry_policy_0" in request.material
     assert estimate_tokens(request.instructions + request.material + json.dumps(request.schema)) <= 3_000
+
+
+def test_a_file_that_becomes_readable_is_checked_even_with_its_old_date(repo):
+    write(repo, {"rates.py": b"\0\1"})
+    anchored(repo, "The rates are set there.", anchors=(Anchor("rates.py"),))
+    assert "its check waits" in run_task(repo, "verify").having("noted")[-1].change.reason
+    assert run_task(repo, "verify").tasks[0].finished == 0
+    write(repo, {"rates.py": "RATE = 19\n"})
+    os.utime(repo / "rates.py", (1, 1))
+    assert [calls(repo), calls(repo)] == [1, 0]

@@ -1,0 +1,220 @@
+"""For each task, a project in which it has work. A scenario returns the model's good answers, by their type."""
+
+from pathlib import Path
+
+from dreamhooks.core._clock import now
+from dreamhooks.core._memory import Evidence
+from dreamhooks.core._project import find_project
+from dreamhooks.core._settings import load_settings
+from dreamhooks.dreamer._configuring import change_setting
+from dreamhooks.recall._sinking import QUIET_SESSIONS, sunk_ids
+from dreamhooks.recall._vectors import model_name, saved_keys, vectors_path
+from dreamhooks.store._deliveries import record_delivery
+from dreamhooks.store._progress import task_state
+from dreamhooks.store._schema import open_store
+from dreamhooks.tasks._task import Options
+from tests.support.agents import event, log_events
+from tests.support.checkout import commit, write
+from tests.support.dreaming import ScriptedModel, make_memory, run_task, store_memories
+from tests.support.notes import note
+from tests.support.taught import lesson
+from tests.support.tending import anchored
+from tests.support.transcripts import Session
+
+SAID, CENTS = "the till works in whole cents", "Store prices as integer cents."
+QUESTION = "How does the upload retry work?"
+NOTHING_NEW = {"lessons": [], "withdrawn": [], "friction": []}
+FORCED = Options(force=True)
+NEED_NO_MODEL = {
+    "mine-rules",
+    "embed",
+    "propose-guards",
+    "weigh-lessons",
+    "promote-lessons",
+    "propose-sharing",
+}
+
+
+def said(repo, words, day=1):
+    session = Session(repo, start=f"2026-03-{day:02}T09:00:00Z").user(f"Go on with part {day}")
+    session.agent("I used a float.").user(words).agent("Understood.").write()
+
+
+def mine_rules(repo):
+    said(repo, "Always use pnpm in this repo.")
+    return {
+        "Extraction": NOTHING_NEW,
+        "Judgements": {"judgements": [{"lesson": "N1", "verdict": "distinct"}]},
+    }
+
+
+def extract(repo):
+    said(repo, SAID, 1)
+    said(repo, SAID, 2)
+    return {"Extraction": NOTHING_NEW | {"lessons": [lesson(SAID, CENTS)]}}
+
+
+def retrospective(repo):
+    said(repo, f"No, that's wrong, I told you already: {SAID}")
+    return {"Retrospective": {"moments": [{"number": 1, "lessons": [lesson(SAID, CENTS)]}]}}
+
+
+def embed(repo):
+    from tests.support.tiny_model import write_tiny_model
+
+    change_setting("search.model_dir", str(write_tiny_model(Path.home() / "model")), None)
+    change_setting("search.semantic", "true", None)
+    store_memories(repo, make_memory("The automobile is quick."))
+    return {}
+
+
+def reconcile(repo):
+    again = make_memory("Keep prices as integer cents.", status="candidate")
+    store_memories(repo, make_memory(CENTS), again)
+    return {"Judgements": {"judgements": [{"lesson": "N1", "verdict": "same", "others": ["M1"]}]}}
+
+
+def consolidate(repo):
+    write(repo, {"CLAUDE.md": "## Gotchas\r\n- The dev server uses port 8080.\r\n"})
+    said(repo, "the dev server moved to port 9090")
+    edits = [{"entry": "N1", "old": "8080", "new": "9090"}]
+    found = {"record": "R1", "quote": "moved to port 9090", "why": "It moved.", "edits": edits}
+    return {"Consolidation": {"corrections": [found], "lessons": [], "merges": []}}
+
+
+def propose_notes(repo):
+    quotes = ("you forgot the release note again", "where is the changelog entry")
+    lessons = []
+    for day, quote in enumerate(quotes, 1):
+        said(repo, quote, day)
+        cited = [{"record": f"R{day}", "quote": quote}]
+        lessons.append(
+            {"quotes": cited, "pattern": "mistake", "text": f"Write note {day}.", "title": "Notes"}
+        )
+    model = ScriptedModel(Consolidation={"corrections": [], "lessons": lessons, "merges": []})
+    run_task(repo, "consolidate", model, options=FORCED)
+    return {"LessonMatches": {"same": [{"lessons": [1, 2]}], "known": []}}
+
+
+def map_memories(repo):
+    commit(repo, {"billing.py": "def retry_payment(delay):\n    return delay * 2\n"})
+    store_memories(repo, make_memory("Failed payments are retried with a growing delay."))
+    anchors = [{"path": "billing.py", "symbol": "retry_payment"}]
+    return {"Mappings": {"mappings": [{"memory": "M1", "verdict": "backed", "anchors": anchors}]}}
+
+
+def verify(repo):
+    commit(repo, {"config.py": "MAX_RETRIES = 3\n"})
+    anchored(repo, "MAX_RETRIES in config.py is 3.")
+    commit(repo, {"config.py": "MAX_RETRIES = 5\n"})
+    verdict = {"verdict": "correct", "text": "MAX_RETRIES in config.py is 5.", "quotes": ["MAX_RETRIES = 5"]}
+    return {"Verdicts": {"verdicts": [{"memory": "M1", **verdict}]}}
+
+
+def curate(repo):
+    merged = "Run the tests with pnpm test, never npm."
+    store_memories(repo, make_memory("Run the tests with pnpm test."), make_memory(merged))
+    merge = {"memory": "M1", "action": "merge", "others": ["M2"], "text": merged}
+    return {"Curation": {"decisions": [merge, {"memory": "M2", "action": "keep"}]}}
+
+
+def classify_memories(repo):
+    store_memories(repo, make_memory(CENTS))
+    rating = {"memory": "M1", "importance": 8, "scope": "project", "shareable": True}
+    return {"Classifications": {"classifications": [rating]}}
+
+
+def propose_guards(repo):
+    rule = "Never run `git push --force`."
+    evidence = tuple(Evidence(f"session-{n}", 1, rule, now() + n, "user", f"line-{n}") for n in (1, 2))
+    store_memories(repo, make_memory(rule, "rule", evidence=evidence))
+    return {}
+
+
+def weigh_lessons(repo):
+    (memory,) = store_memories(repo, make_memory("Staging sleeps at night."))
+    for day in range(1, QUIET_SESSIONS + 1):
+        Session(repo, start=f"2040-01-{day:02}T09:00:00Z").user(f"Add part {day}").agent("Done.").write()
+        record_delivery(find_project(str(repo)), f"session-{day}", "brief", memory.id, 24, "")
+    return {}
+
+
+def evaluate_smart_notes(repo):
+    commit(repo, {"pay.py": "import paypal\n"})
+    note("Retest refunds", "we have moved to Stripe")
+    question = {"checks": [], "question": "Payments use Stripe", "words": ["stripe"]}
+    write(repo, {"pay.py": "import stripe\n"})
+    proofs = [{"evidence": 2, "quote": "import stripe"}]
+    return {
+        "CompiledCondition": {"translation": question},
+        "Judgement": {"reason": "pay.py imports Stripe.", "holds": True, "proofs": proofs},
+    }
+
+
+def review_user_memories(repo):
+    change_setting("tasks.review-user-memories.schedule", "0 3 * * *", None)
+    words = "could you sketch the approach before touching anything"
+    for day in (1, 2, 3):
+        said(repo, words, day)
+    seen = NOTHING_NEW | {"observations": [{"quote": words, "text": "Asks for an outline up front"}]}
+    run_task(repo, "extract", ScriptedModel(ExtractionWithObservations=seen))
+    return {"Grouping": {"groups": [{"observations": [1, 2, 3], "text": "Wants a plan before any edit"}]}}
+
+
+def promote_primers(repo):
+    said(repo, QUESTION, 1)
+    said(repo, "Remind me how uploads are retried", 9)
+    return {"StandingQuestions": {"standing": [{"asked": [1, 2], "question": QUESTION}]}}
+
+
+def refresh_primers(repo):
+    commit(repo, {"upload.py": "def retry_upload(send):\n    for attempt in range(3):\n        send()\n"})
+    run_task(repo, "promote-primers", ScriptedModel(**promote_primers(repo)))
+    citations = [{"path": "upload.py", "quote": "for attempt in range(3):"}]
+    return {"PrimerAnswer": {"read": [], "answer": "`upload.py` tries 3 times.", "citations": citations}}
+
+
+def maintain_docs(repo):
+    commit(repo, {"src/cart.py": "ITEMS = []\n"})
+    cart = "- `src/cart.py` holds the cart."
+    first = ScriptedModel(NewDocument={"read": [], "text": f"# Shop\n\n## Layers\n{cart}\n"})
+    run_task(repo, "maintain-docs", first)
+    commit(repo, {"src/tax.py": "RATE = 19\n"})
+    return {
+        "DocumentEdits": {
+            "read": [],
+            "edits": [{"old": cart, "new": f"{cart}\n- `src/tax.py` has the rate."}],
+        }
+    }
+
+
+def compress_cues(repo):
+    change_setting("mural.enabled", "true", None)
+    text = "The worker has to be restarted by whoever is on call after the nightly import has finished."
+    store_memories(repo, make_memory(text))
+    return {"Cues": {"cues": [{"number": 1, "cue": "Restart worker after import"}]}}
+
+
+def promote_lessons(repo):
+    log_events(repo, *(event(number) for number in (1, 2, 3)))
+    return {}
+
+
+def propose_sharing(repo):
+    log_events(repo)
+    store_memories(repo, make_memory(CENTS, trust="confirmed", shareable=True))
+    return {}
+
+
+verify_broad = verify
+
+
+def derived(repo):
+    """What some tasks work out from the memories. It is no change to them, so `undo` leaves it."""
+    project = find_project(str(repo))
+    with open_store(project) as db:
+        return {"cues": task_state(db, "compress-cues"), "sunk": sunk_ids(db), "vectors": _vectors(project)}
+
+
+def _vectors(project):
+    return saved_keys(vectors_path(project), model_name(load_settings(project)))
