@@ -11,12 +11,14 @@ REQUIRED_MODULES = (
     "anthropic",
     "cronsim",
     "filelock",
+    "flask",
     "orjson",
     "platformdirs",
     "pydantic",
     "rich",
     "tomlkit",
     "typer",
+    "waitress",
     "yaml",
 )
 

@@ -1,0 +1,1 @@
+"""The dashboard: pages on loopback, over the same functions as the command line."""

@@ -1,0 +1,126 @@
+"""Puts the pages together, and turns every failure into a page that says what to do."""
+
+import os
+import secrets
+import threading
+import time
+from contextlib import suppress
+from typing import Any
+
+from flask import Blueprint, Flask, Response, abort, g, request
+from werkzeug import Response as AnyResponse
+from werkzeug.exceptions import HTTPException
+
+from dreamhooks.core._bug_log import log_bug
+from dreamhooks.core._discovery import discover
+from dreamhooks.core._errors import DreamhooksError, StoreError
+from dreamhooks.core._project import find_project
+from dreamhooks.store._proposals import count_open_proposals
+from dreamhooks.store._schema import open_store
+from dreamhooks.ui._access import HEADERS, admit
+from dreamhooks.ui._page import dashboard, go_to, here, render
+from dreamhooks.ui._state import Dashboard
+from dreamhooks.ui._wording import FILTERS
+
+server = Blueprint("server", __name__)
+
+
+def create_app(state: Dashboard) -> Flask:
+    """Each module of this package adds its routes through a `pages` blueprint."""
+    app = Flask(__name__)
+    app.extensions["dashboard"] = state
+    app.config.update(
+        SECRET_KEY=secrets.token_bytes(),
+        SESSION_COOKIE_NAME=f"{state.launch.cookie}-notices",
+        SESSION_COOKIE_PATH=state.launch.mount,
+        SESSION_COOKIE_SAMESITE="Lax",
+    )
+    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    app.jinja_env.filters.update(FILTERS)
+    app.jinja_env.globals.update(here=here, open_proposals=_open_proposals)
+    app.before_request(admit)
+    app.register_blueprint(server)
+    for pages in discover("dreamhooks.ui", "pages"):
+        app.register_blueprint(pages, url_prefix="/<project_key>")
+    return app
+
+
+@server.get("/")
+def home() -> AnyResponse:
+    key = next(reversed(dashboard().opened), None) or abort(404)
+    return go_to("memories.listing", project_key=key)
+
+
+@server.get("/alive")
+def alive() -> tuple[str, int]:
+    return "", 204
+
+
+@server.post("/projects")
+def open_project() -> tuple[str, int]:
+    opened = find_project(os.fsdecode(request.get_data()))
+    dashboard().opened = dashboard().opened | {opened.key: opened}
+    return "", 204
+
+
+@server.post("/stop")
+def stop() -> tuple[str, int]:
+    if dashboard().has_running_job:
+        return "", 409
+    dashboard().stopping.set()
+    return "", 204
+
+
+@server.app_url_value_preprocessor
+def _take_project_key(endpoint: str | None, values: dict[str, Any] | None) -> None:
+    g.project_key = (values or {}).pop("project_key", None)
+
+
+@server.app_url_defaults
+def _keep_project_key(endpoint: str, values: dict[str, Any]) -> None:
+    if endpoint != "static" and not endpoint.startswith("server."):
+        values.setdefault("project_key", g.project_key)
+
+
+@server.before_app_request
+def _begin() -> None:
+    """Only for requests that were admitted, so that strangers cannot keep the server alive."""
+    dashboard().requests.add(threading.get_ident())
+    dashboard().last_used = time.monotonic()
+    if g.project_key:
+        g.projects = dashboard().projects()
+        g.project = g.projects.get(g.project_key) or abort(404)
+
+
+@server.teardown_app_request
+def _end(error: BaseException | None) -> None:
+    dashboard().requests.discard(threading.get_ident())
+
+
+@server.after_app_request
+def _with_headers(response: Response) -> Response:
+    response.headers.update(HEADERS)
+    return response
+
+
+@server.app_errorhandler(Exception)
+def _explain(error: Exception) -> tuple[str, int]:
+    if isinstance(error, HTTPException):
+        status = error.code or 400
+        problem = "There is nothing at this address." if status == 404 else f"{error.name}."
+    elif isinstance(error, DreamhooksError | OSError):
+        status, problem = 409, str(error)
+    else:
+        status, problem = 500, f"dreamhooks met a bug. The details are in {log_bug('ui', error)}."
+    typed = ""
+    with suppress(HTTPException):
+        typed = request.form.get("text", "")
+    return render("problem.html", problem=problem, typed=typed), status
+
+
+def _open_proposals() -> int:
+    try:
+        with open_store(g.project, patience=0.2) as db:
+            return count_open_proposals(db)
+    except StoreError:
+        return 0  # the page itself says what is wrong
