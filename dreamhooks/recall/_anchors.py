@@ -23,7 +23,7 @@ _KEY_FILLER = words_of(
     "default max num count seconds secs ms millis minutes hours days bytes mb kb in of per"
 )
 # Where each runner keeps its commands, and how the file spells one.
-_COMMAND_FILES = {
+COMMAND_FILES = {
     "script": (("package.json", "scripts.{}"), ("composer.json", "scripts.{}"), ("deno.json", "tasks.{}")),
     "make": (("Makefile", "{}:"), ("makefile", "{}:"), ("GNUmakefile", "{}:")),
     "just": (("justfile", "{}:"), ("Justfile", "{}:")),
@@ -74,7 +74,7 @@ class AnchorFinder:
 
     def _commands(self, mentions: Mentions, cited: list[str]) -> Iterator[Anchor]:
         for runner, command in mentions.commands[:_MAX_MENTIONS]:
-            for file_name, spelling in _COMMAND_FILES[runner]:
+            for file_name, spelling in COMMAND_FILES[runner]:
                 symbol = spelling.format(command)
                 nearby = [path for folder in cited for path in self._tree.matches(f"{folder}/{file_name}")]
                 paths = [*nearby, *self._tree.matches(file_name)[:_MAX_FILES_READ]]

@@ -1,6 +1,5 @@
 """A lesson as a model states it, and how it becomes a candidate memory with a receipt."""
 
-import os
 import re
 from collections.abc import Sequence
 from typing import Literal
@@ -8,18 +7,15 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from dreamhooks.core._change import Change, Citation, Edit
-from dreamhooks.core._git import run_git
 from dreamhooks.core._memory import Anchor, Kind, Memory, memory_id, text_key
 from dreamhooks.core._quotes import find_quote
 from dreamhooks.core._redact import redact
 from dreamhooks.core._turn import Turn
-from dreamhooks.recall._checkout import is_relative
-from dreamhooks.recall._mentions import read_mentions
+from dreamhooks.recall._absent_anchors import absent_anchors
 from dreamhooks.store._conversations import Session
 from dreamhooks.tasks._task import View
 
 LOWEST_QUALITY = 3
-_MOST_PATHS = 4
 _SPEAKERS_BY_WEIGHT = ("user", "agent", "tool", "paste")
 _STATUS_REPORT = re.compile(
     r"^(?:implemented|added|fixed|created|completed|finished|merged|updated|refactored|renamed) (?:a|an|the)\b"
@@ -41,7 +37,7 @@ the conversation shows. One point per lesson. Use the user's language.
 reason), gotcha (a trap and the way round it), pattern (a way of working that succeeded) or fact.
 - topic: lower case, from broad to narrow, like python::testing::fixtures or git::release::versioning.
 - quality: 5 if it is specific and the agent would very likely do the wrong thing without it, 4 if it saves a \
-failed attempt or a question, 3 if it sometimes helps. Leave out anything lower.
+failed attempt or a question. Leave out what would only sometimes help (3) or less.
 - pain: from 0 to 10, what not knowing it cost here.
 - anchors: the repository files that the lesson is about, each with the symbol and value that it relies on, if \
 any. Usually none."""
@@ -112,16 +108,7 @@ def candidate_from(lesson: Lesson, session: Session, turns: Sequence[Turn], view
 
 
 def anchors_of(text: str, view: View, hints: Sequence[Anchor] = ()) -> tuple[Anchor, ...]:
-    """A session may be older than the checkout, or from another branch. A file that it cites and that only git
-    still knows is an anchor too, so that the lesson is withheld here until it is verified or the file arrives."""
-    root = view.project.root
-    absent = [
-        Anchor(path)
-        for path in read_mentions(text).paths[:_MOST_PATHS]
-        if "/" in path and is_relative(path) and not os.path.lexists(os.path.join(root, path))
-        if run_git(root, "rev-list", "--all", "--max-count=1", "--", f":(literal){path}")
-    ]
-    return (*view.checkout.find_anchors(text, hints), *absent)
+    return (*view.checkout.find_anchors(text, hints), *absent_anchors(view.project, text))
 
 
 def normal_topic(topic: str) -> str:

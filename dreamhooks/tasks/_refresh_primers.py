@@ -133,7 +133,9 @@ def _answered(primer: Memory, answer: PrimerAnswer, reading: Reading, view: View
         anchors=tuple(dict.fromkeys(anchors)),
         evidence=unique_evidence((*spoken, *evidence)),
     )
-    missing = missing_paths(answer.answer, reading)
+    # A file that only exists after a build or at run time is real enough if the code names it.
+    shown = reading.shown.render()
+    missing = [path for path in missing_paths(answer.answer, reading) if path.lstrip("*") not in shown]
     objection = f"it names {missing[0]}, which does not exist" if missing else ""
     return Change(
         "refreshed" if earlier else "answered",

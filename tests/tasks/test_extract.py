@@ -224,6 +224,20 @@ def test_a_lesson_about_another_branch_is_withheld_until_that_is_merged(dh, repo
     assert "Rounding" in dh("brief").out
 
 
+def test_a_lesson_about_a_script_that_was_renamed_before_mining_is_withheld(dh, repo, model):
+    commit(repo, {"package.json": '{"scripts": {"ship": "node ship.js", "lint": "biome"}}'})
+    commit(repo, {"package.json": '{"scripts": {"release": "node ship.js", "lint": "biome"}}'})
+    talk(repo)
+    model.teach(SAID, "`npm run ship` needs a terminal.", kind="gotcha")
+    model.teach("Add a discount", "`npm run lint` needs a build.", kind="gotcha")
+    dh("run", "extract")
+
+    assert {m["text"][:13]: m["freshness"] for m in dh.memories()} == {
+        "`npm run ship": "stale",
+        "`npm run lint": "fresh",
+    }
+
+
 def test_waiting_work_survives_the_deletion_of_its_transcript(dh, repo, model):
     folder = talk(repo).write().parent
     dh("dream", "--backend", "none")
