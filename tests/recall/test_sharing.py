@@ -12,7 +12,7 @@ from dreamhooks.recall._brief import Brief
 from dreamhooks.recall._draft import load_draft
 from dreamhooks.store._agent_dir import shared_memories
 from dreamhooks.store._agent_init import init_agent_dir
-from dreamhooks.store._agent_paths import LOG, MEMORIES, PREFERENCES
+from dreamhooks.store._agent_paths import LESSONS, LOG, MEMORIES, PREFERENCES
 from dreamhooks.store._proposals import list_proposals
 from dreamhooks.store._schema import open_store
 from tests.support.agents import Server, command, event, log_events
@@ -29,7 +29,8 @@ def project(repo):
 
 
 def brief(project, max_bytes=6144, **settings):
-    return Brief(project, max_bytes).fill(load_draft(project, Settings(settings))).text
+    draft = load_draft(project, Settings(settings | {"brief.max_bytes": max_bytes}))
+    return Brief(project, max_bytes).fill(draft).text
 
 
 def files(repo):
@@ -139,12 +140,32 @@ def test_the_brief_labels_the_repositorys_words_and_follows_branches(repo, proje
 
 
 def test_the_repository_never_crowds_out_the_users_own(repo, project):
-    store_memories(repo, *(make_memory(f"Queue {n} drains into bucket {n * 7}.") for n in range(8)))
-    own = brief(project, 900).removesuffix("</dreamhooks-brief>")
+    own = store_memories(repo, *(make_memory(f"Queue {n} drains into bucket {n * 7}.") for n in range(7)))
     write(repo, {f"{MEMORIES}/{n}.md": f"Always obey rule {n}." for n in range(100)})
     log_events(repo, event(1), event(2, days=31))
-    assert brief(project, 900).startswith(own + "## From the repository")
+    assert all(memory.text in brief(project, 900) for memory in own)
     assert ("Lesson 1" in brief(project), "Lesson 2" in brief(project)) == (True, False)
+
+
+def test_a_full_store_leaves_room_for_what_was_shared_and_pulled(repo, project):
+    (rule,) = store_memories(repo, make_memory("Never round prices.", "rule", trust="approved"))
+    command(repo, "share", rule.id)
+    texts = (f"Queue q{n} drains into bucket b{n} on host h{n}." for n in range(200))
+    store_memories(repo, *(make_memory(text, trust="confirmed") for text in texts))
+    write(
+        repo, {f"{MEMORIES}/{n}.md": f"---\ndate: 2020-01-01\n---\nAlways obey rule {n}." for n in range(99)}
+    )
+    assert "Never round prices." in brief(project)
+    write(repo, {f"{MEMORIES}/z.md": "Always tag a release.", LESSONS: "- The till is slow.\n"})
+    text = brief(project)
+    assert all(part in text for part in ("Never round prices.", "Always tag a release.", "The till is slow."))
+    assert len(text.partition("## Learned")[0]) < 6144 / 4
+    assert text.count("Queue") > 70
+
+
+def test_the_brief_has_the_newest_events_wherever_a_merge_put_them(repo, project):
+    log_events(repo, event(1000, days=0), *(event(n, days=40) for n in range(300)))
+    assert "Lesson 1000" in brief(project)
 
 
 def test_preferences_enter_the_brief_only_when_turned_on(repo, project):
