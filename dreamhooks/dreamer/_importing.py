@@ -127,6 +127,8 @@ class _Planner:
         """What this store already holds wins, except that the user's decisions carry over."""
         memory = redacted(exported if self._request.by_user else without_approval(exported))
         same_id, same_text = self._by_id.get(memory.id), self._by_text.get(text_key(memory.text))
+        if same_text and _is_about_shared(same_text, memory):
+            same_text = None
         # A retired memory is history, and belongs beside a live one with its text.
         twin = same_id or (same_text if memory.status in ("active", "candidate", "forgotten") else None)
         if memory.id in self._seen or (twin and twin.id in self._seen):
@@ -172,6 +174,11 @@ class _Planner:
         (item,) = memory.evidence
         earlier = self._forgotten_quotes.get((item.source, item.position))
         return bool(earlier and quotes_overlap(earlier, item.quote))
+
+
+def _is_about_shared(here: Memory, exported: Memory) -> bool:
+    """A marker that hides a shared memory is no twin of a private one, but what was forgotten here stays so."""
+    return exported.author == "repository" or (here.author == "repository" and here.status != "forgotten")
 
 
 def _decision(here: Memory, exported: Memory) -> Edit | None:

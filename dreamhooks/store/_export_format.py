@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from dreamhooks.core._change import Change
 from dreamhooks.core._clock import now, rfc3339
 from dreamhooks.core._memory import Memory, text_key
+from dreamhooks.store._agent_paths import MEMORIES
 from dreamhooks.store._database import Database
 from dreamhooks.store._memories import follow_merges, select_memories
 from dreamhooks.store._profile import PROFILE_TASK, is_profile
@@ -44,9 +45,11 @@ def as_marker(memory: Memory) -> Memory:
     """A forgotten memory without its words: a hash of them, and the places where they were said."""
     places = tuple(replace(item, quote="") for item in memory.evidence if item.position)
     text = f"[forgotten {text_key(memory.text)}]"
-    return Memory(
-        memory.id, text, memory.kind, memory.author, memory.created_at, "forgotten", evidence=places
-    )
+    marker = Memory(memory.id, text, memory.kind, memory.author, memory.created_at, evidence=places)
+    if memory.status == "merged" and memory.home.startswith(MEMORIES):
+        # It stays a pointer, or it would go on hiding the shared file after `restore`.
+        return replace(marker, status="merged", replaced_by=memory.replaced_by, home=MEMORIES)
+    return replace(marker, status="forgotten")
 
 
 def is_rejected(db: Database, rejection: Rejection) -> bool:

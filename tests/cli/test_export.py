@@ -9,10 +9,12 @@ from dreamhooks.core._guard import Guard
 from dreamhooks.core._memory import Anchor
 from dreamhooks.core._project import find_project
 from dreamhooks.dreamer._commit import commit_changes
+from dreamhooks.store._agent_dir import not_overruled, shared_memories
 from dreamhooks.store._ledger import start_run
 from dreamhooks.store._profile import PROFILE_HOME
 from dreamhooks.store._proposals import add_proposal
 from dreamhooks.store._schema import open_store
+from tests.support.agents import event, log_events
 from tests.support.dreaming import make_memory, store_memories, stored_memories
 
 GUARD = Guard(("run npm install",)).condition
@@ -90,6 +92,32 @@ def test_forgotten_words_are_absent_and_are_not_learned_again(repo, move):
     learn(repo, make_memory("Ask the walrus about staging", evidence=forgotten.evidence))
     learn(repo, make_memory("Prices are cents"))
     assert [memory.text for memory in stored_memories(repo)] == ["Prices are cents"]
+
+
+def visible(repo):
+    project = find_project(str(repo))
+    with open_store(project) as db:
+        return [memory.id for memory in not_overruled(db, shared_memories(project).memories)]
+
+
+@pytest.mark.parametrize("is_shared_there_too", [False, True])
+def test_hidden_shared_memories_stay_hidden_until_restored(repo, move, is_shared_there_too):
+    log_events(repo, event(1))
+    (own,) = store_memories(repo, make_memory("The walrus owns the staging box"))
+    assert execute(["share", own.id]) == 0
+    logged, filed = visible(repo)
+    assert execute(["edit", logged, "A better lesson."]) == execute(["forget", filed]) == 0
+    for _ in range(2):  # a marker is exported again
+        file = move()
+        assert "walrus" not in file.read_text()
+        if is_shared_there_too:
+            store_memories(
+                repo, replace(own, status="merged", replaced_by=filed, home=".agent/memories/a.md")
+            )
+        assert execute(["import", str(file)]) == 0
+        assert visible(repo) == []
+    assert execute(["restore", logged, filed]) == 0
+    assert visible(repo) == [logged, filed]
 
 
 def test_forgetting_wins_in_both_directions(repo, move):
