@@ -20,11 +20,12 @@ from dreamhooks.core._terms import split_terms
 from dreamhooks.recall._stems import Stemmer
 from dreamhooks.store._database import transaction
 
-_FORMAT = 1
+_FORMAT = 2
 _TABLES = {
     "state": "(name TEXT PRIMARY KEY, value BLOB NOT NULL)",
     "entries": "(slot INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, stems TEXT NOT NULL, body BLOB NOT NULL)",
     "postings": "(stem TEXT PRIMARY KEY, slots BLOB NOT NULL, repeats BLOB NOT NULL)",
+    "extras": "(key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",  # the owner's own
 }
 _COLUMNS = {
     "at": "d",
@@ -145,6 +146,23 @@ class Index:
 
     def ids(self) -> set[str]:
         return {entry_id for (entry_id,) in self._db.execute("SELECT id FROM entries")}
+
+    def slots_starting(self, start: str, limit: int) -> list[int]:
+        """Of the ids that start so in lower case, the shortest first."""
+        rows = self._db.execute(
+            "SELECT slot FROM entries WHERE lower(substr(id, 1, ?)) = ? ORDER BY length(id), id LIMIT ?",
+            (len(start), start, limit),
+        )
+        return [slot for (slot,) in rows]
+
+    def extra(self, key: str) -> str:
+        row = self._db.execute("SELECT value FROM extras WHERE key = ?", (key,)).fetchone()
+        return row[0] if row else ""
+
+    def put_extras(self, extras: Iterable[tuple[str, str]], *, replace_all: bool) -> None:
+        if replace_all:
+            self._db.execute("DELETE FROM extras")
+        self._db.executemany("INSERT OR REPLACE INTO extras VALUES (?, ?)", extras)
 
     def update(self, entries: Iterable[Entry], replaced: set[str]) -> None:
         """Adds or changes the entries, and removes the ids in `replaced` that are not among them."""

@@ -19,7 +19,7 @@ from dreamhooks.recall._salience import Salience, bounded_salience, dreamd_salie
 from dreamhooks.recall._search import query_terms
 from dreamhooks.recall._shared_home import SharedHome
 from dreamhooks.recall._stems import Stemmer
-from dreamhooks.store._agent_dir import not_overruled, shared_memories
+from dreamhooks.store._agent_dir import not_overruled
 from dreamhooks.store._memories import resolve_memory
 from dreamhooks.store._schema import open_store
 
@@ -78,7 +78,7 @@ class Searcher:
     def get(self, typed_id: str) -> Memory:
         """By id or a unique start of one. A private memory may have any status."""
         with open_store(self._project) as db:
-            return resolve_memory(db, typed_id, lambda: shared_memories(self._project).memories)
+            return resolve_memory(db, typed_id, lambda: self._shared_starting(typed_id))
 
     def close(self) -> None:
         for home in self._homes:
@@ -86,6 +86,14 @@ class Searcher:
         self._stemmer.close()
         if self._meaning:
             self._meaning.close()
+
+    def _shared_starting(self, typed_id: str) -> list[Memory]:
+        start = typed_id.strip().strip("[]#").lower()
+        try:
+            return self._shared.starting(start)
+        except sqlite3.DatabaseError as error:
+            self._recover(error)
+        return self._shared.starting(start)
 
     def _recover(self, error: sqlite3.DatabaseError) -> None:
         """An index is damaged or cannot be written, unless the fault is the store's, which raises here."""

@@ -2,13 +2,14 @@
 
 import json
 import re
+from collections.abc import Container, Iterable
 from contextlib import suppress
 
 from dreamhooks.core._memory import Anchor, text_key
-from dreamhooks.core._text import read_bytes
-from dreamhooks.store._agent_log import MAX_LOG_BYTES, decode_line
+from dreamhooks.store._agent_log import decode_line
 
 _MOST_ANCHORS = 20
+_KEY = re.compile(rb'"text_key"\s*:\s*"([0-9a-f]+)"')
 
 
 def anchors_line(text: str, anchors: tuple[Anchor, ...]) -> str:
@@ -16,12 +17,15 @@ def anchors_line(text: str, anchors: tuple[Anchor, ...]) -> str:
     return json.dumps({"text_key": text_key(text), "anchors": anchors}, separators=(",", ":")) + "\n"
 
 
-def read_anchors(path: str) -> dict[str, tuple[Anchor, ...]]:
+def anchors_by_key(
+    lines: Iterable[bytes], only: Container[str] | None = None
+) -> dict[str, tuple[Anchor, ...]]:
+    """By `text_key`. A later line wins."""
     found = {}
-    for line in (read_bytes(path, MAX_LOG_BYTES) or b"").splitlines():
-        with suppress(ValueError, TypeError, KeyError, RecursionError):  # its episode is merely unchecked
-            fields = json.loads(decode_line(line))
-            found[fields["text_key"]] = parse_anchors(fields["anchors"])
+    for line in lines:
+        if (key := _KEY.search(line)) and (only is None or key[1].decode() in only):
+            with suppress(ValueError, TypeError, KeyError, RecursionError):  # its episode is merely unchecked
+                found[key[1].decode()] = parse_anchors(json.loads(decode_line(line))["anchors"])
     return found
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from dreamhooks.core._errors import DreamhooksError, UsageError
+from dreamhooks.core._files import sync_file, sync_folder
 from dreamhooks.core._memory import Anchor
 from dreamhooks.core._project import Project
 from dreamhooks.core._text import read_bytes
@@ -51,9 +52,11 @@ def append_event(project: Project, event: Event, anchors: tuple[Anchor, ...] = (
                 if anchors:
                     _append_anchors(agent_path(project, ANCHORS), anchors_line(event.content, anchors))
                 _append_line(log, data, line)
-            os.fsync(log)  # for a retry too: the first writer may have died before its own sync
-            if not data:
-                _sync_folders(path)
+            # For a retry too: the first writer may have died before its own syncs.
+            sync_file(log)
+            if earlier or data.count(b"\n") < 2:  # a new file is durable only once its folders are
+                sync_folder(os.path.dirname(path))
+                sync_folder(os.path.dirname(os.path.dirname(path)))
     except OSError as error:
         raise DreamhooksError(
             f"{LOG} cannot be written: {error.strerror}.", "Mend that and append again."
@@ -118,14 +121,3 @@ def _append_anchors(path: str, line: str) -> None:
             _append_line(descriptor, read_bytes(path, MAX_LOG_BYTES) or b"", line)
     finally:
         os.close(descriptor)
-
-
-def _sync_folders(path: str) -> None:
-    """A new file is durable only once the folders that name it are."""
-    folder = os.path.dirname(path)
-    for each in (folder, os.path.dirname(folder)) if os.name == "posix" else ():
-        descriptor = os.open(each, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -1,12 +1,10 @@
 """Reads `.agent/` as memories. The files win: nothing of them is copied into the private store."""
 
-import heapq
 import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from operator import attrgetter
 
 from dreamhooks.core._clock import parse_time
 from dreamhooks.core._errors import DreamhooksError
@@ -17,9 +15,9 @@ from dreamhooks.core._project import Project
 from dreamhooks.core._quotes import MAX_QUOTE_CHARS
 from dreamhooks.core._redact import redact
 from dreamhooks.core._text import MAX_FILE_BYTES, read_text
-from dreamhooks.store._agent_anchors import read_anchors
+from dreamhooks.store._agent_anchors import anchors_by_key
 from dreamhooks.store._agent_lessons import Lesson, conflict_sides, split_lessons
-from dreamhooks.store._agent_log import Event, read_log
+from dreamhooks.store._agent_log import Event, read_lines, read_log
 from dreamhooks.store._agent_memory import MAX_MEMORY_FILE_BYTES, parse_memory
 from dreamhooks.store._agent_paths import ANCHORS, LESSONS, LOG, agent_path, has_agent_dir, memory_files
 from dreamhooks.store._database import Database
@@ -30,6 +28,7 @@ class Shared:
     memories: list[Memory] = field(default_factory=list)
     source: dict[str, str] = field(default_factory=dict)  # by id: episodic, semantic or shared
     recurrence: dict[str, int] = field(default_factory=dict)  # by id
+    anchors: dict[str, tuple[Anchor, ...]] = field(default_factory=dict)  # by `text_key`
     problems: list[str] = field(default_factory=list)
 
     def add(self, memory: Memory, source: str, recurrence: int = 1) -> None:
@@ -64,23 +63,25 @@ def shared_signature(project: Project) -> tuple[object, ...]:
 def shared_memories(project: Project, *, newest: int | None = None) -> Shared:
     """Never raises: what cannot be read is in `problems`. Pass the memories through `not_overruled`.
 
-    `newest` limits the episodes, whose redaction is most of the cost.
+    With `newest`, the log counts as if it held only so many lines, which is much faster.
     """
     shared = Shared()
     if not has_agent_dir(project):
         return shared
     events: list[Event] = []
     with shared.noting_problems():
-        events, problems = read_log(agent_path(project, LOG))
+        events, problems = read_log(agent_path(project, LOG), newest)
         shared.problems += [f"{LOG} line {line} is skipped: {why}." for line, why in problems.items()]
     counts = Counter(event.skill_action for event in events)
-    for event in events if newest is None else heapq.nlargest(newest, events, key=attrgetter("at", "line")):
+    for event in events:
         shared.add(episode(event), "episodic", counts[event.skill_action])
     with shared.noting_problems():
         _add_lessons(shared, project, {event.id: event for event in events}, counts)
     with shared.noting_problems():
-        if anchors := read_anchors(agent_path(project, ANCHORS)):
-            shared.memories = [_anchored(memory, anchors) for memory in shared.memories]
+        if lines := read_lines(agent_path(project, ANCHORS)):
+            only = None if newest is None else {text_key(memory.text) for memory in shared.memories}
+            shared.anchors = anchors_by_key(lines, only)
+            shared.memories = [anchored(m, shared.anchors.get(text_key(m.text), ())) for m in shared.memories]
     with shared.noting_problems():
         for path in memory_files(project):
             with shared.noting_problems():
@@ -120,9 +121,8 @@ def episode(event: Event) -> Memory:
     )
 
 
-def _anchored(memory: Memory, anchors: dict[str, tuple[Anchor, ...]]) -> Memory:
-    found = anchors.get(text_key(memory.text))
-    return replace(memory, anchors=found, mapped=True) if found else memory
+def anchored(memory: Memory, anchors: tuple[Anchor, ...]) -> Memory:
+    return replace(memory, anchors=anchors, mapped=True) if anchors else memory
 
 
 def _read(project: Project, path: str, limit: int) -> tuple[str, float] | None:

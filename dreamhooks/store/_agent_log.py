@@ -1,9 +1,11 @@
 """dreamd's episode log: one JSON event on each line."""
 
 import codecs
+import heapq
 import json
 import os
 import re
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from dreamhooks.core._clock import parse_time, rfc3339
@@ -16,6 +18,7 @@ MAX_LINE_BYTES = 4_096  # what its writers keep to, with the newline
 CONFLICT_MARKER = re.compile(r"(<{7}|\|{7}|={7}|>{7})(?:\s|$)")
 _CROCKFORD = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 _EVENT_ID = re.compile(f"evt_[{_CROCKFORD}]{{26}}")
+_TIMESTAMP = re.compile(rb'"timestamp"\s*:\s*"([^"]*)')
 _YEAR_9999 = 253_402_214_400
 
 
@@ -36,14 +39,18 @@ class Log(NamedTuple):
     problems: dict[int, str]  # by line, counted from 1
 
 
-def read_log(path: str) -> Log:
-    """A missing file is an empty log. Raises DreamhooksError if the file cannot be read at all."""
-    data = read_bytes(path, MAX_LOG_BYTES) or b""
-    if wide_encoding(data):
-        data = decode(data, path).text.encode()
+def read_log(path: str, newest: int | None = None) -> Log:
+    """A missing file is an empty log. Raises DreamhooksError if the file cannot be read at all.
+
+    With `newest`, only so many lines are parsed: the latest by their timestamps as written.
+    """
+    lines: Iterable[tuple[int, bytes]] = enumerate(read_lines(path), 1)
+    if newest is not None:
+        dated = ((found[1], number, line) for number, line in lines if (found := _TIMESTAMP.search(line)))
+        lines = sorted((number, line) for _, number, line in heapq.nlargest(newest, reversed([*dated])))
     events: dict[str, Event] = {}
     problems = {}
-    for number, line in enumerate(data.splitlines(), 1):
+    for number, line in lines:
         try:
             if not (event := parse_line(line, number)):
                 continue
@@ -57,6 +64,12 @@ def read_log(path: str) -> Log:
         elif event.pinned:
             events[event.id] = first._replace(pinned=True)
     return Log(list(events.values()), problems)
+
+
+def read_lines(path: str) -> list[bytes]:
+    """For `decode_line`."""
+    data = read_bytes(path, MAX_LOG_BYTES) or b""
+    return (decode(data, path).text.encode() if wide_encoding(data) else data).splitlines()
 
 
 def wide_encoding(data: bytes) -> str:

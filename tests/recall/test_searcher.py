@@ -13,8 +13,10 @@ from dreamhooks.core._errors import DreamhooksError, StoreDamaged
 from dreamhooks.core._memory import Anchor, Evidence
 from dreamhooks.core._project import find_project
 from dreamhooks.recall._searcher import Searcher
+from dreamhooks.recall._shared_home import SharedHome
+from dreamhooks.store._agent_append import append_event
 from dreamhooks.store._agent_log import Event, event_line, new_event_id
-from dreamhooks.store._agent_paths import LESSONS, LOG
+from dreamhooks.store._agent_paths import ANCHORS, LESSONS, LOG
 from dreamhooks.store._ledger import start_run
 from dreamhooks.store._location import store_path
 from dreamhooks.store._memories import delete_memory
@@ -147,6 +149,20 @@ def test_appends_rank_as_they_would_in_a_new_index(repo, project, searcher):
         ("episodic", 3),
         ("semantic", 5),
     }
+
+
+def test_anchors_that_come_with_an_append_need_no_new_index(repo, project, searcher, monkeypatch):
+    first = log(repo, "Limits are in limits.py.")
+    assert searcher.search("limits", 5)[0].stale == ""
+    with monkeypatch.context() as patch:
+        patch.setattr(SharedHome, "read_all", lambda *_: pytest.fail("everything was read again"))
+        append_event(project, first._replace(id=new_event_id(NOW)), (Anchor("limits.py"),))
+        assert [hit.stale for hit in searcher.search("limits", 5)] == ["limits.py is gone"] * 2
+        assert searcher.get(first.id).anchors == (Anchor("limits.py"),)
+    (repo / ANCHORS).write_text((repo / ANCHORS).read_text().replace("limits.py", "caps.py"), "utf-16")
+    assert [hit.stale for hit in searcher.search("limits", 5)] == ["caps.py is gone"] * 2
+    (repo / ANCHORS).unlink()
+    assert [hit.stale for hit in searcher.search("limits", 5)] == ["", ""]
 
 
 def test_an_edit_that_comes_with_an_append_shows(repo, searcher):
