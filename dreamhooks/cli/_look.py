@@ -128,12 +128,17 @@ def _show_memories(checked: list[tuple[Memory, str]], as_json: bool, when_empty:
 
 
 def _as_json(memory: Memory, stale: str) -> dict[str, object]:
-    return memory_json(memory, stale) | {"waits_until": memory.condition or None}
+    return memory_json(memory, stale) | {"waits_until": _awaited(memory) or None}
+
+
+def _awaited(memory: Memory) -> str:
+    """A rule's condition is its guard."""
+    return memory.condition if memory.kind == "note" else ""
 
 
 def _as_row(memory: Memory, stale: str) -> tuple[str, ...]:
-    standing = memory.status if memory.status != "active" else "waiting" if memory.condition else memory.trust
-    marks = {"until": memory.condition, "stale": stale, "from": memory.author == "repository" and AGENT}
+    standing = memory.status if memory.status != "active" else "waiting" if _awaited(memory) else memory.trust
+    marks = {"until": _awaited(memory), "stale": stale, "from": memory.author == "repository" and AGENT}
     text = memory.text + "".join(f" [{name}: {mark}]" for name, mark in marks.items() if mark)
     return (memory.id, memory.kind, standing, text)
 

@@ -68,7 +68,7 @@ def _standing(memory: "Memory", stale: str) -> dict[str, object]:
         "trust": memory.trust,
         "freshness": "stale" if stale else "fresh" if memory.anchors else "unanchored",
         **({"stale_because": stale} if stale else {}),
-        **({"waits_until": memory.condition} if memory.condition else {}),
+        **({"waits_until": memory.condition} if memory.kind == "note" and memory.condition else {}),
     }
 
 

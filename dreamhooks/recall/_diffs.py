@@ -7,6 +7,7 @@ from typing import NamedTuple
 from dreamhooks.core._change import Change, Edit
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._file_edit import FileEdit
+from dreamhooks.core._guard import guard_of
 from dreamhooks.core._redact import redact
 from dreamhooks.core._text import decode
 from dreamhooks.store._database import Database
@@ -36,7 +37,9 @@ def _memory_diff(edit: Edit) -> Iterator[str]:
         for sign, memory in (("-", edit.before), ("+", edit.after)):
             if memory and memory.status == "active":
                 yield from (sign + line for line in memory.text.splitlines())
-                if memory.condition:
+                if guard := guard_of(memory):
+                    yield f"{sign}(its guard{', paused,' * guard.paused} {guard.meaning})"
+                elif memory.condition:
                     yield f"{sign}(hidden until: {memory.condition})"
 
 

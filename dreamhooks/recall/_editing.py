@@ -7,6 +7,7 @@ from dataclasses import replace
 from dreamhooks.core._change import Change, Edit, revise
 from dreamhooks.core._clock import now
 from dreamhooks.core._errors import DreamhooksError, UsageError
+from dreamhooks.core._guard import approved_guard
 from dreamhooks.core._instructions import is_instruction
 from dreamhooks.core._memory import (
     FORGOTTEN_MARKER,
@@ -27,7 +28,7 @@ from dreamhooks.store._database import Database
 from dreamhooks.store._ledger import start_run
 from dreamhooks.store._memories import get_memory, same_text
 from dreamhooks.store._proposals import decide_proposal, open_proposal
-from dreamhooks.store._writer import Outdated, apply_change, writing
+from dreamhooks.store._writer import Outdated, apply_change, check_change, writing
 
 _AGENT_QUALITY, _FACT_QUALITY, _RULE_QUALITY = 0.6, 0.9, 1.0
 
@@ -74,6 +75,7 @@ def remember(db: Database, project: Project, text: str, *, by_user: bool, kind: 
         if twin:
             earlier = tuple(item for item in twin.evidence if item.source != said.source)
             new = replace(new, id=twin.id, pinned=twin.pinned, topic=twin.topic, evidence=(*earlier, said))
+            new = replace(new, condition=twin.condition if approved_guard(twin) else "")
         elif get_memory(db, new.id):  # it has been reworded since
             new = replace(new, id=memory_id(new.id, os.urandom(8)))
         _record(db, "remember", [Change("remembered", edits=(Edit(twin, new),))])
@@ -156,7 +158,8 @@ def apply_proposals(db: Database, proposals: Sequence[int]) -> dict[int, str]:
             try:
                 if any(leads_elsewhere(file.path) for file in proposal.change.files):
                     raise Outdated("Its file in .agent/ is behind a symbolic link now.")
-                apply_change(db, run, proposal.task, _accepted(proposal.change))
+                fitted, _ = check_change(db, proposal.change)
+                apply_change(db, run, proposal.task, _accepted(fitted))
                 decide_proposal(db, number, "applied", run)
             except Outdated as error:
                 refused[number] = error.problem

@@ -6,6 +6,7 @@ from dataclasses import replace
 from dreamhooks.core._change import Change, Edit, revise
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._file_edit import FileEdit
+from dreamhooks.core._guard import approved_guard
 from dreamhooks.core._markdown import front_matter
 from dreamhooks.core._memory import Memory, Status, memory_id, text_key
 from dreamhooks.core._project import Project
@@ -46,6 +47,11 @@ def sharing(project: Project, memory: Memory) -> Change:
         raise DreamhooksError(
             f"Memory {memory.id} is {f'a {memory.kind}' if state == 'active' else state}, so it stays as it is.",
             "`dreamhooks list` shows the ones that can be shared.",
+        )
+    if approved_guard(memory):
+        raise DreamhooksError(
+            f"Memory {memory.id} has a guard, which sharing would end.",
+            f"`dreamhooks guard remove {memory.id}` removes it first.",
         )
     public = _public(project, memory)
     path = memory_path(public)

@@ -8,7 +8,7 @@ from dreamhooks.sources import _records as records
 from dreamhooks.sources._calls import EDITORS, SHELLS, Call
 from dreamhooks.sources._lines import Record
 from dreamhooks.sources._records import label, mapping, string
-from dreamhooks.sources._transcript import Position, _Scan
+from dreamhooks.sources._transcript import Position, Scan
 
 _KEPT_ARGUMENTS = ("command", "file_path", "notebook_path")
 _MAX_PROMPT_CHARS = 4_000
@@ -33,7 +33,7 @@ def past_calls(path: str) -> list[PastCall]:
     unanswered: list[PastCall] = []
     asked = first_cwd = ""
     with open(path, "rb") as file:
-        for record, (_, line) in _Scan(file, Position()):
+        for record, (_, line) in Scan(file, Position()):
             first_cwd = first_cwd or label(record.get("cwd"))
             for block in _blocks(record, "tool_use"):
                 if call := _call(block, record):

@@ -49,7 +49,7 @@ def read_transcript(path: str, start: Position = _BEGINNING) -> Reading:
             subagent=stem.startswith("agent-"),
             undated=os.fstat(file.fileno()).st_mtime,
         )
-        scan = _Scan(file, start)
+        scan = Scan(file, start)
         session: object = None
         cwd = ""
         unknown = 0
@@ -94,10 +94,10 @@ def read_transcript(path: str, start: Position = _BEGINNING) -> Reading:
 def first_cwd(path: str) -> str:
     """The folder that a session began in, or "" if no record names one yet."""
     with open(path, "rb") as file:
-        return next(filter(None, (label(record.get("cwd")) for record, _ in _Scan(file, _BEGINNING))), "")
+        return next(filter(None, (label(record.get("cwd")) for record, _ in Scan(file, _BEGINNING))), "")
 
 
-class _Scan:
+class Scan:
     """The records of a file with their places. The counts are complete once it is exhausted."""
 
     def __init__(self, file: BinaryIO, start: Position) -> None:

@@ -50,6 +50,17 @@ def test_the_hook_gives_the_rule_and_its_source_and_the_firing_is_counted(dh, re
     assert dh.json("guard", "test", "generated/api.ts")["decision"] == "ask"
 
 
+def test_other_commands_neither_drop_a_guard_nor_take_it_for_a_wait(dh):
+    rule = dh.json("guard", "add", "Use pnpm, not npm")["id"]
+    dh("init")
+
+    dh.remember("Use pnpm, not npm")
+    assert "has a guard" in dh("share", rule, code=1).err
+
+    assert decision("npm ci") == "deny"
+    assert "waiting" not in dh("list").out
+
+
 def test_a_guard_that_denies_outranks_one_that_asks(dh):
     dh("guard", "add", "--run", "git push", "--ask")
     dh("guard", "add", "Never force push")
