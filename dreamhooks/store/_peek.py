@@ -1,6 +1,6 @@
 """A hook's way into the store: read-only, never waiting, and without the Python half of sqlite3."""
 
-from _sqlite3 import Error, connect
+import sys
 
 from dreamhooks.core._project import Project
 from dreamhooks.store._location import store_path
@@ -9,22 +9,39 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from sqlite3 import Connection
-    from typing import TypeVar
+    from typing import Any, TypeVar
 
     Found = TypeVar("Found")
 
 FORMAT = 1  # a test keeps this equal to the number of migrations
 
 
+def _load_sqlite() -> "Any":
+    """The C module imports functools for lru_cache alone, at a third of an interpreter's start. This lends it one."""
+    if "functools" not in sys.modules:
+        try:
+            cached = __import__("_functools")._lru_cache_wrapper
+            lent: Any = type(sys)("functools")
+            lent.lru_cache = lambda size: lambda function: cached(function, size, False, tuple)
+            sys.modules["functools"] = lent
+            return __import__("_sqlite3")
+        except (ImportError, AttributeError):
+            pass
+        finally:
+            sys.modules.pop("functools", None)
+    return __import__("_sqlite3")
+
+
 def peek(project: Project, look: "Callable[[Connection], Found]") -> "Found | None":
     """None if the store is missing, locked, damaged or of another format. A session's start reports those."""
     path = store_path(project).replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+    sqlite = _load_sqlite()
     try:
-        db = connect(f"file:{path}?mode=ro", timeout=0, isolation_level=None, uri=True)
+        db = sqlite.connect(f"file:{path}?mode=ro", timeout=0, isolation_level=None, uri=True)
         try:
             db.execute("BEGIN")
             return look(db) if db.execute("PRAGMA user_version").fetchone()[0] == FORMAT else None
         finally:
             db.close()
-    except Error:
+    except sqlite.Error:
         return None
