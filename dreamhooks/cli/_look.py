@@ -54,6 +54,8 @@ def brief(
         show_json({"text": made.text, **sizes, "memories": made.shown, "withheld": made.withheld})
     elif made.text:
         show(made.text)
+    elif not made.withheld and any(section[-1] for section in draft["sections"]):
+        warn(f"No entry of those sections fits into {made.max_bytes:,} bytes.")
     elif not made.withheld:
         warn("The brief is empty. `dreamhooks dream` learns from your sessions.")
     if made.withheld and not as_json:

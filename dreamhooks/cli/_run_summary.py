@@ -65,7 +65,8 @@ def report_json(project: Project, report: Report) -> dict[str, Any]:
 def _show_changes(report: Report) -> None:
     news = report.news()
     digest = report.digest()
-    show(f"This run {digest}{':' if news else '.'}" if digest else "Nothing new was learned or changed.")
+    subject = "A real run would have" if report.dry_run else "This run"
+    show(f"{subject} {digest}{':' if news else '.'}" if digest else "Nothing new was learned or changed.")
     show_rows(
         (
             (change.verb, change.edits[0].memory.id if change.edits else "", shorten(change.summary, 240))
@@ -84,7 +85,11 @@ def _show_changes(report: Report) -> None:
 def _show_what_is_left(report: Report, settings: Settings, backend: str) -> None:
     by_reason: dict[str, list[str]] = {}
     for task in report.tasks:
-        if task.state != "done" and (task.waiting or task.reason != report.run.problem):
+        if (
+            task.state != "done"
+            and task.task != "circuit-breaker"
+            and (task.waiting or task.reason != report.run.problem)
+        ):
             by_reason.setdefault(task.reason, []).append(f"{task.task} {task.waiting:,}")
     for reason, tasks in by_reason.items():
         say(f"Waiting: {', '.join(tasks)}. {_with_remedy(reason)}")

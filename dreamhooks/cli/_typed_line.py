@@ -35,7 +35,7 @@ def _command_arguments(command: Any, typed: str) -> list[str]:
     positional = [param.name for param in command.params if param.param_type_name == "argument"]
     if not positional or positional[-1] not in _FREE_TEXT_ARGUMENTS or typed.strip() in ("--help", "-h"):
         return _split(typed)
-    options, typed = _peel_options(command, typed)
+    options, typed = _peel_options(command, typed, is_stored=positional[-1] == "text")
     leading = []
     for _ in positional[:-1]:
         word, typed = _first_word(typed)
@@ -43,7 +43,7 @@ def _command_arguments(command: Any, typed: str) -> list[str]:
     return [*options, "--", *filter(None, leading), *([_unquoted(typed)] if typed else [])]
 
 
-def _peel_options(command: Any, typed: str) -> tuple[list[str], str]:
+def _peel_options(command: Any, typed: str, *, is_stored: bool) -> tuple[list[str], str]:
     """The command's own options count at either end of the text. In the middle they are part of it."""
     patterns = [
         f"({re.escape(name)})" + ("" if param.is_flag else _VALUE)
@@ -51,7 +51,9 @@ def _peel_options(command: Any, typed: str) -> tuple[list[str], str]:
         if param.param_type_name == "option"
         for name in (*param.opts, *param.secondary_opts)
     ]
-    at_ends = [end for pattern in patterns for end in (rf"^{pattern}(?:\s+|$)", rf"\s{pattern}$")]
+    at_ends = [rf"^{pattern}(?:\s+|$)" for pattern in patterns]
+    # "Always call gh with --json" is a whole sentence, so there it takes a closing quote to make an option.
+    at_ends += [("(?<=[\"'”])" if is_stored and "json" in p else "") + rf"\s+{p}$" for p in patterns]
     options: list[str] = []
     typed = typed.strip()
     while match := next(filter(None, (re.search(pattern, typed) for pattern in at_ends)), None):

@@ -11,6 +11,7 @@ from dreamhooks.core._settings import Settings
 from dreamhooks.dreamer._aftermath import plan_next_run, publish
 from dreamhooks.dreamer._backlog import admit_sessions
 from dreamhooks.dreamer._context import Progress, RunContext, no_progress, open_run
+from dreamhooks.dreamer._intake import TASK_NAME as INTAKE
 from dreamhooks.dreamer._intake import Intake
 from dreamhooks.dreamer._lease import MEMORY, AlreadyRunning, lease
 from dreamhooks.dreamer._record import update_record
@@ -22,6 +23,7 @@ from dreamhooks.models._choice import check_backend_name
 from dreamhooks.store._conversations import list_sessions, list_windows, unflag_sessions
 from dreamhooks.store._inbox import Inbox
 from dreamhooks.store._ledger import State, TaskRun, end_run, mark_interrupted, record_task_run, task_runs_of
+from dreamhooks.store._progress import save_task_state, task_state
 from dreamhooks.tasks._task import Task, named_tasks, with_steps
 
 LEASE_PATIENCE_SECONDS = 60
@@ -101,28 +103,34 @@ def _work(context: RunContext, lease_name: str) -> None:
 def _take_in(context: RunContext) -> set[str]:
     """Returns the tasks that what came in makes due, whatever the time."""
     request, db = context.request, context.db
-    is_first_sight = not list_sessions(db)
+    has_swept = False
     intake, inbox = Intake(context), Inbox(context.project)
     if request.transcripts is not None:
         context.options = replace(context.options, only_sessions=intake.take(request.transcripts))
-    elif intake.sweep(inbox) and not request.dry_run:
+    elif (has_swept := intake.sweep(inbox)) and not request.dry_run:
         inbox.clear()
     sessions = list_sessions(db)
     if request.scheduled:
         sessions = [each for each in sessions if each.ended or abs(now() - each.last_at) >= IDLE_SECONDS]
         context.options = replace(context.options, only_sessions=frozenset(each.id for each in sessions))
-    if is_first_sight or any(task.name == "extract" for task in request.tasks):
-        _admit(context)
+    _admit(context, has_swept)
     urgent = {"retrospective"} if any(each.flagged for each in sessions) else set()
     follows_sessions = "tasks.extract.schedule" not in context.settings.chosen
     return urgent | ({"extract"} if inbox.ended_sessions() and follows_sessions else set())
 
 
-def _admit(context: RunContext) -> None:
-    """Unattended runs come here once, so only the history from before the plugin waits for the user to ask."""
+def _admit(context: RunContext, has_swept: bool) -> None:
+    """Once the whole history has been divided, unattended runs take every session that is new."""
     request, options = context.request, context.options
+    is_narrowed = bool(options.session or options.since)
+    if is_narrowed and not any(map(options.selects, list_sessions(context.db))):
+        context.note(INTAKE, "skipped", "No session matches; `dreamhooks transcripts` lists them.")
+    if task_state(context.db, INTAKE) and not any(task.name == "extract" for task in request.tasks):
+        return
+    if has_swept and not is_narrowed:
+        save_task_state(context.db, INTAKE, {"history": "divided"})
     limit = request.limit or (sys.maxsize if request.backlog else context.settings["dream.sessions"])
-    asked_for = bool(request.backlog or request.limit or options.session or options.since)
+    asked_for = bool(request.backlog or request.limit or is_narrowed)
     admit_sessions(context.db, options, limit, from_backlog=asked_for, for_good=request.backlog)
 
 

@@ -30,6 +30,10 @@ def fail_jobs(db: Database, task: str, keys: Iterable[str], error: str) -> None:
     )
 
 
+def failed_attempts(db: Database, task: str) -> dict[str, int]:
+    return dict(db.execute("SELECT key, attempts FROM failed_jobs WHERE task = ?", (task,)).fetchall())
+
+
 def set_aside_keys(db: Database, task: str) -> set[str]:
     rows = db.execute("SELECT key FROM failed_jobs WHERE task = ? AND attempts >= ?", (task, SET_ASIDE_AFTER))
     return {key for (key,) in rows}

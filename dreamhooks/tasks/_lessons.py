@@ -86,7 +86,7 @@ def candidate_from(lesson: Lesson, session: Session, turns: Sequence[Turn], view
     hints = [Anchor(hint.path, hint.symbol, hint.value) for hint in lesson.anchors[:8]]
     anchors = anchors_of(text, view, hints)
     memory = Memory(
-        memory_id(text_key(text), session.lineage),
+        memory_id(text_key(text), session.lineage, turn.line),
         text,
         kind,
         "model",

@@ -28,7 +28,7 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
             for text, quote, kind, quality in _finds(turn):
                 anchors = anchors_of(text, view)
                 memory = Memory(
-                    memory_id(text_key(text), window.session.lineage),
+                    memory_id(text_key(text), window.session.lineage, turn.line),
                     text,
                     kind,
                     "rules",

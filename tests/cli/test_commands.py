@@ -74,6 +74,8 @@ def test_an_agents_shell_cannot_approve(dh, monkeypatch):
     [
         ("""remember it's $(touch x); "q" \\n --json, too""", """it's $(touch x); "q" \\n --json, too"""),
         ('remember --kind rule "Use cents"', "Use cents"),
+        ("remember Always call gh with --json", "Always call gh with --json"),
+        ('remember "Use cents" --json', "Use cents"),
         ("REMEMBER never use --no-verify", "never use --no-verify"),
     ],
 )

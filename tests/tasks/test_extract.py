@@ -144,6 +144,21 @@ def test_the_later_evidence_wins_in_either_order_of_mining(dh, repo, model, days
     assert dh.texts("--status", "replaced") == [ports[1]]
 
 
+def test_going_back_to_an_earlier_rule_in_one_session_is_learned(dh, repo, model):
+    pnpm, bun = "Install packages with pnpm.", "Install packages with bun."
+    model.relations.append(("replaces", pnpm, bun))
+    session = Session(repo)
+    for said, text in (
+        ("pnpm is our installer", pnpm),
+        ("we moved over to bun", bun),
+        ("back to the old way", pnpm),
+    ):
+        session.user(said).agent("Understood.").write()
+        model.teach(said, text)
+        dh("run", "extract")
+        assert dh.texts() == [text]
+
+
 def test_what_the_user_wrote_is_replaced_only_with_their_approval(dh, repo, model, monkeypatch):
     monkeypatch.setenv("DREAMHOOKS_NOW", "2026-02-01T00:00:00Z")
     dh.remember("Store prices as floats.")
