@@ -1,6 +1,7 @@
 """Every file write outside SQLite goes through here. Light enough for the hooks."""
 
 import os
+import sys
 
 _WRITE = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
 
@@ -16,6 +17,14 @@ def make_private_dir(path: str) -> None:
             pass
 
 
+def make_durable_dir(path: str) -> None:
+    """For the user's own folders, so with their usual mode."""
+    if not os.path.isdir(path):
+        make_durable_dir(os.path.dirname(path))
+        os.makedirs(path, exist_ok=True)
+        sync_folder(os.path.dirname(path))
+
+
 def replace_file(path: str, data: bytes, *, mode: int = 0o600, durable: bool = True) -> None:
     """Readers see the old content or the new. Caches and hints pass `durable=False` to skip the syncs."""
     folder = os.path.dirname(path)
@@ -28,7 +37,21 @@ def replace_file(path: str, data: bytes, *, mode: int = 0o600, durable: bool = T
         remove_file(aside)
         raise
     if durable:
-        _sync_dir(folder)
+        sync_folder(folder)
+
+
+def replace_users_file(path: str, data: bytes, aside: str) -> None:
+    """Keeps its mode, whatever the umask. The caller names `aside`, and so can clear it after a crash."""
+    mode = os.stat(path).st_mode & 0o7777 if os.path.exists(path) else None
+    make_durable_dir(os.path.dirname(path))
+    try:
+        _write(aside, data, os.O_EXCL, 0o666 if mode is None else mode, True)
+        if mode is not None:
+            os.chmod(aside, mode)
+        os.replace(aside, path)
+    except BaseException:
+        remove_file(aside)
+        raise
 
 
 def append_file(path: str, data: bytes, *, mode: int = 0o600, durable: bool = False) -> None:
@@ -61,21 +84,40 @@ def signature(path: str) -> tuple[int, ...]:
     return (stat.st_size, stat.st_mtime_ns, stat.st_ino) if stat.st_size else ()
 
 
+def sync_file(descriptor: int) -> None:
+    if sys.platform == "darwin":
+        import fcntl
+
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)  # there, fsync leaves the data in the drive's cache
+        except OSError:
+            os.fsync(descriptor)
+    else:
+        os.fsync(descriptor)
+
+
+def sync_folder(folder: str) -> None:
+    """A new, renamed or removed name is durable only after this."""
+    if os.name != "posix":
+        return
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        sync_file(descriptor)
+    except OSError as error:
+        import errno
+
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # network and VM shares cannot sync a folder
+            raise
+    finally:
+        os.close(descriptor)
+
+
 def _write(path: str, data: bytes, flags: int, mode: int, durable: bool) -> None:
     descriptor = os.open(path, _WRITE | flags, mode)
     try:
         while data:
             data = data[os.write(descriptor, data) :]
         if durable:
-            os.fsync(descriptor)
+            sync_file(descriptor)
     finally:
         os.close(descriptor)
-
-
-def _sync_dir(folder: str) -> None:
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

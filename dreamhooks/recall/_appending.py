@@ -44,15 +44,13 @@ def append_learning(project: Project, event: Event, key: str) -> Receipt:
 
 
 def _append_privately(project: Project, new: Memory) -> Receipt:
-    with open_store(project, write=True) as db:
-        db.execute("PRAGMA synchronous = FULL")
-        with writing(db):
-            _refuse_forgotten(db, new.text)
-            twins = (memory for memory in same_text(db, new.text) if memory.status == "active")
-            if earlier := get_memory(db, new.id) or next(twins, None):
-                return Receipt(follow_merges(db, earlier).id, earlier.created_at, True)
-            run = start_run(db, "append_node", "done")
-            apply_change(db, run, "append_node", Change("appended", edits=(Edit(None, new),)))
+    with open_store(project, write=True) as db, writing(db):
+        _refuse_forgotten(db, new.text)
+        twins = (memory for memory in same_text(db, new.text) if memory.status == "active")
+        if earlier := get_memory(db, new.id) or next(twins, None):
+            return Receipt(follow_merges(db, earlier).id, earlier.created_at, True)
+        run = start_run(db, "append_node", "done")
+        apply_change(db, run, "append_node", Change("appended", edits=(Edit(None, new),)))
     return Receipt(new.id, new.created_at, False)
 
 

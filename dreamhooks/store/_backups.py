@@ -3,33 +3,24 @@
 import glob
 import os
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
 from dreamhooks.core._clock import now, utc_date
-from dreamhooks.core._files import append_file, remove_file
+from dreamhooks.core._files import append_file, remove_file, sync_folder
 from dreamhooks.store._database import Database
 
 KEPT = 3
 
 
 def back_up(db: Database, store: str) -> None:
+    """A copy that finds no room fails nothing: the change is made, and the next one tries again."""
     path = f"{store}.backup-{utc_date(now())}"
     if os.path.exists(path):
         return
-    aside = f"{store}.copying"
-    remove_file(aside)
-    append_file(aside, b"")  # for its mode
-    try:
-        with closing(sqlite3.connect(aside)) as copy:
-            db.backup(copy)
-            copy.execute("PRAGMA journal_mode = DELETE")
-            if copy.execute("PRAGMA quick_check").fetchone()[0] != "ok":
-                raise sqlite3.DatabaseError("malformed")  # damage must not push out the good copies
-        os.replace(aside, path)
-    finally:
-        remove_file(aside)
-    for old in backups_of(store)[KEPT:]:
-        remove_file(old)
+    with suppress(OSError, sqlite3.OperationalError):
+        _copy(db, f"{store}.copying-{os.urandom(6).hex()}", path)
+        for old in (*backups_of(store)[KEPT:], *_unfinished(store)):
+            remove_file(old)
 
 
 def backups_of(store: str) -> list[str]:
@@ -39,5 +30,24 @@ def backups_of(store: str) -> list[str]:
 
 def discard_backups(store: str) -> None:
     """For erasures, which no copy may outlive."""
-    for path in backups_of(store):
+    for path in (*backups_of(store), *_unfinished(store)):
         remove_file(path)
+
+
+def _copy(db: Database, aside: str, path: str) -> None:
+    try:
+        append_file(aside, b"")  # for its mode
+        with closing(sqlite3.connect(aside)) as copy:
+            copy.execute("PRAGMA fullfsync = ON")
+            db.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE")
+            if copy.execute("PRAGMA quick_check").fetchone()[0] != "ok":
+                raise sqlite3.DatabaseError("malformed")  # damage must not push out the good copies
+        os.replace(aside, path)
+    finally:
+        remove_file(aside)
+    sync_folder(os.path.dirname(path))
+
+
+def _unfinished(store: str) -> list[str]:
+    return glob.glob(f"{glob.escape(store)}.copying*")

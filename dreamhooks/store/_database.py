@@ -4,15 +4,16 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 from dreamhooks.core._errors import StoreBusy, StoreDamaged, StoreError
-from dreamhooks.core._files import append_file, signature
+from dreamhooks.core._files import append_file, signature, sync_folder
 
 Database = sqlite3.Connection
 Migrations = Sequence[Sequence[str]]
 
 PATIENCE_SECONDS = 10.0
+_NO_SIDE_FILES = (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN)
 
 
 @contextmanager
@@ -23,6 +24,10 @@ def open_database(
     try:
         with closing(_connect(path, write, patience)) as db:
             db.row_factory = sqlite3.Row
+            if write:
+                # Some builds, such as Apple's, sync a WAL only at checkpoints and stop at the drive's cache.
+                db.execute("PRAGMA synchronous = FULL")
+                db.execute("PRAGMA fullfsync = ON")
             _migrate(db, path, migrations, patience)
             db.execute("PRAGMA foreign_keys = ON")
             db.execute("PRAGMA secure_delete = ON" if write else "PRAGMA query_only = ON")
@@ -48,10 +53,21 @@ def transaction(db: Database) -> Iterator[None]:
         raise
 
 
+@contextmanager
+def explaining_errors(db: Database) -> Iterator[None]:
+    """For work inside a task, whose runner would take a full disk for a bug."""
+    path = db.execute("PRAGMA database_list").fetchone()[2]
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise _explain(error, path) from error
+
+
 def _connect(path: str, write: bool, patience: float) -> Database:
     if write and not os.path.exists(path):
         try:
             append_file(path, b"")  # SQLite would create it readable by everyone
+            _sync_folders_above(path)
         except OSError as error:
             raise StoreError(
                 f"{path} cannot be created: {error.strerror}.",
@@ -59,11 +75,33 @@ def _connect(path: str, write: bool, patience: float) -> Database:
             ) from error
     if not write and not signature(path):
         return sqlite3.connect(":memory:", isolation_level=None)
-    if not write and not os.access(os.path.dirname(path), os.W_OK) and not signature(f"{path}-wal"):
-        from pathlib import Path  # WAL needs side files, which a read-only folder cannot take
+    if write or os.access(os.path.dirname(path), os.W_OK) or signature(f"{path}-wal"):
+        db = sqlite3.connect(path, timeout=patience, isolation_level=None)
+        if write or _is_readable(db, path):
+            return db
+    from pathlib import Path  # WAL needs side files, which a read-only folder or a full disk cannot take
 
-        return sqlite3.connect(f"{Path(path).as_uri()}?immutable=1", uri=True, isolation_level=None)
-    return sqlite3.connect(path, timeout=patience, isolation_level=None)
+    return sqlite3.connect(f"{Path(path).as_uri()}?immutable=1", uri=True, isolation_level=None)
+
+
+def _is_readable(db: Database, path: str) -> bool:
+    """False, with `db` closed, if only the side files are lacking and the main one holds everything."""
+    try:
+        _version(db)
+    except sqlite3.DatabaseError as error:
+        db.close()
+        if error.sqlite_errorcode & 0xFF not in _NO_SIDE_FILES or signature(f"{path}-wal"):
+            raise
+        return False
+    return True
+
+
+def _sync_folders_above(path: str) -> None:
+    """Hooks make a new store's folders without syncing them, and SQLite syncs only the nearest."""
+    for _ in ("project", "projects", "data", "parent"):
+        path = os.path.dirname(path)
+        with suppress(PermissionError):
+            sync_folder(path)
 
 
 def _migrate(db: Database, path: str, migrations: Migrations, patience: float) -> None:
@@ -110,6 +148,8 @@ def _explain(error: sqlite3.DatabaseError, path: str) -> StoreError:
         return StoreError("This Python's SQLite lacks FTS5.", "Use a Python from python.org or from uv.")
     if "full" in message:
         return StoreError(f"The disk that holds {path} is full.", "Free some space and try again.")
+    if "disk I/O" in message:
+        return StoreError(f"The disk that holds {path} is full or failing.", "Free some space and try again.")
     if "readonly" in message or "unable to open" in message:
         return StoreError(f"{path} cannot be written.", "Check the permissions of the file and its folder.")
     return StoreError(f"{path} failed: {message}.", "Run `dreamhooks doctor`.")

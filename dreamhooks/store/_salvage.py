@@ -5,7 +5,7 @@ import sqlite3
 import time
 from contextlib import closing, suppress
 
-from dreamhooks.core._files import replace_file
+from dreamhooks.core._files import remove_file, replace_file, sync_folder
 from dreamhooks.store._backups import backups_of
 from dreamhooks.store._database import Database, Migrations, open_database, transaction
 from dreamhooks.store._memories import get_memory, put_memory, select_memories
@@ -15,16 +15,17 @@ _WORTH_SAVING = ("memories", "evidence", "runs", "changes", "revisions", "propos
 
 
 def replace_damaged(path: str, migrations: Migrations) -> str:
-    """Returns what was done, for the user. The damaged file is kept."""
-    kept = f"{path}.damaged-{time.time_ns() // 1_000_000}"
-    for suffix in ("", "-wal", "-shm"):
+    """Returns what was done, for the user. The damaged file is kept, and stays in place until the last step."""
+    kept, aside = f"{path}.damaged-{time.time_ns() // 1_000_000}", f"{path}.repairing"
+    for suffix in ("", "-wal"):
         if os.path.exists(path + suffix):
-            os.replace(path + suffix, kept + suffix)
+            _copy_file(path + suffix, kept + suffix)
+    for suffix in ("-wal", "-shm", "-journal", ""):
+        remove_file(aside + suffix)
     backup = next(filter(_is_sound, backups_of(path)), None)
     if backup:
-        with open(backup, "rb") as file:
-            replace_file(path, file.read())
-    with open_database(path, migrations, write=True) as db, closing(sqlite3.connect(kept)) as damaged:
+        _copy_file(backup, aside)
+    with open_database(aside, migrations, write=True) as db, closing(sqlite3.connect(kept)) as damaged:
         db.execute("PRAGMA journal_mode = WAL")
         db.execute("PRAGMA foreign_keys = OFF")
         with transaction(db):
@@ -33,7 +34,17 @@ def replace_damaged(path: str, migrations: Migrations) -> str:
                 outcome = f"It is restored from {os.path.basename(backup)}, with {newer:,} later changes to memories."
             else:
                 outcome = f"A new one holds the {_copy_tables(damaged, db):,} rows that could be read."
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # closing would do it too, but keep quiet if it failed
+    for suffix in ("-wal", "-shm"):
+        remove_file(path + suffix)
+    os.replace(aside, path)
+    sync_folder(os.path.dirname(path))
     return f"It was damaged, and is kept as {kept}. {outcome}"
+
+
+def _copy_file(source: str, target: str) -> None:
+    with open(source, "rb") as file:
+        replace_file(target, file.read())
 
 
 def _is_sound(backup: str) -> bool:

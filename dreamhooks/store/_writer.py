@@ -6,17 +6,16 @@ If the process dies in between, the next writer completes it.
 
 import json
 import os
-import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from dreamhooks.core._change import Change, Edit
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._file_edit import FileEdit, content_hash
-from dreamhooks.core._files import remove_file, replace_file
+from dreamhooks.core._files import remove_file, replace_users_file, sync_folder
 from dreamhooks.core._text import read_bytes
-from dreamhooks.store._database import Database, transaction
+from dreamhooks.store._database import Database, explaining_errors, transaction
 from dreamhooks.store._ledger import Entry, record_change
 from dreamhooks.store._memories import delete_memory, get_memory, put_memory
 from dreamhooks.store._profile import is_profile
@@ -36,9 +35,15 @@ class Outdated(DreamhooksError):
 @contextmanager
 def writing(db: Database) -> Iterator[None]:
     """The transaction for `apply_change`."""
-    with transaction(db), profile_transaction():
-        yield
-    _write_files(db)
+    is_outermost = not db.in_transaction
+    with explaining_errors(db):
+        if is_outermost:
+            with suppress(DreamhooksError):  # what a crash left; if the obstacle remains, it is named below
+                _write_files(db)
+        with transaction(db), profile_transaction():
+            yield
+        if is_outermost:
+            _write_files(db)
 
 
 def apply_change(db: Database, run: int, task: str, change: Change) -> Change:
@@ -109,20 +114,20 @@ def _write_files(db: Database) -> None:
 
 def _write_file(file: FileEdit) -> None:
     before = read_bytes(file.path)
-    if content_hash(before) != file.expected:
-        return  # written before a crash, or edited by its owner since
-    after = file.apply_to(before)
     target = os.path.realpath(file.path)  # CLAUDE.md is often a link to AGENTS.md
+    folder = os.path.dirname(target)
+    aside = os.path.join(folder, f".{content_hash(repr(file).encode())[:12]}.tmp")
     try:
-        if after is None:
-            remove_file(target)
-        elif before is None:
-            os.makedirs(os.path.dirname(target), exist_ok=True)
-            replace_file(target, after, mode=0o666)
-        else:
-            mode = stat.S_IMODE(os.stat(target).st_mode)
-            replace_file(target, after, mode=mode)
-            os.chmod(target, mode)  # whatever the umask
+        if os.path.lexists(aside):
+            remove_file(aside)
+        if content_hash(before) == file.expected:  # else written before a crash, or edited by its owner since
+            after = file.apply_to(before)
+            if after is None:
+                remove_file(target)
+            else:
+                replace_users_file(target, after, aside)
+        if os.path.isdir(folder):
+            sync_folder(folder)
     except OSError as error:
         raise DreamhooksError(
             f"{file.path} cannot be written: {error.strerror}.",

@@ -85,7 +85,7 @@ def test_a_file_edit_cut_short_is_completed_by_the_next_writer(dh, notes, monkey
         raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(_writer, "replace_file", full_disk)
+        patch.setattr(_writer, "replace_users_file", full_disk)
         assert "No space left" in dh("apply", 1, code=1).err
     assert notes.read_bytes() == NOTES
 
