@@ -100,8 +100,11 @@ def overruled_keys(db: Database) -> set[str]:
 
 
 def not_overruled(db: Database, memories: list[Memory]) -> list[Memory]:
-    keys = overruled_keys(db)
-    return [memory for memory in memories if text_key(memory.text) not in keys] if keys else memories
+    if not (keys := overruled_keys(db)):
+        return memories
+    # Forgotten by the id that it had before `share`, which may have reworded its paths.
+    ids = {name for (name,) in db.execute("SELECT replaced_by FROM memories WHERE status = 'forgotten'")}
+    return [memory for memory in memories if memory.id not in ids and text_key(memory.text) not in keys]
 
 
 def episode(event: Event) -> Memory:

@@ -46,9 +46,9 @@ def as_marker(memory: Memory) -> Memory:
     places = tuple(replace(item, quote="") for item in memory.evidence if item.position)
     text = f"[forgotten {text_key(memory.text)}]"
     marker = Memory(memory.id, text, memory.kind, memory.author, memory.created_at, evidence=places)
-    if memory.status == "merged" and memory.home.startswith(MEMORIES):
-        # It stays a pointer, or it would go on hiding the shared file after `restore`.
-        return replace(marker, status="merged", replaced_by=memory.replaced_by, home=MEMORIES)
+    if memory.replaced_by and memory.home.startswith(MEMORIES):
+        # A pointer to a shared file hides that file only if it was forgotten itself.
+        return replace(marker, status=memory.status, replaced_by=memory.replaced_by, home=MEMORIES)
     return replace(marker, status="forgotten")
 
 

@@ -190,6 +190,13 @@ def test_forgetting_a_shared_memory_hides_it_from_this_user_alone(repo, project)
     assert "only your own" in command(repo, "pin", event(1).id, check=False).stderr
 
 
+def test_a_memory_can_be_forgotten_by_the_id_that_it_had_before_sharing(repo, project):
+    (memory,) = store_memories(repo, make_memory(f"Run {repo}/bin/seed first."))
+    command(repo, "share", memory.id)
+    command(repo, "forget", memory.id)
+    assert brief(project) == ""
+
+
 def test_editing_rewrites_a_memorys_file_but_never_the_log(repo, project):
     log_events(repo, event(1))
     log = (repo / LOG).read_bytes()
