@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Iterator
+from importlib.machinery import BuiltinImporter, PathFinder
 from typing import IO, Any
 
 from dreamhooks import __version__
@@ -39,6 +40,7 @@ class _Refusal(Exception):
 
 
 def main() -> None:
+    _do_without_openssl()
     memories = Memories(find_project(_folder(sys.argv[2:])))
     output, sys.stdout = sys.stdout.buffer, sys.stderr  # a stray print must not reach the client
     try:
@@ -52,6 +54,14 @@ def main() -> None:
         pass
     finally:
         memories.close()
+
+
+def _do_without_openssl() -> None:
+    """It takes 3.6 MB for as long as the server lives. hashlib falls back on Python's own, where those exist."""
+    sha2 = ("_sha2",) if sys.version_info >= (3, 12) else ("_sha256", "_sha512")
+    names = ("_md5", "_sha1", *sha2, "_sha3", "_blake2")
+    if all(BuiltinImporter.find_spec(name) or PathFinder.find_spec(name) for name in names):
+        sys.modules.setdefault("_hashlib", None)  # type: ignore[arg-type]
 
 
 def _folder(arguments: list[str]) -> str:
