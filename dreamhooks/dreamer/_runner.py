@@ -19,7 +19,7 @@ from dreamhooks.dreamer._lease import is_wanted
 from dreamhooks.dreamer._outdated import retire_outdated_proposals
 from dreamhooks.dreamer._tally import Tally
 from dreamhooks.models._protocol import ModelError, TimedOut
-from dreamhooks.store._database import transaction
+from dreamhooks.store._database import explaining_errors, transaction
 from dreamhooks.store._ledger import TaskRun, record_task_run
 from dreamhooks.store._progress import fail_jobs, finished_keys, set_aside_keys
 from dreamhooks.tasks._task import Job, Task
@@ -55,7 +55,8 @@ class TaskRunner:
 
     def run(self) -> TaskRun:
         try:
-            self._work_all(self._plan())
+            with explaining_errors(self._context.db):
+                self._work_all(self._plan())
         except StoreError:
             raise
         except Exception as error:

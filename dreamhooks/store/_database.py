@@ -60,6 +60,8 @@ def explaining_errors(db: Database) -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_ERROR:  # a mistake in our SQL
+            raise
         raise _explain(error, path) from error
 
 

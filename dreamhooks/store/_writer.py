@@ -15,7 +15,7 @@ from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._file_edit import FileEdit, content_hash
 from dreamhooks.core._files import remove_file, replace_users_file, sync_folder
 from dreamhooks.core._text import read_bytes
-from dreamhooks.store._database import Database, explaining_errors, transaction
+from dreamhooks.store._database import Database, transaction
 from dreamhooks.store._ledger import Entry, record_change
 from dreamhooks.store._memories import delete_memory, get_memory, put_memory
 from dreamhooks.store._profile import is_profile
@@ -36,14 +36,13 @@ class Outdated(DreamhooksError):
 def writing(db: Database) -> Iterator[None]:
     """The transaction for `apply_change`."""
     is_outermost = not db.in_transaction
-    with explaining_errors(db):
-        if is_outermost:
-            with suppress(DreamhooksError):  # what a crash left; if the obstacle remains, it is named below
-                _write_files(db)
-        with transaction(db), profile_transaction():
-            yield
-        if is_outermost:
+    if is_outermost:
+        with suppress(DreamhooksError):  # what a crash left; if the obstacle remains, it is named below
             _write_files(db)
+    with transaction(db), profile_transaction():
+        yield
+    if is_outermost:
+        _write_files(db)
 
 
 def apply_change(db: Database, run: int, task: str, change: Change) -> Change:
