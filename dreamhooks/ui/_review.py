@@ -1,6 +1,7 @@
 """The open proposals, as diffs beside their evidence."""
 
 import os
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from flask import Blueprint, abort, request
@@ -65,8 +66,12 @@ def decide(number: int) -> ResponseReturnValue:
 
 
 def _apply(number: int, decision: str) -> None:
-    with changing(f"apply {number}", f"Applied proposal {number}.") as db, writing(db):
-        if decision != "apply":
+    has_mode = decision != "apply"
+    with (
+        changing(f"apply {number}", f"Applied proposal {number}.") as db,
+        writing(db) if has_mode else nullcontext(),
+    ):
+        if has_mode:
             choose_mode(db, [number], "ask" if decision == "ask" else "deny")
         if why := apply_proposals(db, [number]).get(number):
             raise DreamhooksError(f"Proposal {number} was not applied. {why}")

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 
 from filelock import FileLock, Timeout
 from waitress.server import create_server
@@ -20,6 +21,7 @@ def serve(port: int, idle_minutes: float) -> None:
     try:
         with FileLock(lock_path(), mode=0o600).acquire(timeout=2):
             _serve(port, idle_minutes * 60)
+            os._exit(0)  # frees the port together with the lock, which the next server waits for
     except Timeout:
         return  # another was started at the same moment
 
@@ -36,6 +38,7 @@ def _serve(port: int, idle_seconds: float) -> None:
         max_request_body_size=_MAX_REQUEST_BYTES,
     )
     threading.Thread(target=server.run, daemon=True).start()
+    dashboard.last_used = time.monotonic()
     dashboard.launch.save()
     try:
         while not dashboard.stopping.wait(_LOOK_SECONDS):
