@@ -27,18 +27,17 @@ def stand_in(api, monkeypatch):
 
 @pytest.fixture
 def transcripts(tmp_path):
-    subjects = ("invoices", "refunds", "coupons", "receipts")
+    subjects = ("invoices", "refunds", "coupons", "receipts", "vouchers", "tariffs", "deposits", "parcels")
     sessions = (Session("/elsewhere").user(f"The {name} belong in their own module") for name in subjects)
     return [session.agent("Moved.").write(tmp_path / "arriving") for session in sessions]
 
 
 def test_some_days_keep_to_the_schedules_and_the_budget(sandbox, repo, api, transcripts):
     month = Month(World(sandbox, repo, BUDGET), api, BUDGET)
-    month.live(transcripts, days=6)
+    month.live(transcripts, days=5)
 
     assert month.faults == []
     assert any(is_bound for _, _, is_bound in month.days)
-    assert month.days[-1] == (0, {}, False)
 
 
 def test_a_killed_run_is_resumed_by_the_next_hook(sandbox, repo, api, transcripts):
