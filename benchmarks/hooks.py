@@ -8,6 +8,7 @@ waiting for a core adds the same to both sides of the wall-clock ratio, which fl
 
 import argparse
 import json
+import math
 import os
 import random
 import resource
@@ -20,6 +21,9 @@ from pathlib import Path
 
 from benchmarks._fill import fill_record, fill_store, vocabulary
 from dreamhooks.core._project import find_project
+from dreamhooks.core._settings import load_settings
+from dreamhooks.store._stamp import write_stamp
+from dreamhooks.store._user import open_user_store
 from tests.support.plugin import declared_hooks
 from tests.support.sandbox import ROOT, Sandbox, make_repo
 
@@ -76,6 +80,12 @@ class Bench:
         self.cases = cases(fill_record(project, sessions))
         fill_store(project, memories)
         self.inbox = Path(project.state_path("inbox"))
+        # As after a first dream. The run that SessionEnd starts finds no packages, so it ends at once.
+        with open_user_store(write=True):
+            write_stamp(project, load_settings(project), math.inf)
+        os.environ["DREAMHOOKS_ENVIRONMENT"] = str(folder / "none")
+        self.starts = Path(project.state_path("starts"))
+        self.sandbox = sandbox
         self.hooks = declared_hooks()
         for case in self.cases:  # finds Python, compiles bytecode and fills the caches
             self.run_hook(case)
@@ -106,6 +116,9 @@ class Bench:
         assert queued == (event in ("Stop", "SessionEnd") or "correction" in case), (
             f"{case}: queued is {queued}"
         )
+        assert self.starts.exists() == (event == "SessionEnd"), f"{case}: started a run, or did not"
+        self.starts.unlink(missing_ok=True)
+        self.sandbox.wait_for_background()
         return taken
 
     def time(self, command, stdin):

@@ -1,10 +1,13 @@
 """Starts one of our commands so that it outlives the hook or terminal that asked for it."""
 
 import os
-import subprocess
 import sys
 
 from dreamhooks.core._errors import DreamhooksError
+
+# The shell changes the folder, and closes any pipe of the client's that it might wait on.
+_IN_FOLDER = 'cd "$0" && exec "$@" 3<&- 4<&- 5<&- 6<&- 7<&- 8<&-'
+_KEPT_AS = 9
 
 
 def start_detached(folder: str, arguments: list[str], keep_open: int | None = None) -> None:
@@ -15,20 +18,46 @@ def start_detached(folder: str, arguments: list[str], keep_open: int | None = No
         command = ["sh", launcher]
     else:
         command = [launcher]
-    flags = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
-    quiet = subprocess.DEVNULL
+    start = _spawn if sys.platform == "linux" else _open_process
     try:
-        subprocess.Popen(
-            [*command, *arguments],
-            cwd=folder,
-            stdin=quiet,
-            stdout=quiet,
-            stderr=quiet,
-            start_new_session=True,
-            creationflags=flags,
-            pass_fds=() if keep_open is None or sys.platform == "win32" else (keep_open,),
-        )
+        start(folder, [*command, *arguments], keep_open)
     except OSError as error:
         raise DreamhooksError(
             f"{command[0]} cannot be started: {error.strerror}.", "Run `dreamhooks doctor`."
         ) from error
+
+
+def _spawn(folder: str, command: list[str], keep_open: int | None) -> None:
+    """Importing subprocess would double the time that SessionEnd takes."""
+    actions: list[tuple[int | str, ...]] = [
+        (os.POSIX_SPAWN_OPEN, n, os.devnull, os.O_RDWR, 0) for n in (0, 1, 2)
+    ]
+    if keep_open is not None:
+        actions.append((os.POSIX_SPAWN_DUP2, keep_open, _KEPT_AS))
+    try:
+        os.posix_spawn(
+            "/bin/sh",
+            ["sh", "-c", _IN_FOLDER, folder, *command],
+            os.environ,
+            file_actions=actions,
+            setsid=True,
+        )
+    except NotImplementedError:  # a Python built against an old C library
+        _open_process(folder, command, keep_open)
+
+
+def _open_process(folder: str, command: list[str], keep_open: int | None) -> None:
+    import subprocess
+
+    quiet = subprocess.DEVNULL
+    subprocess.Popen(
+        command,
+        cwd=folder,
+        stdin=quiet,
+        stdout=quiet,
+        stderr=quiet,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0)
+        | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        pass_fds=() if keep_open is None or sys.platform == "win32" else (keep_open,),
+    )

@@ -1,0 +1,14 @@
+"""Run the speed benchmarks one after the other: python -m benchmarks [TRANSCRIPTS]
+
+The reading benchmark runs only with a folder of transcripts.
+"""
+
+import subprocess
+import sys
+
+RUNS = [["hooks"], ["hooks", "--memories", "100000"], ["commands"], ["search"]]
+RUNS += [["reading", folder, "--megabytes", "1000"] for folder in sys.argv[1:2]]
+
+for name, *arguments in RUNS:
+    print(f"\n== {name} {' '.join(arguments)}", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], check=True)

@@ -1,0 +1,96 @@
+"""Time the commands that should feel instant, and how planning and the store grow with a project.
+
+python -m benchmarks.commands [--rounds 10]
+"""
+
+import argparse
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks._fill import fill_record, fill_store
+from benchmarks.hooks import children_cpu
+from dreamhooks.core._clock import now
+from dreamhooks.core._project import find_project
+from dreamhooks.core._settings import Settings
+from dreamhooks.store._location import store_path
+from dreamhooks.store._schema import open_store
+from dreamhooks.tasks._task import Checkout, Options, View, all_tasks
+from tests.support.sandbox import LAUNCHER, Sandbox, make_repo
+from tests.support.transcripts import Session
+
+USUAL = (2_500, 250)  # memories and sessions
+
+
+def filled(folder, times=1):
+    project = find_project(str(make_repo(folder)))
+    fill_record(project, USUAL[1] * times)
+    fill_store(project, USUAL[0] * times)
+    return project
+
+
+def compare(cwd, cases, rounds):
+    """Each case against the first, in processor time, after one run that fills the caches."""
+    times = {name: [] for name in cases}
+    for _ in range(rounds + 1):
+        for name in random.sample(list(cases), len(cases)):
+            before = children_cpu()
+            subprocess.run(cases[name], cwd=cwd, capture_output=True, check=True)
+            times[name].append(children_cpu() - before)
+    medians = {name: statistics.median(taken[1:]) for name, taken in times.items()}
+    for name, taken in medians.items():
+        print(f"{name:44}{taken * 1000:8.0f} ms{taken / next(iter(medians.values())):7.1f}")
+
+
+def planning_seconds(project):
+    seconds = {}
+    with open_store(project) as db:
+        for task in all_tasks():
+            view = View(project, Settings(), db, now(), Options(), Checkout(project, Settings()))
+            before = time.process_time()
+            list(task.plan(view))
+            seconds[task.name] = time.process_time() - before
+    return seconds
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--rounds", type=int, default=10)
+    rounds = parser.parse_args().rounds
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        variables = Sandbox(folder).environment()
+        os.environ.clear()
+        os.environ.update(variables)
+
+        usual = filled(folder / "usual")
+        looks = {
+            " ".join(words): [LAUNCHER, *words]
+            for words in (["status"], ["search", "cart"], ["list", "--limit", "50"])
+        }
+        compare(usual.root, {"python -c pass": [sys.executable, "-c", "pass"], **looks}, rounds)
+
+        history = make_repo(folder / "history")
+        for number in range(2_000):
+            Session(history).user(f"Build page {number}").agent("Built.").write()
+        idle = [LAUNCHER, "dream", "--backend", "none"]
+        compare(
+            history, {"--help": [LAUNCHER, "--help"], "dream, 2,000 transcripts, nothing new": idle}, rounds
+        )
+
+        large = filled(folder / "large", 10)
+        planning_seconds(usual)
+        small_plans, large_plans = planning_seconds(usual), planning_seconds(large)
+        for task, taken in large_plans.items():
+            print(f"plan {task:39}{taken * 1000:8.0f} ms{taken / small_plans[task]:7.1f}")
+        sizes = [os.path.getsize(store_path(project)) for project in (usual, large)]
+        print(f"{'store':44}{sizes[1] / 1e6:8.1f} MB{sizes[1] / sizes[0]:7.1f}")
+
+
+if __name__ == "__main__":
+    main()
