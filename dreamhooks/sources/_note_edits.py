@@ -44,7 +44,7 @@ class NoteDraft:
         matches = list(pattern.finditer(raw, start, end)) if words else []
         if not matches:
             raise NoSuchWords(f"{entry.place} does not say “{shorten(one_line(old), 80)}”.")
-        for match in matches:
+        for match in [match for match in matches if not _is_part_of_a_name(match)] or matches:
             self._put(entry.path, *match.span(), _fitted(one_line(new), raw, match))
 
     def extend(self, entry: WrittenEntry, words: str) -> None:
@@ -178,6 +178,12 @@ class NoteDraft:
         if deletes:
             return FileEdit.between(path, before, None)
         return FileEdit(path, content_hash(before), tuple(splices))
+
+
+def _is_part_of_a_name(match: re.Match[str]) -> bool:
+    """As 3 is of 3.11, and npm of npm_config."""
+    before, after = match.string[max(0, match.start() - 2) : match.start()], match.string[match.end() :][:2]
+    return bool(re.fullmatch(r"\w[._-]", before) or re.fullmatch(r"[._-]\w", after))
 
 
 def _fitted(new: str, raw: str, match: re.Match[str]) -> str:

@@ -6,7 +6,7 @@ from dreamhooks.core._tracker import tracker_items
 from dreamhooks.recall._brief import Brief
 from dreamhooks.recall._draft import load_draft
 from tests.support.dreaming import make_memory, store_memories
-from tests.support.notes import write
+from tests.support.writings import write
 
 
 def brief(repo):

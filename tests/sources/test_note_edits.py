@@ -5,8 +5,8 @@ import yaml
 
 from dreamhooks.core._file_edit import content_hash
 from dreamhooks.sources._note_edits import NeedsAPerson, NoSuchWords, NoteDraft
-from tests.support.notes import memory_folder, read_written, topic, write
 from tests.support.secrets import planted_secrets
+from tests.support.writings import memory_folder, read_written, topic, write
 
 
 def drafting(repo):
@@ -38,6 +38,13 @@ def test_every_other_byte_stays(repo, encoding, newline):
     draft.remove(entry("Old."))
     draft.add_after(entry("Last"), "Déjà\nvu.")
     assert applied(draft) == {"CLAUDE.md": saved(after)}
+
+
+def test_a_longer_name_that_holds_the_words_is_left_alone(repo):
+    write(repo, "CLAUDE.md", "## Notes\n- On Python 3.11 and s3_3 we retry 3 times.\n")
+    draft, entry = drafting(repo)
+    draft.replace(entry("retry"), "3", "5")
+    assert applied(draft) == {"CLAUDE.md": b"## Notes\n- On Python 3.11 and s3_3 we retry 5 times.\n"}
 
 
 def test_words_outside_the_entry_are_not_replaced(repo):

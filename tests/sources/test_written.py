@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from tests.support.notes import memory_folder, read_written, topic, write
 from tests.support.sandbox import git
 from tests.support.secrets import planted_secrets
+from tests.support.writings import memory_folder, read_written, topic, write
 
 GUIDE = """# Shop notes
 

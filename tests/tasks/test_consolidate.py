@@ -11,8 +11,8 @@ from dreamhooks.recall._editing import apply_proposals, reject_proposals
 from dreamhooks.store._schema import open_store
 from dreamhooks.tasks._task import Options
 from tests.support.dreaming import ScriptedModel, run_task
-from tests.support.notes import commit, memory_folder, topic, write
 from tests.support.transcripts import Session
+from tests.support.writings import commit, memory_folder, topic, write
 
 GUIDE = "## Layout\r\n- Tills live in `src/till`.\r\n\r\n## Gotchas\r\n- The dev server uses port 8080.\r\n"
 MOVED = "the dev server moved to port 9090"
