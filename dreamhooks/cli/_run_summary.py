@@ -16,6 +16,7 @@ from dreamhooks.store._notices import mark_said, was_said
 from dreamhooks.store._stamp import has_consent
 
 _MOST_SHOWN = 25
+_MOST_PROPOSALS = 5
 
 
 def show_report(project: Project, settings: Settings, report: Report, backend: str) -> None:
@@ -76,8 +77,15 @@ def _show_changes(report: Report) -> None:
     )
     if len(news) > _MOST_SHOWN:
         show(f"  … and {len(news) - _MOST_SHOWN} more in the report.")
-    if report.having("proposed") and not report.dry_run:
-        say("`dreamhooks review` shows the proposals; nothing is changed until you apply them.")
+    if proposed := report.having("proposed"):
+        show("Waiting for your approval:")
+        rows = (
+            (entry.why, entry.change.verb, shorten(entry.change.summary, 240))
+            for entry in proposed[:_MOST_PROPOSALS]
+        )
+        show_rows(rows, indent="  ")
+    if proposed and not report.dry_run:
+        say(f"`dreamhooks review` shows them in full, and `dreamhooks apply {proposed[0].why}` approves one.")
     if refuted := report.having("refuted"):
         show(f"Refuted by our checks: {len(refuted)}. The report says why.")
 

@@ -127,11 +127,11 @@ def _admit(context: RunContext, has_swept: bool) -> None:
         context.note(INTAKE, "skipped", "No session matches; `dreamhooks transcripts` lists them.")
     if task_state(context.db, INTAKE) and not any(task.name == "extract" for task in request.tasks):
         return
-    if has_swept and not is_narrowed:
-        save_task_state(context.db, INTAKE, {"history": "divided"})
     limit = request.limit or (sys.maxsize if request.backlog else context.settings["dream.sessions"])
     asked_for = bool(request.backlog or request.limit or is_narrowed)
     admit_sessions(context.db, options, limit, from_backlog=asked_for, for_good=request.backlog)
+    if has_swept and not is_narrowed:
+        save_task_state(context.db, INTAKE, {"history": "divided"})
 
 
 def _due_tasks(context: RunContext, urgent: set[str]) -> list[Task]:

@@ -21,7 +21,7 @@ from dreamhooks.dreamer._tally import Tally
 from dreamhooks.models._protocol import ModelError, TimedOut
 from dreamhooks.store._database import explaining_errors, transaction
 from dreamhooks.store._ledger import TaskRun, record_task_run
-from dreamhooks.store._progress import fail_jobs, finished_keys, set_aside_keys
+from dreamhooks.store._progress import fail_jobs, failed_attempts, finished_keys, set_aside_keys
 from dreamhooks.tasks._task import Job, Task
 
 MOST_CALLS_AT_ONCE = 4
@@ -80,7 +80,10 @@ class TaskRunner:
                 context.note(task.name, "set aside", remark)
             jobs = [job for job in jobs if not job.is_remark and job.key not in self._set_aside]
         self._tally.jobs = [job for job in jobs if job.counts]
-        return sorted(jobs, key=lambda job: not job.is_remark)
+        # What has failed before goes last, with its lane, so that it cannot trip the breaker ahead of the rest.
+        attempts = failed_attempts(context.db, task.name)
+        by_lane = {job.lane or job.key: attempts[job.key] for job in jobs if job.key in attempts}
+        return sorted(jobs, key=lambda job: (not job.is_remark, by_lane.get(job.lane or job.key, 0)))
 
     def _work_all(self, jobs: list[Job]) -> None:
         plain = [job for job in jobs if not job.needs_model]

@@ -49,6 +49,31 @@ def test_the_backlog_is_taken_by_a_detached_run(dh, repo, model):
     assert pages(model) == [2, 1, 0]
 
 
+def test_a_narrowed_first_dream_does_not_hand_the_history_to_unattended_runs(dh, repo, model, monkeypatch):
+    monkeypatch.setenv("DREAMHOOKS_NOW", "2026-03-02T12:00:00Z")
+    sessions = history(repo, 6)
+    dh("config", "set", "dream.sessions", 2)
+    dh("config", "set", "consent", "true")
+    assert "No session matches" in dh("dream", "--session", "nosuch").out
+    dh("dream", "--session", sessions[0].session_id)
+    monkeypatch.setenv("DREAMHOOKS_NOW", "2026-03-02T14:00:00Z")
+    dh("run", "--due")
+
+    assert pages(model) == [0, 5, 4]
+
+
+def test_windows_that_are_refused_do_not_block_the_others(dh, repo, model):
+    history(repo, 5)
+    refusal = {"text": "No.", "stop_reason": "refusal"}
+    model.api.respond = lambda body: (
+        refusal if re.search("page [234]", json.dumps(body)) else model.respond(body)
+    )
+    dh("run", "extract", code=1)
+    dh("run", "extract", code=1)
+
+    assert dh.json("status")["windows"]["waiting"] == 3
+
+
 def test_friction_puts_a_session_first(dh, repo, model):
     oldest = history(repo, 3)[0]
     hook("UserPromptSubmit", oldest, prompt="No, that's wrong, I told you already", prompt_id="p")

@@ -114,9 +114,9 @@ def test_newest_first_a_hundred_a_run_and_none_skipped(repo):
         return Refused("No.") if "Summary 60." in material else NOTHING
 
     _, model = consolidate(repo, failing_once, force=False)
-    assert set(read(model)) == set(range(5, 104))
+    assert set(read(model)) == set(range(4, 104))
     report, _ = consolidate(repo, NOTHING, force=False)
-    assert (report.tasks[0].finished, report.tasks[0].waiting) == (30, 0)
+    assert (report.tasks[0].finished, report.tasks[0].waiting) == (29, 0)
 
 
 def test_what_a_run_left_over_does_not_wait_for_ten_more(repo):
