@@ -51,6 +51,7 @@ def fill(folder, home, texts):
     times = sorted(now() - chance.uniform(0, 200) * DAY for _ in texts)
     topics = [f"topic::part_{chance.randrange(200)}" for _ in texts]
     rows = enumerate(zip(texts, times, topics, strict=True))
+    Path(folder, "limits.py").write_text("MAX_ITEMS = 50\n")  # for the appends to cite
     if home == "shared":
         events = [Event(new_event_id(at), at, text, topic, "cursor") for _, (text, at, topic) in rows]
         Path(folder, LOG).parent.mkdir(parents=True)
@@ -127,7 +128,7 @@ def measure(folder, plain, query_sets):
             call(
                 server,
                 "append_node",
-                content=f"Lesson {number}.",
+                content=f"Lesson {number} is about MAX_ITEMS in limits.py.",
                 source_harness="cursor",
                 skill_action="a::b",
             )

@@ -25,7 +25,7 @@ def _search_nodes(memories: Memories, query: str, k: int) -> list[Block]:
     answer: dict[str, object] = {
         "results": [_result(hit) for hit in searcher.search(query, min(k, MOST_RESULTS))]
     }
-    if record := search_record(memories.project, query, min(k, _MOST_OF_RECORD)):
+    if searcher.has_record and (record := search_record(memories.project, query, min(k, _MOST_OF_RECORD))):
         answer["record"] = [found.as_json() for found in record]
     if searcher.problems:
         answer["problems"] = [spell(problem) for problem in searcher.problems[:_MOST_PROBLEMS]]

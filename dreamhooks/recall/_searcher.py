@@ -20,6 +20,7 @@ from dreamhooks.recall._search import query_terms
 from dreamhooks.recall._shared_home import SharedHome
 from dreamhooks.recall._stems import Stemmer
 from dreamhooks.store._agent_dir import not_overruled
+from dreamhooks.store._location import store_signature
 from dreamhooks.store._memories import resolve_memory
 from dreamhooks.store._schema import open_store
 
@@ -66,6 +67,13 @@ class Searcher:
         """What the last search could not use."""
         problem = self._meaning.problem if self._meaning else ""
         return self._shared.problems + ([problem] if problem else [])
+
+    @property
+    def has_record(self) -> bool:
+        """Asked on the open connection, which is far cheaper than a search that opens the store."""
+        if not store_signature(self._project):
+            return False
+        return self._private.db.execute("SELECT 1 FROM record LIMIT 1").fetchone() is not None
 
     def search(self, query: str, limit: int) -> list[Hit]:
         """Best first. Any text is a valid query."""
