@@ -59,7 +59,8 @@ def mural() -> Response:
 
 
 def _why_left_out(memory: Memory, settings: Settings, catalogue: Catalogue) -> str:
-    return _in_brief(project(), settings, memory, catalogue.freshness.problem(memory.anchors, memory.text))[1]
+    _, why = _in_brief(project(), settings, memory, catalogue.freshness.problem(memory.anchors, memory.text))
+    return why.partition("; `dreamhooks pin")[0]  # the page says that once
 
 
 def _mural() -> Mural | None:

@@ -11,6 +11,7 @@ from dreamhooks.cli._decide import _proposed_guard
 from dreamhooks.core._change import Citation
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._guard import Guard
+from dreamhooks.core._paths import is_within
 from dreamhooks.recall._diffs import diff_of
 from dreamhooks.recall._editing import apply_proposals, reject_proposals
 from dreamhooks.recall._guard_editing import choose_mode
@@ -122,4 +123,5 @@ def _lines(diff: str) -> list[Line]:
 
 def _heading(old: str, new: str) -> str:
     path, fate = (new, " (new)") if old == "/dev/null" else (old, " (deleted)" * (new == "/dev/null"))
-    return path.removeprefix(project().root + os.sep) + fate
+    path, home = path.removeprefix(project().root + os.sep), os.path.expanduser("~")
+    return (f"~{path.removeprefix(home)}" if is_within(path, home) else path) + fate

@@ -87,7 +87,7 @@ def save() -> ResponseReturnValue:
         return listing(key, str(error)), 409
     refresh_brief(project())
     tell(f"`{key}` is {_written(key, _scoped()) or 'empty'}.")
-    return go_to(".listing", scope=request.args.get("scope"), saved=key, _anchor=f"row-{key}")
+    return go_to(".listing", scope=request.args.get("scope"), saved=key)
 
 
 @pages.post("/settings/check")
@@ -134,4 +134,4 @@ def _in_words(expression: str) -> str:
         return "Off."
     first = next_instant(expression, now())
     upcoming = f"{when(first)}, then {when(next_instant(expression, first))}"
-    return f"{CronSim(expression, datetime.fromtimestamp(now())).explain()}. Next: {upcoming}."
+    return f"{CronSim(expression, datetime.fromtimestamp(now())).explain()}.\nNext: {upcoming}."

@@ -1,5 +1,6 @@
 """The templates' filters: times, and text with its code spans."""
 
+import os
 import re
 from datetime import datetime
 
@@ -7,7 +8,7 @@ from markupsafe import Markup
 
 from dreamhooks.core._clock import now, parse_time
 from dreamhooks.core._errors import spell
-from dreamhooks.core._prompting import shorten
+from dreamhooks.core._memory import Memory, text_key
 from dreamhooks.core._wording import counted
 
 _DAYS_IN_WORDS = {-1: "yesterday", 0: "today", 1: "tomorrow"}
@@ -20,8 +21,24 @@ def prose(text: str) -> Markup:
 
 
 def message(text: str) -> Markup:
-    """One of our own messages, with its commands spelled as the user types them."""
-    return prose(spell(text))
+    """One of our own messages. The launcher's path is too long for a page, so a plugin's user gets /dream."""
+    is_on_path = os.environ.get("DREAMHOOKS_COMMAND", "dreamhooks") == "dreamhooks"
+    return prose(spell(text, "dreamhooks" if is_on_path else "/dream"))
+
+
+def clipped(text: str, limit: int) -> str:
+    """Cut between words, and not within a code span."""
+    if len(text) <= limit:
+        return text
+    start = text[:limit].rpartition(" ")[0] or text[:limit]
+    return f"{start}…" + "`" * (start.count("`") % 2)
+
+
+def best_quote(memory: Memory) -> str:
+    """The user's latest words, else any from a conversation. Empty if they only repeat the memory."""
+    said = [item for item in reversed(memory.evidence) if item.position and item.voice != "code"]
+    best = min(said, key=lambda item: item.voice != "user", default=None)
+    return best.quote if best and text_key(best.quote) != text_key(memory.text) else ""
 
 
 def day(instant: float) -> str:
@@ -67,6 +84,7 @@ FILTERS = {
     "compact": compact,
     "sentence": sentence,
     "counted": counted,
-    "shorten": shorten,
+    "clipped": clipped,
+    "best_quote": best_quote,
     "number": "{:,}".format,
 }

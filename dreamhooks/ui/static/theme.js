@@ -1,8 +1,9 @@
 // Not deferred, so that a chosen theme is there before the first paint.
+// It is kept in a cookie, because localStorage would be lost with the port at each launch.
 {
   const themes = ["system", "light", "dark"];
   const root = document.documentElement;
-  root.dataset.theme = themes.find((name) => name === localStorage.getItem("dreamhooks-theme")) ?? "system";
+  root.dataset.theme = themes.find((name) => document.cookie.includes(`dreamhooks-theme=${name}`)) ?? "system";
 
   addEventListener("DOMContentLoaded", () => {
     const button = document.getElementById("theme");
@@ -10,7 +11,7 @@
     label();
     button.addEventListener("click", () => {
       root.dataset.theme = themes[(themes.indexOf(root.dataset.theme) + 1) % themes.length];
-      localStorage.setItem("dreamhooks-theme", root.dataset.theme);
+      document.cookie = `dreamhooks-theme=${root.dataset.theme}; path=/; max-age=31536000; samesite=lax`;
       label();
     });
   });

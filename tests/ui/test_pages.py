@@ -1,0 +1,230 @@
+import re
+import sqlite3
+from contextlib import closing
+
+from dreamhooks.core._change import Change, Citation, Edit
+from dreamhooks.core._memory import Anchor
+from tests.cli.test_review import NOTES, commit, rewriting
+from tests.support.commands import briefing, state_path
+from tests.support.dreaming import make_memory, store_memories
+from tests.support.transcripts import Session
+
+EMPTY = {
+    "": "Nothing is remembered yet",
+    "review": "No proposals are waiting",
+    "brief": "The brief is empty",
+    "dreams": "Nothing has run here yet",
+    "impact": "There is nothing to count yet",
+    "settings": "At 03:00",
+}
+
+
+def run_now(site, task=""):
+    site.post("dreams", task=task)
+    site.state.jobs[site.project.key]._thread.join(120)
+
+
+def test_empty_pages_say_what_to_do_and_create_no_store(site):
+    for path, words in EMPTY.items():
+        assert words in site.text(path)
+    assert not state_path("store.db").exists()
+
+
+def test_following_every_link_changes_nothing_and_needs_no_inline_code(dh, repo, site):
+    for _ in range(2):
+        Session(repo).user("Add zod").bash("npm i zod").user("No, always use pnpm, not npm").write()
+    dh("dream")
+
+    def dump():
+        with closing(sqlite3.connect(state_path("store.db"))) as db:
+            return list(db.iterdump())
+
+    before, seen, waiting = dump(), set(), {""}
+    while waiting:
+        seen.add(path := waiting.pop())
+        page = site.request("GET", path, 200).text
+        assert not re.search(r"<style|<script(?! src)| style=| on\w+=|https?://(?!127)", page), path
+        waiting |= set(re.findall(rf'href="/{site.project.key}/([^"#&]*)', page)) - seen
+
+    assert len(seen) > 10 and dump() == before
+
+
+def test_filters_combine_with_each_other_and_with_search(dh, repo, site):
+    (repo / "till.py").write_text("LIMIT = 5\n")
+    fresh, stale, rule, gone = (
+        memory.id
+        for memory in store_memories(
+            repo,
+            make_memory("The till has a LIMIT.", anchors=(Anchor("till.py", "LIMIT"),), topic="python::till"),
+            make_memory("The till prints.", anchors=(Anchor("printer.py"),)),
+            make_memory("Never round prices.", "rule", trust="confirmed"),
+            make_memory("The till is red.", status="forgotten"),
+        )
+    )
+    expected = {
+        "": {fresh, stale, rule},
+        "kind=rule": {rule},
+        "trust=observed": {fresh, stale},
+        "topic=PYTHON": {fresh},
+        "file=./printer.py": {stale},
+        "freshness=stale": {stale},
+        "freshness=unanchored": {rule},
+        "q=till&freshness=fresh": {fresh},
+        "q=till&status=forgotten": {gone},
+        f"q={rule[:5]}": {rule},
+        "q=%22%20OR%20(*%00&kind=nonsense&page=x": set(),
+    }
+    assert {query: set(site.ids(query)) for query in expected} == expected
+
+
+def test_the_pages_of_the_list_hold_each_memory_once(repo, site):
+    memories = store_memories(repo, *(make_memory(f"Shelf {number} is full.") for number in range(90)))
+
+    listed = [each for page in (1, 2, 3) for each in site.ids(f"page={page}")]
+
+    assert sorted(listed) == sorted(memory.id for memory in memories)
+    assert site.ids("page=99") == site.ids("page=3")
+
+
+def test_a_memory_shows_its_quote_in_context_and_its_deliveries(dh, repo, site):
+    Session(repo).user("Add zod").agent("I ran npm i.").user("Stop. Always use pnpm here.").agent(
+        "Redone."
+    ).write()
+    dh("dream")
+    briefing()
+    (memory,) = site.ids()
+
+    page = site.request("GET", f"memories/{memory}", 200).text
+
+    assert re.search(r"(?s)I ran npm i\..*Stop\. <mark>Always use pnpm here\.?</mark>.*Redone", page)
+    assert "Brief: it is number 1 of 1" in site.text(f"memories/{memory}")
+    assert "session current" in site.text(f"memories/{memory}")
+
+
+def test_pin_forget_restore_and_share_do_what_the_commands_do(dh, repo, site):
+    memory = dh.remember("The till closes at six.")
+    site.act(memory, "pin")
+    assert dh.json("show", memory)["pinned"]
+    site.act(memory, "forget")
+    assert dh.texts() == []
+    site.act(memory, "restore")
+    assert "has no .agent/ folder" in site.act(memory, "share", 409)
+    dh("init")
+    site.act(memory, "share")
+
+    (shared,) = site.ids()
+    assert "The till closes at six." in (repo / dh.json("show", shared)["home"]).read_text()
+    site.act(shared, "forget")
+    assert site.ids() == []
+    site.act(shared, "restore")
+    assert site.ids() == [shared]
+
+
+def test_text_that_is_refused_stays_on_the_page(dh, site):
+    memory, long = dh.remember("The till closes at six."), "word " * 500 + "end"
+    revision = site.revision(memory)
+
+    assert long in site.act(memory, "edit", 400, text=long)
+    assert long in site.post("memories", 409, text=long)
+    dh("undo")
+    assert "At seven." in site.post(
+        f"memories/{memory}", 404, action="edit", revision=revision, text="At seven."
+    )
+    assert dh.texts() == []
+
+
+def test_a_guard_is_shown_with_its_replay_and_can_be_approved_to_ask(dh, repo, site):
+    for _ in range(2):
+        Session(repo).user("Add zod").bash("npm i zod").user("No, always use pnpm, not npm").write()
+    dh("dream")
+    (proposal,) = (each for each in dh.json("review")["proposals"] if each["verb"] == "guarded")
+
+    assert re.search(r"It would have stopped Bash: npm i zod.*you objected", site.text("review"))
+    site.post(f"review/{proposal['number']}", decision="ask")
+    assert dh.json("guard", "test", "npm ci")["decision"] == "ask"
+    assert "is applied already" in site.post(f"review/{proposal['number']}", decision="reject")
+    site.act(proposal["memories"][0], "pause")
+    assert dh.json("guard", "test", "npm ci")["decision"] is None
+
+
+def test_a_proposal_for_a_file_that_has_changed_is_refused(repo, site):
+    notes = repo / "CLAUDE.md"
+    notes.write_bytes(NOTES)
+    commit(repo, rewriting(notes, b"3000", b"3001"))
+    notes.write_bytes(b"Mine")
+
+    answer = site.post("review/1", decision="apply")
+
+    assert "was not applied" in answer and "It can no longer be applied" in answer
+    assert notes.read_bytes() == b"Mine"
+
+
+def test_the_brief_is_what_a_session_gets_and_the_rest_is_explained(dh, repo, site):
+    dh("config", "set", "brief.max_bytes", 400)
+    dh("config", "set", "mural.enabled", "true")
+    things = (
+        "apples ripen",
+        "barrels leak",
+        "candles drip",
+        "drums rattle",
+        "engines stall",
+        "flutes squeak",
+    )
+    stale = make_memory("Printing is slow.", anchors=(Anchor("printer.py"),), trust="confirmed")
+    store_memories(repo, stale, *(make_memory(f"Sometimes {thing} <here>.") for thing in things))
+
+    page = site.text("brief")
+
+    assert " ".join(briefing().split()) in page
+    assert re.search(r"Withheld 1 .* Printing is slow\. Printer\.py is gone", page, re.IGNORECASE)
+    assert "fill the brief's 400 bytes" in page
+    assert site.request("GET", "brief/mural.png", 200).data.startswith(b"\x89PNG")
+
+
+def test_a_report_shows_what_was_refuted(repo, site):
+    invented = Citation("session 1", "words that nobody said", "other words")
+    commit(repo, Change("learned", edits=(Edit(None, make_memory("Tabs are best.")),), citations=(invented,)))
+
+    assert "1 refuted" in site.text("dreams")
+    assert "so nothing was stored. Tabs are best." in site.text("dreams/1")
+    site.text("dreams/2", 404)
+
+
+def test_a_tripped_circuit_breaker_is_shown(repo, site, model):
+    model.failure = {"text": "not an answer"}
+    for number in range(4):
+        Session(repo).user(f"Shelf {number} holds the maps").agent("Noted.").write()
+
+    run_now(site, "extract")
+
+    assert "Circuit breaker: 3 identical errors" in site.text("dreams")
+    assert "circuit-breaker" in site.text("dreams/1?show=tasks")
+
+
+def test_the_charts_have_their_figures_as_tables(dh, repo, site, model):
+    Session(repo).user("Add zod").agent("Done.").user("No, that's wrong, I told you to use pnpm").write()
+    run_now(site)
+
+    page, tokens = site.text("impact"), dh.json("status")["spending"]["today"]["tokens"]
+
+    assert "Week ofCorrections per 100 prompts 23 Feb50.0 (1 of 2 prompts), too few" in page
+    assert tokens and f"{tokens:,} tokens" in page.partition("DayTokens")[2]
+
+
+def test_a_setting_is_saved_for_one_project_or_all_and_never_from_a_stale_page(dh, site):
+    size = {"key": "brief.max_bytes"}
+    site.post("settings?scope=project", **size, seen="6144", value="2,000")
+    assert "shop has its own: 2000" in site.post("settings", **size, seen="6144", value="3000")
+    assert "It became 3000" in site.post("settings", 409, **size, seen="6144", value="4000")
+    assert "a whole number" in site.post("settings", 409, **size, seen="3000", value="lots")
+    assert dh.json("config", "get", "brief.max_bytes")["value"] == 2000
+
+    site.post("settings?scope=project", **size, seen="2000", reset="1")
+    assert dh.json("config", "get", "brief.max_bytes")["value"] == 3000
+
+
+def test_a_damaged_store_gets_its_remedy(dh, site):
+    dh.remember("The till closes at six.")
+    state_path("store.db").write_bytes(b"not a database" * 100)
+
+    assert "doctor --repair" in site.text("", 409)
