@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -12,6 +13,8 @@ from dreamhooks.core._setting_list import SETTINGS, TASK_SETTINGS, Setting
 from dreamhooks.core._text import read_text
 
 MAX_SETTINGS_BYTES = 1_000_000
+MAX_LINE_CHARS = 4_000  # tomllib's work grows with the square of a dotted key
+_PASTED = {"\u00a0": "a no-break space", "“": "curly quotes", "‘": "curly quotes", "```": "a Markdown fence"}
 _TYPE_NAMES = {
     bool: "true or false",
     int: "a whole number",
@@ -24,12 +27,33 @@ _TYPE_NAMES = {
 def read_settings(path: str, project: Project) -> tuple[dict[str, Any], dict[str, str]]:
     """The valid choices for this project, and a message for each faulty one."""
     try:
-        saved = read_text(path, MAX_SETTINGS_BYTES)
-        document = tomllib.loads(saved.text if saved else "")
+        return _choices(_parse(path), path, project)
     except DreamhooksError as error:
         return {}, {"": str(error)}
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        return {}, {"": f"{path} is not valid TOML: {error}. Mend that line, or move the file away."}
+    except (ValueError, RecursionError):
+        return {}, {"": f"{path} holds a key or a value that cannot be read. Mend it, or move the file away."}
+
+
+def _parse(path: str) -> dict[str, Any]:
+    saved = read_text(path, MAX_SETTINGS_BYTES)
+    lines = saved.text.split("\n") if saved else []
+    for number, line in enumerate(lines, 1):
+        if len(line) > MAX_LINE_CHARS:
+            raise DreamhooksError(
+                f"Line {number} of {path} is over the limit of {MAX_LINE_CHARS:,} characters.", "Split it."
+            )
+    try:
+        return tomllib.loads("\n".join(lines))
+    except tomllib.TOMLDecodeError as error:
+        at = re.search(r"at line (\d+)", str(error))
+        line = lines[int(at[1]) - 1] if at else ""
+        cause = next((f" It holds {name}." for mark, name in _PASTED.items() if mark in line), "")
+        raise DreamhooksError(
+            f"{path} is not valid TOML: {error}.{cause}", "Mend that line, or move the file away."
+        ) from error
+
+
+def _choices(document: dict[str, Any], path: str, project: Project) -> tuple[dict[str, Any], dict[str, str]]:
     overrides = _overrides(document, project)
     chosen, problems = {}, {}
     for table in (document, *overrides):

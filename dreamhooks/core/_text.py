@@ -47,6 +47,8 @@ def decode(data: bytes, name: str = "The file") -> SavedText:
             continue
         if "\0" not in raw:
             return SavedText(raw, attempt, mark)
+    if b"\0" in data and encoding in ("", "utf-8"):
+        raise DreamhooksError(f"{name} is not text: it holds NUL bytes.", "Save it as UTF-8, without them.")
     raise DreamhooksError(f"{name} is not text in an encoding that can be recognised.", "Save it as UTF-8.")
 
 

@@ -1,0 +1,85 @@
+"""Stores of every released format open whole, and an upgrade is whole or absent."""
+
+import os
+import sqlite3
+import typing
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from dreamhooks.core._errors import StoreError
+from dreamhooks.core._memory import Status
+from dreamhooks.core._project import find_project
+from dreamhooks.store import _schema, _user
+from dreamhooks.store._database import open_database
+from dreamhooks.store._location import store_path, user_store_path
+from dreamhooks.store._profile import profile_entries
+from tests.durability.make_format_1 import FILES, FOLDER
+from tests.durability.parts import assert_sound
+from tests.support.checkout import commit
+from tests.support.dreaming import stored_memories
+
+
+@pytest.fixture
+def format_1(repo, monkeypatch):
+    monkeypatch.setenv("DREAMHOOKS_NOW", "2026-03-05T13:00:00Z")
+    commit(repo, FILES | {"applied.md": "Text\n"})
+    project = find_project(str(repo))
+    os.makedirs(project.state_path())
+    for path in (store_path(project), user_store_path()):
+        text = (FOLDER / f"{Path(path).stem}.sql").read_text(encoding="utf-8")
+        for neutral, local in {"<repo>": repo, "<home>": Path.home(), "<key>": project.key}.items():
+            text = text.replace(neutral, str(local))
+        with closing(sqlite3.connect(path)) as db:
+            db.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {text} COMMIT;")
+    return project
+
+
+def test_a_store_of_format_1_opens_whole(format_1, repo, dh):
+    memories = stored_memories(repo, None)
+    assert {memory.status for memory in memories} == set(typing.get_args(Status))
+    assert all(dh("show", memory.id).out for memory in memories)
+    (cents,) = dh.json("search", "integer")["memories"]
+    assert "the till works in whole cents" in dh("show", cents["id"]).out
+    brief = dh("brief").out
+    assert all(words in brief for words in ("integer cents", "Fridays", "结账 🛒", "MAX_ITEMS"))
+    assert not any(words in brief for words in ("Mondays", "fax", "slip", "Gift wrap", "price list"))
+    assert "until the tag v2.0 exists" in dh("note").out
+    assert "pnpm, not npm" in dh("guard").out
+    assert "session-" in dh("search", "parcels").out
+    with _user.open_user_store() as user:
+        assert [entry.text for entry in profile_entries(user)] == ["States units exactly"]
+        assert _user.spent_in_project(user, format_1).calls > 5
+    runs = {run["run"]: run["trigger"] for run in dh.json("log", "--limit", 99)["runs"]}
+    assert len(runs) > 15 and all(dh("log", run).out for run in runs)
+
+    dh("apply", dh.json("review")["proposals"][-1]["number"])
+    assert (repo / "CLAUDE.md").read_text() == "- Port 3001\n"
+    dh("undo", next(run for run, trigger in runs.items() if trigger.startswith("apply")))
+    assert not (repo / "applied.md").exists()
+    dh("dream", "--backend", "none")
+    assert {memory.id for memory in memories} <= {memory.id for memory in stored_memories(repo, None)}
+    assert_sound()
+
+
+@pytest.mark.parametrize(("name", "module"), [("store", _schema), ("user", _user)])
+def test_format_1_is_never_edited(name, module):
+    lines = (FOLDER / f"{name}.sql").read_text(encoding="utf-8")
+
+    assert [statement for statement in module.MIGRATIONS[0] if f"{statement};" not in lines] == []
+    assert lines.count("\nCREATE ") == len(module.MIGRATIONS[0])
+
+
+def test_an_upgrade_that_fails_leaves_the_old_format_and_can_be_repeated(format_1, repo):
+    def upgrade(*statements):
+        with open_database(store_path(format_1), (*_schema.MIGRATIONS, statements), write=True) as db:
+            return db.execute("SELECT count(*) FROM memories WHERE extra = 1").fetchone()[0]
+
+    before = stored_memories(repo, None)
+    addition = "ALTER TABLE memories ADD COLUMN extra DEFAULT 1"
+    with pytest.raises(StoreError):
+        upgrade(addition, "DELETE FROM memories", "SELECT missing")
+
+    assert stored_memories(repo, None) == before
+    assert upgrade(addition) == len(before)
