@@ -1,9 +1,15 @@
-"""Precision and recall of the freshness check: memories are anchored at OLD and checked at NEW.
+"""Precision and recall of the freshness check, and prompt tokens per verified memory.
 
-    python benchmarks/freshness.py REPO OLD NEW [--memories FILE] [--misses]
+    python benchmarks/freshness.py REPO OLD NEW [--memories FILE] [--misses] [--sample N] [--replay FOLDER]
+
+Memories are anchored at OLD, then checked and verified at NEW.
 
 Generated claims are about the repository's Python files, and Python's own parser says which became false.
 FILE holds memories in natural wording that were true at OLD, one {"text": …, "stale": true|false} a line.
+
+Tokens are estimated at three bytes each, and a request's instructions and schema are shared among its memories.
+No model is asked: every verdict is "keep". With --replay the requests go to a folder as in benchmarks/replay.py,
+and the answers there are scored.
 """
 
 import argparse
@@ -11,7 +17,6 @@ import ast
 import json
 import os
 import random
-import subprocess
 import sys
 import tempfile
 import time
@@ -19,6 +24,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from _verifying import git, report_tokens
 
 from dreamhooks.core._memory import Anchor
 from dreamhooks.core._project import Project, find_project
@@ -38,13 +45,6 @@ class Case:
     kind: str = "natural"
     anchors: tuple[Anchor, ...] = ()
     problem: str = ""
-
-
-def git(repo: Path, *args: str) -> str:
-    done = subprocess.run(["git", "-C", str(repo), *args], capture_output=True, text=True, errors="replace")
-    if done.returncode:
-        sys.exit(f"git {args[0]} failed: {done.stderr.strip()}")
-    return done.stdout
 
 
 def definitions(checkout: Path) -> dict[str, dict[str, object]]:
@@ -125,9 +125,11 @@ def report(title: str, cases: list[Case]) -> None:
 
 def measure(repo: Path, old: str, new: str, natural: list[Case], checkout: Path) -> list[Case]:
     """Leaves the checkout at NEW and every case with its anchors and verdict."""
-    old, new = (git(repo, "rev-parse", "--verify", f"{name}^{{commit}}").strip() for name in (old, new))
     git(repo, "clone", "--quiet", "--shared", "--no-checkout", ".", str(checkout))
     git(checkout, "checkout", "--quiet", old)
+    git(checkout, "remote", "remove", "origin")  # so that `verify` sees one branch
+    for branch in git(checkout, "for-each-ref", "--format=%(refname)", "refs/heads").split():
+        git(checkout, "update-ref", "-d", branch)
     before = definitions(checkout)
     git(checkout, "checkout", "--quiet", new)
     cases = generated_cases(before, definitions(checkout), renames(checkout, old, new), checkout) + natural
@@ -146,16 +148,25 @@ def main() -> None:
     parser.add_argument("new")
     parser.add_argument("--memories", type=Path, metavar="FILE")
     parser.add_argument("--misses", action="store_true", help="list the wrong verdicts")
+    parser.add_argument("--sample", type=int, default=100, metavar="N", help="to verify; at most 100")
+    parser.add_argument("--replay", type=Path, metavar="FOLDER")
     args = parser.parse_args()
     lines = args.memories.read_text(encoding="utf-8-sig").splitlines() if args.memories else []
     natural = [Case(row["text"], row["stale"]) for row in map(json.loads, filter(str.strip, lines))]
+    old, new = (
+        git(args.repo, "rev-parse", "--verify", f"{n}^{{commit}}").strip() for n in (args.old, args.new)
+    )
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ["DREAMHOOKS_HOME"] = os.path.join(scratch, "state")
-        cases = measure(args.repo, args.old, args.new, natural, Path(scratch, "checkout"))
-    report("generated", [case for case in cases if case.kind != "natural"])
-    for kind in ("file", "symbol", "value"):
-        report(f"  {kind}", [case for case in cases if case.kind == kind])
-    report("natural", natural)
+        os.environ.update(DREAMHOOKS_HOME=f"{scratch}/state", CLAUDE_CONFIG_DIR=f"{scratch}/client")
+        checkout = Path(scratch, "checkout")
+        cases = measure(args.repo, old, new, natural, checkout)
+        generated = [case for case in cases if case.kind != "natural"]
+        report("generated", generated)
+        for kind in ("file", "symbol", "value"):
+            report(f"  {kind}", [case for case in cases if case.kind == kind])
+        report_tokens(generated, checkout, old, new, args.sample, args.replay and args.replay / "generated")
+        report("natural", natural)
+        report_tokens(natural, checkout, old, new, args.sample, args.replay and args.replay / "natural")
     for case in cases:
         if args.misses and case.stale != bool(case.problem):
             verdict = f"withheld ({case.problem})" if case.problem else "missed"

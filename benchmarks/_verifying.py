@@ -1,27 +1,16 @@
-"""Prompt tokens per verified memory: memories are stored at OLD, and `verify` runs at NEW.
+"""The part of benchmarks/freshness.py that runs `verify` and counts its prompt tokens."""
 
-    python benchmarks/verify_tokens.py REPO OLD NEW [--memories FILE] [--sample N] [--replay FOLDER]
-
-The memories are those of benchmarks/freshness.py. Tokens are estimated at three bytes each, and a request's
-instructions and schema are shared among its memories. No model is asked: every verdict is "keep".
-With --replay the requests go to a folder as in benchmarks/replay.py, and the answers there are scored.
-"""
-
-import argparse
 import json
 import os
 import random
 import re
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 from unittest import mock
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-
-from freshness import Case, git, measure
 from replay import FolderModel
 
 from dreamhooks.core._change import Change, Edit
@@ -40,6 +29,13 @@ from dreamhooks.store._writer import apply_change, writing
 from dreamhooks.tasks._task import find_task
 
 MEMORY = re.compile(r'<memory label="(M\d+)".*?</memory>', re.S)
+
+
+def git(repo, *args):
+    done = subprocess.run(["git", "-C", str(repo), *args], capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        sys.exit(f"git {args[0]} failed: {done.stderr.strip()}")
+    return done.stdout
 
 
 class CountingModel(FolderModel):
@@ -101,44 +97,26 @@ def score(cases, outcomes, checkout):
     print("  " + "; ".join(f"{outcome}: {count}" for outcome, count in sorted(counts.items())))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("repo", type=Path)
-    parser.add_argument("old")
-    parser.add_argument("new")
-    parser.add_argument("--memories", type=Path, metavar="FILE", help="instead of generated claims")
-    parser.add_argument("--sample", type=int, default=100, metavar="N", help="one run takes at most 100")
-    parser.add_argument("--replay", type=Path, metavar="FOLDER")
-    args = parser.parse_args()
-    lines = args.memories.read_text(encoding="utf-8-sig").splitlines() if args.memories else []
-    natural = [Case(row["text"], row["stale"]) for row in map(json.loads, filter(str.strip, lines))]
-    old, new = (git(args.repo, "rev-parse", f"{name}^{{commit}}").strip() for name in (args.old, args.new))
-    if args.replay:
-        args.replay.mkdir(parents=True, exist_ok=True)
-    model = CountingModel(args.replay)
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ.update(DREAMHOOKS_HOME=f"{scratch}/state", CLAUDE_CONFIG_DIR=f"{scratch}/client")
-        checkout = Path(scratch, "checkout")
-        generated = measure(args.repo, old, new, natural, checkout)
-        cases = [case for case in natural or generated if case.anchors]
-        cases = random.Random(0).sample(cases, min(args.sample, len(cases)))
-        git(checkout, "remote", "remove", "origin")  # `main` is then the one branch that counts
-        for branch in git(checkout, "for-each-ref", "--format=%(refname)", "refs/heads").split():
-            git(checkout, "update-ref", "-d", branch)
-        report, outcomes = verify(cases, checkout, old, new, model)
-        if model.answered and not model.unanswered:
-            score(cases, outcomes, checkout)
-    for entry in report.having("refuted"):
-        print(f"  refuted: {entry.why}")
-    print(f"{len(cases)} anchored memories, {len(model.shared)} sent to the model. {report.run.problem}")
+def report_tokens(cases, checkout, old, new, sample, replay):
+    """Verifies a sample of the anchored cases, in a store of their own."""
+    cases = [case for case in cases if case.anchors]
+    cases = random.Random(0).sample(cases, min(sample, len(cases)))
+    if not cases:
+        return
+    os.environ["DREAMHOOKS_HOME"] = tempfile.mkdtemp(dir=checkout.parent)
+    if replay:
+        replay.mkdir(parents=True, exist_ok=True)
+    model = CountingModel(replay)
+    report, outcomes = verify(cases, checkout, old, new, model)
+    print(f"  verify: {len(model.shared)} of {len(cases)} sent to the model. {report.run.problem}".rstrip())
     if model.shared:
         print(
-            f"prompt tokens per memory: mean {statistics.mean(model.shared):.0f}, "
+            f"  prompt tokens per memory: mean {statistics.mean(model.shared):.0f}, "
             f"maximum {max(model.shared):.0f}, maximum if sent alone {max(model.alone)}"
         )
+    if model.answered and not model.unanswered:
+        score(cases, outcomes, checkout)
+    for entry in report.having("refuted"):
+        print(f"  refuted: {entry.why}")
     for question in model.unanswered:
-        print(f"unanswered: {question}")
-
-
-if __name__ == "__main__":
-    main()
+        print(f"  unanswered: {question}")
