@@ -49,6 +49,7 @@ class AnchorFinder:
                 found += self._symbol(name, is_code, mentions.values, cited)
         found += self._unnamed_values(mentions, cited, found)
         found += self._constants(mentions, cited)
+        found += self._keyless(mentions, cited, found)
         for hint in list(hints)[:_MAX_MENTIONS]:
             if not _is_disowned(hint, text):
                 found += self._hinted(hint, mentions.values)
@@ -132,6 +133,24 @@ class AnchorFinder:
                     for key in constants_equal_to(code, literal)
                 ]
                 yield from found if len(found) == 1 else []
+
+    def _keyless(self, mentions: Mentions, cited: list[str], found: list[Anchor]) -> list[Anchor]:
+        """What no key is given: a route, an image tag, a port, or a version that is all of its file."""
+        files = [path for path in cited if self._tree.code(path)]
+        tokens = [token for token in mentions.tokens[:_MAX_MENTIONS] if not self._tree.matches(token)]
+        added = [Anchor(path, token) for token in tokens for path in files if self._has(path, token)]
+        for value in mentions.values[:_MAX_MENTIONS]:
+            added += [
+                Anchor(path, value.text)
+                for path in files
+                if (code := self._tree.code(path)) and code.text.strip() == value.text
+            ]
+            if "port" in mentions.words and value.text.isdigit() and len(value.text) in (4, 5):
+                holders = [path for path in files if self._has(path, value.text)]
+                holders = holders if files else self._search(value.text, cited)
+                is_meant = len(holders) == 1 and value.label in ("port", "is", "on")
+                added += _first(holders, value.text) if is_meant else []
+        return [anchor for anchor in added if not any(anchor.symbol in other.value for other in found)]
 
     def _hinted(self, hint: Anchor, values: list[Value]) -> list[Anchor]:
         paths = self._existing(hint.path.strip("` ")) if hint.path else []

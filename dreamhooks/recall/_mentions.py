@@ -14,6 +14,12 @@ _CODE_SHAPED = re.compile(r"^--|_|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|\w\w\.\w\w")
 _PECULIAR = re.compile(r"(?=.{6,80}$)\S*[A-Za-z][/:._-]+[A-Za-z]\S*")
 _NUMBER = re.compile(r"(?<![\w./#])v?(-?\d+(?:[._]\d+|,\d{3}(?!\d))*)(?: ?([A-Za-z]+|%))?(?![\w/])", re.ASCII)
 _STATED = re.compile(r"(?:\b(?:is|are|to|default|now)\b:?|[=:])\s*(?=([A-Za-z][\w./:-]*\w))")
+_SWITCHED = re.compile(
+    r"\b(?:is|are) (?:turned |switched )?(?:(enabled|on)|disabled|off)(?= by\b| in\b|[.,;]|$)"
+)
+_SUPPOSED = re.compile(r"\b(?:if|when|whenever|while|unless|once)\b", re.IGNORECASE)
+_DECLARED = re.compile(r"\b[Tt]he `?([A-Za-z]\w+)`? (?:class|function|method|struct|interface|enum|trait)\b")
+_ROUTE_OR_IMAGE = re.compile(r"(?<![\w./:-])(?:(?:/[\w-]+){2,}|[a-z][\w-]+:\d[\w.-]*)(?<![.-])", re.ASCII)
 _SCRIPT = re.compile(r"\b(?:(?:npm|pnpm|yarn|bun)(?: run)?|composer(?: run)?|deno task) +([\w:.-]*\w)")
 _TOOL = re.compile(r"\b(?:(?:uv|poetry|pdm) run|npx|bunx|pnpm exec) +(?:--\S+ +)*(\w[\w-]*)")
 _TARGET = re.compile(r"\b(make|just) +([\w:./-]*\w)")
@@ -21,7 +27,7 @@ _TARGET = re.compile(r"\b(make|just) +([\w:./-]*\w)")
 _CLAUSE_END = re.compile(
     r"(?<!e\.g)(?<!i\.e)[.!?](?=\s|$)|[;\n—。；→]| -{1,2} |->|\b(?:but|because|since|so|unless|until|now)\b"
     r"|(?:[,:]|\band) +(?=(?:always |just |only )?(?:use|run|call|prefer|see|edit|put|it|we|they|the)\b)"
-    r"|[,:] +(?=(?:[^\s,]+ ){1,3}(?:is|=|has|defaults|lives|holds|sets|does|handles) )",
+    r"|(?:[,:]|\band) +(?=(?:[^\s,]+ ){1,3}(?:is|=|has|defaults|lives|holds|sets|does|handles) )",
     re.IGNORECASE,
 )
 _DISOWNS_WHAT_FOLLOWS = re.compile(
@@ -34,7 +40,7 @@ _DISOWNS_WHAT_FOLLOWS = re.compile(
 )
 # In "never push without `make lint`" the second negation asserts again.
 _ASSERTS_AGAIN = re.compile(r"\b(?:without|before|except|other than|outside|in favou?r of)\b", re.IGNORECASE)
-_TAKES_FOR_GRANTED = re.compile(r" (?:forget|change|skip)\b", re.IGNORECASE)
+_TAKES_FOR_GRANTED = re.compile(r" (?:forget|change|skip|raise|lower|increase|decrease)\b", re.IGNORECASE)
 _DISOWNS_WHAT_PRECEDES = re.compile(
     r"\b(?:(?:is|are|was|were|been|be|got)(?: \w+ly)? (?:removed|deleted|dropped|gone|deprecated|obsolete"
     r"|dead|forbidden|banned|unused|retired|legacy|replaced|renamed|superseded|moved"
@@ -71,6 +77,7 @@ class Mentions(NamedTuple):
     names: dict[str, bool]  # true if it is written as code, false if it may be prose: GitHub, snake_case
     values: list[Value]
     literals: list[str]  # quoted, and too peculiar to be in the code by chance
+    tokens: list[str]  # routes and image tags
     commands: list[tuple[str, str]]  # the runner ("script", "tool", "make", "just") and what it runs
     words: set[str]
 
@@ -80,6 +87,7 @@ def read_mentions(text: str) -> Mentions:
     spans = [next(filter(None, match.groups())).strip() for match in _SPAN.finditer(text)]
     strings = [string for span in spans for _, string in re.findall(r"""(["'])(.+?)\1""", span)]
     values = [Value(word) for word in (*spans, *strings, *_URL.findall(text), *_STATED.findall(text))]
+    values += _reworded_values(text)
     text = _URL.sub(lambda url: " ".join(re.findall(r"(?<=:)\d+", url[0])), text).replace("**", " ")
     # The start of a pattern such as `release/<version>` is not a path.
     tokens = [m[0].rstrip(".") for m in _PATH.finditer(text) if not text.startswith(("<", "{"), m.end())]
@@ -91,6 +99,7 @@ def read_mentions(text: str) -> Mentions:
         names=_names(text, spans),
         values=_numbers(text) + values,
         literals=[span for span in (*spans, *strings) if _PECULIAR.fullmatch(span)],
+        tokens=_ROUTE_OR_IMAGE.findall(text),
         commands=commands,
         words=words_of(text),
     )
@@ -143,6 +152,13 @@ def _end_of_reach(masked: str, cue: re.Match[str], end: int) -> int:
     return end
 
 
+def _reworded_values(text: str) -> list[Value]:
+    """Code spells "is Redis" as redis, and "is off" as false."""
+    values = [Value(word.lower()) for word in _STATED.findall(text) if word.istitle()]
+    switches = [] if _SUPPOSED.search(text) else _SWITCHED.findall(text)
+    return values + [Value("true" if is_on else "false") for is_on in switches]
+
+
 def _names(text: str, spans: list[str]) -> dict[str, bool]:
     quoted = " ".join(re.findall(r"`([^`\n]+)`", text))
     in_code = {match[1] for match in _NAME.finditer(quoted)}
@@ -158,6 +174,8 @@ def _names(text: str, spans: list[str]) -> dict[str, bool]:
     for span in spans:
         if _QUOTED_NAME.fullmatch(span):
             names.setdefault(span, False)
+    for name in _DECLARED.findall(text):
+        names.setdefault(name, False)
     return names
 
 

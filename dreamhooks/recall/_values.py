@@ -8,6 +8,9 @@ _LAYOUT = str.maketrans("", "", _QUOTES + " \t\n\\")
 _PUNCTUATION = str.maketrans(dict.fromkeys("()[]{},;=:|?!", " "))
 _SPACED_DEFINITIONS = ("#define", "ENV", "ARG", "set", "require")
 _SPACED_LANGUAGES = ("mod", "conf", "dockerfile", "tool-versions", "gradle")
+_NUMBER_TYPES = frozenset(
+    "l u ul ll ull f n u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64".split()  # noqa: SIM905
+)
 _DEFAULT_READERS = ("env", "get", "define", "fetch", "default", "flag", "var(")
 
 
@@ -59,7 +62,7 @@ def is_arithmetic(expression: str) -> bool:
 def literals(expression: str) -> list[str]:
     """The contents of its strings, then its other words."""
     strings, outside = _split_strings(expression)
-    return strings + outside.translate(_PUNCTUATION).split()
+    return strings + outside.replace(":-", " ").translate(_PUNCTUATION).split()
 
 
 def canonical(value: str) -> str:
@@ -71,14 +74,23 @@ def canonical(value: str) -> str:
         return text.lower()
     if text.lstrip("-.")[:1].isdigit():
         try:
-            return str(int(text, 0))
-        except ValueError:
-            pass
-        try:
-            return str(float(text)).removesuffix(".0")
-        except ValueError:
+            return _number(text)
+        except (ValueError, OverflowError):
             pass
     return text
+
+
+def _number(text: str) -> str:
+    """300, 300.0, 300L and 5*60 are one number."""
+    try:
+        product = 1
+        for factor in text.split("*"):
+            product *= int(factor, 0)
+        return str(product)
+    except ValueError:
+        suffix = text.lstrip("-.0123456789_")
+        digits = text.removesuffix(suffix).rstrip("_") if suffix.lower() in _NUMBER_TYPES else text
+        return str(float(digits)).removesuffix(".0")
 
 
 def _is_mid_statement(before: str, language: str) -> bool:
