@@ -55,7 +55,8 @@ class Brief:
             if problem and not is_rule:
                 self.withheld[memory] = problem
                 continue
-            flag = f" (may be outdated: {' '.join(problem.split()).replace('<', '‹')})" if problem else ""
+            remark = f"may be outdated: {problem}" if problem else self._renames(anchors, line)
+            flag = f" ({' '.join(remark.split()).replace('<', '‹')})" if remark else ""
             addition = f"{lead}{line}{flag}\n"
             if shorter and used + _size(addition) > room:
                 addition = f"{lead}{shorter}{flag}\n"
@@ -70,6 +71,16 @@ class Brief:
             if memory:
                 self.shown.append(memory)
         return used
+
+    def _renames(self, anchors: "list[Any]", line: str) -> str:
+        """Or the agent would look for the file under its old name."""
+        renames = self._freshness.renames
+        if not renames:
+            return ""
+        cited = dict.fromkeys(path for path, _, _ in anchors if path in renames)
+        return "; ".join(
+            f"{path} is now {renames[path]}" for path in cited if path.rpartition("/")[2] in line
+        )
 
 
 def _size(text: str) -> int:

@@ -7,10 +7,12 @@ import time
 from dreamhooks.core._cache import load_cache, save_cache
 from dreamhooks.core._project import Project
 from dreamhooks.recall._checkout import is_relative, read_source
+from dreamhooks.store._location import store_signature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Sequence
+    from typing import Any
 
     from dreamhooks.recall._code import Code
     from dreamhooks.recall._history import History
@@ -27,7 +29,8 @@ _LITTER = frozenset(("__pycache__", "node_modules", ".DS_Store"))
 class Freshness:
     """The verdicts of one pass over one checkout. `patience` is the seconds that git may take in all."""
 
-    def __init__(self, project: Project, patience: float = 2) -> None:
+    def __init__(self, project: Project, patience: float = 2, *, heeds_disputes: bool = True) -> None:
+        self.renames: dict[str, str] = {}  # those that were followed
         self._project = project
         self._patience = patience
         is_linked = project.git_dir != project.common_dir
@@ -39,8 +42,9 @@ class Freshness:
         self._has_news = False
         self._codes: dict[str, tuple[object, Code | None]] = {}
         self._history: History | None = None
+        self._disputes: Any = None if heeds_disputes else ()
 
-    def problem(self, anchors: "Iterable[tuple[str, str, str]]", text: str = "") -> str:
+    def problem(self, anchors: "Sequence[tuple[str, str, str]]", text: str = "") -> str:
         """Why the memory is stale, or "". The reason never repeats the old value.
 
         Given the memory's text, a symbol may move to another file if the text does not name its file.
@@ -49,6 +53,8 @@ class Freshness:
             if not is_relative(path):
                 continue
             today = self.locate(path)
+            if today and today != path.rstrip("/"):
+                self.renames[path] = today
             verdict = self._verdict(today, symbol, value) if today and symbol else ""
             if today and not verdict:
                 continue
@@ -63,7 +69,7 @@ class Freshness:
                 return f"{path} is gone"
             name = symbol.rstrip(":") if symbol.lstrip("_-$@")[:1].isalpha() else "a cited value"
             return f"{name} in {today} {verdict}"
-        return ""
+        return self._dispute(anchors[0], text) if anchors and text else ""
 
     def locate(self, path: str) -> str | None:
         """The path today, after the renames that git knows, or None if it is gone."""
@@ -83,6 +89,28 @@ class Freshness:
             newest = [dict(list(known.items())[-_MAX_CACHED:]) for known in (self._verdicts, self._answers)]
             save_cache(self._cache_path, self._project.root, newest)
             self._has_news = False
+
+    def _dispute(self, anchor: tuple[str, str, str], text: str) -> str:
+        if self._disputes is None:
+            self._disputes = self._open_disputes()
+        if not self._disputes:
+            return ""
+        from dreamhooks.recall._disputes import disputing_proposal
+
+        number = disputing_proposal(self._disputes, self._project.root, anchor, text)
+        return f"the code contradicts it, see proposal {number}" if number else ""
+
+    def _open_disputes(self) -> object:
+        """The store is opened only if it has changed. While it is locked, the last answer stands."""
+        state = store_signature(self._project)
+        asked_in, disputes = self._answers.get("disputes", ((), ()))
+        if asked_in != state:
+            from dreamhooks.recall._disputes import open_disputes
+
+            if (found := open_disputes(self._project) if state else []) is not None:
+                self._answers["disputes"], self._has_news = (state, found), True
+                return found
+        return disputes
 
     def _verdict(self, path: str, symbol: str, value: str) -> str:
         version = self._version(path)

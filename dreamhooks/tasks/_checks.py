@@ -55,7 +55,7 @@ class Checker:
             if name.startswith("copy "):
                 self._copies[value.split()[0]].append(name.removeprefix("copy "))
         self.finished = {key for task in _TASKS for key in finished_keys(view.db, task)}
-        self.freshness = Freshness(project, _GIT_SECONDS)
+        self.freshness = Freshness(project, _GIT_SECONDS, heeds_disputes=False)
         self.branches = Branches(project)
         self.reader = ExcerptReader(project, self.freshness, self.branches)
 

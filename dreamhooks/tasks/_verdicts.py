@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from dreamhooks.core._change import Change, Edit, revise
 from dreamhooks.core._memory import Anchor, Evidence, Memory, memory_id, text_key
+from dreamhooks.recall._disputes import dispute_note
 from dreamhooks.sources._excerpts import Excerpts, Proof
 from dreamhooks.tasks._checks import Check, Checker
 from dreamhooks.tasks._labels import Labelled
@@ -76,7 +77,7 @@ class Ruling:
             return (
                 self._wait_for_merge(change)
                 if self._is_aside
-                else self._for_all(replace(change, edits=(edit,)))
+                else self._overruling(replace(change, edits=(edit,)), proofs)
             )
         shown = "\n".join([self._memory.text, *excerpts.findings, *_current_lines(excerpts)])
         if invented := facts_not_shown(shown, text):
@@ -84,7 +85,15 @@ class Ruling:
         corrected = self._corrected(text, proofs, hints)
         if self._is_aside:
             return self._add_beside(change, corrected)
-        return self._for_all(replace(change, edits=(Edit(self._memory, corrected),), subject=""))
+        return self._overruling(replace(change, edits=(Edit(self._memory, corrected),), subject=""), proofs)
+
+    def _overruling(self, change: Change, proofs: list[Proof]) -> Change:
+        """If it is only proposed, the memory must not pass for true meanwhile. Broken anchors see to that already."""
+        change = self._for_all(change)
+        if self._check.problem:
+            return change
+        lines = [(p.path, p.citation.quote.removeprefix(f"line {p.line}: ")) for p in proofs if p.path]
+        return replace(change, state={**change.state, **dispute_note(change.key, lines)})
 
     def _keep(self, proofs: list[Proof], hints: list[Anchor]) -> Change:
         memory = self._memory

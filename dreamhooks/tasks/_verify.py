@@ -128,4 +128,5 @@ TASK = Task(
     most_jobs=100,
     min_seconds=MIN_SECONDS,
     in_dream=True,
+    renews_proposals=True,
 )

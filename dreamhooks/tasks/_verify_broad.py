@@ -51,4 +51,5 @@ TASK = Task(
     batch_size=BATCH_SIZE,
     most_jobs=200,
     min_seconds=MIN_SECONDS,
+    renews_proposals=True,
 )

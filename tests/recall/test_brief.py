@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 from dreamhooks.core._clock import DAY, parse_time, rfc3339
 from dreamhooks.core._project import find_project
 from dreamhooks.recall._brief import Brief
+from tests.support.checkout import commit
 from tests.support.commands import briefing
 from tests.support.dreaming import make_memory, store_memories
 from tests.support.sandbox import git
+from tests.support.tending import anchored
 
 NOW = parse_time("2026-06-01T00:00:00Z")
 
@@ -110,3 +112,13 @@ def test_any_budget_gets_whole_entries_in_order(repo, lines, budget):
 
     assert len(brief.text.encode()) <= budget
     assert brief.text.split("\n")[2:-1] == [lines[int(number)] for number in sorted(brief.shown, key=int)]
+
+
+def test_a_followed_rename_names_the_new_path(repo):
+    commit(repo, {"src/config.py": "MAX_RETRIES = 3\n"})
+    anchored(repo, "MAX_RETRIES in src/config.py is 3.")
+    anchored(repo, "We retry MAX_RETRIES times.")
+    git(repo, "mv", "src/config.py", "src/settings.py")
+    brief = briefing()
+    assert "is 3. (unconfirmed, 2026-06-01) (src/config.py is now src/settings.py)\n" in brief
+    assert "times. (unconfirmed, 2026-06-01)\n" in brief
