@@ -55,7 +55,8 @@ def _work(report: Report) -> Iterator[str]:
         yield "|---|---|---|---|---|"
     for task in report.tasks:
         reason = task.reason.replace("|", "\\|")
-        yield f"| {task.task} | {task.state} | {task.covered or 'nothing new'} | {task.waiting} | {reason} |"
+        read = task.covered or ("nothing" if task.waiting else "nothing new")
+        yield f"| {task.task} | {task.state} | {read} | {task.waiting} | {reason} |"
     if report.tasks and report.backlog.sessions:
         backlog = report.backlog
         yield f"\nBacklog: {counted(backlog.sessions, 'session')}, about {backlog.estimated_tokens:,} tokens."

@@ -19,6 +19,7 @@ from dreamhooks.tasks._task import View
 # The first run looks back in git, the changelog and the tracker until it has this many records of all kinds.
 # Later runs keep that horizon.
 FIRST_LOOK = 100
+LEAST_LOOK = 25  # however many other records there are, since these outrank sessions and summaries
 MOST_COMMITS = 5_000
 SESSION_CHARS = 6_000
 
@@ -76,7 +77,7 @@ def read_logbook(view: View, state: dict[str, str]) -> Logbook:
     routine = [record for record in records if record.kind in ("commit", "changelog", "tracker")]
     if not horizon:
         others = len(records) - len(routine) + sum(not session.backlog for session in list_sessions(view.db))
-        room = max(0, FIRST_LOOK - others)
+        room = max(LEAST_LOOK, FIRST_LOOK - others)
         horizon = routine[room].at + 1 if len(routine) > room else 1.0
     too_old = {record.key for record in routine if record.at < horizon}
     return Logbook([record for record in records if record.key not in too_old], horizon, problems)

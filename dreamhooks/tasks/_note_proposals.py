@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from dreamhooks.core._change import Change, Citation
 from dreamhooks.core._clock import utc_date
+from dreamhooks.core._paths import is_within
 from dreamhooks.core._prompting import one_line, shorten
 from dreamhooks.core._quotes import quotes_overlap
 from dreamhooks.sources._auto_memory import INDEX
@@ -14,6 +15,7 @@ from dreamhooks.sources._written import WrittenEntry, written_entries
 from dreamhooks.store._proposals import list_proposals
 from dreamhooks.tasks._findings import Finding, Sighting, entry_key, independent, is_live_state
 from dreamhooks.tasks._happenings import Logbook
+from dreamhooks.tasks._known_lessons import memories_of, what_is_gone
 from dreamhooks.tasks._task import View
 
 _ONE_FACT_CHARS = 400
@@ -76,6 +78,11 @@ class Proposer:
         home = next(filter(None, (*decided, *(finding.home for finding in findings))), "")
         text = f"{first.text} See `{home}`." if home and home not in first.text else first.text
         change = Change("added", subject=text, citations=tuple(map(self._citation, witnesses[:5])))
+        known = memories_of(self._view, first.text, sightings)
+        if any(memory.status == "forgotten" for memory in known):
+            return Change("skipped", reason="A lesson that you had forgotten was left out.")
+        if gone := what_is_gone(self._view, text):
+            return replace(change, objection=f"it names {gone}, which is gone")
         if is_live_state(text):
             return replace(change, verb="flagged", reason=_LIVE)
         if home and len(first.text) > _POINTER_CHARS:
@@ -86,6 +93,11 @@ class Proposer:
             files = draft.finish()
         except NeedsAPerson as error:
             return replace(change, verb="flagged", reason=f"It could not be added. {error}")
+        delivered = next((m for m in known if m.status == "active" and m.trust != "observed"), None)
+        if delivered and all(is_within(file.path, self.written.memory_dir) for file in files):
+            # The agent would be told twice, and nothing checks the copy against the code.
+            reason = f"It is memory {delivered.id} already, so it is not copied into auto memory."
+            return replace(change, verb="skipped", reason=reason)
         found_by = _found_by(len({finding.part for finding in findings}))
         reason = f"{_SEEN[first.pattern]} in {len(witnesses)} independent records. {found_by} {place}"
         return replace(change, subject=text, reason=one_line(reason), files=files)

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import pytest
 
+from dreamhooks.core._memory import Evidence
 from dreamhooks.core._project import find_project
 from dreamhooks.dreamer._markdown import as_markdown
 from dreamhooks.models._protocol import Refused
 from dreamhooks.recall._editing import apply_proposals, reject_proposals
 from dreamhooks.store._schema import open_store
 from dreamhooks.tasks._task import Options
-from tests.support.dreaming import ScriptedModel, run_task
+from tests.support.dreaming import ScriptedModel, make_memory, run_task, store_memories
 from tests.support.transcripts import Session
 from tests.support.writings import commit, memory_folder, topic, write
 
@@ -114,9 +115,9 @@ def test_newest_first_a_hundred_a_run_and_none_skipped(repo):
         return Refused("No.") if "Summary 60." in material else NOTHING
 
     _, model = consolidate(repo, failing_once, force=False)
-    assert set(read(model)) == set(range(4, 104))
+    assert set(read(model)) == set(range(5, 104))  # the first commit is newer than all of them
     report, _ = consolidate(repo, NOTHING, force=False)
-    assert (report.tasks[0].finished, report.tasks[0].waiting) == (29, 0)
+    assert (report.tasks[0].finished, report.tasks[0].waiting) == (30, 0)
 
 
 def test_what_a_run_left_over_does_not_wait_for_ten_more(repo):
@@ -358,3 +359,47 @@ def test_of_a_large_store_and_a_long_session_only_what_matters_is_sent(repo):
     assert "uses port 8080" in material
     assert MOVED in material
     assert len(material) < 10_000
+
+
+def remind_twice(repo, text="Each change needs a release note.", **fields):
+    first, _ = (said(repo, REMINDER, day) for day in (1, 2))
+    memory = make_memory(text, "rule", evidence=(Evidence(first.session_id, 1, REMINDER, 1.0),), **fields)
+    return store_memories(repo, memory)[0]
+
+
+def test_what_the_brief_delivers_is_not_copied_into_auto_memory(repo, guide):
+    guide.unlink()
+    memory = remind_twice(repo, trust="confirmed")
+    report, _ = consolidate(repo, teaching())
+    assert proposed(report) == []
+    assert f"memory {memory.id} already" in as_markdown(report)
+
+
+def test_it_is_still_proposed_for_notes_that_others_read(repo):
+    remind_twice(repo, trust="confirmed")
+    assert len(proposed(consolidate(repo, teaching(after="N1"))[0])) == 1
+
+
+@pytest.mark.parametrize("fields", [{}, {"trust": "confirmed", "text": "Answer briefly."}])
+def test_an_unconfirmed_or_unlike_memory_does_not_stand_in(repo, guide, fields):
+    guide.unlink()
+    remind_twice(repo, **fields)
+    assert len(proposed(consolidate(repo, teaching())[0])) == 1
+
+
+def test_what_was_forgotten_is_not_proposed(repo):
+    remind_twice(repo, status="forgotten")
+    report, _ = consolidate(repo, teaching(after="N1"))
+    assert proposed(report) == []
+    assert LESSON not in as_markdown(report)
+
+
+def test_a_lesson_about_a_script_that_is_gone_is_refuted(repo):
+    for scripts in ('"notes:add": "x"', ""):
+        write(repo, "package.json", f'{{"scripts": {{{scripts}}}}}')
+        commit(repo, "Change the scripts", "2026-01-01T09:00:00Z")
+    for day in (1, 2):
+        said(repo, REMINDER, day)
+    report, _ = consolidate(repo, teaching("Run `bun run notes:add` with every change."))
+    assert proposed(report) == []
+    assert "scripts.notes:add in package.json, which is gone" in refusals(report)
