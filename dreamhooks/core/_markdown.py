@@ -1,7 +1,7 @@
 """Splits Markdown into the pieces that people add and remove whole, each with its exact lines."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 Form = Literal["heading", "item", "paragraph", "row", "code"]
@@ -22,6 +22,23 @@ class Block(NamedTuple):
     text: str  # a heading without its marks; anything else as written
     headings: tuple[str, ...]  # those above it, outermost first; a heading's end with itself
     level: int = 0  # of a heading
+
+
+class _Lines(list[str]):
+    """Remembers the openings that nothing closes, so that a file full of them is searched only once."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text.split("\n"))
+        self._unclosed: tuple[str, ...] = ()
+
+    def closed_at(self, opening: str, start: int, closes: Callable[[str], bool]) -> int:
+        """The index after the closing line, or 0."""
+        if opening.startswith(self._unclosed):
+            return 0
+        end = next((at + 1 for at in range(start, len(self)) if closes(self[at].strip())), 0)
+        if not end:
+            self._unclosed += (opening,)
+        return end
 
 
 def split_lines(raw: str) -> list[str]:
@@ -49,7 +66,7 @@ def front_matter(text: str) -> tuple[dict[str, str], int]:
 
 def blocks(text: str) -> Iterator[Block]:
     """The blocks of a text whose lines end in LF. A list item includes what is nested under it."""
-    lines = text.split("\n")
+    lines = _Lines(text)
     at = front_matter(text)[1]
     above: list[tuple[int, str]] = []
     while at < len(lines):
@@ -68,13 +85,13 @@ def without_marker(text: str) -> str:
     return text[marker.end() if marker else 0 :].strip()
 
 
-def _extent(lines: list[str], at: int) -> tuple[Form | None, int]:
+def _extent(lines: _Lines, at: int) -> tuple[Form | None, int]:
     line = lines[at]
     following = lines[at + 1] if at + 1 < len(lines) else ""
     if not line.strip() or _RULE.match(line):
         return None, at + 1
     if line.lstrip().startswith("<!--"):
-        return None, next((end + 1 for end in range(at, len(lines)) if "-->" in lines[end]), at + 1)
+        return None, lines.closed_at("<!--", at, lambda each: "-->" in each) or at + 1
     if _FENCE.match(line):
         return "code", _fence_end(lines, at)
     if _HEADING.match(line):
@@ -104,17 +121,15 @@ def _interrupts(line: str) -> bool:
     return any(pattern.match(line) for pattern in (MARKER, _HEADING, _FENCE, _RULE))
 
 
-def _fence_end(lines: list[str], at: int) -> int:
+def _fence_end(lines: _Lines, at: int) -> int:
     fence = _FENCE.match(lines[at])
     assert fence
-    for end in range(at + 1, len(lines)):
-        closing = lines[end].strip()
-        if closing.startswith(fence[1]) and not closing.strip(fence[1][0]):
-            return end + 1
-    return at + 1  # never closed: a slip, which should not hide the rest of the file
+    marks = fence[1]
+    end = lines.closed_at(marks, at + 1, lambda line: line.startswith(marks) and not line.strip(marks[0]))
+    return end or at + 1  # never closed: a slip, which should not hide the rest of the file
 
 
-def _item_end(lines: list[str], start: int, indent: int) -> int:
+def _item_end(lines: _Lines, start: int, indent: int) -> int:
     end = at = start + 1
     while at < len(lines):
         line = lines[at]

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._markdown import blocks
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings_file import read_settings
 from dreamhooks.core._text import decode
@@ -58,6 +59,13 @@ def test_settings_that_cannot_be_read_say_why(tmp_path, text, cause):
 
     assert chosen == {}
     assert cause in problems[""]
+
+
+@pytest.mark.parametrize("opening", ["<!--", "````sh"])
+def test_openings_that_nothing_closes_are_searched_for_once_and_hide_nothing(opening):
+    *_, code, item = blocks(f"{opening}\n" * 30_000 + "```\nmake\n```\n- Kept")  # else minutes of searching
+
+    assert (code.text, item.text) == ("```\nmake\n```", "- Kept")
 
 
 def test_a_nul_in_a_text_is_named():
