@@ -20,6 +20,7 @@ from dreamhooks.store._schema import open_store
 from dreamhooks.store._writer import apply_change, writing
 
 _QUALITY = 0.6
+_PATIENCE_SECONDS = 30  # as for the log: SQLite serves waiting writers in no order
 
 
 class Receipt(NamedTuple):
@@ -44,7 +45,7 @@ def append_learning(project: Project, event: Event, key: str) -> Receipt:
 
 
 def _append_privately(project: Project, new: Memory) -> Receipt:
-    with open_store(project, write=True) as db, writing(db):
+    with open_store(project, write=True, patience=_PATIENCE_SECONDS) as db, writing(db):
         _refuse_forgotten(db, new.text)
         twins = (memory for memory in same_text(db, new.text) if memory.status == "active")
         if earlier := get_memory(db, new.id) or next(twins, None):
