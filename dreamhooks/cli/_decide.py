@@ -72,9 +72,7 @@ def apply(
     elif applied:
         say(f"Applied {', '.join(map(str, applied))}. `dreamhooks undo` takes that back.")
     for number, why in refused.items():
-        warn(
-            f"Proposal {number} was not applied. {why} Make the edit by hand, then `dreamhooks reject {number}`."
-        )
+        warn(f"Proposal {number} was not applied. {why} The next dream renews it if it still holds.")
     if refused:
         raise typer.Exit(1)
 

@@ -64,7 +64,12 @@ def undo(
         show_json({"run": undone.id, "memories": memories, "files": files})
     else:
         restored = f"{counted(len(memories), 'memory')} and {counted(len(files), 'file')}"
-        show(f"Undid run {undone.id} ({undone.trigger}): {restored} are as they were before it.")
+        outcome = (
+            f"{restored} are as they were before it"
+            if reversals
+            else "its proposals are as if it had not run"
+        )
+        show(f"Undid run {undone.id} ({undone.trigger}): {outcome}.")
 
 
 def _row(report: Report) -> tuple[object, ...]:

@@ -54,6 +54,16 @@ def test_applying_keeps_every_other_byte_and_undo_restores_them_all(dh, notes):
     assert notes.read_bytes().endswith(b"- Port 30001\r\n- Use pnpm \r\n- Spaces")
 
 
+def test_a_bare_undo_takes_back_the_latest_proposals_and_nothing_earlier(dh, repo):
+    dh.remember("The till closes at six.")
+    (repo / "CLAUDE.md").write_bytes(NOTES)
+    commit(repo, rewriting(repo / "CLAUDE.md", b"npm", b"pnpm"))
+    dh("undo")
+
+    assert dh.json("review")["proposals"] == []
+    assert dh.texts() == ["The till closes at six."]
+
+
 def test_a_file_that_changed_meanwhile_is_left_alone(dh, notes):
     notes.write_bytes(NOTES + b"\r\n- Mine")
 
