@@ -65,7 +65,8 @@ def _latest(db: Database) -> Run:
     (number,) = db.execute(
         """SELECT max(id) FROM runs WHERE undone_by IS NULL AND trigger NOT LIKE ? AND (
                EXISTS (SELECT 1 FROM changes WHERE run = runs.id AND outcome = 'applied')
-               OR id IN (SELECT decided_in FROM proposals) OR id IN (SELECT run FROM proposals WHERE state = 'open'))""",
+               OR id IN (SELECT decided_in FROM proposals)
+               OR id IN (SELECT run FROM proposals WHERE state = 'open'))""",
         (f"{_UNDO} %",),
     ).fetchone()
     if number is None:
