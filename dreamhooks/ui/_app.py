@@ -100,6 +100,8 @@ def _end(error: BaseException | None) -> None:
 @server.after_app_request
 def _with_headers(response: Response) -> Response:
     response.headers.update(HEADERS)
+    if request.endpoint == "static" and response.status_code == 200:
+        response.headers["Cache-Control"] = "private, max-age=86400"  # each launch has addresses of its own
     return response
 
 
