@@ -32,6 +32,7 @@ class ToolCall:
         self._cwd = cwd or root
         self._root = root
         self._programs: list[list[str]] | None = None
+        self._behind_runners: list[list[str]] = []
 
     def match(self, patterns: "Sequence[str]") -> str:
         """The part of the call that the first matching pattern caught, or ""."""
@@ -47,13 +48,13 @@ class ToolCall:
         if not any(name in self.command for name in telltales(pattern[0])):
             return ""
         if self._programs is None:
-            from dreamhooks.core._programs import started_programs
+            from dreamhooks.core._programs import run_by_runner, started_programs
 
             self._programs = started_programs(self.command)
-        names = {name for name in {words[0] for words in self._programs} if _is_program(pattern[0], name)}
-        found = (
-            words for words in self._programs if words[0] in names and _runs(pattern, words[0], words[1:])
-        )
+            self._behind_runners = list(filter(None, map(run_by_runner, self._programs)))
+        programs = self._programs + self._behind_runners if pattern[1:] else self._programs
+        names = {name for name in {words[0] for words in programs} if _is_program(pattern[0], name)}
+        found = (words for words in programs if words[0] in names and _runs(pattern, words[0], words[1:]))
         return " ".join(next(found, ()))
 
     def _match_path(self, glob: str) -> str:
@@ -91,15 +92,16 @@ def _is_program(programs: str, name: str) -> bool:
 
 
 def _runs(pattern: list[str], name: str, arguments: list[str]) -> bool:
-    from dreamhooks.core._programs import has_clusters, split_arguments
+    from dreamhooks.core._programs import has_clusters, split_arguments, with_synonyms
 
     operands, flags = split_arguments(name, arguments)
     if (len(pattern) == 1 and arguments in _ONLY_ASKING) or "--help" in flags:
         return False
     wanted = [word for word in pattern[1:] if not word.startswith("-")]
-    later = iter(operands[1:])
+    later, subcommands = iter(operands[1:]), with_synonyms({*operands[:1]}, name)
+    flags = with_synonyms(flags, name, *operands[:1])
     return (
-        (not wanted or (bool(operands) and _fits_any(wanted[0], operands[0])))
+        (not wanted or any(_fits_any(wanted[0], each) for each in subcommands))
         and all(any(_fits_any(word, operand) for operand in later) for word in wanted[1:])
         and all(
             any(_has_flag(flag, flags, has_clusters(name)) for flag in word.split("|"))

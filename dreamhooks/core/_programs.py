@@ -1,9 +1,8 @@
 """Which programs a command line starts, and with what. Light enough for the hooks."""
 
-from dreamhooks.core._shell_syntax import SHELLS, simple_commands
+from dreamhooks.core._shell_syntax import KEYWORDS, SHELLS, simple_commands
 
 _MAX_WRAPPERS = 8
-_KEYWORDS = frozenset({"if", "then", "elif", "else", "while", "until", "do", "!", "{"})
 # They start the program that follows their own options.
 _WRAPPERS = frozenset(
     {"sudo", "doas", "env", "time", "timeout", "gtimeout", "nice", "nohup", "setsid", "stdbuf", "xargs"}
@@ -48,6 +47,23 @@ _VALUED = {
     "helm": "-n --namespace --kube-context",
     "aws": "--profile --region --output",
 }
+# They start a package's program. A rule often prescribes them, as in "npx tsc, not tsc".
+_RUNNERS = frozenset(
+    {"npx", "pnpx", "bunx", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bun x"}
+)
+# Spellings of one subcommand or flag, by program or by program and subcommand.
+_SYNONYMS = {
+    "npm": "install|i|add uninstall|remove|rm run|run-script test|t --global|-g --save-dev|-D",
+    "pnpm": "install|i remove|rm --global|-g --save-dev|-D",
+    "bun": "install|i",
+    "rm": "--recursive|-r|-R --force|-f",
+    "git push": "--force|-f --delete|-d",
+    "git commit": "--no-verify|-n --all|-a",
+    "git add": "--all|-A --force|-f",
+    "git clean": "--force|-f",
+    "docker compose": "--volumes|-v",
+    "docker-compose down": "--volumes|-v",
+}
 # Their long options have one dash, so `-name` is not four letters.
 _ONE_DASH = frozenset({"find", "go", "java", "javac", "terraform", "ffmpeg", "xcodebuild", "gcc", "clang"})
 
@@ -82,13 +98,31 @@ def split_arguments(name: str, arguments: list[str]) -> tuple[list[str], set[str
             if word in valued or _read_cluster(name, word, valued, flags):
                 flags.add(f"{word}={next(rest, '')}")
         elif operands[:1] == ["push"] and name == "git":
-            operands.append(word.rpartition(":")[2].lstrip("+"))  # of `HEAD:main`, the branch that changes
+            flags |= {"--force"} if word.startswith("+") else set()
+            changed = word.rpartition(":")[2]  # of `HEAD:main`
+            operands.append(changed.lstrip("+").removeprefix("refs/heads/"))
         elif operands:
             operands.append(word)
         elif not word.startswith("+"):  # cargo's toolchain
             operands.append(word)
             valued = _VALUED.get(f"{name} {word}", "").split() or ([] if name == "git" else valued)
     return operands, flags
+
+
+def with_synonyms(words: set[str], name: str, subcommand: str = "") -> set[str]:
+    listed = f"{_SYNONYMS.get(name, '')} {_SYNONYMS.get(f'{name} {subcommand}', '')}"
+    groups = (group.split("|") for group in listed.split())
+    return words.union(*(group for group in groups if not words.isdisjoint(group)))
+
+
+def run_by_runner(words: list[str]) -> list[str]:
+    """Of `npx -y prisma@6 db push`, `prisma db push`."""
+    name, *arguments = words
+    valued = f"{_VALUED.get(name, '')} -p --package".split()
+    rest = _after_options(arguments, valued)
+    if name not in _RUNNERS:
+        rest = _after_options(rest[1:], valued) if rest and f"{name} {rest[0]}" in _RUNNERS else []
+    return [_bare_name(rest[0]).partition("@")[0], *rest[1:]] if rest else []
 
 
 def has_clusters(name: str) -> bool:
@@ -109,7 +143,7 @@ def _read_cluster(name: str, word: str, valued: list[str], flags: set[str]) -> b
 
 def _precedes_program(word: str) -> bool:
     variable, is_assignment, _ = word.partition("=")
-    return word in _KEYWORDS or bool(is_assignment and variable.rstrip("+").isidentifier())
+    return word in KEYWORDS or bool(is_assignment and variable.rstrip("+").isidentifier())
 
 
 def _bare_name(word: str) -> str:
@@ -128,13 +162,18 @@ def _inner_script(name: str, arguments: list[str]) -> str:
 
 
 def _wrapped(name: str, arguments: list[str]) -> list[str]:
-    if name.startswith("python") and arguments[:2] == ["-m", "pip"]:
-        return arguments[1:]
-    if name == "find" and "-exec" in arguments:
-        return arguments[arguments.index("-exec") + 1 :]
+    for at, word in enumerate(arguments if name == "find" or name.startswith("python") else ()):
+        if word in ("-exec", "-execdir") if name == "find" else arguments[at : at + 2] == ["-m", "pip"]:
+            return arguments[at + 1 :]
+        if name != "find" and (word in ("-c", "-m") or not word.startswith("-")):
+            break
     if name not in _WRAPPERS or (name == "command" and arguments[:1] in (["-v"], ["-V"])):
         return []
-    valued, at = _VALUED.get(name, "").split(), 0
+    return _after_options(arguments, _VALUED.get(name, "").split())[name.endswith("timeout") :]
+
+
+def _after_options(arguments: list[str], valued: list[str]) -> list[str]:
+    at = 0
     while at < len(arguments) and arguments[at].startswith("-"):
         at += 2 if arguments[at] in valued else 1
-    return arguments[at + name.endswith("timeout") :]
+    return arguments[at:]

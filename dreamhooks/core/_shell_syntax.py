@@ -4,6 +4,7 @@ _MAX_DEPTH = 20
 _ENDS_WORD = frozenset(" \t\r\n;&|()<>")
 _SPECIAL = _ENDS_WORD | frozenset("\\'\"`$")
 _UNKNOWN = "$…"  # stands for what only the shell can work out
+KEYWORDS = frozenset({"if", "then", "elif", "else", "while", "until", "do", "!", "{"})
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh"})
 
 
@@ -70,10 +71,21 @@ class _Reader:
         word = self._word()
         if not (word.isdigit() and self._text.startswith(("<", ">"), self._at)):
             words.append(word)
-        if word == "in" and words[-3:-2] == ["case"] and words[0] in ("case", "do", "then", "else"):
+        if word == "[[" and len(words) < 6 and KEYWORDS.issuperset(words[:-1]):
+            self._skip_test()
+        elif words[:1] == ["function"] and len(words) == 2:
+            words.clear()
+        elif word == "in" and words[-3:-2] == ["case"] and words[0] in ("case", "do", "then", "else"):
             self._skip_case_pattern()
             return self._begin()
         return words
+
+    def _skip_test(self) -> None:
+        """Between `[[` and `]]`, the operators start no command."""
+        while self._word() != "]]":
+            if self._at >= len(self._text):
+                raise _Unparsable
+            self._at += 1
 
     def _begin(self) -> list[str]:
         self._found.append([])

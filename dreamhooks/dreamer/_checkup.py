@@ -92,11 +92,19 @@ def _store(path: str, migrations: Migrations, repair: bool) -> Result:
         with open_database(path, migrations, write=False, patience=2) as db:
             if db.execute("PRAGMA quick_check").fetchone()[0] != "ok":
                 raise sqlite3.DatabaseError("malformed")
+            _read_indexes(db)
     except StoreDamaged:
         if not repair:
             raise
         return "warn", replace_damaged(path, migrations)
     return "ok", path
+
+
+def _read_indexes(db: sqlite3.Connection) -> None:
+    """Before SQLite 3.44, quick_check does not look into a search index."""
+    for (index,) in db.execute("SELECT name FROM sqlite_master WHERE sql LIKE '%USING fts5%'").fetchall():
+        for letter in "abcdefghijklmnopqrstuvwxyz0123456789":
+            db.execute(f'SELECT count(*) FROM "{index}"(?)', (f"{letter}*",)).fetchone()
 
 
 def _environment() -> Result:

@@ -32,7 +32,8 @@ _AMENDING = re.compile(
 )
 _CHANGING = re.compile(
     r"\b(?:no longer|any ?more|from now on|going forward|we said|used to\b|switch\w* (?:back|from|to)"
-    r"|last (?:week|month|time|sprint|quarter))",
+    r"|last (?:week|month|time|sprint|quarter)|after all|turn(?:s|ed) out|heads[ -]up"
+    r"|too (?:short|long|low|high|small|large|big|strict|loose|aggressive|slow))",
     re.IGNORECASE,
 )
 

@@ -111,7 +111,10 @@ def _add_entries(handover: Handover, entries: "list[Entry]", query: Query, why: 
     if earlier:
         title = f"Later, and it holds where the two differ: {title}"
     reference = f"Earlier: [{earlier[0].key}] {earlier[0].label}" if earlier else ""
-    excerpt = leading.excerpt(query.terms, handover.room - len(title) - len(reference) - 6)
+    room = handover.room - len(title) - len(reference) - 6
+    if earlier and leading.revises < 2 and room > 3 * _EARLIER_CHARS:
+        room = room * 3 // 5  # it may only touch on the decision, which must then still be seen
+    excerpt = leading.excerpt(query.terms, room)
     if not handover.add(leading.key, f"{title}\n{excerpt}", why) or not earlier:
         return
     room = handover.room - len(reference) - 3

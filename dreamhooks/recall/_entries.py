@@ -68,8 +68,8 @@ def _by_importance(turns: list[str], terms: "Iterable[str]", subject: list[str])
 
     The agent's earlier turns are left out, since they hold the proposals that were turned down.
     """
-    asked, about = ({root(term).replace(" ", "_") for term in each} for each in (terms, subject))
-    lowered = [turn.lower() for turn in turns]
+    asked, about = ({root(term).replace(" ", "") for term in each} for each in (terms, subject))
+    lowered = [turn.lower().replace("_", "") for turn in turns]
     hits = [sum(map(turn.__contains__, asked)) for turn in lowered]
     on_topic = [
         at

@@ -63,7 +63,7 @@ def _prospects(project: Project, memory: Memory) -> list[Prospect]:
     settings = load_settings(project)
     stale = Freshness(project).problem(memory.anchors, memory.text)
     found = {"brief": _in_brief(project, settings, memory, stale)}
-    if memory.kind not in ("note", "primer") and memory.author != "repository":
+    if memory.kind not in ("note", "primer"):
         found |= _at_the_moment(settings, memory, stale)
     if guard := approved_guard(memory):
         found["guard"] = (False, "it is paused") if guard.paused else (True, f"it {guard.meaning}")
@@ -103,7 +103,9 @@ def _at_the_moment(settings: Settings, memory: Memory, stale: str) -> dict[str, 
     )
     found = {}
     for channel, setting, applies, why in moments:
-        if not settings[setting]:
+        if memory.author == "repository" and channel in ("prompt", "fix"):
+            found[channel] = (False, "memories in .agent/ are not delivered this way")
+        elif not settings[setting]:
             found[channel] = (False, f"{setting} is off")
         elif applies and stale and memory.kind != "rule":
             found[channel] = (False, "it is withheld as stale")

@@ -23,6 +23,11 @@ _PLAIN = frozenset(
     test thing think time today told try turn understand update use user want way week went work write wrong
     yesterday""".split()  # noqa: SIM905
 )
+# Spelled like names from the code, which they are not.
+_BRANDS = frozenset(
+    """bigquery clickhouse cloudflare cloudfront cloudwatch github gitlab javascript linkedin paypal powershell
+    typescript webpack websocket websockets whatsapp wordpress youtube""".split()  # noqa: SIM905
+)
 _ENDINGS = ("ing", "ies", "ied", "ed", "es", "ly", "s")
 _APART = {code: " " for code in range(128) if not chr(code).isalnum() and chr(code) != "_"}
 _APART |= dict.fromkeys(map(ord, "’‘“”«»—–…→·。、，：；！？（）「」"), " ")
@@ -37,6 +42,8 @@ def telling_words(text: str) -> list[str]:
         elif "_" in word.strip("_"):
             parts = word.lower().replace("_", " ").split()
             words.append("" if parts[0] == "test" and all(map(_is_plain, parts)) else " ".join(parts))
+        elif not word[1:].islower() and (humps := _humps(word.strip("_"))):
+            words.append(humps)
         else:
             word = word.strip("_").lower()
             words.append("" if len(word) < 2 or len(word) > 40 or _is_plain(word) else word)
@@ -50,6 +57,14 @@ def root(word: str) -> str:
             word = word[: -len(ending)]
             break
     return word.rstrip("ey") if len(word) > 3 and len(word.rstrip("ey")) > 2 else word
+
+
+def _humps(word: str) -> str:
+    """The parts of `convertTotal` or `PriceCache`, and nothing for `iPhone` or `PostgreSQL`."""
+    if not word.isalpha() or word.isupper() or len(word) > 60 or word.lower() in _BRANDS:
+        return ""
+    parts = "".join(f" {char}" if char.isupper() else char for char in word).lower().split()
+    return " ".join(parts) if len(parts) > 1 and min(map(len, parts)) > 1 else ""
 
 
 def _is_plain(word: str) -> bool:

@@ -144,7 +144,7 @@ def _explain(error: sqlite3.DatabaseError, path: str) -> StoreError:
     message = str(error)
     if "locked" in message:
         return StoreBusy(f"{path} is locked by another program.", "Close that program, or try again shortly.")
-    if "malformed" in message or "not a database" in message:
+    if "malformed" in message or "not a database" in message or "vtable constructor" in message:
         return StoreDamaged(f"{path} is damaged.", "Run `dreamhooks doctor --repair`, which keeps the file.")
     if "fts5" in message:
         return StoreError("This Python's SQLite lacks FTS5.", "Use a Python from python.org or from uv.")

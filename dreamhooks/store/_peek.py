@@ -14,18 +14,23 @@ if TYPE_CHECKING:
     Found = TypeVar("Found")
 
 FORMAT = 1  # a test keeps this equal to the number of migrations
+_FIRST_UNKNOWN_PYTHON = (3, 15)
 
 
 def _load_sqlite() -> "Any":
-    """The C module imports functools for lru_cache alone, at a third of an interpreter's start. This lends it one."""
-    if "functools" not in sys.modules:
+    """The C module imports functools for lru_cache alone, at a third of an interpreter's start. This lends it one.
+
+    The loan rests on CPython's insides and cannot be taken back, so it is tried out first, on known versions only.
+    """
+    if "functools" not in sys.modules and sys.version_info < _FIRST_UNKNOWN_PYTHON:
         try:
             cached = __import__("_functools")._lru_cache_wrapper
             lent: Any = type(sys)("functools")
             lent.lru_cache = lambda size: lambda function: cached(function, size, False, tuple)
+            lent.lru_cache(1)(len)("")
             sys.modules["functools"] = lent
             return __import__("_sqlite3")
-        except (ImportError, AttributeError):
+        except (ImportError, AttributeError, TypeError):
             pass
         finally:
             sys.modules.pop("functools", None)

@@ -34,6 +34,22 @@ def test_a_gotcha_that_the_brief_gave_is_only_pointed_to(gotcha):
     assert touched("cart.py") == ""
 
 
+def test_a_gotcha_still_comes_with_its_file_once_it_is_shared(gotcha, dh, repo):
+    dh("init")
+    dh("share", gotcha)
+    briefing(session_id="another")
+    assert touched("other.py") == ""
+    text = touched("cart.py")
+    assert GOTCHA in text
+    assert "not the user's words" in text
+    assert touched("cart.py") == ""
+    (repo / "cart.py").write_text("def total(): ...\n")
+    assert touched("cart.py", session_id="stale") == ""
+    (repo / "cart.py").write_text("def apply_discount(): ...\n")
+    dh("forget", gotcha)
+    assert touched("cart.py", session_id="later") == ""
+
+
 def test_a_gotcha_grants_no_permission(gotcha):
     output = hook("PreToolUse", tool_name="Edit", tool_input={"file_path": "cart.py"})["hookSpecificOutput"]
     assert set(output) == {"hookEventName", "additionalContext"}

@@ -1,6 +1,12 @@
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
+from pathlib import Path
 
+import pytest
+
+import dreamhooks
 from dreamhooks.core._project import find_project
 from dreamhooks.store._deliveries import list_deliveries
 from dreamhooks.store._peek import FORMAT
@@ -50,6 +56,35 @@ def test_an_amendment_leads_although_the_prompt_matches_the_original(dh, repo):
     assert later.session_id[:8] in leading
     assert "half up" in leading
     assert earlier.session_id[:8] in rest
+
+
+@pytest.mark.parametrize("name", ["convert_total", "convertTotal", "InvoiceConverter"])
+def test_an_amendment_that_nobody_announces_leads_when_it_names_the_same_code(dh, repo, name):
+    earlier = (
+        Session(repo, start="2026-03-01T09:00:00Z")
+        .user("Invoices differ from the ledger by a cent.")
+        .agent("I propose truncating the positions.")
+        .user("No. Round the grand sum once, half to even.")
+        .agent(f"{name} rounds the grand sum once, half to even.")
+    )
+    later = (
+        Session(repo, start="2026-04-01T09:00:00Z")
+        .user("The auditors want half up.")
+        .agent(f"{name} rounds half up.")
+    )
+    learn(dh, earlier, later)
+    leading, _, rest = prompted(f"Overseas customers pay slightly odd amounts. Fix {name}.").partition(
+        "Earlier:"
+    )
+    assert "Later" in leading
+    assert "half up" in leading
+    assert "half to even" in rest
+
+
+def test_a_brand_is_not_a_name_from_the_code(dh, repo):
+    commit(repo, "Pin the GitHub runner, because newer images lack the JavaScript compiler for iPhone builds")
+    learn(dh)
+    assert prompted("Put a GitHub badge on the landing page.") == ""
 
 
 def test_nothing_comes_twice_until_a_compaction_and_no_prompt_is_kept(dh, repo):
@@ -126,6 +161,31 @@ def test_a_broken_index_or_store_is_met_with_silence(dh, repo, sandbox):
     state_path("store.db").write_bytes(b"not a database" * 500)
     assert prompted(REPORT) == ""
     assert not (sandbox.state / "errors.log").exists()
+
+
+def test_a_broken_index_is_named_by_the_next_dream_and_mended_by_its_remedy(dh, repo):
+    learn(dh, decision(repo))
+    with closing(sqlite3.connect(state_path("store.db"))) as db, db:
+        db.execute("UPDATE record_index_data SET block = x'ffffffffff'")
+    amendment(repo).write()
+    assert "doctor --repair" in dh("dream", "--backend", "none", code=1).err
+    dh("doctor", "--repair")
+    learn(dh)
+    assert "half up" in prompted(REPORT)
+
+
+@pytest.mark.parametrize("change", ["", "del _functools._lru_cache_wrapper"])
+def test_loading_sqlite_leaves_the_interpreter_sound_even_if_its_insides_differ(change):
+    script = f"""
+import sys, _functools
+sys.path.insert(0, {str(Path(dreamhooks.__file__).parent.parent)!r})
+from dreamhooks.store._peek import _load_sqlite
+{change}
+assert _load_sqlite().connect(":memory:").execute("SELECT 1").fetchone() == (1,)
+import functools, sqlite3
+assert functools.partial and sqlite3.connect(":memory:").execute("SELECT 2").fetchone() == (2,)
+"""
+    subprocess.run([sys.executable, "-I", "-S", "-c", script], check=True)
 
 
 def test_the_hooks_read_the_newest_format():
