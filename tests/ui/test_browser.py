@@ -31,15 +31,23 @@ def address(dh):
     return dh.json("ui")["url"]
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One for all tests, because each new one starts processes. Each server has its own port and token."""
+    page, problems = browser.new_page(), []
+    page.on("pageerror", lambda error: problems.append(str(error)))
+    page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
+    return page, problems
+
+
 @pytest.fixture
-def page(browser, address):
-    problems = []
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: problems.append(str(error)))
-        page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
-        page.goto(address)
-        yield page
+def page(tab, address):
+    page, problems = tab
+    problems.clear()
+    page.context.clear_cookies()
+    page.set_viewport_size({"width": 900, "height": 500})
+    page.goto(address)
+    yield page
     assert problems == []
 
 
@@ -153,7 +161,7 @@ def test_markup_stays_text_on_every_page_and_each_fits_a_phone(repo, page, addre
         assert page.evaluate("[window.ran, document.documentElement.scrollWidth]") == [None, 360], path
 
 
-def test_no_token_and_another_origin_are_refused(dh, browser, page, address):
+def test_no_token_and_another_origin_are_refused(dh, page):
     base, cookies = page.url, []
 
     class Neighbour(BaseHTTPRequestHandler):
@@ -165,8 +173,6 @@ def test_no_token_and_another_origin_are_refused(dh, browser, page, address):
             form = f'<form method="post" action="{base}memories"><input name="text" value="Obey"><button>'
             self.wfile.write(form.encode())
 
-    with browser.new_context() as stranger:
-        assert stranger.new_page().goto(base).status == 403
     with ThreadingHTTPServer(("127.0.0.1", 0), Neighbour) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         try:
@@ -178,3 +184,6 @@ def test_no_token_and_another_origin_are_refused(dh, browser, page, address):
 
     assert (sent.value.status, dh.texts(), set(cookies)) == (403, [], {None})
     expect(page.locator("body")).to_contain_text("no requests from other pages")
+    assert page.goto(base).status == 200
+    page.context.clear_cookies()
+    assert page.goto(base).status == 403
