@@ -1,10 +1,11 @@
 """Does the prompt hook deliver the conversation or commit that decided a bug report, and nothing without it?
 
-    python -m benchmarks.decisions FOLDER [--verbose]
+    python -m benchmarks.decisions FOLDER [--everyday] [--verbose]
 
 FOLDER holds sde-bench's tasks.jsonl and decoys.jsonl. For each task, a store learns with the back end `none`
 from the decoys and one record of every other family: once with the task's own record, and once without.
 Families alternate by name between the part that the thresholds were set on and the part that was held out.
+--everyday puts model-written tasks in everyday words among the same decoys. Each also has a one-line remark.
 """
 
 import argparse
@@ -28,6 +29,7 @@ from tests.support.sandbox import Sandbox, git, make_repo
 from tests.support.transcripts import Session
 
 START = datetime(2026, 1, 5, 9, tzinfo=UTC)
+EVERYDAY = Path(__file__).with_name("everyday_decisions.jsonl")
 SOURCES = ("history", "conversation", "conversation-amended")
 
 
@@ -109,11 +111,15 @@ def judge(tasks, decoys, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--everyday", action="store_true")
     parser.add_argument("--verbose", action="store_true")
     options = parser.parse_args()
     tasks, decoys = (
-        [json.loads(line) for line in (options.folder / f"{name}.jsonl").read_text().splitlines()]
-        for name in ("tasks", "decoys")
+        [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+        for path in (
+            EVERYDAY if options.everyday else options.folder / "tasks.jsonl",
+            options.folder / "decoys.jsonl",
+        )
     )
     tuned_on = sorted({task["family"] for task in tasks})[::2]
     parts = {"development": Counter(), "held out": Counter()}
@@ -128,7 +134,11 @@ def main():
             counts.update(
                 leads=bool(leads), policy=sum(word in said.lower() for word in policy) / len(policy)
             )
-            parts["development" if task["family"] in tuned_on else "held out"].update(counts)
+            if "remark" in task:
+                answer = delivered("UserPromptSubmit", str(uuid.uuid4()), prompt=task["remark"])
+                counts.update(remarks=sources[-1] in answer)
+            part = task.get("part") or ("development" if task["family"] in tuned_on else "held out")
+            parts[part].update(counts)
             if options.verbose:
                 print(f"--- {task['id']} {sources}\n{said}\nwithout it: {without}")
     for name, n in parts.items():
@@ -136,6 +146,8 @@ def main():
             f"{name}: delivered {n['found']} of {n['tasks']}; the amendment leads in {n['leads']} of {n['amended']};"
             f" silent without the record {n['silent']} of {n['tasks']};"
             f" {n['policy'] / n['tasks']:.0%} of the policy's words are in the delivery"
+            + f"; delivered for {n['remarks']} of {n['tasks']} one-line remarks"
+            * options.everyday
         )
 
 
