@@ -124,7 +124,7 @@ def _transcripts(db: Database, project: Project, settings: Settings) -> Iterator
     for path in {*known, *client_transcripts()}:
         with suppress(OSError):
             state = known[path].state if path in known else "new"
-            if state == "ours" or (state == "new" and places.of(first_cwd(path)) == "ours"):
+            if state in ("ours", "headless") or (state == "new" and places.of(first_cwd(path)) == "ours"):
                 subagents = glob(os.path.join(escape(path.removesuffix(".jsonl")), "subagents", "*.jsonl"))
                 stats |= {each: os.stat(each) for each in (path, *subagents)}
     room = MAX_BYTES

@@ -182,5 +182,6 @@ def test_in_the_real_client_an_approved_guard_stops_npm_install(client, api, rep
     assert "Always use pnpm, not npm." in json.dumps(results)
     assert "Source: session" in json.dumps(results)
     assert [path.name for path in repo.glob("*-ran")] == ["pnpm-ran"]
+    dh("dream", "--backend", "none")  # which sets this headless session aside
     replayed = dh.json("guard", "test")["guards"][0]["replay"]["stopped"]
     assert [each["reaction"] for each in replayed] == ["objected", "objected", "blocked"]
