@@ -109,12 +109,13 @@ class Searcher:
         with open_store(self._project) as db:
             for table in ("memories", "evidence", "changes", "revisions"):
                 db.execute(f"SELECT count(*) FROM {table} NOT INDEXED").fetchone()
+        if isinstance(error, sqlite3.OperationalError):  # a full or read-only disk is no bug
+            for home in self._homes:
+                home.stay_in_memory()
+            return
         log_bug("search index", error)
         for home in self._homes:
-            if isinstance(error, sqlite3.OperationalError):
-                home.stay_in_memory()
-            else:
-                home.discard()
+            home.discard()
 
     def _search(self, query: str, limit: int) -> list[Hit]:
         stems = {

@@ -1,0 +1,33 @@
+import re
+import runpy
+import subprocess
+
+from tests.support.sandbox import ROOT
+
+
+def test_the_command_and_settings_references_are_true():
+    for path, text in runpy.run_path(ROOT / "scripts" / "reference.py")["pages"]():
+        assert path.read_text(encoding="utf-8") == text, "Run python scripts/reference.py"
+
+
+def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
+    pages = sorted(ROOT.glob("docs/*.md"))
+    linked = {
+        page: {
+            (page.parent / target).resolve()
+            for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+        }
+        for page in (ROOT / "README.md", *pages)
+    }
+
+    assert [target for targets in linked.values() for target in targets if not target.exists()] == []
+    assert set(pages) - linked[ROOT / "README.md"] == set()
+
+
+def test_the_demo_prints_a_brief_and_leaves_the_users_store_alone(sandbox):
+    out = subprocess.run([ROOT / "scripts" / "demo"], capture_output=True, text=True, check=True).stdout
+
+    assert "] Always use pnpm, not npm.\n" in out  # said in two sessions, so not marked as unconfirmed
+    assert "because the next build overwrites them" in out
+    assert "commit yet" not in out
+    assert not sandbox.state.exists()
