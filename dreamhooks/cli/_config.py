@@ -1,12 +1,14 @@
 """`config`: lists, explains and changes the settings, keeping the user's comments."""
 
 import json
+import re
 from typing import Annotated, Any
 
 import typer
 
 from dreamhooks.cli._invocation import current_project, require_person
 from dreamhooks.cli._output import FREE_TEXT, AsJson, say, show, show_json, show_rows, warn
+from dreamhooks.core._errors import UsageError
 from dreamhooks.core._paths import settings_file
 from dreamhooks.core._setting_list import SETTINGS
 from dreamhooks.core._settings import Settings, load_settings
@@ -22,8 +24,13 @@ ForProject = Annotated[bool, typer.Option("--project", help="For this project on
 @config.callback(invoke_without_command=True)
 def list_settings(context: typer.Context, as_json: AsJson = False) -> None:
     """List the settings, or get, set or explain one."""
-    if context.invoked_subcommand:
-        return
+    if not context.invoked_subcommand:
+        list_all(as_json)
+
+
+@config.command("list", hidden=True)
+def list_all(as_json: AsJson = False) -> None:
+    """List the settings."""
     settings = load_settings(current_project())
     values = {key: settings[key] for key in SETTINGS} | settings.chosen
     if as_json:
@@ -68,12 +75,15 @@ def explain(key: Key, as_json: AsJson = False) -> None:
 @config.command("set", context_settings=FREE_TEXT)
 def set_value(
     key: Key,
-    value: Annotated[list[str], typer.Argument(help='A list is written a,b or ["a", "b"].')],
+    value: Annotated[list[str] | None, typer.Argument(help='A list is written a,b or ["a", "b"].')] = None,
     project: ForProject = False,
     as_json: AsJson = False,
 ) -> None:
     """Change a setting."""
-    _change(key, " ".join(value), project, as_json)
+    pair = re.fullmatch(r"(?s)([^\s=]+)(?:\s*=\s*|\s)(.*)", " ".join([key.strip(), *(value or ())]))
+    if pair is None:
+        raise UsageError(f"No value was given for {key[:60]!r}.", "Write `dreamhooks config set KEY VALUE`.")
+    _change(pair[1], pair[2], project, as_json)
 
 
 @config.command()
@@ -84,7 +94,7 @@ def unset(key: Key, project: ForProject = False, as_json: AsJson = False) -> Non
 
 def _change(key: str, typed: str | None, for_project: bool, as_json: bool) -> None:
     from dreamhooks.core._settings_file import find_setting, normal_key
-    from dreamhooks.dreamer._configuring import change_setting
+    from dreamhooks.dreamer._configuring import change_setting, projects_with_own
 
     key, project = normal_key(key), current_project()
     if (typed is not None or key not in load_settings(project).problems) and find_setting(key).guarded:
@@ -93,6 +103,11 @@ def _change(key: str, typed: str | None, for_project: bool, as_json: bool) -> No
     change_setting(key, typed, project if for_project else None)
     settings = load_settings(project)
     value = settings.chosen.get(key)
+    if not for_project and (folders := projects_with_own(key)):
+        warn(
+            f"{key} is unchanged in {', '.join(folders)}, where it has a value of its own. "
+            f"Run `dreamhooks config unset {key} --project` there."
+        )
     if as_json:
         show_json({"key": key, "value": value})
     else:

@@ -1,9 +1,11 @@
 """`note`: adding, listing and dismissing notes."""
 
 import re
-from typing import Annotated
+from itertools import takewhile
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from dreamhooks.cli._invocation import changing_store, current_project, is_person, require_person
 from dreamhooks.cli._output import FREE_TEXT, AsJson, say, show, show_json, show_rows
@@ -16,7 +18,17 @@ from dreamhooks.store._schema import open_store
 commands = typer.Typer()
 
 
-@commands.command(context_settings=FREE_TEXT)
+class _NoteCommand(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """In `note Ping Bob --when next week`, "week" belongs to the condition and not to the text."""
+        at = args.index("--when") if "--when" in args else 0
+        follows_text = any(not word.startswith("-") for word in args[:at]) and "--" not in args[:at]
+        if follows_text and (words := list(takewhile(lambda word: word[:2] != "--", args[at + 1 :]))):
+            args = [*args[: at + 1], " ".join(words), *args[at + 1 + len(words) :]]
+        return super().parse_args(ctx, args)
+
+
+@commands.command(cls=_NoteCommand, context_settings=FREE_TEXT)
 def note(
     text: Annotated[list[str] | None, typer.Argument(help="Without it, the notes are listed.")] = None,
     when: Annotated[

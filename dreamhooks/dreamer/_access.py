@@ -42,6 +42,7 @@ class ModelAccess:
     def __init__(self, name: str, settings: Settings, *, withheld: str = "", retry: bool = False) -> None:
         self.backend: Backend | None = None
         self.failure: DreamhooksError | None = None  # what stopped the calls
+        self.has_chosen = False
         self._name = name
         self._settings = settings
         self._withheld = withheld
@@ -55,6 +56,7 @@ class ModelAccess:
             except DreamhooksError as error:
                 self.failure = error
             else:
+                self.has_chosen = True
                 self._withheld = self._backoff(self.backend) if self.backend else NO_MODEL
         return str(self.failure) if self.failure else self._withheld
 

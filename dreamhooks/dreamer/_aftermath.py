@@ -7,6 +7,7 @@ from dreamhooks.core._files import replace_file
 from dreamhooks.core._memory import digest
 from dreamhooks.core._project import Project
 from dreamhooks.dreamer._context import RunContext
+from dreamhooks.dreamer._mandate import note_backend
 from dreamhooks.dreamer._markdown import as_markdown
 from dreamhooks.dreamer._report import Report, report_path
 from dreamhooks.dreamer._schedule import next_look, schedule_problems, timings
@@ -39,6 +40,7 @@ def publish(context: RunContext, report: Report) -> None:
     with open_user_store(write=True) as db:
         register_project(db, project)
     note_origin(project)
+    note_backend(context)
     if not (request.scheduled and report.is_idle):
         back_up(context.db, context.path)
         replace_file(

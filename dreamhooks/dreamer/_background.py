@@ -2,19 +2,24 @@
 
 import os
 from contextlib import suppress
+from dataclasses import replace
 
 from dreamhooks.core._bug_log import log_bug
+from dreamhooks.core._clock import now
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._project import Project, find_project
 from dreamhooks.core._settings import load_settings
 from dreamhooks.dreamer._aftermath import announce_failure
+from dreamhooks.dreamer._mandate import SETTINGS_CHANGED
 from dreamhooks.dreamer._report import Report
 from dreamhooks.dreamer._request import RunRequest
 from dreamhooks.dreamer._run import run_tasks
 from dreamhooks.dreamer._runner import GAVE_WAY
+from dreamhooks.dreamer._schedule import RETRY_SECONDS
+from dreamhooks.events._background import open_background_lock, take_lock
 from dreamhooks.recall._draft import load_draft
 from dreamhooks.store._inbox import Inbox
-from dreamhooks.store._stamp import is_due
+from dreamhooks.store._stamp import is_due, write_stamp
 from dreamhooks.store._user import known_project_roots, open_user_store
 
 SCHEDULED = RunRequest("schedule", detached=True, scheduled=True)
@@ -23,21 +28,23 @@ _NICENESS = 10
 
 
 def run_unwatched(project: Project, request: RunRequest) -> Report:
-    """Goes again if it gave way to a run by hand, or if a session ended while it worked."""
+    """Goes again if it gave way to a run by hand, or if a session ended or the settings changed meanwhile."""
     _lower_priority()
     try:
         for _ in range(_MOST_ROUNDS):
             settings = load_settings(project)
             report = run_tasks(project, settings, request)
             load_draft(project, settings)
-            gave_way = any(task.reason == GAVE_WAY for task in report.tasks)
+            gave_way = any(task.reason in (GAVE_WAY, SETTINGS_CHANGED) for task in report.tasks)
             if report.run.state in ("interrupted", "failed") or not (gave_way or _has_news(project, request)):
                 break
+            # Forced again, it would pay once more for what it has just read.
+            request = replace(request, options=replace(request.options, force=False))
     except DreamhooksError as error:
-        announce_failure(project, str(error))
+        _give_up(project, request, str(error))
         raise
     except Exception as error:
-        announce_failure(project, f"It met a bug; the details are in {log_bug(request.trigger, error)}.")
+        _give_up(project, request, f"It met a bug; the details are in {log_bug(request.trigger, error)}.")
         raise
     return report
 
@@ -48,10 +55,26 @@ def run_due_everywhere() -> list[tuple[Project, Report]]:
         projects = [find_project(root) for root in known_project_roots(db) if os.path.isdir(root)]
     reports = []
     for project in projects:
-        if is_due(project, load_settings(project)):
-            with suppress(Exception):
-                reports.append((project, run_unwatched(project, SCHEDULED)))
+        with suppress(Exception):
+            if report := _run_if_due(project):
+                reports.append((project, report))
     return reports
+
+
+def _run_if_due(project: Project) -> Report | None:
+    """Under the hooks' lock, or each tick would add a process that waits behind a long run."""
+    lock = open_background_lock(project)
+    try:
+        is_ours = is_due(project, load_settings(project)) and take_lock(lock)
+        return run_unwatched(project, SCHEDULED) if is_ours else None
+    finally:
+        os.close(lock)
+
+
+def _give_up(project: Project, request: RunRequest, problem: str) -> None:
+    announce_failure(project, problem)
+    if request.scheduled and not request.dry_run:  # or the end of every turn would start the same run
+        write_stamp(project, load_settings(project), now() + RETRY_SECONDS)
 
 
 def _has_news(project: Project, request: RunRequest) -> bool:

@@ -54,7 +54,9 @@ class BatchWorker:
         seconds = batch_seconds(self._deadline - time.monotonic(), batches_left)
         asker = Asker(backend, self.meter(), models + settings["fallback_models"], time.monotonic() + seconds)
         if self.desk:
-            asker.intercept = Counter(self.desk, settings["batches"] and batch[0].can_wait).intercept
+            asker.intercept = Counter(
+                self.desk, batch[0].lane, settings["batches"] and batch[0].can_wait
+            ).intercept
         outcome = self._work(batch, asker)
         outcome.dropped, outcome.error = asker.dropped, outcome.error or asker.stopped
         return outcome
@@ -63,9 +65,7 @@ class BatchWorker:
         context, task = self._context, self._task
         assert context.access.backend is not None
         share = 1 - _BUDGET_FOR_STEPS if task.steps else 1
-        return BudgetMeter(
-            context.project, context.settings, context.run, task.name, context.access.backend.name, share
-        )
+        return BudgetMeter(context, task.name, context.access.backend.name, share)
 
     def _work(self, batch: list[Job], model: Model) -> Outcome:
         outcome = Outcome(batch)

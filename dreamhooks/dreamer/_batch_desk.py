@@ -14,7 +14,10 @@ from dreamhooks.store._database import Database, transaction
 
 class Deferred(DreamhooksError):
     def __init__(self) -> None:
-        super().__init__("A Message Batch has them, at half price.", "A later run collects it, within a day.")
+        super().__init__(
+            "A Message Batch has them, at half price.",
+            "It is ready within a day. A later dream collects it: unattended, if you gave consent.",
+        )
 
 
 class BatchDesk:
@@ -27,6 +30,7 @@ class BatchDesk:
         self.sent = {sent.key: sent for sent in sent_requests(db)}
         self.outgoing: dict[str, tuple[Request, int]] = {}
         self.used: list[str] = []
+        self.served_lanes: set[str] = set()
 
     def collect(self) -> None:
         for batch in {sent.batch for sent in self.sent.values() if sent.answer is None}:
@@ -45,12 +49,18 @@ class BatchDesk:
         try:
             batch = self._backend.submit({key: request for key, (request, _) in self.outgoing.items()})
         except ModelError as error:
-            for request, receipt in self.outgoing.values() if error.usage else ():
-                self.meter.settle(receipt, request.model, NO_USAGE)
+            if error.usage:
+                self.withdraw()
             raise
         with transaction(self._db):
             for key, (request, receipt) in self.outgoing.items():
                 put_sent(self._db, Sent(key, batch, receipt, request.model))
+
+    def withdraw(self) -> None:
+        """Gives back what was reserved for requests that will not leave."""
+        for request, receipt in self.outgoing.values():
+            self.meter.settle(receipt, request.model, NO_USAGE)
+        self.outgoing.clear()
 
     def _file(self, sent: Sent, result: Reply | ModelError | None) -> None:
         if result and result.usage:
@@ -68,20 +78,25 @@ class Counter:
     """Stands before the back end for one job: it answers from the desk, or defers, or lets the request pass."""
 
     desk: BatchDesk
+    lane: str
     may_defer: bool
     _keys: list[str] = field(default_factory=list)
 
     def intercept(self, request: Request, tokens: int, dollars: float) -> str | None:
-        key = digest(request.model, request.instructions, request.material)
+        key = digest(request.instructions, request.material)  # a paid answer outlives a change of model
         self._keys.append(key)
         if sent := self.desk.sent.get(key):
             if sent.answer is None:
                 raise Deferred
             self.desk.used.append(key)
+            self.desk.served_lanes.add(self.lane)
             return sent.answer or None
         if not self.may_defer or len(self._keys) > 1:  # a repair does not wait another day
             return None
-        self.desk.outgoing[key] = (request, self.desk.meter.reserve(tokens, dollars * DISCOUNT))
+        # A lane's next request lists what was just learned, which later steps still merge and reword.
+        # Sent now, it would not be recognised when its answer comes, and be paid for again.
+        if key not in self.desk.outgoing and self.lane not in self.desk.served_lanes:
+            self.desk.outgoing[key] = (request, self.desk.meter.reserve(tokens, dollars * DISCOUNT))
         raise Deferred
 
 

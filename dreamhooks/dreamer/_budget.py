@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._project import Project
-from dreamhooks.core._settings import Settings
+from dreamhooks.dreamer._context import RunContext
+from dreamhooks.dreamer._mandate import SettingsChanged, have_settings_changed
 from dreamhooks.models._protocol import Usage
 from dreamhooks.store._database import transaction
 from dreamhooks.store._user import Spending, open_receipt, open_user_store, settle_receipt, spent_today
@@ -16,20 +16,21 @@ class OverBudget(DreamhooksError):
 
 @dataclass(frozen=True)
 class BudgetMeter:
-    project: Project
-    settings: Settings
-    run: int
+    context: RunContext
     task: str
     backend: str
     share: float = 1.0  # of the budget; below 1 for a task whose work is useless without a later step
 
     def reserve(self, tokens: int, dollars: float) -> int:
+        context = self.context
+        if have_settings_changed(context):
+            raise SettingsChanged
         with open_user_store(write=True) as db, transaction(db):
             spent = spent_today(db)
             self._check("budget.daily_tokens", spent.tokens, tokens, "{:,} tokens")
             self._check("budget.daily_dollars", spent.dollars, dollars, "${:.2f}")
             return open_receipt(
-                db, self.project, self.run, self.task, self.backend, Spending(1, tokens, dollars)
+                db, context.project, context.run, self.task, self.backend, Spending(1, tokens, dollars)
             )
 
     def settle(self, receipt: int, model: str, usage: Usage) -> None:
@@ -37,7 +38,7 @@ class BudgetMeter:
             settle_receipt(db, receipt, model, (usage.input_tokens, usage.output_tokens), usage.dollars)
 
     def _check(self, key: str, spent: float, wanted: float, form: str) -> None:
-        cap = self.settings[key]
+        cap = self.context.settings[key]
         if wanted and spent + wanted > cap * self.share:
             raise OverBudget(
                 f"The next call could pass the daily budget of {form.format(cap)} ({form.format(spent)} spent).",

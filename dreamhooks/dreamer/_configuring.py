@@ -10,10 +10,11 @@ import tomlkit
 from filelock import FileLock
 from tomlkit.exceptions import TOMLKitError
 
-from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._errors import DreamhooksError, UsageError
 from dreamhooks.core._files import make_private_dir, replace_file
 from dreamhooks.core._paths import data_dir, settings_file
 from dreamhooks.core._project import Project
+from dreamhooks.core._redact import redact
 from dreamhooks.core._settings_file import MAX_SETTINGS_BYTES, check_setting, find_setting, normal_key
 from dreamhooks.core._text import SavedText, read_text
 from dreamhooks.models._choice import check_backend_name
@@ -28,6 +29,15 @@ _TRUTH = {
     "off": False,
     "0": False,
 }
+_SCHEDULE_WORDS = {
+    "off": "",
+    "never": "",
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+}
+_SCALES = {"k": 1_000, "m": 1_000_000}
 
 
 def change_setting(key: str, typed: str | None, project: Project | None) -> None:
@@ -47,8 +57,28 @@ def change_setting(key: str, typed: str | None, project: Project | None) -> None
         replace_file(path, saved.encode(text.replace("\n", saved.newline)))
 
 
+def projects_with_own(key: str) -> list[str]:
+    """The folders whose own table outranks the general setting."""
+    saved = read_text(settings_file(), MAX_SETTINGS_BYTES) or SavedText("")
+    tables = tomllib.loads(saved.text).get("projects")
+    return [
+        folder
+        for folder, table in (tables.items() if isinstance(tables, dict) else ())
+        if isinstance(table, dict) and any(normal_key(full) == key for _, _, full in _leaves(table))
+    ]
+
+
 def _validated(key: str, typed: str, *, for_project: bool) -> Any:
-    value = _parse(typed.strip(), type(find_setting(key).default))
+    wanted = type(find_setting(key).default)
+    if key == "api_key_file" and redact(typed) != typed:
+        raise UsageError(
+            "api_key_file takes the path of a file, not the key, so nothing was saved.",
+            "Put the key in a file that only you can read, and name that.",
+        )
+    typed = re.sub(r"""^["'“‘]([^"'“”‘’]*)["'”’]$""", r"\1", typed.strip())
+    if key.endswith(".schedule"):
+        typed = _SCHEDULE_WORDS.get(typed.lower(), typed)
+    value = _parse(typed, wanted)
     check_setting(key, value, for_project=for_project)
     if key == "backend":
         check_backend_name(value)
@@ -68,12 +98,19 @@ def _parse(typed: str, wanted: type) -> Any:
         if wanted is bool:
             return _TRUTH.get(typed.lower(), typed)
         if wanted in (int, float):
-            return wanted(re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", typed.removeprefix("$")))
+            return wanted(_plain_number(typed.removeprefix("$"), is_whole=wanted is int))
         if wanted is list and typed.startswith("["):
             return tomllib.loads(f"value = {typed}")["value"]
     except ValueError:
         return typed
     return [item.strip() for item in typed.split(",") if item.strip()] if wanted is list else typed
+
+
+def _plain_number(typed: str, *, is_whole: bool) -> str:
+    """Commas group whole numbers only: in an amount of dollars, 1,500 may mean one and a half."""
+    if is_whole and (short := re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([km])", typed.lower())):
+        return str(round(float(short[1]) * _SCALES[short[2]]))
+    return re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", typed) if is_whole else typed
 
 
 def _put(table: Any, key: str, value: Any) -> None:

@@ -16,9 +16,15 @@ from dreamhooks.dreamer._budget import OverBudget
 from dreamhooks.dreamer._commit import commit_changes
 from dreamhooks.dreamer._context import RunContext
 from dreamhooks.dreamer._lease import is_wanted
+from dreamhooks.dreamer._mandate import (
+    SETTINGS_CHANGED,
+    SettingsChanged,
+    change_of_payer,
+    have_settings_changed,
+)
 from dreamhooks.dreamer._outdated import retire_outdated_proposals
 from dreamhooks.dreamer._tally import Tally
-from dreamhooks.models._protocol import ModelError, TimedOut
+from dreamhooks.models._protocol import ModelError, TimedOut, Unavailable, Unreachable
 from dreamhooks.store._database import explaining_errors, transaction
 from dreamhooks.store._ledger import TaskRun, record_task_run
 from dreamhooks.store._progress import fail_jobs, failed_attempts, finished_keys, set_aside_keys
@@ -60,6 +66,8 @@ class TaskRunner:
         except StoreError:
             raise
         except Exception as error:
+            if isinstance(error, ModelError) and error.stops_run:  # from a Message Batch
+                self._context.access.stop(error)
             self._error = str(as_expected(self._task, error))
         finally:
             result = self._tally.result(self._context.run, self._error, self._deferral or self._obstacle)
@@ -107,6 +115,9 @@ class TaskRunner:
         if desk:
             desk.collect()
         yield
+        if desk and have_settings_changed(self._context):
+            desk.withdraw()
+            self._deferral, self._obstacle = "", SETTINGS_CHANGED
         if desk:
             desk.send()
 
@@ -144,8 +155,17 @@ class TaskRunner:
             and is_wanted(self._context.project, self._task.lease)
         ):
             self._obstacle = GAVE_WAY
-        self._obstacle = self._obstacle or self._context.access.obstacle()
+        if not self._obstacle and have_settings_changed(self._context):
+            self._obstacle = SETTINGS_CHANGED
+        self._obstacle = self._obstacle or self._lack_of_access()
         return bool(self._obstacle)
+
+    def _lack_of_access(self) -> str:
+        access = self._context.access
+        access.obstacle()  # chooses the back end
+        if error := change_of_payer(self._context):
+            access.stop(error)
+        return access.obstacle()
 
     def _commit(self, outcome: Outcome) -> None:
         context, name = self._context, self._task.name
@@ -168,6 +188,10 @@ class TaskRunner:
                 )
                 fail_jobs(context.db, name, (job.key for job in left), why)
                 self._error = why
+            elif isinstance(outcome.error, Unavailable) and not isinstance(outcome.error, Unreachable):
+                # The server may choke on this input alone. One mark sends it to the back, and sets nothing aside.
+                marked = failed_attempts(context.db, name)
+                fail_jobs(context.db, name, (job.key for job in left if job.key not in marked), self._error)
         if outcome.batch[0].needs_model:
             self._after_call(outcome.error)
         self._report_progress()
@@ -175,10 +199,12 @@ class TaskRunner:
     def _is_the_jobs_fault(self, error: DreamhooksError | None) -> bool:
         if isinstance(error, Deferred):
             self._deferral = str(error)
-        elif isinstance(error, OverBudget):
+        elif isinstance(error, OverBudget | SettingsChanged):
             self._obstacle = str(error)
         elif isinstance(error, TimedOut) and self._deadline - time.monotonic() < 1:
             self._obstacle = OUT_OF_TIME
+            # It had all of the task's time. Forgiven, it would be paid for again in every scheduled run.
+            return self._context.request.scheduled and not self._has_answered
         elif isinstance(error, ModelError) and error.stops_run:
             self._context.access.stop(error)
             self._error = self._context.access.obstacle()

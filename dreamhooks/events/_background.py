@@ -19,11 +19,10 @@ def start_if_due(project: Project, settings: Settings, *, session_ended: bool = 
         return False
     if not (session_ended or is_due(project, settings)):
         return False
-    make_private_dir(project.state_path())
-    lock = os.open(project.state_path("background.lock"), os.O_RDWR | os.O_CREAT, 0o600)
+    lock = open_background_lock(project)
     try:
         # Asked again under the lock, since a run may have ended in between.
-        if not (_take(lock) and (session_ended or is_due(project, settings)) and _count_start(project)):
+        if not (take_lock(lock) and (session_ended or is_due(project, settings)) and _count_start(project)):
             return False
         from dreamhooks.core._detach import start_detached
 
@@ -33,7 +32,12 @@ def start_if_due(project: Project, settings: Settings, *, session_ended: bool = 
         os.close(lock)
 
 
-def _take(lock: int) -> bool:
+def open_background_lock(project: Project) -> int:
+    make_private_dir(project.state_path())
+    return os.open(project.state_path("background.lock"), os.O_RDWR | os.O_CREAT, 0o600)
+
+
+def take_lock(lock: int) -> bool:
     if sys.platform == "win32":
         return True  # no lock there outlives its process, so the hourly cap and the lease must do
     import fcntl

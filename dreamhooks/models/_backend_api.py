@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -28,7 +28,7 @@ from dreamhooks.models._protocol import (
 if TYPE_CHECKING:
     import anthropic
     from anthropic.types import Message, OutputConfigParam
-    from anthropic.types.messages import MessageBatchResult
+    from anthropic.types.messages import MessageBatchIndividualResponse, MessageBatchResult
 
 RANK = 10
 _BATCH_CALL = Request("", "", {}, "", 0, timeout=120)  # for messages about a call that asks no model
@@ -96,7 +96,8 @@ class ApiBackend:
             with self._explaining(_BATCH_CALL):
                 if batches.retrieve(batch, timeout=_BATCH_CALL.timeout).processing_status != "ended":
                     return None
-                return {line.custom_id: _batched(line.result) for line in batches.results(batch)}
+                lines = _downloaded(batches.results(batch, timeout=_BATCH_CALL.timeout))
+                return {line.custom_id: _batched(line.result) for line in lines}
         except UnknownModel:  # a 404: the batch has expired, or belongs to another key
             return {}
 
@@ -155,6 +156,13 @@ def _reply(message: Message, request: Request, share_of_price: float = 1.0) -> R
     usage = Usage(*tokens, share_of_price * dollars(request.model or message.model, *tokens))
     check_stop_reason(message.stop_reason, request, usage)
     return Reply("".join(block.text for block in message.content if block.type == "text"), usage)
+
+
+def _downloaded(lines: Iterable[MessageBatchIndividualResponse]) -> list[MessageBatchIndividualResponse]:
+    try:
+        return list(lines)
+    except Exception as error:  # the SDK lets its HTTP library's own errors out of a stream
+        raise Unreachable(f"The download of a Message Batch broke off ({quoted(str(error))}).") from None
 
 
 def _batched(result: MessageBatchResult) -> Reply | ModelError:

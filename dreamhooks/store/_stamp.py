@@ -10,7 +10,9 @@ from dreamhooks.core._settings import Settings
 
 def has_consent(settings: Settings) -> bool:
     """The setting, where the user wrote one, outranks the plugin's option."""
-    if "consent" in settings.chosen or {"consent", ""} & settings.problems.keys():
+    if {"consent", ""} & settings.problems.keys():
+        return False  # what cannot be read may have been meant as a no
+    if "consent" in settings.chosen:
         return bool(settings["consent"])
     return os.environ.get("CLAUDE_PLUGIN_OPTION_CONSENT", "").lower() in ("true", "1")
 

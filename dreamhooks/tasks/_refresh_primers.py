@@ -1,5 +1,6 @@
 """Answers each primer from the current code, and again when the code that it cites has changed."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
@@ -134,8 +135,8 @@ def _answered(primer: Memory, answer: PrimerAnswer, reading: Reading, view: View
         evidence=unique_evidence((*spoken, *evidence)),
     )
     # A file that only exists after a build or at run time is real enough if the code names it.
-    shown = reading.shown.render()
-    missing = [path for path in missing_paths(answer.answer, reading) if path.lstrip("*") not in shown]
+    shown = "\n".join(line for lines in reading.shown.code.values() for line in lines.values())
+    missing = [path for path in missing_paths(answer.answer, reading) if not _is_spelt(path, shown)]
     objection = f"it names {missing[0]}, which does not exist" if missing else ""
     return Change(
         "refreshed" if earlier else "answered",
@@ -144,6 +145,11 @@ def _answered(primer: Memory, answer: PrimerAnswer, reading: Reading, view: View
         objection=objection if anchors else "it cites no line of code",
         subject=shorten(question, MAX_QUESTION_CHARS),
     )
+
+
+def _is_spelt(path: str, code: str) -> bool:
+    start = "" if path.startswith("*") else r"(?<![\w-])"
+    return bool(re.search(rf"{start}{re.escape(path.lstrip('*'))}(?![\w-])", code))
 
 
 def _find_line(shown: dict[int, str], quote: str) -> tuple[int, str]:

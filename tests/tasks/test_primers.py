@@ -155,6 +155,28 @@ def test_a_bad_answer_changes_nothing_and_is_tried_again(repo, promoted, bad):
     assert stored_memories(repo)
 
 
+@pytest.mark.parametrize(
+    ("path", "is_accepted"),
+    [("dist/upload.js", True), ("state/failed.json", True), ("dist/retry.js", False), ("ailed.json", False)],
+)
+def test_a_file_that_is_not_checked_in_may_be_named_only_if_the_shown_code_spells_it(
+    repo, promoted, path, is_accepted
+):
+    made = 'BUNDLE, FAILED_UPLOADS = "dist/upload.js", "state/failed.json"\n'
+    write(repo, {"src/upload.py": CODE.replace("\n\n\n", f"\n\n\n{made}\n\n")})
+    (material,) = refresh(repo, answer(answer=f"`src/upload.py` tries 3 times, and uses `{path}`."))
+
+    assert made.strip() in material
+    assert bool(stored_memories(repo)) == is_accepted
+
+
+def test_asking_for_an_invented_file_does_not_make_it_real(repo, promoted):
+    replies = iter([NO_ANSWER | {"read": ["dist/retry.js"]}, answer(answer="See `dist/retry.js`.")])
+
+    assert "dist/retry.js" in refresh(repo, lambda material: next(replies))[1]
+    assert not stored_memories(repo)
+
+
 def test_only_a_change_to_the_cited_code_is_answered_again(repo, answered):
     write(repo, {"src/upload.py": "import os\n\n" + CODE.replace("lower", "upper")})
     assert not refresh(repo, answer())
