@@ -54,9 +54,7 @@ class BatchWorker:
         seconds = batch_seconds(self._deadline - time.monotonic(), batches_left)
         asker = Asker(backend, self.meter(), models + settings["fallback_models"], time.monotonic() + seconds)
         if self.desk:
-            asker.intercept = Counter(
-                self.desk, batch[0].lane, settings["batches"] and batch[0].can_wait
-            ).intercept
+            asker.intercept = Counter(self.desk, settings["batches"] and batch[0].can_wait).intercept
         outcome = self._work(batch, asker)
         outcome.dropped, outcome.error = asker.dropped, outcome.error or asker.stopped
         return outcome

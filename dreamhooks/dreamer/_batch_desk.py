@@ -30,7 +30,6 @@ class BatchDesk:
         self.sent = {sent.key: sent for sent in sent_requests(db)}
         self.outgoing: dict[str, tuple[Request, int]] = {}
         self.used: list[str] = []
-        self.served_lanes: set[str] = set()
 
     def collect(self) -> None:
         for batch in {sent.batch for sent in self.sent.values() if sent.answer is None}:
@@ -78,7 +77,6 @@ class Counter:
     """Stands before the back end for one job: it answers from the desk, or defers, or lets the request pass."""
 
     desk: BatchDesk
-    lane: str
     may_defer: bool
     _keys: list[str] = field(default_factory=list)
 
@@ -89,13 +87,10 @@ class Counter:
             if sent.answer is None:
                 raise Deferred
             self.desk.used.append(key)
-            self.desk.served_lanes.add(self.lane)
             return sent.answer or None
         if not self.may_defer or len(self._keys) > 1:  # a repair does not wait another day
             return None
-        # A lane's next request lists what was just learned, which later steps still merge and reword.
-        # Sent now, it would not be recognised when its answer comes, and be paid for again.
-        if key not in self.desk.outgoing and self.lane not in self.desk.served_lanes:
+        if key not in self.desk.outgoing:
             self.desk.outgoing[key] = (request, self.desk.meter.reserve(tokens, dollars * DISCOUNT))
         raise Deferred
 
