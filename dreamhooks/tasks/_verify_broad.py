@@ -22,7 +22,7 @@ def plan(view: View) -> Iterator[Job]:
         if check.memory.created_at <= opened_at and _key(cycle, check) not in checker.finished
     ]
     is_drained = {_key(cycle, check) for check in left} <= set_aside_keys(view.db, TASK.name)
-    has_rested = view.now - float(state.get("worked", 0)) >= REST_SECONDS
+    has_rested = abs(view.now - float(state.get("worked", 0))) >= REST_SECONDS  # the clock may jump back
     if is_drained and (has_rested or view.options.force):
         cycle, opened_at, left = cycle + 1, view.now, pool
     progress = {"cycle": str(cycle), "opened": repr(opened_at), "worked": repr(view.now)}

@@ -52,8 +52,7 @@ def in_child(act, prepare=lambda: None):
 def _observe(act, prepare):
     printed = io.BytesIO()
     sys.stdout = sys.stderr = io.TextIOWrapper(printed, "utf-8", write_through=True)
-    # The disk may not take the log. Search notes there that it had to do without its index, which is no bug.
-    _bug_log.append_file = lambda _, trace: b" search index\n" in trace or printed.write(trace)
+    _bug_log.append_file = lambda _, trace: printed.write(trace)  # the disk may not take the log
     try:
         disk = prepare()
         code = act()
