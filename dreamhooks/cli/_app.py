@@ -19,13 +19,22 @@ INTERRUPTED_EXIT_CODE = 130
 
 
 def main() -> None:
-    sys.exit(execute(sys.argv[1:]))
+    code = execute(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:  # as after `| head`; Python would complain of it on its way out
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(code)
 
 
 def execute(arguments: Sequence[str], name: str = "dreamhooks") -> int:
+    if arguments and arguments[0] == "help":
+        arguments = [*arguments[1:], "--help"]
     try:
         command_line().main(list(arguments), prog_name=name)
     except SystemExit as ending:
+        if isinstance(ending.__context__, BrokenPipeError):
+            return 0  # the reader has seen enough, which typer counts as a failure
         return ending.code if isinstance(ending.code, int) else 0
     except DreamhooksError as error:
         warn(str(error))
@@ -33,7 +42,7 @@ def execute(arguments: Sequence[str], name: str = "dreamhooks") -> int:
     except KeyboardInterrupt:
         return INTERRUPTED_EXIT_CODE
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
     except OSError as error:
         warn(
             f"{error.filename or 'A file'}: {error.strerror or error}. Mend that, or run `dreamhooks doctor`."

@@ -119,7 +119,7 @@ def _show(proposal: Proposal, diff: str, outdated: str) -> None:
         f"Proposal {proposal.number} ({proposal.task}, {change.verb})"
         + (change.reason and f": {change.reason}")
     )
-    guard = _proposed_guard(proposal)
+    guard = proposed_guard(proposal)
     lines = [f" {change.summary}", f"+A guard that {guard.meaning}"] if guard else diff.splitlines()
     for line in lines or [change.summary]:
         _show_diff_line(line)
@@ -133,7 +133,7 @@ def _show(proposal: Proposal, diff: str, outdated: str) -> None:
     show()
 
 
-def _proposed_guard(proposal: Proposal) -> Guard | None:
+def proposed_guard(proposal: Proposal) -> Guard | None:
     """The guard, if the proposal does nothing but put it on a rule."""
     edits = proposal.change.edits
     if len(edits) != 1 or proposal.change.files or proposal.change.verb != "guarded":

@@ -9,8 +9,12 @@ import typer
 from dreamhooks.cli._invocation import current_project
 from dreamhooks.cli._output import AsJson, show, show_json, show_rows
 from dreamhooks.core._errors import spell
+from dreamhooks.core._project import Project
+from dreamhooks.core._wording import counted
+from dreamhooks.store._agent_dir import shared_memories
 
 commands = typer.Typer()
+_MOST_PROBLEMS = 10
 
 
 @commands.command()
@@ -31,13 +35,17 @@ def doctor(
 
     project = current_project()
     if relink or launcher:
-        done = _relinking.relink(project, _relinking.earlier_home(relink)) if relink else _make_launcher()
+        done = (
+            _relinking.relink(project, _relinking.earlier_home(project, relink))
+            if relink
+            else _make_launcher()
+        )
         if not as_json:
             show(done)
             return
-    findings = [
-        each._replace(detail=spell(each.detail)) for each in _checkup.check_everything(project, repair)
-    ]
+    findings = _checkup.check_everything(project, repair)
+    findings += [_checkup.Finding("warn", "shared", problem) for problem in _shared_problems(project)]
+    findings = [each._replace(detail=spell(each.detail)) for each in findings]
     is_well = all(finding.state != "fail" for finding in findings)
     if as_json:
         show_json({"ok": is_well, "checks": [finding._asdict() for finding in findings]})
@@ -45,6 +53,12 @@ def doctor(
         show_rows(findings)
     if not is_well:
         raise typer.Exit(1)
+
+
+def _shared_problems(project: Project) -> list[str]:
+    problems = shared_memories(project).problems
+    rest = len(problems) - _MOST_PROBLEMS
+    return problems if rest <= 0 else [*problems[:_MOST_PROBLEMS], f"And {counted(rest, 'more problem')}."]
 
 
 def _make_launcher() -> str:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _MOST_WEEKS, _MOST_LESSONS, _TEXT_CHARS = 12, 15, 100
-_VERDICTS = {
+VERDICTS = {
     "too few": "That is too few to compare.",
     "no clear change": "Chance could explain the difference.",
     "fewer": "That is fewer than chance would explain.",
@@ -52,7 +52,7 @@ def _corrections(measured: "Impact") -> None:
     if trend["since"]:
         show(
             f"  Before the first delivery on {trend['since'][:10]}: {_rate(trend['before'])}. "
-            f"Since: {_rate(trend['after'])}. {_VERDICTS[trend['verdict']]}"
+            f"Since: {_rate(trend['after'])}. {VERDICTS[trend['verdict']]}"
         )
     else:
         show("  Nothing has been delivered yet, so these are your starting figures.")

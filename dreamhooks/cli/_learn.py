@@ -60,22 +60,20 @@ def dream(
     as_json: AsJson = False,
 ) -> None:
     """Learn from this project's sessions, then check and tidy what is known."""
-    from dreamhooks.dreamer._request import RunRequest
     from dreamhooks.sources._sweep import transcripts_at
-    from dreamhooks.tasks._task import Options, all_tasks
+    from dreamhooks.tasks._task import Options
 
-    request = RunRequest(
-        "dream",
-        [task for task in all_tasks() if task.in_dream],
-        backend,
-        Options(force, _instant(since) if since is not None else 0.0, session),
-        None if transcripts is None else transcripts_at(transcripts),
-        include_headless,
-        limit,
-        backlog,
-        dry_run,
-        retry,
-        detached,
+    request = replace(
+        request_for(None),
+        backend=backend,
+        options=Options(force, _instant(since) if since is not None else 0.0, session),
+        transcripts=None if transcripts is None else transcripts_at(transcripts),
+        include_headless=include_headless,
+        limit=limit,
+        backlog=backlog,
+        dry_run=dry_run,
+        retry=retry,
+        detached=detached,
     )
     if not backlog or wait or detached or dry_run:
         _perform(request, as_json)
@@ -111,12 +109,25 @@ def run(
         _run_due(backend, dry_run, everywhere, as_json)
         return
     from dreamhooks.dreamer._request import RunRequest
-    from dreamhooks.tasks._task import Options, find_task, named_tasks
+    from dreamhooks.tasks._task import Options, named_tasks
 
     settings = load_settings(current_project())
-    tasks = [find_task(task)] if task else [each for each in named_tasks() if each.schedule_in(settings)]
-    trigger = f"run {tasks[0].name}" if task else "run"
-    _perform(RunRequest(trigger, tasks, backend, Options(force), dry_run=dry_run, retry=retry), as_json)
+    if task:
+        request = request_for(task)
+    else:
+        request = RunRequest("run", [each for each in named_tasks() if each.schedule_in(settings)])
+    _perform(replace(request, backend=backend, options=Options(force), dry_run=dry_run, retry=retry), as_json)
+
+
+def request_for(task_name: str | None) -> "RunRequest":
+    """One task, or without a name a whole dream."""
+    from dreamhooks.dreamer._request import RunRequest
+    from dreamhooks.tasks._task import all_tasks, find_task
+
+    if not task_name:
+        return RunRequest("dream", [task for task in all_tasks() if task.in_dream])
+    task = find_task(task_name)
+    return RunRequest(f"run {task.name}", [task])
 
 
 def _run_due(backend: str, dry_run: bool, everywhere: bool, as_json: bool) -> None:

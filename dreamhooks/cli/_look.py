@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from dreamhooks.cli._invocation import current_project
-from dreamhooks.cli._output import FREE_TEXT, AsJson, say, show, show_json, show_rows, warn
+from dreamhooks.cli._output import FREE_TEXT, AsJson, say, show, show_json, show_prose, show_rows, warn
 from dreamhooks.cli._shapes import memory_json
 from dreamhooks.core._errors import UsageError
 from dreamhooks.core._memory import Kind, Memory, Status
@@ -116,7 +116,7 @@ def search(
     for entry, excerpt in record:
         show(f"\n{entry.key}  {entry.label}")
         for line in excerpt.split("\n"):
-            show(f"  {line}")
+            show_prose(f"  {line}")
 
 
 def _show_memories(checked: list[tuple[Memory, str]], as_json: bool, when_empty: str) -> None:

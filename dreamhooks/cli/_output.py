@@ -4,10 +4,9 @@ import json
 import re
 import shutil
 import sys
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
@@ -21,6 +20,9 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 FREE_TEXT = {"ignore_unknown_options": True}
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+# A command of ours stays on one line, so that it can be copied.
+_WORD = re.compile(r"(?:`(?:\S*dreamhooks|/dream|/ctx-dream) [^`]*`|\S)+")
+_NARROWEST_COLUMN = 24
 
 
 def printable(text: str) -> str:
@@ -33,11 +35,16 @@ def show(text: str = "") -> None:
 
 def say(message: str) -> None:
     """For our own messages, whose commands are spelled for the place where they are read."""
-    show(spell(message))
+    show_prose(spell(message))
+
+
+def show_prose(text: str) -> None:
+    """In a terminal, its lines break between words."""
+    show(_for_screen(text, sys.stdout))
 
 
 def warn(message: str) -> None:
-    print(printable(spell(message)), file=sys.stderr)
+    print(printable(_for_screen(spell(message), sys.stderr)), file=sys.stderr)
 
 
 def show_json(value: object) -> None:
@@ -51,11 +58,35 @@ def show_rows(rows: Iterable[Sequence[object]], indent: str = "") -> None:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for *cells, last in table:
         lead = indent + "".join(cell.ljust(width + 2) for cell, width in zip(cells, widths, strict=False))
-        if sys.stdout.isatty():
-            room = max(24, shutil.get_terminal_size().columns - len(lead))
-            lines = textwrap.wrap(last, room, break_long_words=False, break_on_hyphens=False)
-            last = f"\n{' ' * len(lead)}".join(lines)
-        show((lead + last).rstrip())
+        room = shutil.get_terminal_size().columns - len(lead)
+        if not sys.stdout.isatty() or len(last) <= room:
+            show((lead + last).rstrip())
+        elif room >= _NARROWEST_COLUMN:
+            show(lead + f"\n{' ' * len(lead)}".join(_wrapped(last, room)))
+        else:
+            show_prose(f"{lead.rstrip()}\n{indent}    {last}")
+
+
+def _for_screen(text: str, stream: TextIO) -> str:
+    if not stream.isatty():
+        return text
+    columns = shutil.get_terminal_size().columns
+    lines = []
+    for line in text.split("\n"):
+        indent = " " * (len(line) - len(line.lstrip(" ")))
+        parts = [line.lstrip(" ")] if len(line) <= columns else _wrapped(line, columns - len(indent))
+        lines += [indent + part for part in parts]
+    return "\n".join(lines)
+
+
+def _wrapped(text: str, room: int) -> list[str]:
+    lines: list[str] = []
+    for word in _WORD.findall(text):
+        if lines and len(lines[-1]) + len(word) < room:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines
 
 
 @contextmanager

@@ -44,12 +44,14 @@ def reset(
 
 def _erase(is_confirmed: bool, as_json: bool) -> None:
     from dreamhooks.dreamer._erasing import erase_everything
+    from dreamhooks.ui._launching import stop_server
 
     require_person("reset --everything")
     if not is_confirmed and not can_prompt():
         raise UsageError(_WARNING, "To go ahead: `dreamhooks reset --everything --yes`.")
     if not is_confirmed:
         typer.confirm(f"{_WARNING} Go ahead?", abort=True)
+    stop_server()  # or an open page would write to the stores again
     places = erase_everything()
     if as_json:
         show_json({"erased": places})

@@ -19,6 +19,7 @@ from dreamhooks.dreamer._access import describe_payer
 from dreamhooks.dreamer._backlog import Waiting
 from dreamhooks.dreamer._survey import survey
 from dreamhooks.sources._sweep import Places
+from dreamhooks.store._agent_dir import shared_memories
 from dreamhooks.store._conversations import list_windows
 from dreamhooks.store._database import Database
 from dreamhooks.store._ledger import get_run, latest_task_runs, refutations_by_week
@@ -71,6 +72,7 @@ def _facts(db: Database, project: Project, settings: Settings) -> dict[str, Any]
         "backlog": asdict(Waiting.of([window for window in waiting if window.session.backlog])),
         "memories": {"active": 0} | count_by_status(db),
         "vectors": _vectors(project, settings),
+        "shared_problems": shared_memories(project).problems,
         "proposals": count_open_proposals(db),
         "tasks": {name: {"state": task.state, "waiting": task.waiting} for name, task in tasks.items()},
         "last_run": last_run and run_json(last_run),
@@ -99,6 +101,8 @@ def _work_rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     transcripts, windows = facts["transcripts"], facts["windows"]
     yield "Project", facts["project"]
     yield "Memories", ", ".join(f"{count:,} {status}" for status, count in facts["memories"].items())
+    if problems := facts["shared_problems"]:
+        yield "Shared", f"{counted(len(problems), 'problem')} in .agent/: `dreamhooks doctor`"
     if vectors := facts["vectors"]:
         yield "Vectors", f"{vectors['have']:,} of {vectors['of']:,} memories have one"
     if facts["proposals"]:
@@ -144,7 +148,10 @@ def _vanished_rows(folders: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
 
 def _cost_rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     today, project, budget = facts["spending"]["today"], facts["spending"]["project"], facts["budget"]
-    yield "Model", f"{facts['backend']}, paid by {facts['payer']}"
+    if facts["backend"] == "none":
+        yield "Model", "none; `dreamhooks doctor` says how to get one"
+    else:
+        yield "Model", f"{facts['backend']}, paid by {facts['payer']}"
     tokens = f"{today['tokens']:,} of {budget['daily_tokens']:,} tokens"
     dollars = f"${today['dollars']:.4f} of ${budget['daily_dollars']:.2f}"
     yield "Today", f"{counted(today['calls'], 'call')}, {tokens}, {dollars} (all projects)"

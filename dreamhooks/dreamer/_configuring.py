@@ -42,7 +42,7 @@ _SCALES = {"k": 1_000, "m": 1_000_000}
 
 def change_setting(key: str, typed: str | None, project: Project | None) -> None:
     """None removes the setting. With a project, only its own table changes."""
-    value = None if typed is None else _validated(key, typed, for_project=project is not None)
+    value = None if typed is None else validated(key, typed, for_project=project is not None)
     path = os.path.realpath(settings_file())
     make_private_dir(data_dir())
     with FileLock(os.path.join(data_dir(), "config.lock"), mode=0o600):
@@ -68,7 +68,7 @@ def projects_with_own(key: str) -> list[str]:
     ]
 
 
-def _validated(key: str, typed: str, *, for_project: bool) -> Any:
+def validated(key: str, typed: str, *, for_project: bool) -> Any:
     wanted = type(find_setting(key).default)
     if key == "api_key_file" and redact(typed) != typed:
         raise UsageError(

@@ -33,13 +33,15 @@ def erase_everything() -> list[str]:
     home = glob.escape(data_dir())
     if installed_timer():
         uninstall_timer()
-    stores = glob.glob(os.path.join(home, "projects", _STORE_FOLDER))
+    stores = os.path.join(home, "projects", _STORE_FOLDER)
+    found = map(find_project, filter(os.path.isdir, map(_root_of, glob.glob(stores))))
+    projects = {project.key: project for project in found}  # a folder that became a repository has two stores
     with ExitStack() as leases:
-        for root in filter(os.path.isdir, map(_root_of, stores)):
-            leases.enter_context(lease(find_project(root), patience=30))  # or a run would write it all again
-        for store in stores:
+        for project in projects.values():
+            leases.enter_context(lease(project, patience=30))  # or a run would write it all again
+        for store in glob.glob(stores):
             shutil.rmtree(store)
-    for path in (found for name in _OUR_NAMES for found in glob.glob(os.path.join(home, name))):
+    for path in (each for name in _OUR_NAMES for each in glob.glob(os.path.join(home, name))):
         remove_file(path)
     remove_file(settings_file())
     launchers_cache = os.path.join(

@@ -1,10 +1,10 @@
-"""Gives a repository that was moved or renamed its store back."""
+"""Gives a repository that was moved, renamed or made from a plain folder its store back."""
 
 import os
 import time
 
 from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._files import remove_file
+from dreamhooks.core._files import read_small, remove_file
 from dreamhooks.core._project import Project
 from dreamhooks.dreamer._lease import lease
 from dreamhooks.store._memories import count_by_status
@@ -17,16 +17,16 @@ def earlier_homes(project: Project) -> list[Origin]:
     """By the first commit; without git, by the folder's name."""
     stranded = stranded_stores()
     commit = first_commit(project) if stranded else ""
-    return [
+    return _before_git(project) + [
         origin
         for origin in stranded
         if origin.first_commit == commit and (commit or os.path.basename(origin.root) == project.name)
     ]
 
 
-def earlier_home(root: str) -> Origin:
+def earlier_home(project: Project, root: str) -> Origin:
     wanted = os.path.realpath(os.path.expanduser(root))
-    stranded = stranded_stores()
+    stranded = _before_git(project) + stranded_stores()
     for origin in stranded:
         if origin.root == wanted:
             return origin
@@ -34,6 +34,13 @@ def earlier_home(root: str) -> Origin:
     raise DreamhooksError(
         f"No store is left over from {wanted}.", f"These are: {known}." if known else "No project has moved."
     )
+
+
+def _before_git(project: Project) -> list[Origin]:
+    """`git init` gives a folder another key, and so an empty store."""
+    plain = Project(project.main_root)
+    is_left = plain.key != project.key and read_small(plain.state_path("origin"))
+    return [Origin(plain.state_path(), plain.root, "")] if is_left else []
 
 
 def has_memories(project: Project) -> bool:

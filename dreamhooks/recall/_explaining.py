@@ -62,7 +62,7 @@ def _prospects(project: Project, memory: Memory) -> list[Prospect]:
         return [Prospect(channel="brief", delivered=False, why=_INACTIVE[memory.status].format(id=memory.id))]
     settings = load_settings(project)
     stale = Freshness(project).problem(memory.anchors, memory.text)
-    found = {"brief": _in_brief(project, settings, memory, stale)}
+    found = {"brief": in_brief(project, settings, memory, stale)}
     if memory.kind not in ("note", "primer"):
         found |= _at_the_moment(settings, memory, stale)
     if guard := approved_guard(memory):
@@ -70,7 +70,7 @@ def _prospects(project: Project, memory: Memory) -> list[Prospect]:
     return [Prospect(channel=name, delivered=does, why=why) for name, (does, why) in found.items()]
 
 
-def _in_brief(project: Project, settings: Settings, memory: Memory, stale: str) -> tuple[bool, str]:
+def in_brief(project: Project, settings: Settings, memory: Memory, stale: str) -> tuple[bool, str]:
     draft = load_draft(project, settings)
     brief = Brief(project, settings["brief.max_bytes"]).fill(draft)
     with open_store(project) as db:

@@ -43,16 +43,16 @@ def open_user_store(*, write: bool = False) -> AbstractContextManager[Database]:
 
 
 def spent_today(db: Database) -> Spending:
-    return _spending(db, "day = ?", local_date(now()))
+    return spending_where(db, "day = ?", local_date(now()))
 
 
 def spent_in_project(db: Database, project: Project) -> Spending:
-    return _spending(db, "project = ?", project.key)
+    return spending_where(db, "project = ?", project.key)
 
 
 def spent_in_run(db: Database, project: Project, run: Run) -> Spending:
     """Run numbers start again when a store is replaced, hence the time."""
-    return _spending(db, "project = ? AND run = ? AND at >= ?", project.key, run.id, run.started_at)
+    return spending_where(db, "project = ? AND run = ? AND at >= ?", project.key, run.id, run.started_at)
 
 
 def open_receipt(db: Database, project: Project, run: int, task: str, backend: str, worst: Spending) -> int:
@@ -92,7 +92,7 @@ def known_project_roots(db: Database) -> list[str]:
     return [os.fsdecode(root) for (root,) in db.execute("SELECT root FROM projects ORDER BY key")]
 
 
-def _spending(db: Database, condition: str, *values: object) -> Spending:
+def spending_where(db: Database, condition: str, *values: object) -> Spending:
     calls, tokens, dollars = db.execute(
         f"SELECT count(*), total(input_tokens + output_tokens), total(dollars) FROM receipts WHERE {condition}",
         values,

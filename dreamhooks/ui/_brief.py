@@ -8,7 +8,7 @@ from dreamhooks.core._settings import Settings, load_settings
 from dreamhooks.dreamer._mural import Mural, compose, draw, left_out_cues
 from dreamhooks.recall._brief import Brief
 from dreamhooks.recall._draft import load_draft
-from dreamhooks.recall._explaining import _in_brief
+from dreamhooks.recall._explaining import in_brief
 from dreamhooks.store._schema import open_store
 from dreamhooks.ui._catalogue import Catalogue, Filters
 from dreamhooks.ui._charts import stacked
@@ -59,7 +59,7 @@ def mural() -> Response:
 
 
 def _why_left_out(memory: Memory, settings: Settings, catalogue: Catalogue) -> str:
-    _, why = _in_brief(project(), settings, memory, catalogue.freshness.problem(memory.anchors, memory.text))
+    _, why = in_brief(project(), settings, memory, catalogue.freshness.problem(memory.anchors, memory.text))
     return why.partition("; `dreamhooks pin")[0]  # the page says that once
 
 

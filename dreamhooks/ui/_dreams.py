@@ -3,16 +3,16 @@
 from flask import Blueprint, abort, request, url_for
 from flask.typing import ResponseReturnValue
 
+from dreamhooks.cli._learn import request_for
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._settings import load_settings
 from dreamhooks.dreamer._access import describe_payer
 from dreamhooks.dreamer._report import Report, make_report
-from dreamhooks.dreamer._request import RunRequest
 from dreamhooks.store._ledger import get_run, latest_task_runs, list_runs
 from dreamhooks.store._memories import get_memories
 from dreamhooks.store._schema import open_store
 from dreamhooks.store._undo import undo_run
-from dreamhooks.tasks._task import all_tasks, find_task, named_tasks
+from dreamhooks.tasks._task import named_tasks
 from dreamhooks.ui._jobs import Job
 from dreamhooks.ui._page import changing, dashboard, go_to, paged, project, render, tell
 
@@ -94,11 +94,7 @@ def undo(number: int) -> ResponseReturnValue:
 
 @pages.post("/dreams")
 def start() -> ResponseReturnValue:
-    if name := request.form["task"]:
-        task = find_task(name)
-        wanted = RunRequest(f"run {task.name}", [task])
-    else:
-        wanted = RunRequest("dream", [task for task in all_tasks() if task.in_dream])
+    wanted = request_for(request.form["task"])
     state = dashboard()
     with state.lock:
         if (job := state.jobs.get(project().key)) and job.is_running:

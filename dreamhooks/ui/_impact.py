@@ -4,11 +4,11 @@ from datetime import date, timedelta
 
 from flask import Blueprint
 
-from dreamhooks.cli._impact import _VERDICTS
+from dreamhooks.cli._impact import VERDICTS
 from dreamhooks.core._clock import now
 from dreamhooks.core._settings import load_settings
 from dreamhooks.dreamer._impact import FEWEST_PROMPTS, Week, measure_impact
-from dreamhooks.store._user import Spending, _spending, open_user_store
+from dreamhooks.store._user import Spending, open_user_store, spending_where
 from dreamhooks.ui._charts import Point, columns
 from dreamhooks.ui._page import paged, project, render
 from dreamhooks.ui._wording import dollars
@@ -30,7 +30,7 @@ def listing() -> str:
     return render(
         "impact.html",
         impact=impact,
-        verdict=_VERDICTS[impact["trend"]["verdict"]],
+        verdict=VERDICTS[impact["trend"]["verdict"]],
         corrections=columns(_weeks(impact["weeks"])) if impact["weeks"] else None,
         fewest_prompts=FEWEST_PROMPTS,
         page=paged(impact["lessons"], _PAGE_SIZE),
@@ -63,7 +63,7 @@ def _week(label: str, week: Week | None) -> Point:
 def _spending_by_day() -> dict[date, Spending]:
     days = [date.fromtimestamp(now()) - timedelta(ago) for ago in reversed(range(_DAYS))]
     with open_user_store() as db:
-        return {day: _spending(db, "day = ?", day.isoformat()) for day in days}
+        return {day: spending_where(db, "day = ?", day.isoformat()) for day in days}
 
 
 def _label(day: date) -> str:

@@ -15,8 +15,11 @@ from dreamhooks.cli._invocation import refresh_brief
 from dreamhooks.cli._output import printable
 from dreamhooks.core._project import Project
 from dreamhooks.core._prompting import shorten
+from dreamhooks.store._backups import back_up
 from dreamhooks.store._database import Database
 from dreamhooks.store._ledger import list_runs
+from dreamhooks.store._location import store_path
+from dreamhooks.store._origin import note_origin
 from dreamhooks.store._schema import open_store
 from dreamhooks.ui._state import Dashboard
 
@@ -74,5 +77,7 @@ def changing(command: str, done: str) -> Iterator[Database]:
         known = {run.id for run in list_runs(db, 10)}
         yield db
         ours = [run.id for run in list_runs(db, 5) if run.id not in known and run.trigger == command]
+        back_up(db, store_path(project()))
+    note_origin(project())
     refresh_brief(project())
     tell(done, run=ours[0] if len(ours) == 1 else None)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from flask import Blueprint, abort, request
 from flask.typing import ResponseReturnValue
 
-from dreamhooks.cli._decide import _proposed_guard
+from dreamhooks.cli._decide import proposed_guard
 from dreamhooks.core._change import Citation
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._guard import Guard
@@ -79,7 +79,7 @@ def _apply(number: int, decision: str) -> None:
 
 
 def _case(db: Database, proposal: Proposal) -> Case:
-    change, guard = proposal.change, _proposed_guard(proposal)
+    change, guard = proposal.change, proposed_guard(proposal)
     diff, outdated = diff_of(db, change)
     if guard:
         lines = [Line("same", change.summary), Line("added", f"A guard that {guard.meaning}")]

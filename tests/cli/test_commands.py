@@ -1,11 +1,19 @@
+import os
+import signal
 import sqlite3
+import subprocess
+import sys
+import threading
 from contextlib import closing
 
 import platformdirs
 import pytest
 
+from dreamhooks.cli._output import say, show_rows
 from dreamhooks.core._paths import data_dir, settings_file
 from tests.support.commands import slash, state_path
+from tests.support.sandbox import LAUNCHER
+from tests.support.transcripts import Session
 
 
 def test_remember_tells_rules_from_facts_and_search_takes_any_text(dh):
@@ -157,6 +165,55 @@ def test_a_store_from_a_newer_version_is_refused_untouched(dh):
     assert "newer dreamhooks" in dh("remember", "More.", code=1).err
     dh("doctor", "--repair", code=1)
     assert state_path("store.db").read_bytes() == before
+
+
+@pytest.mark.parametrize("arguments", [["list"], ["config", "--json"]])
+def test_a_reader_that_leaves_early_is_no_failure(repo, arguments):
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([LAUNCHER, *arguments], stdout=writing, stderr=subprocess.PIPE, check=False)
+    os.close(writing)
+
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_a_terminal_gets_whole_words_and_whole_commands_within_its_width(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    say("Several words. " * 4 + "Type `dreamhooks config set consent true` now.")
+    show_rows([("x" * 66, "Several words. " * 9)])
+    out = capsys.readouterr().out
+
+    assert max(map(len, out.splitlines())) <= 80
+    assert "\n`dreamhooks config set consent true` now." in out
+    assert out.split().count("Several") == 13
+
+
+def test_ctrl_c_keeps_finished_work_and_the_next_dream_goes_on(dh, repo, model, api):
+    asked, may_answer = threading.Event(), threading.Event()
+    api.respond = lambda body: (asked.set(), may_answer.wait(60), model.respond(body))[2]
+    model.teach("the till works in cents", "Store prices as integer cents.")
+    Session(repo).user("Always use pnpm in this repo.").agent("Yes.").user("the till works in cents").write()
+
+    with subprocess.Popen(
+        [LAUNCHER, "dream"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # background jobs inherit "ignore"
+    ) as dream:
+        try:
+            assert asked.wait(60)
+            dream.send_signal(signal.SIGINT)
+            out, err = dream.communicate(timeout=30)
+        finally:
+            may_answer.set()
+    assert (dream.returncode, err.strip()) == (130, "")
+    assert "Finished work is kept" in out
+    assert dh.texts() == ["Always use pnpm in this repo."]
+
+    dh("dream")
+    assert "Store prices as integer cents." in dh.texts()
 
 
 def test_the_hooks_folders_are_the_ones_that_platformdirs_names(monkeypatch):

@@ -108,9 +108,44 @@ def test_one_command_erases_everything_of_ours_and_nothing_else(dh, repo, sandbo
     assert not sandbox.cache.exists()
 
 
+def test_a_folder_that_became_a_repository_is_erased_too(dh, sandbox, tmp_path, monkeypatch):
+    (tmp_path / "plain").mkdir()
+    monkeypatch.chdir(tmp_path / "plain")
+    dh.remember(FIRST)
+    subprocess.run(["git", "init", "-q"], check=True)
+    dh.remember(SECOND)
+
+    dh("reset", "--everything", "--yes")
+    assert list(sandbox.state.rglob("*")) == []
+
+
+def test_a_folder_gets_its_memories_back_after_git_init(dh, tmp_path, monkeypatch):
+    (folder := tmp_path / "plain").mkdir()
+    monkeypatch.chdir(folder)
+    dh.remember(FIRST)
+    assert checks(dh)["project"]["state"] == "ok"
+    subprocess.run(["git", "init", "-q"], check=True)
+    assert f"--relink {folder}" in checks(dh)["project"]["detail"]
+
+    dh("doctor", "--relink", ".")
+    assert dh.texts() == [FIRST]
+    assert checks(dh)["project"]["state"] == "ok"
+
+
+def test_a_broken_line_in_the_shared_log_is_named(dh, repo):
+    dh("init")
+    assert "shared" not in checks(dh)
+    (repo / ".agent/episodic/AGENT_LEARNINGS.jsonl").write_text("<<<<<<< HEAD\n")
+
+    assert "line 1 is skipped" in checks(dh)["shared"]["detail"]
+    assert "1 problem in .agent/" in dh("status").out
+
+
 def test_help_lists_every_command_by_purpose_and_its_examples_parse(dh):
     root = command_line()
     assert set(root.commands) <= {name for names in PURPOSES.values() for name in names}
+    assert set(root.commands) <= set(EXAMPLES)
+    assert dh("help", "ui").out == dh("ui", "--help").out
     assert max(map(len, dh("--help").out.splitlines())) <= 80
     assert "/dream --since 24h" in slash("dream --help")
 

@@ -118,6 +118,7 @@ def test_a_setting_is_checked_as_it_is_typed_and_saved(dh, page):
     field = page.get_by_label("verify", exact=True)
     row = page.locator("form").filter(has=field)
 
+    page.get_by_label("dream.sessions", exact=True).fill("7")
     field.fill("0 25 * * *")
     expect(row.get_by_role("status")).to_contain_text("Write five fields")
     expect(row.get_by_role("button", name="Save")).to_be_disabled()
@@ -127,6 +128,8 @@ def test_a_setting_is_checked_as_it_is_typed_and_saved(dh, page):
 
     assert dh.json("config", "get", "tasks.verify.schedule")["value"] == "30 12 * * 1"
     expect(field).to_be_focused()
+    expect(page.get_by_label("dream.sessions", exact=True)).to_have_value("7")
+    assert dh.json("config", "get", "dream.sessions")["value"] == 20
 
     page.keyboard.press("Escape")
     page.keyboard.type("tt")

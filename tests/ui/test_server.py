@@ -10,8 +10,10 @@ from contextlib import closing
 from http.client import HTTPConnection
 from urllib.parse import urlencode, urlsplit
 
+import pytest
+
 from dreamhooks.ui._keys import saved_launch
-from tests.support.commands import slash
+from tests.support.commands import slash, state_path
 from tests.support.sandbox import make_repo
 from tests.support.transcripts import Session
 
@@ -139,6 +141,25 @@ def test_a_killed_or_outdated_server_is_replaced(dh, sandbox):
 
     second = dh.json("ui")["url"]
     assert second != first and Visitor(second).send("GET").status == 200
+
+
+def test_erasing_everything_stops_it_first(dh, sandbox):
+    dh("ui")
+    port = saved_launch().port
+    dh("reset", "--everything", "--yes")
+
+    with pytest.raises(ConnectionError):
+        socket.create_connection(("127.0.0.1", port)).close()
+    assert list(sandbox.state.rglob("*")) == []
+
+
+def test_a_change_on_a_page_is_backed_up_and_follows_a_move(dh, repo, site, monkeypatch):
+    site.post("memories", text="The till closes at six.")
+    assert list(state_path().glob("store.db.backup-*"))
+
+    monkeypatch.chdir(repo.rename(repo.with_name("moved")))
+    dh("doctor", "--repair")
+    assert dh.texts() == ["The till closes at six."]
 
 
 def test_a_taken_port_is_named(dh):

@@ -50,6 +50,28 @@ for (const form of document.querySelectorAll("[data-check]")) {
   });
 }
 
+// Saving one setting loads the page again. What was typed into the others comes along, with the value it was to replace.
+const settings = [...document.querySelectorAll("[data-check]")];
+const drafts = JSON.parse(sessionStorage.getItem("drafts")) ?? {};
+const draftName = (form) => `${form.dataset.check} ${form.elements.key.value}`;
+sessionStorage.removeItem("drafts");
+
+for (const form of settings) {
+  const { value: field, seen } = form.elements;
+  if (draftName(form) in drafts) {
+    [field.value, seen.value] = drafts[draftName(form)];
+    field.dispatchEvent(new Event("input"));
+    form.closest("details")?.setAttribute("open", "");
+  }
+  form.addEventListener("submit", () => {
+    const unsaved = settings
+      .filter((other) => other !== form)
+      .map((other) => [draftName(other), [other.elements.value.value, other.elements.seen.value]])
+      .filter(([, [typed, saved]]) => typed !== saved);
+    sessionStorage.setItem("drafts", JSON.stringify(Object.fromEntries(unsaved)));
+  });
+}
+
 for (const select of document.querySelectorAll("[data-describes]")) {
   const describe = () => {
     document.getElementById(select.dataset.describes).textContent = select.selectedOptions[0].dataset.summary;
