@@ -41,6 +41,7 @@ def provide(name, sandbox, monkeypatch):
         sandbox.add_program("systemctl", 'echo "$@" >>"$HOME/calls"')
     elif name == "launchd":
         monkeypatch.setattr(sys, "platform", "darwin")
+        monkeypatch.setattr("fcntl.F_FULLFSYNC", 51, raising=False)  # macOS's number, which Linux refuses
 
 
 def run_as_cron(line, home):
