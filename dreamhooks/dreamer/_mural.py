@@ -14,7 +14,7 @@ from dreamhooks.recall._draft import load_draft
 from dreamhooks.recall._freshness import Freshness
 from dreamhooks.store._progress import task_state
 from dreamhooks.store._schema import open_store
-from dreamhooks.tasks._cues import CUE_TASK, cue_for, cued_memories, is_prohibition
+from dreamhooks.tasks.memories._cues import CUE_TASK, cue_for, cued_memories, is_prohibition
 
 TILE = 28  # a model pays one token for each square of this many pixels
 SIDE = 39 * TILE  # the largest square that no model scales down

@@ -1,1 +1,1 @@
-"""One module per task. Tasks read and return changes; they never write."""
+"""One module per task; the sub-packages hold their helpers. Tasks read and return changes, and never write."""

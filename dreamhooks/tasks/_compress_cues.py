@@ -8,8 +8,15 @@ from dreamhooks.core._change import Change
 from dreamhooks.core._prompting import fence, one_line
 from dreamhooks.core._redact import redact
 from dreamhooks.models._protocol import Model
-from dreamhooks.tasks._cues import CUE_TASK, MAX_CUE_CHARS, cue_key, cued_memories, flaw_in_cue, plain
 from dreamhooks.tasks._task import Job, Task, View
+from dreamhooks.tasks.memories._cues import (
+    CUE_TASK,
+    MAX_CUE_CHARS,
+    cue_key,
+    cued_memories,
+    flaw_in_cue,
+    plain,
+)
 
 INSTRUCTIONS = f"""\
 You shorten a coding agent's memories to cues. The agent sees a cue on a crowded page, acts on it when it is enough, \

@@ -9,10 +9,10 @@ from dreamhooks.core._clock import utc_date
 from dreamhooks.core._wording import counted
 from dreamhooks.models._protocol import Model
 from dreamhooks.store._progress import finished_keys, task_state
-from dreamhooks.tasks._consolidate_part import Part
-from dreamhooks.tasks._consolidate_prompt import INSTRUCTIONS, Consolidation
-from dreamhooks.tasks._happenings import Happening, Logbook, read_logbook, unread_sessions
 from dreamhooks.tasks._task import Job, Task, View
+from dreamhooks.tasks.consolidation._happenings import Happening, Logbook, read_logbook, unread_sessions
+from dreamhooks.tasks.consolidation._part import Part
+from dreamhooks.tasks.consolidation._prompt import INSTRUCTIONS, Consolidation
 
 NAME = "consolidate"
 FEWEST_RECORDS = 10

@@ -15,10 +15,16 @@ from dreamhooks.models._protocol import BadAnswer, Model, Refused
 from dreamhooks.recall._freshness import Freshness
 from dreamhooks.store._memories import count_by_status
 from dreamhooks.store._progress import finished_keys
-from dreamhooks.tasks._labels import Labelled, match_answers, read_label, tended_memories, with_labels
-from dreamhooks.tasks._neighbours import nearby_memories
-from dreamhooks.tasks._rewording import rewording_flaw, share_kept
 from dreamhooks.tasks._task import Job, Task, View
+from dreamhooks.tasks.memories._labels import (
+    Labelled,
+    match_answers,
+    read_label,
+    tended_memories,
+    with_labels,
+)
+from dreamhooks.tasks.memories._neighbours import nearby_memories
+from dreamhooks.tasks.memories._rewording import rewording_flaw, share_kept
 
 GROUP_SIZE = 12
 _MOST_NEIGHBOURS = 3

@@ -13,8 +13,8 @@ from dreamhooks.models._protocol import Model
 from dreamhooks.recall._vectors import COMPARED, all_texts, model_name, saved_keys, vector_key, vectors_path
 from dreamhooks.store._location import store_path
 from dreamhooks.store._notices import post_notice, withdraw_notice
-from dreamhooks.tasks._neighbours import store_file
 from dreamhooks.tasks._task import Job, Task, View
+from dreamhooks.tasks.memories._neighbours import store_file
 
 MOST_SECONDS = 30
 

@@ -13,9 +13,15 @@ from dreamhooks.sources._windows import render_window
 from dreamhooks.store._conversations import Window, list_windows, turns_before, window_turns
 from dreamhooks.store._database import Database
 from dreamhooks.store._memories import memories_from
-from dreamhooks.tasks import _observations
-from dreamhooks.tasks._lessons import LESSON_FIELDS, Lesson, candidate_from, cite_turn, locate_quote
 from dreamhooks.tasks._task import Job, Task, View
+from dreamhooks.tasks.sessions import _observations
+from dreamhooks.tasks.sessions._candidates import (
+    LESSON_FIELDS,
+    Lesson,
+    candidate_from,
+    cite_turn,
+    locate_quote,
+)
 
 MOST_LESSONS = 6
 _MOST_NOTED = 20

@@ -16,17 +16,17 @@ from dreamhooks.core._prompting import fence
 from dreamhooks.core._text import SavedText, decode, read_bytes
 from dreamhooks.models._protocol import Model
 from dreamhooks.store._progress import task_state
-from dreamhooks.tasks._document import BadEdit, Document
-from dreamhooks.tasks._named_paths import missing_paths
-from dreamhooks.tasks._overview import (
+from dreamhooks.tasks._task import Job, Task, View
+from dreamhooks.tasks.explaining._document import BadEdit, Document
+from dreamhooks.tasks.explaining._named_paths import missing_paths
+from dreamhooks.tasks.explaining._overview import (
     changes_since,
     described_files,
     latest_commit,
     layout,
     show_introductions,
 )
-from dreamhooks.tasks._reading import WISHES, Reading, Wishful
-from dreamhooks.tasks._task import Job, Task, View
+from dreamhooks.tasks.explaining._reading import WISHES, Reading, Wishful
 
 MOST_READINGS = 2
 _ROUND_TOKENS = 8_000

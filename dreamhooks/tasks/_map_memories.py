@@ -13,9 +13,9 @@ from dreamhooks.models._protocol import Model
 from dreamhooks.recall._mentions import read_mentions
 from dreamhooks.sources._code_search import CodeSearch, lines_about
 from dreamhooks.store._progress import finished_keys, task_state
-from dreamhooks.tasks._labels import Labelled, match_answers, tended_memories, with_labels
-from dreamhooks.tasks._lessons import AnchorHint
 from dreamhooks.tasks._task import Job, Task, View
+from dreamhooks.tasks.memories._labels import Labelled, match_answers, tended_memories, with_labels
+from dreamhooks.tasks.sessions._candidates import AnchorHint
 
 _MOST_FILES = 4
 _LINES_PER_FILE = 3

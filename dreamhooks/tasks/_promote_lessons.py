@@ -17,9 +17,9 @@ from dreamhooks.store._agent_lessons import Lesson, lesson_body, new_lesson, spl
 from dreamhooks.store._agent_log import Event, read_log
 from dreamhooks.store._agent_paths import LESSONS, LOG, agent_path, has_agent_dir
 from dreamhooks.store._progress import task_state
-from dreamhooks.tasks._clusters import recurring_clusters
-from dreamhooks.tasks._lessons_file import Update, updated, without_conflict
 from dreamhooks.tasks._task import Job, Task, View
+from dreamhooks.tasks.episodes._clusters import recurring_clusters
+from dreamhooks.tasks.episodes._lessons_file import Update, updated, without_conflict
 
 _NAME = "promote-lessons"
 _MOST_LESSONS = 200

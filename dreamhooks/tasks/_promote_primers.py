@@ -11,8 +11,15 @@ from dreamhooks.core._prompting import fence, one_line, shorten
 from dreamhooks.core._redact import redact
 from dreamhooks.models._protocol import Model
 from dreamhooks.store._memories import select_memories
-from dreamhooks.tasks._questions import Question, find_questions, gather, look_alike, recurs, subject_terms
 from dreamhooks.tasks._task import Job, Task, View
+from dreamhooks.tasks.sessions._questions import (
+    Question,
+    find_questions,
+    gather,
+    look_alike,
+    recurs,
+    subject_terms,
+)
 
 _MOST_ASKED = 12
 _MOST_PRIMERS = 6

@@ -13,12 +13,12 @@ from dreamhooks.core._prompting import fence, one_line, shorten
 from dreamhooks.core._wording import counted
 from dreamhooks.models._protocol import Model
 from dreamhooks.store._progress import task_state
-from dreamhooks.tasks._findings import Finding, independent, saved_findings
-from dreamhooks.tasks._happenings import read_logbook
-from dreamhooks.tasks._note_proposals import Proposer
-from dreamhooks.tasks._renewals import origin, renewals
 from dreamhooks.tasks._task import Job, Task, View
-from dreamhooks.tasks._touched import all_or_touched, touched
+from dreamhooks.tasks.consolidation._findings import Finding, independent, saved_findings
+from dreamhooks.tasks.consolidation._happenings import read_logbook
+from dreamhooks.tasks.consolidation._proposer import Proposer
+from dreamhooks.tasks.consolidation._relevant import all_or_touched, touched
+from dreamhooks.tasks.consolidation._renewals import origin, renewals
 
 NAME = "propose-notes"
 

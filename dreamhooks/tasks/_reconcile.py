@@ -14,8 +14,8 @@ from dreamhooks.sources._written import WrittenEntry
 from dreamhooks.store._conversations import list_windows
 from dreamhooks.store._memories import get_memories, select_memories
 from dreamhooks.store._progress import finished_keys, set_aside_keys
-from dreamhooks.tasks._neighbours import WrittenIndex, judging_order, nearby_memories
 from dreamhooks.tasks._task import Job, Task, View
+from dreamhooks.tasks.memories._neighbours import WrittenIndex, judging_order, nearby_memories
 
 _SHOWN_CHARS = 600
 

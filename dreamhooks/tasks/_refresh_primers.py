@@ -17,11 +17,11 @@ from dreamhooks.models._protocol import Model
 from dreamhooks.recall._anchors import MAX_ANCHORS
 from dreamhooks.recall._checkout import read_source
 from dreamhooks.store._memories import select_memories
-from dreamhooks.tasks._cited_code import surroundings
-from dreamhooks.tasks._named_paths import missing_paths
-from dreamhooks.tasks._overview import layout
-from dreamhooks.tasks._reading import WISHES, Reading, Wishful
 from dreamhooks.tasks._task import Job, Task, View
+from dreamhooks.tasks.explaining._cited_code import surroundings
+from dreamhooks.tasks.explaining._named_paths import missing_paths
+from dreamhooks.tasks.explaining._overview import layout
+from dreamhooks.tasks.explaining._reading import WISHES, Reading, Wishful
 
 MOST_ROUNDS = 3
 _FIRST_TOKENS, _ROUND_TOKENS = 5_000, 5_000

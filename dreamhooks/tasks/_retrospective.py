@@ -14,8 +14,8 @@ from dreamhooks.sources._windows import render_turns
 from dreamhooks.store._conversations import Session, friction_records, list_sessions, session_turns
 from dreamhooks.store._memories import memories_from
 from dreamhooks.store._progress import task_state
-from dreamhooks.tasks._lessons import LESSON_FIELDS, Lesson, candidate_from
 from dreamhooks.tasks._task import Job, Task, View
+from dreamhooks.tasks.sessions._candidates import LESSON_FIELDS, Lesson, candidate_from
 
 _TURNS_BEFORE, _TURNS_AFTER = 3, 4
 _OWN_CHARS, _NEIGHBOUR_CHARS = 2_000, 500

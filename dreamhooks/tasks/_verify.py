@@ -9,10 +9,10 @@ from dreamhooks.core._prompting import fence, one_line
 from dreamhooks.core._tokens import estimate_tokens
 from dreamhooks.models._protocol import Model
 from dreamhooks.sources._excerpts import Excerpts
-from dreamhooks.tasks._checks import Check, Checker
-from dreamhooks.tasks._labels import match_answers, with_labels
 from dreamhooks.tasks._task import Job, Task, View
-from dreamhooks.tasks._verdicts import Ruling, Verdicts
+from dreamhooks.tasks.memories._labels import match_answers, with_labels
+from dreamhooks.tasks.verification._checks import Check, Checker
+from dreamhooks.tasks.verification._verdicts import Ruling, Verdicts
 
 BATCH_SIZE = 5
 MIN_SECONDS = 30

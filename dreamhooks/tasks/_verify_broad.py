@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from dreamhooks.core._clock import DAY
 from dreamhooks.store._progress import set_aside_keys, task_state
-from dreamhooks.tasks._checks import Check, Checker
 from dreamhooks.tasks._task import Job, Task, View
 from dreamhooks.tasks._verify import BATCH_SIZE, MIN_SECONDS, Item, settle_without_model, work
+from dreamhooks.tasks.verification._checks import Check, Checker
 
 # Just under the default schedule's week.
 REST_SECONDS = 6 * DAY

@@ -20,7 +20,7 @@ from dreamhooks.recall._vectors import vector_coverage, vectors_path
 from dreamhooks.store._notices import take_notices
 from dreamhooks.store._schema import open_store
 from dreamhooks.tasks._embed import TASK
-from dreamhooks.tasks._neighbours import nearby_memories
+from dreamhooks.tasks.memories._neighbours import nearby_memories
 from tests.support.dreaming import make_memory, store_memories
 from tests.support.tiny_model import GROUPS, write_tiny_model
 

@@ -12,7 +12,7 @@ from dreamhooks.dreamer._configuring import change_setting
 from dreamhooks.dreamer._mural import left_out_cues
 from dreamhooks.recall._brief import Brief
 from dreamhooks.recall._draft import load_draft
-from dreamhooks.tasks._cues import MAX_CUE_CHARS, flaw_in_cue, mechanical_cue
+from dreamhooks.tasks.memories._cues import MAX_CUE_CHARS, flaw_in_cue, mechanical_cue
 from tests.support.dreaming import ScriptedModel, make_memory, run_task, store_memories
 
 RULE = "When you change the schema, run `make migrate` against port 5433 and never edit `db/schema_v2.sql` by hand."

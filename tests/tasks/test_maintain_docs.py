@@ -6,8 +6,8 @@ from dreamhooks.core._settings import load_settings
 from dreamhooks.dreamer._configuring import change_setting
 from dreamhooks.recall._brief import Brief
 from dreamhooks.recall._draft import load_draft
-from dreamhooks.tasks._named_paths import missing_paths
-from dreamhooks.tasks._reading import Reading
+from dreamhooks.tasks.explaining._named_paths import missing_paths
+from dreamhooks.tasks.explaining._reading import Reading
 from tests.support.checkout import commit, write
 from tests.support.dreaming import ScriptedModel, run_task
 from tests.support.sandbox import git

@@ -12,9 +12,9 @@ from dreamhooks.sources._logbooks import file_records
 from dreamhooks.sources._text import abridge
 from dreamhooks.sources._windows import render_turns
 from dreamhooks.store._conversations import Session, list_sessions, session_turns
-from dreamhooks.tasks._findings import Sighting
-from dreamhooks.tasks._lessons import locate_quote
 from dreamhooks.tasks._task import View
+from dreamhooks.tasks.consolidation._findings import Sighting
+from dreamhooks.tasks.sessions._candidates import locate_quote
 
 # The first run looks back in git, the changelog and the tracker until it has this many records of all kinds.
 # Later runs keep that horizon.

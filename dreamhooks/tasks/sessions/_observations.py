@@ -13,8 +13,8 @@ from dreamhooks.store._conversations import Session
 from dreamhooks.store._profile import OBSERVED, PROFILE_HOME, get_profile_entry, was_erased
 from dreamhooks.store._profile import is_collecting as is_collecting
 from dreamhooks.store._user import open_user_store
-from dreamhooks.tasks._lessons import cite_turn, locate_quote
 from dreamhooks.tasks._task import View
+from dreamhooks.tasks.sessions._candidates import cite_turn, locate_quote
 
 MOST_OBSERVATIONS = 3
 

@@ -13,10 +13,10 @@ from dreamhooks.sources._auto_memory import INDEX
 from dreamhooks.sources._note_edits import NeedsAPerson, NoSuchWords, NoteDraft
 from dreamhooks.sources._written import WrittenEntry, written_entries
 from dreamhooks.store._proposals import list_proposals
-from dreamhooks.tasks._findings import Finding, Sighting, entry_key, independent, is_live_state
-from dreamhooks.tasks._happenings import Logbook
-from dreamhooks.tasks._known_lessons import memories_of, what_is_gone
 from dreamhooks.tasks._task import View
+from dreamhooks.tasks.consolidation._findings import Finding, Sighting, entry_key, independent, is_live_state
+from dreamhooks.tasks.consolidation._happenings import Logbook
+from dreamhooks.tasks.consolidation._known_lessons import memories_of, what_is_gone
 
 _ONE_FACT_CHARS = 400
 _POINTER_CHARS = 240

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from dreamhooks.recall._checkout import is_relative
-from dreamhooks.tasks._reading import Reading
+from dreamhooks.tasks.explaining._reading import Reading
 
 _WORD = re.compile(r"[^\s`\"'()|,;!?│├└─]+")
 _FILE = re.compile(

@@ -7,7 +7,7 @@ from dreamhooks.core._project import Project
 from dreamhooks.core._project_documents import DOCUMENTS
 from dreamhooks.core._prompting import shorten
 from dreamhooks.recall._syntax import is_test
-from dreamhooks.tasks._reading import Reading
+from dreamhooks.tasks.explaining._reading import Reading
 
 _MOST_COMMITS = 60
 _LAYOUT_CHARS, _CHANGES_CHARS = 12_000, 6_000

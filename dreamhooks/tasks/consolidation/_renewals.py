@@ -8,9 +8,9 @@ from dreamhooks.core._change import Change
 from dreamhooks.core._memory import text_key
 from dreamhooks.store._progress import finished_keys, task_state
 from dreamhooks.store._proposals import list_proposals
-from dreamhooks.tasks._findings import Finding, entry_key, saved_findings
-from dreamhooks.tasks._note_proposals import Proposer
 from dreamhooks.tasks._task import Job, View
+from dreamhooks.tasks.consolidation._findings import Finding, entry_key, saved_findings
+from dreamhooks.tasks.consolidation._proposer import Proposer
 
 
 class Renewal(NamedTuple):

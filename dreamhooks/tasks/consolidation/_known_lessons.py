@@ -7,8 +7,8 @@ from dreamhooks.core._quotes import quotes_overlap
 from dreamhooks.core._terms import key_terms
 from dreamhooks.recall._absent_anchors import absent_anchors
 from dreamhooks.store._memories import follow_merges, memories_from, same_text
-from dreamhooks.tasks._findings import Sighting
 from dreamhooks.tasks._task import View
+from dreamhooks.tasks.consolidation._findings import Sighting
 
 
 def memories_of(view: View, text: str, sightings: Sequence[Sighting]) -> list[Memory]:

@@ -9,11 +9,11 @@ from dreamhooks.core._change import Change, Edit, revise
 from dreamhooks.core._memory import Anchor, Evidence, Memory, memory_id, text_key
 from dreamhooks.recall._disputes import dispute_note
 from dreamhooks.sources._excerpts import Excerpts, Proof
-from dreamhooks.tasks._checks import Check, Checker
-from dreamhooks.tasks._labels import Labelled
-from dreamhooks.tasks._lessons import AnchorHint
-from dreamhooks.tasks._rewording import facts_not_shown
 from dreamhooks.tasks._task import View
+from dreamhooks.tasks.memories._labels import Labelled
+from dreamhooks.tasks.memories._rewording import facts_not_shown
+from dreamhooks.tasks.sessions._candidates import AnchorHint
+from dreamhooks.tasks.verification._checks import Check, Checker
 
 _MOST_QUOTES = 4
 

@@ -14,8 +14,8 @@ from dreamhooks.store._progress import finished_keys
 from dreamhooks.store._proposals import list_proposals
 from dreamhooks.store._schema import open_store
 from dreamhooks.store._user import known_project_roots, open_user_store
-from dreamhooks.tasks._labels import tended_memories
 from dreamhooks.tasks._task import View
+from dreamhooks.tasks.memories._labels import tended_memories
 
 MOST_OPEN_OFFERS = 3
 _ECOSYSTEMS = {

@@ -13,11 +13,19 @@ from dreamhooks.core._redact import redact
 from dreamhooks.core._terms import key_terms
 from dreamhooks.sources._dates import line_dates
 from dreamhooks.sources._written import WrittenEntry
-from dreamhooks.tasks._consolidate_prompt import Consolidation, Correction, Merge, NewLesson, Quote
-from dreamhooks.tasks._findings import Finding, Rewording, Sighting, Verb, deciders, entry_key, not_overtaken
-from dreamhooks.tasks._happenings import Happening, Logbook
 from dreamhooks.tasks._task import View
-from dreamhooks.tasks._touched import all_or_touched, touched
+from dreamhooks.tasks.consolidation._findings import (
+    Finding,
+    Rewording,
+    Sighting,
+    Verb,
+    deciders,
+    entry_key,
+    not_overtaken,
+)
+from dreamhooks.tasks.consolidation._happenings import Happening, Logbook
+from dreamhooks.tasks.consolidation._prompt import Consolidation, Correction, Merge, NewLesson, Quote
+from dreamhooks.tasks.consolidation._relevant import all_or_touched, touched
 
 NOTE_CHARS, FIXED_CHARS, DECISION_CHARS, LATER_CHARS = 14_000, 5_000, 8_000, 3_000
 

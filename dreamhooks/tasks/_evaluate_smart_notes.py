@@ -12,9 +12,9 @@ from dreamhooks.models._protocol import Model
 from dreamhooks.recall._note_trigger import Trigger
 from dreamhooks.recall._notes import NOTES_TASK, as_ready, list_notes, recovered_trigger, sighting
 from dreamhooks.store._progress import set_aside_keys
-from dreamhooks.tasks import _note_compiling as compiling
-from dreamhooks.tasks import _note_judging as judging
 from dreamhooks.tasks._task import Job, Task, View
+from dreamhooks.tasks.conditions import _compiling as compiling
+from dreamhooks.tasks.conditions import _judging as judging
 
 _OUTSIDE = " The repository is unlikely to show that; consider a note with a date instead."
 

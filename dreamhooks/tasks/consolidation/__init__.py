@@ -1,0 +1,1 @@
+"""For `consolidate` and `propose-notes`: from records, through findings, to proposals."""

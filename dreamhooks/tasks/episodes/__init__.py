@@ -1,0 +1,1 @@
+"""For `promote-lessons`: from the episode log to LESSONS.md."""

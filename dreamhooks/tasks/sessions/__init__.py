@@ -1,0 +1,1 @@
+"""What tasks draw from stored sessions: lessons, observations and questions."""
