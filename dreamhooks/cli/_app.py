@@ -31,7 +31,7 @@ def execute(arguments: Sequence[str], name: str = "dreamhooks") -> int:
     if arguments and arguments[0] == "help":
         arguments = [*arguments[1:], "--help"]
     try:
-        command_line().main(list(arguments), prog_name=name)
+        command_line(*arguments[:1]).main(list(arguments), prog_name=name)
     except SystemExit as ending:
         if isinstance(ending.__context__, BrokenPipeError):
             return 0  # the reader has seen enough, which typer counts as a failure
@@ -57,8 +57,16 @@ def execute(arguments: Sequence[str], name: str = "dreamhooks") -> int:
     return 0
 
 
-def command_line() -> Any:
-    """Each module of this package adds its commands through a `commands` application."""
+def command_line(wanted: str = "") -> Any:
+    """Each module of this package adds its commands through a `commands` application.
+
+    A module that is named after the wanted command is loaded alone, which saves importing the others.
+    """
+    alone = _assemble(discover("dreamhooks.cli", "commands", only=wanted)) if wanted.isalpha() else None
+    return alone if alone and wanted in alone.commands else _assemble(discover("dreamhooks.cli", "commands"))
+
+
+def _assemble(parts: list[typer.Typer]) -> Any:
     app = typer.Typer(
         help="Learns from your Claude Code sessions, so that the agent stops repeating its mistakes.",
         no_args_is_help=True,
@@ -68,7 +76,7 @@ def command_line() -> Any:
         context_settings={"help_option_names": ["--help", "-h"]},
     )
     app.callback()(_options)
-    for commands in discover("dreamhooks.cli", "commands"):
+    for commands in parts:
         app.add_typer(commands)
     root = typer.main.get_command(app)
     add_examples(root)

@@ -79,10 +79,9 @@ class ByPurpose(TyperGroup):
 
 
 def add_examples(root: Any) -> None:
-    for name, examples in EXAMPLES.items():
-        command = root.commands[name] if name else root
-        lines = (spell(f"`dreamhooks {example}`").strip("`") for example in examples)
-        command.epilog = "\b\nExamples:\n" + "\n".join(f"  {line}" for line in lines)
+    for name, command in {"": root, **root.commands}.items():
+        if lines := [spell(f"`dreamhooks {example}`").strip("`") for example in EXAMPLES.get(name, ())]:
+            command.epilog = "\b\nExamples:\n" + "\n".join(f"  {line}" for line in lines)
 
 
 def _first_sentence(text: str | None) -> str:

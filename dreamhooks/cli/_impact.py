@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from dreamhooks.cli._invocation import current_project
-from dreamhooks.cli._output import AsJson, say, show, show_json, show_rows
+from dreamhooks.cli._output import AsJson, say, show, show_json, show_prose, show_rows
 from dreamhooks.core._prompting import shorten
 from dreamhooks.core._wording import counted
 
@@ -35,7 +35,7 @@ def impact(as_json: AsJson = False) -> None:
     for part in (_corrections, _lessons, _guards, _costs):
         part(measured)
         show()
-    show("\n".join(measured["caveats"]))
+    show_prose("\n".join(measured["caveats"]))
 
 
 def _corrections(measured: "Impact") -> None:
@@ -43,19 +43,19 @@ def _corrections(measured: "Impact") -> None:
     if not weeks:
         say("No prompts have been read yet, so there is nothing to count. `dreamhooks dream` reads them.")
         return
-    show("Corrections per hundred prompts, by week")
+    show_prose("Corrections per hundred prompts, by week")
     show_rows(
         ((w["week"], _rate(w), "too few to mean much" * w["too_few"]) for w in weeks[-_MOST_WEEKS:]), "  "
     )
     if len(weeks) > _MOST_WEEKS:
-        show(f"  --json also has {counted(len(weeks) - _MOST_WEEKS, 'earlier week')}.")
+        show_prose(f"  --json also has {counted(len(weeks) - _MOST_WEEKS, 'earlier week')}.")
     if trend["since"]:
-        show(
+        show_prose(
             f"  Before the first delivery on {trend['since'][:10]}: {_rate(trend['before'])}. "
             f"Since: {_rate(trend['after'])}. {VERDICTS[trend['verdict']]}"
         )
     else:
-        show("  Nothing has been delivered yet, so these are your starting figures.")
+        show_prose("  Nothing has been delivered yet, so these are your starting figures.")
 
 
 def _rate(rate: "Rate") -> str:
@@ -68,7 +68,7 @@ def _rate(rate: "Rate") -> str:
 
 def _lessons(measured: "Impact") -> None:
     lessons = measured["lessons"]
-    show("Times you said each lesson" if lessons else "No lesson has been learned from your words yet.")
+    show_prose("Times you said each lesson" if lessons else "No lesson has been learned from your words yet.")
     rows = [
         (
             each["id"],
@@ -82,11 +82,11 @@ def _lessons(measured: "Impact") -> None:
     if rows:
         show_rows([("id", "before it was learned", "after", "although delivered", "lesson"), *rows], "  ")
     if any(each["too_few"] for each in lessons[:_MOST_LESSONS]):
-        show("  * Too few to tell whether it stopped.")
+        show_prose("  * Too few to tell whether it stopped.")
     if len(lessons) > _MOST_LESSONS:
-        show(f"  --json has all {len(lessons):,}.")
+        show_prose(f"  --json has all {len(lessons):,}.")
     if sunk := measured["sunk"]:
-        show(
+        show_prose(
             f"  {counted(len(sunk), 'lesson')} sank to the end of the brief: {' '.join(sunk[:_MOST_LESSONS])}"
         )
 
@@ -102,7 +102,7 @@ def _guards(measured: "Impact") -> None:
 
 def _costs(measured: "Impact") -> None:
     context, money = measured["context"], measured["money"]
-    show(
+    show_prose(
         f"Context spent: {counted(context['characters'], 'character')} in {counted(context['sessions'], 'session')}"
         + (f", {context['characters_per_session']:,} a session" if context["sessions"] else "")
     )
@@ -113,7 +113,7 @@ def _costs(measured: "Impact") -> None:
         ),
         "  ",
     )
-    show(
+    show_prose(
         f"Money spent: ${money['dollars']:.4f} on {counted(money['calls'], 'model call')} "
         f"({counted(money['tokens'], 'token')})"
     )

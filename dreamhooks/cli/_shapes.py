@@ -1,11 +1,13 @@
 """The JSON objects that commands print. Their keys are a promise: add, but never rename or remove."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dreamhooks.core._clock import rfc3339
 from dreamhooks.core._errors import spell
 from dreamhooks.core._memory import Memory
-from dreamhooks.store._ledger import Entry, Run
+
+if TYPE_CHECKING:
+    from dreamhooks.store._ledger import Entry, Run
 
 
 def memory_json(memory: Memory, stale: str) -> dict[str, Any]:
@@ -44,7 +46,7 @@ def memory_json(memory: Memory, stale: str) -> dict[str, Any]:
     }
 
 
-def run_json(run: Run) -> dict[str, Any]:
+def run_json(run: "Run") -> dict[str, Any]:
     return {
         "run": run.id,
         "trigger": run.trigger,
@@ -55,7 +57,7 @@ def run_json(run: Run) -> dict[str, Any]:
     }
 
 
-def change_json(entry: Entry) -> dict[str, Any]:
+def change_json(entry: "Entry") -> dict[str, Any]:
     change = entry.change
     return {
         "run": entry.run,

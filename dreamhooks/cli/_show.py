@@ -8,11 +8,12 @@ import typer
 
 from dreamhooks.cli._guard_output import guard_json
 from dreamhooks.cli._invocation import current_project
-from dreamhooks.cli._output import AsJson, show, show_json, show_rows, warn
+from dreamhooks.cli._listing import awaited, warn_of
+from dreamhooks.cli._output import AsJson, show_json, show_prose, show_rows
 from dreamhooks.cli._shapes import change_json, memory_json
 from dreamhooks.core._clock import utc_date
 from dreamhooks.core._errors import spell
-from dreamhooks.core._guard import approved_guard, guard_of
+from dreamhooks.core._guard import approved_guard
 from dreamhooks.core._memory import Memory
 from dreamhooks.recall._explaining import Explanation, explain_delivery
 from dreamhooks.recall._freshness import Freshness
@@ -23,7 +24,6 @@ from dreamhooks.store._memories import resolve_memory
 from dreamhooks.store._schema import open_store
 
 commands = typer.Typer()
-_MOST_WARNINGS = 5
 _MOST_DELIVERIES = 3
 
 
@@ -39,8 +39,7 @@ def show_memory(
         history = history_of(db, memory.id)
         if memory.id in shared.source and (marker := marker_of(db, memory)):
             memory = replace(memory, status=marker.status)
-    for problem in shared.problems[:_MOST_WARNINGS]:
-        warn(problem)
+    warn_of(shared.problems)
     stale = Freshness(project).problem(memory.anchors, memory.text)
     delivery = explain_delivery(project, memory)
     for prospect in delivery["channels"]:
@@ -48,21 +47,17 @@ def show_memory(
     if as_json:
         guard = approved_guard(memory)
         more = {
-            "waits_until": _awaited(memory) or None,
+            "waits_until": awaited(memory) or None,
             "guard": guard and guard_json(memory.id, memory.text, guard),
             "delivery": delivery,
             "history": [change_json(entry) for entry in history],
         }
         show_json(memory_json(memory, stale) | more)
         return
-    show(f"{memory.text}\n")
+    show_prose(f"{memory.text}\n")
     rows = [*_memory_rows(memory, stale), *_delivery_rows(delivery)]
     rows += [(f"run {e.run}", f"{e.change.verb}{e.change.reason and ': '}{e.change.reason}") for e in history]
     show_rows(row for row in rows if row[1])
-
-
-def _awaited(memory: Memory) -> str:
-    return "" if guard_of(memory) else memory.condition
 
 
 def _memory_rows(memory: Memory, stale: str) -> Iterator[tuple[str, str]]:
@@ -70,7 +65,7 @@ def _memory_rows(memory: Memory, stale: str) -> Iterator[tuple[str, str]]:
     yield "kind", memory.kind + (f" ({memory.topic})" if memory.topic else "")
     yield "status", memory.status + (f", see {memory.replaced_by}" if memory.replaced_by else "")
     yield "trust", memory.trust + (", pinned" if memory.pinned else "")
-    yield "waiting until", _awaited(memory)
+    yield "waiting until", awaited(memory)
     yield "stale", stale and spell(f"{stale}; `dreamhooks run verify` checks it")
     yield "written in", memory.home
     yield from (("anchor", " ".join(anchor)) for anchor in memory.anchors)

@@ -5,9 +5,11 @@ import os
 from typing import Any
 
 
-def discover(package: str, attribute: str) -> list[Any]:
-    """That attribute of every module in the package that has it."""
+def discover(package: str, attribute: str, *, only: str = "") -> list[Any]:
+    """That attribute of every module in the package that has it, or of `_ONLY.py` alone."""
     (folder,) = importlib.import_module(package).__path__
     names = sorted(name[:-3] for name in os.listdir(folder) if name.endswith(".py") and name[0] == "_")
+    if only:
+        names = [name for name in names if name == f"_{only}"]
     modules = (importlib.import_module(f"{package}.{name}") for name in names if name != "__init__")
     return [getattr(module, attribute) for module in modules if hasattr(module, attribute)]

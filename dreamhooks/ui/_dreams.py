@@ -3,7 +3,7 @@
 from flask import Blueprint, abort, request, url_for
 from flask.typing import ResponseReturnValue
 
-from dreamhooks.cli._learn import request_for
+from dreamhooks.cli._dream import request_for
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._settings import load_settings
 from dreamhooks.dreamer._access import describe_payer

@@ -1,0 +1,44 @@
+"""`search`."""
+
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from dreamhooks.cli._invocation import current_project
+from dreamhooks.cli._listing import MOST_ROWS, listed_json, show_memories, warn_of
+from dreamhooks.cli._output import FREE_TEXT, AsJson, show, show_json, show_prose
+from dreamhooks.recall._searcher import Searcher
+
+commands = typer.Typer()
+_MOST_OF_RECORD = 3  # on a screen
+_SETUP_SECONDS = 480  # the first search by meaning downloads its packages and its model
+
+
+@commands.command(context_settings=FREE_TEXT)
+def search(
+    query: Annotated[list[str], typer.Argument(help="Any text.")],
+    limit: Annotated[int, typer.Option(min=1, max=MOST_ROWS, metavar="N", help="The most results.")] = 10,
+    as_json: AsJson = False,
+) -> None:
+    """Find memories, then past conversations, commits and decisions, best match first."""
+    from dreamhooks.recall._record_search import search_record
+
+    with closing(Searcher(current_project(), patience=_SETUP_SECONDS)) as searcher:
+        hits = searcher.search(" ".join(query), limit)
+        warn_of(searcher.problems)
+    checked = [(hit.memory, hit.stale) for hit in hits]
+    record = search_record(
+        current_project(), " ".join(query), limit if as_json else min(limit, _MOST_OF_RECORD)
+    )
+    if as_json:
+        show_json(
+            {"memories": [listed_json(*pair) for pair in checked], "record": [f.as_json() for f in record]}
+        )
+        return
+    if checked or not record:
+        show_memories(checked, as_json, "Nothing matches. `dreamhooks list` shows everything.")
+    for entry, excerpt in record:
+        show(f"\n{entry.key}  {entry.label}")
+        for line in excerpt.split("\n"):
+            show_prose(f"  {line}")
