@@ -21,7 +21,7 @@ from dreamhooks.core._tokens import estimate_tokens
 from dreamhooks.dreamer._access import ModelAccess
 from dreamhooks.dreamer._run import RunRequest, run_tasks
 from dreamhooks.models._protocol import Refused, Reply, Usage
-from dreamhooks.recall._freshness import Freshness
+from dreamhooks.recall.freshness._freshness import Freshness
 from dreamhooks.store._ledger import start_run
 from dreamhooks.store._memories import get_memory
 from dreamhooks.store._schema import open_store

@@ -29,8 +29,8 @@ from _verifying import git, report_tokens
 
 from dreamhooks.core._memory import Anchor
 from dreamhooks.core._project import Project, find_project
-from dreamhooks.recall._anchors import AnchorFinder
-from dreamhooks.recall._freshness import Freshness
+from dreamhooks.recall.anchors._finder import AnchorFinder
+from dreamhooks.recall.freshness._freshness import Freshness
 
 DEFINED = object()
 FILE_WORDINGS = ("The code for this is in {path}.", "Start reading at `{path}`")

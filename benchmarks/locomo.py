@@ -23,7 +23,7 @@ from unittest import mock
 from dreamhooks.core._clock import rfc3339
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import load_settings
-from dreamhooks.recall._searcher import Searcher
+from dreamhooks.recall.search._searcher import Searcher
 from dreamhooks.store._agent_log import Event, event_line, new_event_id
 from dreamhooks.store._agent_paths import LOG
 

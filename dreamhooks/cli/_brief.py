@@ -8,8 +8,8 @@ from dreamhooks.cli._invocation import current_project
 from dreamhooks.cli._output import AsJson, show, show_json, warn
 from dreamhooks.core._errors import UsageError
 from dreamhooks.core._settings import load_settings
-from dreamhooks.recall._brief import Brief
-from dreamhooks.recall._draft import load_draft
+from dreamhooks.recall.brief._brief import Brief
+from dreamhooks.recall.brief._draft import load_draft
 
 commands = typer.Typer()
 

@@ -25,7 +25,7 @@ def remember(
     as_json: AsJson = False,
 ) -> None:
     """Store a fact, or a rule when the text is an instruction."""
-    from dreamhooks.recall import _editing
+    from dreamhooks.recall.editing import _editing
 
     with changing_store() as db:
         memory = _editing.remember(db, current_project(), " ".join(text), by_user=is_person(), kind=kind)
@@ -42,7 +42,7 @@ def edit(
     id: Annotated[str, typer.Argument(help="An id, or its start.")], text: Text, as_json: AsJson = False
 ) -> None:
     """Reword a memory. It counts as yours from then on."""
-    from dreamhooks.recall import _editing
+    from dreamhooks.recall.editing import _editing
 
     require_person("edit", id, *text)
     with changing_store() as db:
@@ -61,7 +61,7 @@ def pin(
     ids: Ids, off: Annotated[bool, typer.Option("--off", help="Unpin.")] = False, as_json: AsJson = False
 ) -> None:
     """Put memories first in the brief, and keep every task from changing them."""
-    from dreamhooks.recall import _editing
+    from dreamhooks.recall.editing import _editing
 
     require_person("pin", *ids, *["--off"][:off])
     with changing_store() as db:
@@ -73,8 +73,8 @@ def pin(
 @commands.command()
 def forget(ids: Ids, as_json: AsJson = False) -> None:
     """Stop delivering memories and never learn them again, or erase a session or an entry of the record."""
-    from dreamhooks.recall import _editing
-    from dreamhooks.recall._record_forgetting import erase, find_erasure, memories_resting_on
+    from dreamhooks.recall.editing import _editing
+    from dreamhooks.recall.editing._record_forgetting import erase, find_erasure, memories_resting_on
 
     with changing_store() as db:
         found = {each: find_erasure(db, each) for each in ids}
@@ -103,7 +103,7 @@ def forget(ids: Ids, as_json: AsJson = False) -> None:
 @commands.command()
 def restore(ids: Ids, as_json: AsJson = False) -> None:
     """Bring back memories that were forgotten, archived, merged or replaced."""
-    from dreamhooks.recall import _editing
+    from dreamhooks.recall.editing import _editing
 
     require_person("restore", *ids)
     with changing_store() as db:
@@ -113,7 +113,7 @@ def restore(ids: Ids, as_json: AsJson = False) -> None:
 
 
 def _named(db: Database, ids: list[str]) -> list[Memory]:
-    from dreamhooks.recall._sharing import find_memory
+    from dreamhooks.recall.editing._sharing import find_memory
 
     return [find_memory(db, current_project(), each) for each in ids]
 

@@ -28,7 +28,7 @@ def review(
     as_json: AsJson = False,
 ) -> None:
     """Show the open proposals as diffs. In a terminal, decide them one by one."""
-    from dreamhooks.recall._diffs import diff_of
+    from dreamhooks.recall.editing._diffs import diff_of
 
     with open_store(current_project()) as db:
         proposals = [(proposal, diff_of(db, proposal.change)) for proposal in list_proposals(db)]
@@ -56,8 +56,8 @@ def apply(
     as_json: AsJson = False,
 ) -> None:
     """Approve proposals."""
-    from dreamhooks.recall._editing import apply_proposals
-    from dreamhooks.recall._guard_editing import choose_mode
+    from dreamhooks.recall.editing._editing import apply_proposals
+    from dreamhooks.recall.guards._editing import choose_mode
     from dreamhooks.store._writer import writing
 
     require_person("apply", *numbers, *([] if ask is None else ["--ask" if ask else "--deny"]))
@@ -80,7 +80,7 @@ def apply(
 @commands.command()
 def reject(numbers: Numbers, as_json: AsJson = False) -> None:
     """Turn proposals down. They are not made again."""
-    from dreamhooks.recall._editing import reject_proposals
+    from dreamhooks.recall.editing._editing import reject_proposals
 
     require_person("reject", *numbers)
     chosen = _numbers(numbers)
@@ -93,7 +93,7 @@ def reject(numbers: Numbers, as_json: AsJson = False) -> None:
 
 
 def _walk(numbers: list[int]) -> None:
-    from dreamhooks.recall._diffs import diff_of
+    from dreamhooks.recall.editing._diffs import diff_of
 
     for number in numbers:
         with open_store(current_project()) as db:

@@ -49,8 +49,8 @@ def share(
     as_json: AsJson = False,
 ) -> None:
     """Move memories into files of their own in .agent/, without their quotes."""
-    from dreamhooks.recall import _editing
-    from dreamhooks.recall._sharing import find_memory
+    from dreamhooks.recall.editing import _editing
+    from dreamhooks.recall.editing._sharing import find_memory
 
     require_person("share", *ids)
     project = current_project()

@@ -17,7 +17,7 @@ from dreamhooks.core._guard import MAX_PATTERNS, Guard, command_pattern, guard_o
 from dreamhooks.core._guard_match import MAX_COMMAND_CHARS, ToolCall
 from dreamhooks.core._memory import Memory
 from dreamhooks.core._settings import load_settings
-from dreamhooks.recall._guards import list_guards, reason_for
+from dreamhooks.recall.guards._listing import list_guards, reason_for
 from dreamhooks.store._database import Database
 from dreamhooks.store._memories import get_memory
 from dreamhooks.store._schema import open_store
@@ -79,8 +79,8 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Add a guard, and show what it would have stopped in your past sessions."""
-    from dreamhooks.recall._editing import storable
-    from dreamhooks.recall._guard_editing import add_guard
+    from dreamhooks.recall.editing._editing import storable
+    from dreamhooks.recall.guards._editing import add_guard
 
     rule, project = " ".join(text or ()), current_project()
     if not dry_run:
@@ -197,7 +197,7 @@ def _test_call(typed: str, guards: list[tuple[Memory, Guard]], as_json: bool) ->
 
 
 def _switch(action: str, ids: list[str], as_json: bool) -> None:
-    from dreamhooks.recall._guard_editing import set_guards
+    from dreamhooks.recall.guards._editing import set_guards
 
     require_person("guard", action, *ids)
     with changing_store() as db:

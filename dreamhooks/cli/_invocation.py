@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from dreamhooks.core._errors import DreamhooksError, spell
 from dreamhooks.core._project import Project, find_project
 from dreamhooks.core._settings import Settings, load_settings
-from dreamhooks.recall._draft import load_draft
+from dreamhooks.recall.brief._draft import load_draft
 from dreamhooks.store._backups import back_up
 from dreamhooks.store._database import Database
 from dreamhooks.store._location import store_path

@@ -8,7 +8,7 @@ from dreamhooks.cli._invocation import current_project
 from dreamhooks.cli._listing import MOST_ROWS, show_memories, warn_of
 from dreamhooks.cli._output import AsJson
 from dreamhooks.core._memory import Kind, Memory, Status
-from dreamhooks.recall._freshness import Freshness
+from dreamhooks.recall.freshness._freshness import Freshness
 from dreamhooks.store._agent_dir import not_overruled, shared_memories
 from dreamhooks.store._memories import select_memories
 from dreamhooks.store._schema import open_store

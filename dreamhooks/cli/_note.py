@@ -11,7 +11,7 @@ from dreamhooks.cli._invocation import changing_store, current_project, is_perso
 from dreamhooks.cli._output import FREE_TEXT, AsJson, say, show, show_json, show_rows
 from dreamhooks.core._clock import now, rfc3339
 from dreamhooks.core._errors import UsageError, spell
-from dreamhooks.recall._notes import Note, add_note, get_note, list_notes, shown_because
+from dreamhooks.recall.notes._notes import Note, add_note, get_note, list_notes, shown_because
 from dreamhooks.store._memories import resolve_memory
 from dreamhooks.store._schema import open_store
 
@@ -75,7 +75,7 @@ def _list(as_json: bool) -> None:
 
 
 def _dismiss(ids: list[str], as_json: bool) -> None:
-    from dreamhooks.recall._editing import forget
+    from dreamhooks.recall.editing._editing import forget
 
     with changing_store() as db:
         notes = [resolve_memory(db, each) for each in ids]

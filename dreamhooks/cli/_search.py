@@ -8,7 +8,7 @@ import typer
 from dreamhooks.cli._invocation import current_project
 from dreamhooks.cli._listing import MOST_ROWS, listed_json, show_memories, warn_of
 from dreamhooks.cli._output import FREE_TEXT, AsJson, show, show_json, show_prose
-from dreamhooks.recall._searcher import Searcher
+from dreamhooks.recall.search._searcher import Searcher
 
 commands = typer.Typer()
 _MOST_OF_RECORD = 3  # on a screen
@@ -22,7 +22,7 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Find memories, then past conversations, commits and decisions, best match first."""
-    from dreamhooks.recall._record_search import search_record
+    from dreamhooks.recall.search._record_search import search_record
 
     with closing(Searcher(current_project(), patience=_SETUP_SECONDS)) as searcher:
         hits = searcher.search(" ".join(query), limit)

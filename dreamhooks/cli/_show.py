@@ -15,9 +15,9 @@ from dreamhooks.core._clock import utc_date
 from dreamhooks.core._errors import spell
 from dreamhooks.core._guard import approved_guard
 from dreamhooks.core._memory import Memory
-from dreamhooks.recall._explaining import Explanation, explain_delivery
-from dreamhooks.recall._freshness import Freshness
-from dreamhooks.recall._sharing import marker_of
+from dreamhooks.recall.editing._sharing import marker_of
+from dreamhooks.recall.freshness._freshness import Freshness
+from dreamhooks.recall.session._explaining import Explanation, explain_delivery
 from dreamhooks.store._agent_dir import shared_memories
 from dreamhooks.store._ledger import history_of
 from dreamhooks.store._memories import resolve_memory

@@ -92,7 +92,7 @@ def _facts(db: Database, project: Project, settings: Settings) -> dict[str, Any]
 def _vectors(project: Project, settings: Settings) -> dict[str, int] | None:
     if not settings["search.semantic"]:
         return None
-    from dreamhooks.recall._vectors import vector_coverage
+    from dreamhooks.recall.search._vectors import vector_coverage
 
     return dict(zip(("have", "of"), vector_coverage(project), strict=True))
 

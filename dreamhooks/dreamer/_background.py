@@ -17,7 +17,7 @@ from dreamhooks.dreamer._run import run_tasks
 from dreamhooks.dreamer._runner import GAVE_WAY
 from dreamhooks.dreamer._schedule import RETRY_SECONDS
 from dreamhooks.events._background import open_background_lock, take_lock
-from dreamhooks.recall._draft import load_draft
+from dreamhooks.recall.brief._draft import load_draft
 from dreamhooks.store._inbox import Inbox
 from dreamhooks.store._stamp import is_due, write_stamp
 from dreamhooks.store._user import known_project_roots, open_user_store

@@ -8,9 +8,9 @@ from typing import Literal, TypedDict
 
 from dreamhooks.core._clock import rfc3339
 from dreamhooks.core._project import Project
-from dreamhooks.recall._guards import list_guards
-from dreamhooks.recall._recurrence import by_item, recurrence_of, times_said
-from dreamhooks.recall._sinking import sunk_ids
+from dreamhooks.recall.brief._sinking import sunk_ids
+from dreamhooks.recall.guards._listing import list_guards
+from dreamhooks.recall.session._recurrence import by_item, recurrence_of, times_said
 from dreamhooks.store._database import Database
 from dreamhooks.store._deliveries import CHANNELS, KEPT_DAYS, Delivery, list_deliveries
 from dreamhooks.store._memories import select_memories

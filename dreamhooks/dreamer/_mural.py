@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings
-from dreamhooks.recall._brief import Brief
-from dreamhooks.recall._draft import load_draft
-from dreamhooks.recall._freshness import Freshness
+from dreamhooks.recall.brief._brief import Brief
+from dreamhooks.recall.brief._draft import load_draft
+from dreamhooks.recall.freshness._freshness import Freshness
 from dreamhooks.store._progress import task_state
 from dreamhooks.store._schema import open_store
 from dreamhooks.tasks.memories._cues import CUE_TASK, cue_for, cued_memories, is_prohibition

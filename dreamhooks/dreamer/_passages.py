@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from sqlite3 import Row
 from typing import Literal
 
-from dreamhooks.recall._at_failure import error_shape
-from dreamhooks.recall._words import root, telling_words
+from dreamhooks.recall.session._at_failure import error_shape
+from dreamhooks.recall.session._words import root, telling_words
 from dreamhooks.store._record import NewEntry, entry_key
 
 _PASSAGE_CHARS = 8_000

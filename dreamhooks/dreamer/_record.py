@@ -10,7 +10,7 @@ from dreamhooks.core._memory import Anchor, digest
 from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._context import RunContext
 from dreamhooks.dreamer._passages import session_entries, written_entry
-from dreamhooks.recall._handover import abridged
+from dreamhooks.recall.session._handover import abridged
 from dreamhooks.sources._logbooks import MAX_RECORD_CHARS, file_records
 from dreamhooks.sources._text import clean
 from dreamhooks.store._conversations import list_windows

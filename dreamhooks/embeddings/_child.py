@@ -12,8 +12,8 @@ from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._extras import require_extra
 from dreamhooks.core._project import Project, find_project
 from dreamhooks.core._settings import load_settings
-from dreamhooks.recall._meaning import lines_of
-from dreamhooks.recall._vectors import all_texts, vector_key
+from dreamhooks.recall.search._meaning import lines_of
+from dreamhooks.recall.search._vectors import all_texts, vector_key
 from dreamhooks.store._agent_dir import shared_signature
 from dreamhooks.store._location import store_signature
 from dreamhooks.store._schema import open_store

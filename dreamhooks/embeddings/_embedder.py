@@ -10,7 +10,7 @@ from tokenizers import Tokenizer, Truncation
 
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._extras import cache_dir
-from dreamhooks.recall._vectors import MODEL, WEIGHTS
+from dreamhooks.recall.search._vectors import MODEL, WEIGHTS
 
 Vector = NDArray[np.float32]
 

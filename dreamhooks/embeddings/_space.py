@@ -8,7 +8,7 @@ import numpy as np
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings
 from dreamhooks.embeddings._embedder import Embedder, Vector
-from dreamhooks.recall._vectors import (
+from dreamhooks.recall.search._vectors import (
     model_folder,
     model_name,
     save_vectors,

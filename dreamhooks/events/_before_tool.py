@@ -3,7 +3,7 @@
 import os
 
 from dreamhooks.events._event import Event, added_context
-from dreamhooks.recall._guarding import check_guards
+from dreamhooks.recall.guards._checking import check_guards
 
 
 def handle(event: Event) -> dict[str, object] | None:
@@ -29,6 +29,6 @@ def handle(event: Event) -> dict[str, object] | None:
     file = arguments.get("file_path") or arguments.get("notebook_path")
     if not (session and isinstance(file, str)):
         return None
-    from dreamhooks.recall._at_file import recall_for_file
+    from dreamhooks.recall.session._at_file import recall_for_file
 
     return added_context("PreToolUse", recall_for_file(project, session, agent, os.path.join(cwd, file)))

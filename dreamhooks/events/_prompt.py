@@ -2,7 +2,7 @@
 
 from dreamhooks.core._friction import is_friction
 from dreamhooks.events._event import Event, added_context
-from dreamhooks.recall._at_prompt import recall_for_prompt
+from dreamhooks.recall.session._at_prompt import recall_for_prompt
 from dreamhooks.store._inbox import queue_friction
 
 

@@ -9,8 +9,8 @@ from dreamhooks.core._settings import Settings, load_settings
 from dreamhooks.core._stable_launcher import follow_launcher
 from dreamhooks.events._background import start_if_due
 from dreamhooks.events._event import Event
-from dreamhooks.recall._brief import Brief
-from dreamhooks.recall._draft import load_draft
+from dreamhooks.recall.brief._brief import Brief
+from dreamhooks.recall.brief._draft import load_draft
 from dreamhooks.store._deliveries import record_compaction, record_deliveries
 from dreamhooks.store._inbox import Inbox
 from dreamhooks.store._location import store_signature, user_store_path

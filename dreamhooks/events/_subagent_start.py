@@ -3,7 +3,7 @@
 import os
 
 from dreamhooks.events._event import Event, added_context
-from dreamhooks.recall._at_subagent import rules_for_subagent
+from dreamhooks.recall.session._at_subagent import rules_for_subagent
 
 
 def handle(event: Event) -> dict[str, object] | None:

@@ -1,7 +1,7 @@
 """PostToolUseFailure: the fix, if this error was solved before."""
 
 from dreamhooks.events._event import Event, added_context
-from dreamhooks.recall._at_failure import recall_for_failure
+from dreamhooks.recall.session._at_failure import recall_for_failure
 
 
 def handle(event: Event) -> dict[str, object] | None:

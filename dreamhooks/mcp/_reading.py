@@ -9,7 +9,7 @@ from dreamhooks.mcp._tool import Block, Memories, Tool, json_block
 
 if TYPE_CHECKING:
     from dreamhooks.core._memory import Memory
-    from dreamhooks.recall._searcher import Hit
+    from dreamhooks.recall.search._searcher import Hit
 
 MOST_RESULTS = 100
 _MAX_CONTENT_CHARS = 4_096  # in a result; opening it gives the rest
@@ -19,7 +19,7 @@ _MOST_QUOTES = 20
 
 
 def _search_nodes(memories: Memories, query: str, k: int) -> list[Block]:
-    from dreamhooks.recall._record_search import search_record
+    from dreamhooks.recall.search._record_search import search_record
 
     searcher = memories.searcher
     answer: dict[str, object] = {
@@ -73,8 +73,8 @@ def _standing(memory: "Memory", stale: str) -> dict[str, object]:
 
 
 def _open_memory(memories: Memories, id: str) -> list[Block]:
-    from dreamhooks.recall._freshness import Freshness
-    from dreamhooks.recall._sharing import marker_of
+    from dreamhooks.recall.editing._sharing import marker_of
+    from dreamhooks.recall.freshness._freshness import Freshness
     from dreamhooks.store._schema import open_store
 
     memory = memories.searcher.get(id)

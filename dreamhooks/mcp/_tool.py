@@ -9,7 +9,7 @@ from dreamhooks.core._errors import UsageError
 from dreamhooks.core._project import Project
 
 if TYPE_CHECKING:
-    from dreamhooks.recall._searcher import Searcher
+    from dreamhooks.recall.search._searcher import Searcher
 
 Block = dict[str, str]
 
@@ -23,7 +23,7 @@ class Memories:
 
     @property
     def searcher(self) -> "Searcher":
-        from dreamhooks.recall._searcher import Searcher
+        from dreamhooks.recall.search._searcher import Searcher
 
         self._searcher = self._searcher or Searcher(self.project)
         return self._searcher

@@ -38,7 +38,7 @@ def _append_node(
     client_dedup_key: str,
 ) -> list[Block]:
     from dreamhooks.core._redact import redact
-    from dreamhooks.recall._appending import append_learning
+    from dreamhooks.recall.editing._appending import append_learning
     from dreamhooks.store._agent_append import keyed_event_id
     from dreamhooks.store._agent_log import MAX_LINE_BYTES, Event
 
@@ -64,7 +64,7 @@ def _append_node(
 
 def _report_wrong(memories: Memories, id: str, reason: str) -> list[Block]:
     from dreamhooks.core._redact import redact
-    from dreamhooks.recall._reporting import report_wrong
+    from dreamhooks.recall.editing._reporting import report_wrong
     from dreamhooks.store._schema import open_store
 
     if not 0 < len(reason.strip()) <= _MAX_REASON_CHARS:
@@ -82,7 +82,7 @@ def _report_wrong(memories: Memories, id: str, reason: str) -> list[Block]:
 
 
 def _ctx_note(memories: Memories, content: str, condition: str) -> list[Block]:
-    from dreamhooks.recall._notes import add_note, get_note
+    from dreamhooks.recall.notes._notes import add_note, get_note
     from dreamhooks.store._schema import open_store
 
     with open_store(memories.project, write=True) as db:

@@ -1,1 +1,1 @@
-"""Search, the brief and freshness. Standard library only."""
+"""What is done with memories once they exist: checking, finding, delivering and editing. Standard library only."""

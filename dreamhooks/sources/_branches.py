@@ -6,8 +6,8 @@ from functools import cache, cached_property, partial
 from dreamhooks.core._git import run_git
 from dreamhooks.core._memory import Anchor
 from dreamhooks.core._project import Project
-from dreamhooks.recall._checkout import MAX_SOURCE_BYTES, read_source
-from dreamhooks.recall._code import Code
+from dreamhooks.recall.freshness._checkout import MAX_SOURCE_BYTES, read_source
+from dreamhooks.recall.freshness._code import Code
 
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 _MOST_BRANCHES = 20

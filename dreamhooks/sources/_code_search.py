@@ -8,9 +8,9 @@ from functools import cached_property
 from dreamhooks.core._project import Project
 from dreamhooks.core._redact import secret_spans
 from dreamhooks.core._terms import key_terms
-from dreamhooks.recall._checkout import read_source
-from dreamhooks.recall._syntax import is_test
-from dreamhooks.recall._tree import Tree
+from dreamhooks.recall.anchors._tree import Tree
+from dreamhooks.recall.freshness._checkout import read_source
+from dreamhooks.recall.freshness._syntax import is_test
 
 _MOST_STEMS = 24
 _SECRET_FILE = re.compile(

@@ -14,9 +14,9 @@ from dreamhooks.core._project import Project
 from dreamhooks.core._prompting import fence, one_line, shorten
 from dreamhooks.core._quotes import MIN_QUOTE_BYTES, find_quote
 from dreamhooks.core._tokens import estimate_tokens
-from dreamhooks.recall._checkout import is_relative
-from dreamhooks.recall._code import IMPORTED
-from dreamhooks.recall._freshness import Freshness
+from dreamhooks.recall.freshness._checkout import is_relative
+from dreamhooks.recall.freshness._code import IMPORTED
+from dreamhooks.recall.freshness._freshness import Freshness
 from dreamhooks.sources._branches import Branches
 from dreamhooks.sources._code_search import CodeSearch, lines_about, redacted_lines
 

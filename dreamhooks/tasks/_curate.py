@@ -12,7 +12,7 @@ from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._memory import Memory, digest
 from dreamhooks.core._prompting import fence, one_line
 from dreamhooks.models._protocol import BadAnswer, Model, Refused
-from dreamhooks.recall._freshness import Freshness
+from dreamhooks.recall.freshness._freshness import Freshness
 from dreamhooks.store._memories import count_by_status
 from dreamhooks.store._progress import finished_keys
 from dreamhooks.tasks._task import Job, Task, View

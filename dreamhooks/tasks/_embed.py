@@ -10,7 +10,14 @@ from dreamhooks.core._extras import require_extra
 from dreamhooks.core._files import signature
 from dreamhooks.core._memory import digest
 from dreamhooks.models._protocol import Model
-from dreamhooks.recall._vectors import COMPARED, all_texts, model_name, saved_keys, vector_key, vectors_path
+from dreamhooks.recall.search._vectors import (
+    COMPARED,
+    all_texts,
+    model_name,
+    saved_keys,
+    vector_key,
+    vectors_path,
+)
 from dreamhooks.store._location import store_path
 from dreamhooks.store._notices import post_notice, withdraw_notice
 from dreamhooks.tasks._task import Job, Task, View

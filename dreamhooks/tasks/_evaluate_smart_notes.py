@@ -9,8 +9,8 @@ from dreamhooks.core._memory import Memory, digest
 from dreamhooks.core._prompting import one_line, shorten
 from dreamhooks.core._redact import redact
 from dreamhooks.models._protocol import Model
-from dreamhooks.recall._note_trigger import Trigger
-from dreamhooks.recall._notes import NOTES_TASK, as_ready, list_notes, recovered_trigger, sighting
+from dreamhooks.recall.notes._notes import NOTES_TASK, as_ready, list_notes, recovered_trigger, sighting
+from dreamhooks.recall.notes._trigger import Trigger
 from dreamhooks.store._progress import set_aside_keys
 from dreamhooks.tasks._task import Job, Task, View
 from dreamhooks.tasks.conditions import _compiling as compiling

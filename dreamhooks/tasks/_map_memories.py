@@ -10,7 +10,7 @@ from dreamhooks.core._clock import utc_date
 from dreamhooks.core._memory import Anchor, Memory, digest
 from dreamhooks.core._prompting import fence, one_line, shorten
 from dreamhooks.models._protocol import Model
-from dreamhooks.recall._mentions import read_mentions
+from dreamhooks.recall.anchors._mentions import read_mentions
 from dreamhooks.sources._code_search import CodeSearch, lines_about
 from dreamhooks.store._progress import finished_keys, task_state
 from dreamhooks.tasks._task import Job, Task, View

@@ -8,7 +8,7 @@ from dreamhooks.core._change import Change, Citation, Edit
 from dreamhooks.core._guard import Guard, guard_of
 from dreamhooks.core._memory import Evidence, Memory, digest, memory_id, text_key, unique_evidence
 from dreamhooks.models._protocol import Model
-from dreamhooks.recall._recurrence import by_item, recurrence_of, times_said
+from dreamhooks.recall.session._recurrence import by_item, recurrence_of, times_said
 from dreamhooks.sources._checkable import guard_for
 from dreamhooks.sources._own_sentences import own_sentences
 from dreamhooks.sources._replay import Replay, replay_guards

@@ -10,8 +10,8 @@ from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._memory import digest, text_key
 from dreamhooks.core._redact import is_private
 from dreamhooks.models._protocol import Model
-from dreamhooks.recall._freshness import Freshness
-from dreamhooks.recall._sharing import sharing
+from dreamhooks.recall.editing._sharing import sharing
+from dreamhooks.recall.freshness._freshness import Freshness
 from dreamhooks.store._agent_dir import shared_memories
 from dreamhooks.store._agent_paths import has_agent_dir
 from dreamhooks.store._memories import select_memories

@@ -14,8 +14,8 @@ from dreamhooks.core._prompting import fence, one_line, shorten
 from dreamhooks.core._quotes import find_quote
 from dreamhooks.core._redact import redact
 from dreamhooks.models._protocol import Model
-from dreamhooks.recall._anchors import MAX_ANCHORS
-from dreamhooks.recall._checkout import read_source
+from dreamhooks.recall.anchors._finder import MAX_ANCHORS
+from dreamhooks.recall.freshness._checkout import read_source
 from dreamhooks.store._memories import select_memories
 from dreamhooks.tasks._task import Job, Task, View
 from dreamhooks.tasks.explaining._cited_code import surroundings

@@ -13,7 +13,7 @@ from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings
 from dreamhooks.core._settings_file import did_you_mean
 from dreamhooks.models._protocol import Model
-from dreamhooks.recall._anchors import AnchorFinder
+from dreamhooks.recall.anchors._finder import AnchorFinder
 from dreamhooks.sources._written import Written, written_entries
 from dreamhooks.store._conversations import Session
 from dreamhooks.store._database import Database

@@ -6,8 +6,8 @@ from dreamhooks.core._change import Change
 from dreamhooks.core._memory import Memory, digest
 from dreamhooks.core._terms import key_terms
 from dreamhooks.models._protocol import Model
-from dreamhooks.recall._recurrence import by_item
-from dreamhooks.recall._sinking import CAN_SINK, QUIET_SESSIONS, SINKING_TASK, WHY_SUNK
+from dreamhooks.recall.brief._sinking import CAN_SINK, QUIET_SESSIONS, SINKING_TASK, WHY_SUNK
+from dreamhooks.recall.session._recurrence import by_item
 from dreamhooks.store._conversations import Session, list_sessions, session_turns
 from dreamhooks.store._deliveries import Delivery, list_deliveries
 from dreamhooks.store._memories import select_memories

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from dreamhooks.core._memory import Anchor, Memory
 from dreamhooks.core._project import Project
-from dreamhooks.recall._freshness import Freshness
-from dreamhooks.recall._searcher import Searcher
+from dreamhooks.recall.freshness._freshness import Freshness
+from dreamhooks.recall.search._searcher import Searcher
 from dreamhooks.store._agent_dir import not_overruled, shared_memories
 from dreamhooks.store._database import Database
 from dreamhooks.store._memories import get_memories

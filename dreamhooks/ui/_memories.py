@@ -9,11 +9,11 @@ from flask.typing import ResponseReturnValue
 from dreamhooks.core._errors import DreamhooksError, UsageError
 from dreamhooks.core._guard import approved_guard
 from dreamhooks.core._memory import MAX_TEXT_CHARS, Kind, Memory, Status, Trust, digest
-from dreamhooks.recall import _editing
-from dreamhooks.recall._explaining import explain_delivery
-from dreamhooks.recall._freshness import Freshness
-from dreamhooks.recall._guard_editing import set_guards
-from dreamhooks.recall._sharing import find_memory, marker_of
+from dreamhooks.recall.editing import _editing
+from dreamhooks.recall.editing._sharing import find_memory, marker_of
+from dreamhooks.recall.freshness._freshness import Freshness
+from dreamhooks.recall.guards._editing import set_guards
+from dreamhooks.recall.session._explaining import explain_delivery
 from dreamhooks.store._database import Database
 from dreamhooks.store._ledger import get_run, history_of
 from dreamhooks.store._schema import open_store

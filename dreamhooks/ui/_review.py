@@ -12,9 +12,9 @@ from dreamhooks.core._change import Citation
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._guard import Guard
 from dreamhooks.core._paths import is_within
-from dreamhooks.recall._diffs import diff_of
-from dreamhooks.recall._editing import apply_proposals, reject_proposals
-from dreamhooks.recall._guard_editing import choose_mode
+from dreamhooks.recall.editing._diffs import diff_of
+from dreamhooks.recall.editing._editing import apply_proposals, reject_proposals
+from dreamhooks.recall.guards._editing import choose_mode
 from dreamhooks.store._database import Database
 from dreamhooks.store._proposals import Proposal, list_proposals
 from dreamhooks.store._schema import open_store

@@ -15,8 +15,8 @@ import pytest
 from dreamhooks.core._project import find_project
 from dreamhooks.core._settings import load_settings
 from dreamhooks.dreamer._run import RunRequest, run_tasks
-from dreamhooks.recall._searcher import Searcher
-from dreamhooks.recall._vectors import vector_coverage, vectors_path
+from dreamhooks.recall.search._searcher import Searcher
+from dreamhooks.recall.search._vectors import vector_coverage, vectors_path
 from dreamhooks.store._notices import take_notices
 from dreamhooks.store._schema import open_store
 from dreamhooks.tasks._embed import TASK

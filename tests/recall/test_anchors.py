@@ -2,7 +2,7 @@ import pytest
 
 from dreamhooks.core._memory import Anchor
 from dreamhooks.core._project import find_project
-from dreamhooks.recall._anchors import AnchorFinder
+from dreamhooks.recall.anchors._finder import AnchorFinder
 from tests.support.checkout import write
 from tests.support.sandbox import make_repo
 

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from dreamhooks.core._project import find_project
-from dreamhooks.recall import _freshness
-from dreamhooks.recall._checkout import MAX_SOURCE_BYTES
-from dreamhooks.recall._freshness import Freshness, read_source
+from dreamhooks.recall.freshness import _freshness
+from dreamhooks.recall.freshness._checkout import MAX_SOURCE_BYTES
+from dreamhooks.recall.freshness._freshness import Freshness, read_source
 from tests.support.checkout import commit, write
 from tests.support.sandbox import git
 
@@ -172,7 +172,7 @@ def test_the_usual_path_imports_nothing_heavy_and_asks_git_once(repo):
 import sys
 sys.path.insert(0, {os.environ["PYTHONPATH"]!r})
 from dreamhooks.core._project import find_project
-from dreamhooks.recall._freshness import Freshness
+from dreamhooks.recall.freshness._freshness import Freshness
 freshness = Freshness(find_project("."))
 print(freshness.problem([{RETRIES!r}, ("old.py", "", "")]))
 freshness.save()

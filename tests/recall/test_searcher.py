@@ -12,8 +12,8 @@ from dreamhooks.core._clock import DAY, parse_time
 from dreamhooks.core._errors import DreamhooksError, StoreDamaged
 from dreamhooks.core._memory import Anchor, Evidence
 from dreamhooks.core._project import find_project
-from dreamhooks.recall._searcher import Searcher
-from dreamhooks.recall._shared_home import SharedHome
+from dreamhooks.recall.search._searcher import Searcher
+from dreamhooks.recall.search._shared_home import SharedHome
 from dreamhooks.store._agent_append import append_event
 from dreamhooks.store._agent_log import Event, event_line, new_event_id
 from dreamhooks.store._agent_paths import ANCHORS, LESSONS, LOG

@@ -7,9 +7,9 @@ import pytest
 from dreamhooks.core._memory import Evidence
 from dreamhooks.core._project import find_project
 from dreamhooks.core._settings import Settings
-from dreamhooks.recall import _editing
-from dreamhooks.recall._brief import Brief
-from dreamhooks.recall._draft import load_draft
+from dreamhooks.recall.brief._brief import Brief
+from dreamhooks.recall.brief._draft import load_draft
+from dreamhooks.recall.editing import _editing
 from dreamhooks.store._agent_dir import shared_memories
 from dreamhooks.store._agent_init import init_agent_dir
 from dreamhooks.store._agent_paths import LESSONS, LOG, MEMORIES, PREFERENCES

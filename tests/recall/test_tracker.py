@@ -3,8 +3,8 @@ import pytest
 from dreamhooks.core._project import find_project
 from dreamhooks.core._settings import Settings
 from dreamhooks.core._tracker import tracker_items
-from dreamhooks.recall._brief import Brief
-from dreamhooks.recall._draft import load_draft
+from dreamhooks.recall.brief._brief import Brief
+from dreamhooks.recall.brief._draft import load_draft
 from tests.support.dreaming import make_memory, store_memories
 from tests.support.writings import write
 

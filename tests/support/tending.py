@@ -3,8 +3,8 @@
 import re
 
 from dreamhooks.core._project import find_project
-from dreamhooks.recall._anchors import AnchorFinder
-from dreamhooks.recall._freshness import Freshness
+from dreamhooks.recall.anchors._finder import AnchorFinder
+from dreamhooks.recall.freshness._freshness import Freshness
 from dreamhooks.store._schema import open_store
 from dreamhooks.store._undo import undo_run
 from tests.support.dreaming import make_memory, store_memories, stored_memories

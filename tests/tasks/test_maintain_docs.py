@@ -4,8 +4,8 @@ from dreamhooks.cli._app import execute
 from dreamhooks.core._project import find_project
 from dreamhooks.core._settings import load_settings
 from dreamhooks.dreamer._configuring import change_setting
-from dreamhooks.recall._brief import Brief
-from dreamhooks.recall._draft import load_draft
+from dreamhooks.recall.brief._brief import Brief
+from dreamhooks.recall.brief._draft import load_draft
 from dreamhooks.tasks.explaining._named_paths import missing_paths
 from dreamhooks.tasks.explaining._reading import Reading
 from tests.support.checkout import commit, write

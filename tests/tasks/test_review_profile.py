@@ -9,7 +9,7 @@ from dreamhooks.core._project import find_project
 from dreamhooks.core._settings import load_settings
 from dreamhooks.dreamer._commit import commit_changes
 from dreamhooks.dreamer._run import RunRequest, open_run
-from dreamhooks.recall._draft import load_draft
+from dreamhooks.recall.brief._draft import load_draft
 from dreamhooks.store._profile import PROFILE_HOME
 from dreamhooks.store._user import open_user_store, set_backoff
 from dreamhooks.tasks._task import Options

@@ -12,10 +12,10 @@ from dreamhooks.core._git import run_git
 from dreamhooks.core._memory import Memory
 from dreamhooks.core._prompting import fence, one_line
 from dreamhooks.core._redact import redact
-from dreamhooks.recall._checkout import is_relative
-from dreamhooks.recall._note_checks import Check, CheckKind, checkout_path, ref_name
-from dreamhooks.recall._note_refs import all_branches, all_tags
-from dreamhooks.recall._note_trigger import Trigger
+from dreamhooks.recall.freshness._checkout import is_relative
+from dreamhooks.recall.notes._checks import Check, CheckKind, checkout_path, ref_name
+from dreamhooks.recall.notes._refs import all_branches, all_tags
+from dreamhooks.recall.notes._trigger import Trigger
 from dreamhooks.sources._code_search import stems_of
 
 _MOST_PATHS, _MOST_NAMES = 40, 30

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dreamhooks.core._memory import Memory
 from dreamhooks.core._quotes import quotes_overlap
 from dreamhooks.core._terms import key_terms
-from dreamhooks.recall._absent_anchors import absent_anchors
+from dreamhooks.recall.anchors._absent import absent_anchors
 from dreamhooks.store._memories import follow_merges, memories_from, same_text
 from dreamhooks.tasks._task import View
 from dreamhooks.tasks.consolidation._findings import Sighting

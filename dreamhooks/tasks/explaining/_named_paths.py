@@ -4,7 +4,7 @@ import fnmatch
 import re
 from collections.abc import Iterator
 
-from dreamhooks.recall._checkout import is_relative
+from dreamhooks.recall.freshness._checkout import is_relative
 from dreamhooks.tasks.explaining._reading import Reading
 
 _WORD = re.compile(r"[^\s`\"'()|,;!?│├└─]+")

@@ -6,7 +6,7 @@ from dreamhooks.core._git import run_git
 from dreamhooks.core._project import Project
 from dreamhooks.core._project_documents import DOCUMENTS
 from dreamhooks.core._prompting import shorten
-from dreamhooks.recall._syntax import is_test
+from dreamhooks.recall.freshness._syntax import is_test
 from dreamhooks.tasks.explaining._reading import Reading
 
 _MOST_COMMITS = 60

@@ -11,8 +11,15 @@ from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._extras import require_extra
 from dreamhooks.core._memory import Memory
 from dreamhooks.core._terms import key_terms
-from dreamhooks.recall._search import search_memories
-from dreamhooks.recall._vectors import COMPARED, VECTORS, has_vector, private_texts, saved_vectors, vector_key
+from dreamhooks.recall.search._store_search import search_memories
+from dreamhooks.recall.search._vectors import (
+    COMPARED,
+    VECTORS,
+    has_vector,
+    private_texts,
+    saved_vectors,
+    vector_key,
+)
 from dreamhooks.sources._written import WrittenEntry
 from dreamhooks.store._database import Database
 from dreamhooks.store._memories import get_memories

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from dreamhooks.core._terms import key_terms
-from dreamhooks.recall._mentions import read_mentions
+from dreamhooks.recall.anchors._mentions import read_mentions
 
 _TOKEN = re.compile(r"(?:--?)?\w+(?:[./-]+\w+)*", re.ASCII)
 _CODE_SHAPED = re.compile(r"^-|[_/]|[a-z][A-Z]|\w\w\.\w|^[A-Z]{2,}$|\d")

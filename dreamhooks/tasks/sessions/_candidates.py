@@ -11,7 +11,7 @@ from dreamhooks.core._memory import Anchor, Kind, Memory, memory_id, text_key
 from dreamhooks.core._quotes import find_quote
 from dreamhooks.core._redact import redact
 from dreamhooks.core._turn import Turn
-from dreamhooks.recall._absent_anchors import absent_anchors
+from dreamhooks.recall.anchors._absent import absent_anchors
 from dreamhooks.store._conversations import Session
 from dreamhooks.tasks._task import View
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from dreamhooks.core._memory import Memory, digest
-from dreamhooks.recall._checkout import is_relative, read_source
-from dreamhooks.recall._freshness import Freshness
+from dreamhooks.recall.freshness._checkout import is_relative, read_source
+from dreamhooks.recall.freshness._freshness import Freshness
 from dreamhooks.sources._branches import Branches
 from dreamhooks.sources._excerpts import ExcerptReader
 from dreamhooks.store._progress import finished_keys, task_state

@@ -1,0 +1,1 @@
+"""Finds what a memory cites in the code, when it is stored."""

@@ -1,0 +1,91 @@
+"""Ties a value that a memory states to the assignment in the code that gives it."""
+
+import math
+import re
+from collections.abc import Iterable
+
+from dreamhooks.core._memory import Anchor
+from dreamhooks.recall.anchors._mentions import Value
+from dreamhooks.recall.freshness._code import Code
+from dreamhooks.recall.freshness._values import canonical, is_arithmetic, is_release_of, literals
+
+_MAX_WHOLE_CHARS = 60
+_UNIT = re.compile(r"second|minute|hour|day|milli|_secs|_ms", re.IGNORECASE)
+_WITH_SUFFIX = re.compile(r"(\d+(?:\.\d+)?)[A-Za-z]{1,3}")
+_KEY = re.compile(r"[A-Za-z_][\w-]*")
+_BLOCK = re.compile(
+    r"[\s\[\"'-]*(?:(?:export|default|const|let|var|class|def|async|function|func|fn|pub|public|private|static"
+    r"|final|type|struct|impl|return|if|for|with|else|try)\b\s*)*([A-Za-z_][\w.-]*)?"
+)
+
+
+def pin(path: str, code: Code, symbol: str, values: Iterable[Value]) -> list[Anchor]:
+    """An anchor for each of the values that the file gives the symbol."""
+    assignments = code.assignments(symbol)
+    found = []
+    for value in values:
+        for start, expression in assignments:
+            written = _as_written(expression, value)
+            name = _unambiguous_name(code, symbol, start) if written else ""
+            if name and not code.verdict(name, written):
+                found.append(Anchor(path, name, written))
+                break
+    return found
+
+
+def keys_near(code: Code, literal: str) -> list[str]:
+    """The names that stand before the literal on its lines, any of which may be given it."""
+    lines = (code.line_before(start)[-120:] for start in code.places(literal, limit=20))
+    return list(dict.fromkeys(key for line in lines for key in _KEY.findall(line)))
+
+
+def constants_equal_to(code: Code, string: str) -> list[str]:
+    keys = dict.fromkeys(key for quote in "\"'" for key in keys_near(code, f"{quote}{string}{quote}"))
+    return [
+        key
+        for key in keys
+        if [expression[1:-1] for _, expression in code.assignments(key)] == [string] and code.defines(key)
+    ]
+
+
+def _as_written(expression: str, value: Value) -> str:
+    """The code's own spelling of the value, or "" if the expression is something else."""
+    parts = literals(expression)
+    if canonical(expression) == canonical(value.text):
+        return expression.strip("\"'`") if len(parts) == 1 else value.text
+    is_number = value.text.lstrip("-")[:1].isdigit()
+    if "\n" in expression and not expression.startswith(("[", "(")) and "{" in expression:
+        return ""  # a function or an object has many literals, and they belong to their own keys
+    if is_arithmetic(expression) or (is_number and "(" in expression and _UNIT.search(expression.lower())):
+        # The 30 in `30 * time.Second` means nothing without the rest.
+        factors = [amount for part in parts if (amount := _amount(part)) is not None]
+        states_it = bool(factors) and (factors[0] in value.amounts or math.prod(factors) in value.amounts)
+        if len(expression) <= _MAX_WHOLE_CHARS and not re.search("['\"]", expression):
+            return " ".join(expression.split()) if states_it else ""
+    for part in parts:
+        if is_number and is_release_of(part, value.text):
+            return value.text
+        is_literal = (
+            is_number or expression.startswith("[") or re.search(f"['\"]{re.escape(part)}", expression)
+        )
+        if (is_literal and canonical(part) == canonical(value.text)) or _amount(part) in value.amounts:
+            return part
+    return ""
+
+
+def _amount(literal: str) -> float | None:
+    suffixed = _WITH_SUFFIX.fullmatch(literal)
+    try:
+        return float(canonical(suffixed[1] if suffixed else literal.lstrip(":")))
+    except ValueError:
+        return None
+
+
+def _unambiguous_name(code: Code, symbol: str, start: int) -> str:
+    """With its block in front if the file assigns the name twice, so that no namesake vouches for it."""
+    if len(code.assignments(symbol)) > 1 and "." not in symbol:
+        for line in code.enclosing_lines(start):
+            block = _BLOCK.match(line)
+            if block and block[1]:
+                return f"{block[1]}.{symbol}"
+    return symbol

@@ -1,0 +1,44 @@
+"""The cached draft of the brief. While it holds, a session starts without opening the store."""
+
+import os
+
+from dreamhooks.core._cache import load_cache, save_cache
+from dreamhooks.core._clock import now
+from dreamhooks.core._files import signature
+from dreamhooks.core._project import Project
+from dreamhooks.core._settings import Settings
+from dreamhooks.store._location import store_signature
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_FROM_AGENT_DIR = ("shared", "repository")
+
+
+def load_draft(project: Project, settings: Settings, patience: float = 5.0) -> "dict[str, Any]":
+    # Taken before reading: a write that lands meanwhile then leaves the cache outdated instead of wrong.
+    key = (store_signature(project), settings.chosen)
+    path = project.state_path("cache", "brief")
+    draft: dict[str, Any] | None = load_cache(path, key)
+    if draft is None or not _holds(draft, project):
+        from dreamhooks.recall.brief._section import Drafting, make_draft
+        from dreamhooks.store._schema import open_store
+
+        with open_store(project, patience=patience) as db:
+            draft = make_draft(Drafting(project, settings, db, now()))
+        save_cache(path, key, draft)
+        paths = {anchor[0].rstrip("/") for entry in shared_entries(draft) for anchor in entry[2]}
+        save_cache(project.state_path("cache", "shared-paths"), "paths", paths)  # all that a tool hook reads
+    return draft
+
+
+def shared_entries(draft: "dict[str, Any]") -> "list[Any]":
+    """Those from `.agent/`, the best first."""
+    return [entry for name, *_, entries in draft["sections"] if name in _FROM_AGENT_DIR for entry in entries]
+
+
+def _holds(draft: "dict[str, Any]", project: Project) -> bool:
+    return draft["made_at"] <= now() < draft["expires_at"] and all(
+        signature(os.path.join(project.root, path)) == seen for path, seen in draft["watched"].items()
+    )

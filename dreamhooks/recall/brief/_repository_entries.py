@@ -1,0 +1,86 @@
+"""What `.agent/` offers the brief: a part that is sure of room, and the rest."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from dreamhooks.core._clock import DAY, utc_date
+from dreamhooks.core._memory import MAX_TEXT_CHARS, Memory, text_key
+from dreamhooks.core._project import Project
+from dreamhooks.core._prompting import one_line, shorten
+from dreamhooks.recall.brief._brief import CLIENT_CAP_BYTES
+from dreamhooks.recall.brief._section import Drafting, Entry
+from dreamhooks.store._agent_dir import Shared, not_overruled, shared_files, shared_memories, shared_signature
+from dreamhooks.store._agent_paths import AGENT, MEMORIES, has_agent_dir
+
+_ENOUGH_ENTRIES = 150
+_EPISODES_READ, _EPISODES_SHOWN = 100, 10
+_EPISODE_LIFE = 30 * DAY  # after that only search finds it, unless it became a lesson
+_SOURCES = ("shared", "semantic", "episodic")
+# Of the brief. Anyone who can commit wrote the last two, so they cannot crowd out the user's own.
+_SHARES = {"shared by this user": 1 / 4, "rules": 1 / 8, "others": 1 / 8}
+
+
+class Offer(NamedTuple):
+    assured: list[Entry]
+    rest: list[Entry]
+
+
+def repository_entries(drafting: Drafting) -> Offer:
+    offer = Offer([], [])
+    drafting.watch(AGENT)
+    if not has_agent_dir(drafting.project):
+        return offer
+    for path in (MEMORIES, *shared_files(drafting.project)):
+        drafting.watch(path)
+    shared = _read(drafting.project, shared_signature(drafting.project))
+    rows = drafting.db.execute("SELECT replaced_by FROM memories WHERE status = 'merged' AND home != ''")
+    own = {memory_id for (memory_id,) in rows}
+    whole = min(drafting.settings["brief.max_bytes"] or CLIENT_CAP_BYTES, CLIENT_CAP_BYTES)
+    room = {name: share * whole for name, share in _SHARES.items()}
+    episodes = 0
+    for memory in _ranked(drafting, shared, own):
+        entry = _entry(memory)
+        size = len(entry.line.encode("utf-8", "replace")) + 1
+        part = "shared by this user" if memory.id in own else "rules" if entry.is_rule else "others"
+        if shared.source[memory.id] == "episodic":
+            if episodes < _EPISODES_SHOWN and drafting.now < memory.created_at + _EPISODE_LIFE:
+                drafting.expire(memory.created_at + _EPISODE_LIFE)
+                episodes += 1
+                offer.rest.append(entry)
+        elif size <= room[part]:
+            room[part] -= size
+            offer.assured.append(entry)
+        else:
+            offer.rest.append(entry)
+    return offer
+
+
+@lru_cache(maxsize=1)
+def _read(project: Project, signature: object) -> Shared:
+    """Once for both sections."""
+    return shared_memories(project, newest=_EPISODES_READ)
+
+
+def _ranked(drafting: Drafting, shared: Shared, own: set[str]) -> list[Memory]:
+    """Each text once, and none that the user holds privately."""
+
+    def rank(memory: Memory) -> tuple[float, ...]:
+        source = shared.source[memory.id]
+        if source == "semantic":  # lessons keep their file's order, which is the strongest first
+            return (_SOURCES.index(source),)
+        is_rule, weight = memory.kind == "rule", memory.pain * memory.importance
+        return _SOURCES.index(source), not is_rule, memory.id not in own, -weight, -memory.created_at
+
+    by_text: dict[str, Memory] = {}
+    for memory in sorted(not_overruled(drafting.db, shared.memories), key=rank):
+        key = text_key(memory.text)
+        query = "SELECT 1 FROM memories WHERE text_key = ? AND +status = 'active'"
+        if len(by_text) < _ENOUGH_ENTRIES and not drafting.db.execute(query, (key,)).fetchone():
+            by_text.setdefault(key, memory)
+    return list(by_text.values())
+
+
+def _entry(memory: Memory) -> Entry:
+    remark = f" (unconfirmed, {utc_date(memory.created_at)})" if memory.trust == "observed" else ""
+    line = one_line(f"- [{memory.id}] {shorten(memory.text, MAX_TEXT_CHARS)}{remark}")
+    return Entry(line, memory.id, memory.anchors, is_rule=memory.kind == "rule")

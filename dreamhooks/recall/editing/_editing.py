@@ -1,0 +1,201 @@
+"""What a person, or an agent on their behalf, does to memories directly. Each action is a run that can be undone."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from dreamhooks.core._change import Change, Edit, revise
+from dreamhooks.core._clock import now
+from dreamhooks.core._errors import DreamhooksError, UsageError
+from dreamhooks.core._guard import approved_guard
+from dreamhooks.core._instructions import is_instruction
+from dreamhooks.core._memory import (
+    FORGOTTEN_MARKER,
+    MAX_TEXT_CHARS,
+    Evidence,
+    Kind,
+    Memory,
+    memory_id,
+    text_key,
+)
+from dreamhooks.core._project import Project
+from dreamhooks.core._quotes import MAX_QUOTE_CHARS
+from dreamhooks.core._redact import redact
+from dreamhooks.recall.anchors._finder import AnchorFinder
+from dreamhooks.recall.editing._sharing import marker_of, overruling, rewording, sharing
+from dreamhooks.store._agent_paths import MEMORIES, leads_elsewhere
+from dreamhooks.store._database import Database
+from dreamhooks.store._ledger import start_run
+from dreamhooks.store._memories import get_memory, same_text
+from dreamhooks.store._proposals import decide_proposal, open_proposal
+from dreamhooks.store._writer import Outdated, apply_change, check_change, writing
+
+_AGENT_QUALITY, _FACT_QUALITY, _RULE_QUALITY = 0.6, 0.9, 1.0
+
+
+def storable(text: str) -> str:
+    text = text.encode("utf-8", "replace").decode().replace("\0", "").replace("\r\n", "\n").strip()
+    if not text:
+        raise UsageError("There is no text to store.", "Try `dreamhooks remember Prices are integer cents`.")
+    if len(text) > MAX_TEXT_CHARS:
+        raise UsageError(
+            f"That is {len(text):,} characters, and a memory holds {MAX_TEXT_CHARS:,}.",
+            "Split it into several.",
+        )
+    return redact(text)
+
+
+def remember(db: Database, project: Project, text: str, *, by_user: bool, kind: Kind | None = None) -> Memory:
+    text = storable(text)
+    kind = kind or ("rule" if is_instruction(text) else "fact")
+    anchors = AnchorFinder(project).find(text)
+    session = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+    said = Evidence("remember", 0, text[:MAX_QUOTE_CHARS], now(), "user" if by_user else "agent", session)
+    new = Memory(
+        memory_id(text_key(text)),
+        text,
+        kind,
+        "user" if by_user else "agent",
+        said.at,
+        trust="approved" if by_user else "observed",
+        quality=(_RULE_QUALITY if kind == "rule" else _FACT_QUALITY) if by_user else _AGENT_QUALITY,
+        mapped=bool(anchors),
+        anchors=anchors,
+        evidence=(said,),
+    )
+    with writing(db):
+        twin = min(same_text(db, text), key=lambda memory: memory.status != "active", default=None)
+        if twin and not by_user:
+            if twin.status == "active":
+                return twin
+            raise DreamhooksError(
+                f"That is memory {twin.id}, which is {twin.status}.",
+                f"The user can bring it back with `dreamhooks restore {twin.id}`.",
+            )
+        if twin:
+            earlier = tuple(item for item in twin.evidence if item.source != said.source)
+            new = replace(new, id=twin.id, pinned=twin.pinned, topic=twin.topic, evidence=(*earlier, said))
+            new = replace(new, condition=twin.condition if approved_guard(twin) else "")
+        elif get_memory(db, new.id):  # it has been reworded since
+            new = replace(new, id=memory_id(new.id, os.urandom(8)))
+        _record(db, "remember", [Change("remembered", edits=(Edit(twin, new),))])
+    return new
+
+
+def reword(db: Database, project: Project, memory: Memory, text: str) -> Memory:
+    """A shared memory's own file is rewritten. The log is a record, so the new words become a private memory."""
+    text = storable(text)
+    anchors = AnchorFinder(project).find(text)
+    said = Evidence("edit", 0, text[:MAX_QUOTE_CHARS], now())
+    after = replace(
+        memory.with_evidence([said]), text=text, trust="approved", anchors=anchors, mapped=bool(anchors)
+    )
+    if memory.author != "repository":
+        change = Change("edited", edits=(Edit(memory, after),))
+    elif memory.home.startswith(MEMORIES) and not get_memory(db, memory.id):
+        change = Change("edited", files=(rewording(project, memory, after),), subject=text)
+    else:
+        own = memory_id(memory.id, os.urandom(8))
+        after = replace(after, id=own, author="user", status="active", home="", quality=_FACT_QUALITY)
+        change = Change("edited", edits=(Edit(None, after), overruling(db, memory, "archived")))
+    _record(db, "edit", [change])
+    return after
+
+
+def share(db: Database, project: Project, memories: Sequence[Memory]) -> list[Memory]:
+    """Returns what is left of each in the private store: a pointer to its file, and its quotes."""
+    changes = [sharing(project, memory) for memory in {memory.id: memory for memory in memories}.values()]
+    _record(db, "share", changes)
+    return [change.edits[0].memory for change in changes]
+
+
+def forget(db: Database, memories: Sequence[Memory]) -> None:
+    """The memory stays as a marker, so that it is not learned again."""
+    edits = (
+        overruling(db, memory, "forgotten")
+        if memory.author == "repository"
+        else revise(memory, status="forgotten")
+        for memory in memories
+    )
+    _record_edits(db, "forget", "forgot", edits)
+
+
+def restore(db: Database, memories: Sequence[Memory]) -> None:
+    """It is then the user's, or the next clean-up would take it away again. A shared one only loses its marker."""
+    if blank := next((memory for memory in memories if FORGOTTEN_MARKER.fullmatch(memory.text)), None):
+        raise DreamhooksError(
+            f"The export that {blank.id} came from left its words out.", "Use `dreamhooks remember`."
+        )
+    markers = (marker_of(db, memory) for memory in memories if memory.author == "repository")
+    edits = [Edit(marker, None) for marker in markers if marker] + [
+        revise(memory, status="active", replaced_by="", trust="approved", home=_unshared(memory.home))
+        for memory in memories
+        if memory.author != "repository"
+    ]
+    _record_edits(db, "restore", "restored", edits)
+
+
+def pin(db: Database, memories: Sequence[Memory], pinned: bool) -> None:
+    for memory in memories:
+        if memory.author == "repository":
+            raise DreamhooksError(
+                f"Memory {memory.id} is the repository's, and only your own can be pinned.",
+                "`dreamhooks remember TEXT` makes it yours.",
+            )
+    edits = (revise(memory, pinned=pinned) for memory in memories)
+    _record_edits(db, "pin", "pinned" if pinned else "unpinned", edits)
+
+
+def apply_proposals(db: Database, proposals: Sequence[int]) -> dict[int, str]:
+    """Applies each that still fits, and returns why the others were refused."""
+    refused = {}
+    with writing(db):
+        for number in proposals:
+            open_proposal(db, number)
+        run = start_run(db, f"apply {' '.join(map(str, proposals))}", "done")
+        for number in proposals:
+            proposal = open_proposal(db, number)  # again: applying one moves the others in its file
+            try:
+                if any(leads_elsewhere(file.path) for file in proposal.change.files):
+                    raise Outdated("Its file in .agent/ is behind a symbolic link now.")
+                fitted, _ = check_change(db, proposal.change)
+                apply_change(db, run, proposal.task, _accepted(fitted))
+                decide_proposal(db, number, "applied", run)
+            except Outdated as error:
+                refused[number] = error.problem
+    return refused
+
+
+def reject_proposals(db: Database, proposals: Sequence[int]) -> None:
+    with writing(db):
+        run = start_run(db, f"reject {' '.join(map(str, proposals))}", "done")
+        for number in proposals:
+            decide_proposal(db, open_proposal(db, number).number, "rejected", run)
+
+
+def _accepted(change: Change) -> Change:
+    """Wording that the user accepts is theirs from then on."""
+    edits = tuple(
+        Edit(edit.before, replace(edit.after, trust="approved"))
+        if edit.after and edit.after.status == "active" and edit.is_visible
+        else edit
+        for edit in change.edits
+    )
+    return replace(change, edits=edits)
+
+
+def _unshared(home: str) -> str:
+    return "" if home.startswith(MEMORIES) else home
+
+
+def _record_edits(db: Database, command: str, verb: str, edits: Iterable[Edit]) -> None:
+    by_id = {edit.memory.id: edit for edit in edits if edit.before != edit.after}
+    _record(db, command, [Change(verb, edits=(edit,)) for edit in by_id.values()])
+
+
+def _record(db: Database, command: str, changes: Sequence[Change]) -> None:
+    if changes:
+        with writing(db):
+            run = start_run(db, command, "done")
+            for change in changes:
+                apply_change(db, run, command, change)

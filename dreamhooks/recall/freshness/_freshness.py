@@ -1,0 +1,176 @@
+"""Whether what a memory cites is still in this checkout. With nothing changed, it costs a stat per file."""
+
+import os
+import stat
+import time
+
+from dreamhooks.core._cache import load_cache, save_cache
+from dreamhooks.core._project import Project
+from dreamhooks.recall.freshness._checkout import is_relative, read_source
+from dreamhooks.store._location import store_signature
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from dreamhooks.recall.freshness._code import Code
+    from dreamhooks.recall.freshness._history import History
+
+__all__ = ["Freshness", "read_source"]
+
+_MAX_RENAMES = 20
+_MAX_CACHED = 2_000
+# File times are coarse: a file this young could change again and keep its signature.
+_SETTLED_NS = 2_000_000_000
+_LITTER = frozenset(("__pycache__", "node_modules", ".DS_Store"))
+
+
+class Freshness:
+    """The verdicts of one pass over one checkout. `patience` is the seconds that git may take in all."""
+
+    def __init__(self, project: Project, patience: float = 2, *, heeds_disputes: bool = True) -> None:
+        self.renames: dict[str, str] = {}  # those that were followed
+        self._project = project
+        self._patience = patience
+        is_linked = project.git_dir != project.common_dir
+        worktree = os.path.basename(project.git_dir) if is_linked else ""
+        self._cache_path = project.state_path("cache", f"freshness-{worktree}".rstrip("-"))
+        saved = load_cache(self._cache_path, project.root)
+        self._verdicts: dict[tuple[str, str, str], tuple[object, str]] = saved[0] if saved else {}
+        self._answers: dict[object, tuple[object, object]] = saved[1] if saved else {}
+        self._has_news = False
+        self._codes: dict[str, tuple[object, Code | None]] = {}
+        self._history: History | None = None
+        self._disputes: Any = None if heeds_disputes else ()
+
+    def problem(self, anchors: "Sequence[tuple[str, str, str]]", text: str = "") -> str:
+        """Why the memory is stale, or "". The reason never repeats the old value.
+
+        Given the memory's text, a symbol may move to another file if the text does not name its file.
+        """
+        for path, symbol, value in anchors:
+            if not is_relative(path):
+                continue
+            today = self.locate(path)
+            if today and today != path.rstrip("/"):
+                self.renames[path] = today
+            verdict = self._verdict(today, symbol, value) if today and symbol else ""
+            if today and not verdict:
+                continue
+            if (
+                symbol
+                and text
+                and path.rpartition("/")[2] not in text
+                and self._moved(today or path, symbol, value)
+            ):
+                continue
+            if not today:
+                return f"{path} is gone"
+            name = symbol.rstrip(":") if symbol.lstrip("_-$@")[:1].isalpha() else "a cited value"
+            return f"{name} in {today} {verdict}"
+        return self._dispute(anchors[0], text) if anchors and text else ""
+
+    def locate(self, path: str) -> str | None:
+        """The path today, after the renames that git knows, or None if it is gone."""
+        if not is_relative(path):
+            return None
+        path = path.rstrip("/")
+        for _ in range(_MAX_RENAMES):
+            if _exists(f"{self._project.root}/{path}") or self._git().is_left_out(path):
+                return path
+            path = self._git().renamed(path)
+            if not path:
+                break
+        return None
+
+    def save(self) -> None:
+        if self._has_news or (self._history and self._history.has_news):
+            newest = [dict(list(known.items())[-_MAX_CACHED:]) for known in (self._verdicts, self._answers)]
+            save_cache(self._cache_path, self._project.root, newest)
+            self._has_news = False
+
+    def _dispute(self, anchor: tuple[str, str, str], text: str) -> str:
+        if self._disputes is None:
+            self._disputes = self._open_disputes()
+        if not self._disputes:
+            return ""
+        from dreamhooks.recall.freshness._disputes import disputing_proposal
+
+        number = disputing_proposal(self._disputes, self._project.root, anchor, text)
+        return f"the code contradicts it, see proposal {number}" if number else ""
+
+    def _open_disputes(self) -> object:
+        """The store is opened only if it has changed. While it is locked, the last answer stands."""
+        state = store_signature(self._project)
+        asked_in, disputes = self._answers.get("disputes", ((), ()))
+        if asked_in != state:
+            from dreamhooks.recall.freshness._disputes import open_disputes
+
+            if (found := open_disputes(self._project) if state else []) is not None:
+                self._answers["disputes"], self._has_news = (state, found), True
+                return found
+        return disputes
+
+    def _verdict(self, path: str, symbol: str, value: str) -> str:
+        version = self._version(path)
+        known = self._verdicts.get((path, symbol, value))
+        if known and known[0] == version:
+            return known[1]
+        code = self._code(path, version)
+        verdict = code.verdict(symbol, value) if code else ""
+        if version and abs(time.time_ns() - version[0]) > _SETTLED_NS:
+            self._verdicts[path, symbol, value] = (version, verdict)
+            self._has_news = True
+        return verdict
+
+    def _moved(self, path: str, symbol: str, value: str) -> bool:
+        """Whether a symbol that left its file holds in another of the same language."""
+        from dreamhooks.recall.freshness._syntax import BUILD, DATA, is_test, language_of
+
+        language, version = language_of(path), self._version(path)
+        left = self._code(path, version)
+        if language in DATA | BUILD or (left and left.assignments(symbol)):
+            return False
+        word = symbol.rpartition(".")[2].rpartition(" ")[2]
+        for other in self._git().files_with(word, f"*{language}", since=version):
+            if other != path and (is_test(path) or not is_test(other)):
+                code = self._code(other, self._version(other))
+                if code and not code.verdict(symbol, value):
+                    return True
+        return False
+
+    def _version(self, path: str) -> tuple[int, ...]:
+        try:
+            status = os.stat(f"{self._project.root}/{path}")
+        except (OSError, ValueError):
+            return ()
+        return (status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino)
+
+    def _code(self, path: str, version: object) -> "Code | None":
+        from dreamhooks.recall.freshness._code import Code
+
+        if path not in self._codes or self._codes[path][0] != version:
+            text = read_source(self._project.root, path)
+            self._codes[path] = (version, None if text is None else Code(path, text))
+        return self._codes[path][1]
+
+    def _git(self) -> "History":
+        if not self._history:
+            from dreamhooks.recall.freshness._history import History
+
+            self._history = History(self._project, self._answers, self._patience)
+        return self._history
+
+
+def _exists(path: str) -> bool:
+    """git leaves a moved directory behind if it holds ignored files, so litter does not count."""
+    try:
+        if not stat.S_ISDIR(os.lstat(path).st_mode):
+            return True
+        with os.scandir(path) as entries:
+            return any(entry.name not in _LITTER for entry in entries)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except (OSError, ValueError):
+        return True  # doubt withholds nothing

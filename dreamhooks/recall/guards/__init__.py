@@ -1,0 +1,1 @@
+"""Guards: rules that stop a tool call."""

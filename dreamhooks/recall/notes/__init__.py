@@ -1,0 +1,1 @@
+"""Notes, and the conditions that they wait for."""

@@ -1,0 +1,148 @@
+"""Notes: open items, and reminders that wait for a condition.
+
+A note waits while it has a `condition`. Becoming ready clears that and adds the reason as evidence.
+"""
+
+import os
+from dataclasses import dataclass, replace
+
+from dreamhooks.core._clock import now
+from dreamhooks.core._errors import UsageError
+from dreamhooks.core._files import read_small, replace_file
+from dreamhooks.core._git import run_git
+from dreamhooks.core._memory import Evidence, Memory, memory_id, text_key
+from dreamhooks.core._project import Project
+from dreamhooks.core._quotes import MAX_QUOTE_CHARS
+from dreamhooks.recall.notes._refs import all_branches, all_tags
+from dreamhooks.recall.notes._trigger import Trigger
+from dreamhooks.store._database import Database
+from dreamhooks.store._memories import get_memory, select_memories
+from dreamhooks.store._progress import save_task_state, task_state
+
+NOTES_TASK = "evaluate-smart-notes"
+MAX_CONDITION_CHARS = 500
+_READY = "condition"  # the source of the evidence that says why a note is ready
+
+
+@dataclass(frozen=True)
+class Note:
+    memory: Memory
+    trigger: Trigger | None  # None unless it waits; also None once `reset` has dropped the tasks' state
+
+    @property
+    def ready_because(self) -> str:
+        return next((item.quote for item in self.memory.evidence if item.source == _READY), "")
+
+    @property
+    def understanding(self) -> str:
+        """One sentence for whoever wrote the note."""
+        if not self.memory.condition:
+            why = f"It is ready: {self.ready_because}." if self.ready_because else "It is an open item."
+            return f"{why} It stays in the brief until it is dismissed."
+        if self.trigger and self.trigger.is_compiled:
+            return f"It stays hidden until {self.trigger.describe()}."
+        return (
+            f"No rule understands “{self.memory.condition}”, so it stays hidden until a model has read it:"
+            f" nightly if you gave consent, or now with `dreamhooks run {NOTES_TASK}`."
+        )
+
+
+def add_note(db: Database, project: Project, text: str, condition: str, *, by_user: bool) -> Memory:
+    """A repeated note returns the first. `get_note(db, id).understanding` says what happens next."""
+    # The brief imports this module too, and has no use for the writer.
+    from dreamhooks.core._change import Change, Edit
+    from dreamhooks.recall.editing._editing import storable
+    from dreamhooks.store._ledger import start_run
+    from dreamhooks.store._writer import apply_change, writing
+
+    if not text.strip():
+        raise UsageError(
+            "The note has no text.", 'Try `dreamhooks note Drop the shim --when "v2 is tagged"`.'
+        )
+    if len(condition) > MAX_CONDITION_CHARS:
+        raise UsageError(f"A condition holds {MAX_CONDITION_CHARS} characters at most.", "Shorten it.")
+    text, condition = storable(text), " ".join(storable(condition).split()) if condition.strip() else ""
+    session = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+    said = Evidence("note", 0, text[:MAX_QUOTE_CHARS], now(), "user" if by_user else "agent", session)
+    note = Memory(
+        memory_id("note", text_key(text), condition),
+        text,
+        "note",
+        "user" if by_user else "agent",
+        said.at,
+        trust="approved" if by_user else "observed",
+        condition=condition,
+        mapped=True,
+        evidence=(said,),
+    )
+    trigger = by_rules(project, condition, Trigger.starting(project.root, said.at)) if condition else None
+    if trigger and (proof := trigger.proof(project.root, said.at)):
+        note = as_ready(note, proof, said.at)
+    with writing(db):
+        while twin := get_memory(db, note.id):
+            if twin.status == "active" and (twin.text, twin.condition) == (note.text, note.condition):
+                return twin
+            note = replace(note, id=memory_id(note.id))
+        apply_change(db, start_run(db, "note", "done"), "note", Change("noted", edits=(Edit(None, note),)))
+        save_task_state(db, NOTES_TASK, {note.id: trigger.as_json()} if trigger else {})
+    return note
+
+
+def by_rules(project: Project, condition: str, trigger: Trigger) -> Trigger:
+    """Unchanged if no rule understands the condition."""
+    from dreamhooks.recall.notes._rules import compile_by_rules
+
+    compiled = compile_by_rules(condition, project.root, trigger.noted_at, all_branches(project.root))
+    return trigger.with_checks(project.root, *compiled) if compiled else trigger
+
+
+def recovered_trigger(project: Project, note: Memory) -> Trigger:
+    """For a note that was imported, or whose trigger was reset."""
+    head = run_git(project.root, "rev-list", "-1", f"--before=@{int(note.created_at)}", "HEAD", "--") or ""
+    trigger = Trigger(note.created_at, head.strip(), " ".join(all_tags(project.root)))
+    try:
+        return by_rules(project, note.condition, trigger)
+    except UsageError:
+        return trigger
+
+
+def as_ready(note: Memory, why: str, at: float) -> Memory:
+    return replace(note, condition="", evidence=(*note.evidence, Evidence(_READY, 0, why, at, "code")))
+
+
+def list_notes(db: Database) -> list[Note]:
+    """Those not dismissed, newest first."""
+    saved = task_state(db, NOTES_TASK)
+    clause = "WHERE status = 'active' AND kind = 'note' ORDER BY created_at DESC, number DESC"
+    return [_note(memory, saved) for memory in select_memories(db, clause)]
+
+
+def get_note(db: Database, note_id: str) -> Note:
+    memory = get_memory(db, note_id)
+    assert memory is not None
+    return _note(memory, task_state(db, NOTES_TASK))
+
+
+def sighting(project: Project, note: Memory) -> str:
+    """Why a brief showed this waiting note, if one did. Hooks cannot write to the store, so it is a file."""
+    return read_small(project.state_path("notes", note.id))
+
+
+def shown_because(project: Project, note: Note, at: float) -> str:
+    """Why the note is ready, as far as can be told without git. Once seen to hold, it holds for good."""
+    if not note.memory.condition:
+        return note.ready_because
+    if seen := sighting(project, note.memory):
+        return seen
+    proof = note.trigger.proof(project.root, at, without_git=True) if note.trigger else ""
+    if proof:
+        try:
+            replace_file(project.state_path("notes", note.memory.id), proof.encode(), durable=False)
+        except OSError:
+            pass  # it is shown for as long as the condition holds
+    return proof
+
+
+def _note(memory: Memory, saved: dict[str, str]) -> Note:
+    waits = memory.condition and memory.id in saved
+    return Note(memory, Trigger.from_json(saved[memory.id]) if waits else None)

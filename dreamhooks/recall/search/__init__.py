@@ -1,0 +1,1 @@
+"""Search on demand, over the private store, `.agent/` and the record."""

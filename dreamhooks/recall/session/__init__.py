@@ -1,0 +1,1 @@
+"""Recall during a session: at a prompt, a file, a failure or a subagent's start."""
