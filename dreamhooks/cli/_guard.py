@@ -13,7 +13,7 @@ from dreamhooks.cli._guard_output import guard_json, replay_json, show_guards, s
 from dreamhooks.cli._invocation import changing_store, current_project, require_person
 from dreamhooks.cli._output import FREE_TEXT, AsJson, say, show, show_json
 from dreamhooks.core._errors import DreamhooksError, UsageError
-from dreamhooks.core._guard import MAX_PATTERNS, Guard, command_pattern, guard_of, path_pattern
+from dreamhooks.core._guard import MAX_PATTERNS, Guard, command_pattern, enforcing, guard_of, path_pattern
 from dreamhooks.core._guard_match import MAX_COMMAND_CHARS, ToolCall
 from dreamhooks.core._memory import Memory
 from dreamhooks.core._settings import load_settings
@@ -160,15 +160,14 @@ def _chosen_guard(rule: str, memory: Memory | None, patterns: tuple[str, ...], a
 
     if len(patterns) > MAX_PATTERNS:
         raise UsageError(f"A guard holds {MAX_PATTERNS} patterns.", "Split it into several.")
-    found = Guard(patterns) if patterns else guard_of(memory) or guard_for(memory.text if memory else rule)
+    rule = memory.text if memory else rule
+    found = enforcing(rule, patterns) if patterns else guard_of(memory) or guard_for(rule)
     if found is None:
         if close := difflib.get_close_matches(rule.lower()[:20], _ACTIONS, n=1):
             raise UsageError(f"{rule[:20]!r} is no rule.", f"Did you mean `dreamhooks guard {close[0]}`?")
-        problem = (
-            f"{(memory.text if memory else rule)[:80]!r} names no command or file that a guard could stop."
-        )
+        problem = f"{rule[:80]!r} names no command or file that a guard could stop."
         raise UsageError(problem if rule else "There is no rule to guard.", _EXAMPLES)
-    return Guard(found.patterns, found.mode if ask is None else "ask" if ask else "deny")
+    return replace(found, mode=found.mode if ask is None else "ask" if ask else "deny", paused=False)
 
 
 def _replays(db: Database, guards: list[Guard]) -> "list[Replay]":
@@ -182,7 +181,9 @@ def _test_call(typed: str, guards: list[tuple[Memory, Guard]], as_json: bool) ->
     calls = [ToolCall("Bash", {"command": typed}, root, root)]
     if len(typed.split()) == 1 or os.path.exists(typed):
         calls.append(ToolCall("Edit", {"file_path": typed}, os.getcwd(), root))
-    matching = [pair for pair in guards if any(call.match(pair[1].patterns) for call in calls)]
+    matching = [
+        pair for pair in guards if any(call.match(pair[1].patterns, direct=pair[1].direct) for call in calls)
+    ]
     memory, found = min(matching, key=lambda p: (p[1].paused, p[1].mode != "deny"), default=(None, None))
     reason = reason_for(memory, found) if memory and found and not found.paused else None
     if as_json:

@@ -17,7 +17,13 @@ Mode = Literal["deny", "ask"]
 PREFIX = "guard: "
 MAX_PATTERNS = 12
 MAX_PATTERN_CHARS = 200
-_CONDITION = re.compile(rf"{PREFIX}(deny|ask)( \(paused\))? ((?:run|edit) [^;]+(?:; (?:run|edit) [^;]+)*)")
+_CONDITION = re.compile(
+    rf"{PREFIX}(deny|ask)( \(direct\))?( \(paused\))? ((?:run|edit) [^;]+(?:; (?:run|edit) [^;]+)*)"
+)
+_MAY_WANT_A_RUNNER = re.compile(
+    r"(?i)\b(?:p?npx|bunx|uvx?|poetry|pdm|pipenv|pipx|hatch|bundler?|(?:p?npm|yarn|bun) (?:exec|dlx|x)"
+    r"|bare|plain|raw|global(?:ly)?|system|(?:virtual ?|v)env|directly(?! (?:to|on|into)\b))\b"
+)
 _NOT_IN_COMMAND = re.compile(r"""[;&<>()\[\]{}^$`\\"'?\x00-\x1f]|\.\*.|\|(?:\s|\||$)|(?:^|\s)\|""")
 _NOT_IN_GLOB = re.compile(r"[;|^?{}\x00-\x1f]|\$$|\.\+|\)[*+]|(?:^|/)\.\.(?:/|$)")
 
@@ -27,16 +33,20 @@ class Guard:
     patterns: tuple[str, ...]  # each from `command_pattern` or `path_pattern`
     mode: Mode = "deny"
     paused: bool = False
+    direct: bool = False  # a command behind a runner such as `npx` or `uv run` is let through
 
     @property
     def condition(self) -> str:
-        return f"{PREFIX}{self.mode}{' (paused)' * self.paused} {'; '.join(self.patterns)}"
+        return f"{PREFIX}{self.mode}{' (direct)' * self.direct}{' (paused)' * self.paused} {'; '.join(self.patterns)}"
 
     @property
     def subject(self) -> str:
         """Such as "running `npm`"."""
         parts = (pattern.partition(" ") for pattern in self.patterns)
-        return " or ".join(f"{'running' if how == 'run' else 'editing'} `{what}`" for how, _, what in parts)
+        directly = " directly" * self.direct
+        return " or ".join(
+            f"running `{what}`{directly}" if how == "run" else f"editing `{what}`" for how, _, what in parts
+        )
 
     @property
     def meaning(self) -> str:
@@ -48,16 +58,24 @@ class Guard:
         return any(one <= two or two <= one for one, two in product(*words))
 
 
+def enforcing(rule: str, patterns: tuple[str, ...], mode: Mode = "deny") -> Guard:
+    """A rule such as "`uv run pytest`, not `pytest`" prescribes a runner, so its guard must not look behind one."""
+    has_command = any(pattern.startswith("run ") for pattern in patterns)
+    return Guard(patterns, mode, direct=has_command and bool(_MAY_WANT_A_RUNNER.search(rule)))
+
+
 def guard_of(memory: Memory | None) -> Guard | None:
     """A note's condition is free text that anyone may have written, so it is never a guard."""
     match = _CONDITION.fullmatch(memory.condition) if memory and memory.kind != "note" else None
     if not match:
         return None
     try:
-        patterns = tuple(map(_checked, match[3].split("; ")[:MAX_PATTERNS]))
+        patterns = tuple(map(_checked, match[4].split("; ")[:MAX_PATTERNS]))
     except UsageError:
         return None
-    return Guard(patterns, "deny" if match[1] == "deny" else "ask", bool(match[2]))
+    return Guard(
+        patterns, "deny" if match[1] == "deny" else "ask", paused=bool(match[3]), direct=bool(match[2])
+    )
 
 
 def approved_guard(memory: Memory | None) -> Guard | None:

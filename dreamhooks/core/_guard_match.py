@@ -16,13 +16,17 @@ SHELL_TOOLS = ("Bash", "PowerShell")
 
 MAX_COMMAND_CHARS = 20_000
 _MAX_PATH_CHARS = 4_096
+_MOST_EDITED_FILES = 50
 _ONLY_ASKING = (["--version"], ["-v"], ["-V"], ["-h"])
 # A pattern for any program leaves out those whose arguments are mere text.
 _TEXT_TOOLS = ("echo", "printf", "grep", "rg", "ag", "man")
+# "Not `python`" is about which one runs, and a runner chooses the project's.
+_INTERPRETERS = ("python", "node", "ruby", "bash")
+_TELLTALES_OF_EDITS = ["echo", "printf", "<<", "sed"]
 
 
 class ToolCall:
-    """Parses its command at most once, and only for a pattern whose program it mentions."""
+    """Parses its command only for a pattern whose telltales it holds, and keeps what it found."""
 
     def __init__(self, tool: str, tool_input: "Mapping[str, object]", cwd: str, root: str) -> None:
         command = tool_input.get("command") if tool in SHELL_TOOLS else ""
@@ -31,44 +35,59 @@ class ToolCall:
         self.path = path if isinstance(path, str) and len(path) <= _MAX_PATH_CHARS else ""
         self._cwd = cwd or root
         self._root = root
-        self._programs: list[list[str]] | None = None
-        self._behind_runners: list[list[str]] = []
+        self._programs: dict[bool, list[list[str]]] = {}  # without and with those behind runners
+        self._edited: list[str] | None = None
 
-    def match(self, patterns: "Sequence[str]") -> str:
-        """The part of the call that the first matching pattern caught, or ""."""
+    def match(self, patterns: "Sequence[str]", *, direct: bool = False) -> str:
+        """The part of the call that the first matching pattern caught, or "". For `direct`, see Guard."""
         for pattern in patterns:
             action, _, what = pattern.partition(" ")
-            if self.command and action == "run" and (caught := self._match_command(what.split())):
-                return caught
-            if self.path and action == "edit" and (caught := self._match_path(what)):
+            is_told = bool(self.command) and any(sign in self.command for sign in telltales(pattern))
+            if action == "run":
+                caught = self._match_command(what.split(), direct) if is_told else ""
+            else:
+                paths = self._edited_by_command() if is_told else [self.path] if self.path else []
+                caught = next(
+                    (path for path in map(self._in_checkout, paths) if path and path_matches(what, path)), ""
+                )
+            if caught:
                 return caught
         return ""
 
-    def _match_command(self, pattern: list[str]) -> str:
-        if not any(name in self.command for name in telltales(pattern[0])):
-            return ""
-        if self._programs is None:
-            from dreamhooks.core._programs import run_by_runner, started_programs
+    def _match_command(self, pattern: list[str], direct: bool) -> str:
+        behind_runners = not direct and (len(pattern) > 1 or not pattern[0].startswith(_INTERPRETERS))
+        if behind_runners not in self._programs:
+            from dreamhooks.core._programs import started_programs
 
-            self._programs = started_programs(self.command)
-            self._behind_runners = list(filter(None, map(run_by_runner, self._programs)))
-        programs = self._programs + self._behind_runners if pattern[1:] else self._programs
+            self._programs[behind_runners] = started_programs(self.command, behind_runners=behind_runners)
+        programs = self._programs[behind_runners]
         names = {name for name in {words[0] for words in programs} if _is_program(pattern[0], name)}
         found = (words for words in programs if words[0] in names and _runs(pattern, words[0], words[1:]))
         return " ".join(next(found, ()))
 
-    def _match_path(self, glob: str) -> str:
-        full = os.path.normpath(os.path.join(self._cwd, self.path))
+    def _edited_by_command(self) -> list[str]:
+        if self._edited is None:
+            from dreamhooks.core._shell_edits import edited_files
+
+            files = edited_files(self.command, self._cwd)[:_MOST_EDITED_FILES]
+            self._edited = [path for path in files if len(path) <= _MAX_PATH_CHARS]
+        return self._edited
+
+    def _in_checkout(self, path: str) -> str:
+        """Relative to its root, or "" for a path outside."""
+        full = os.path.normpath(os.path.join(self._cwd, path))
         root = self._root.rstrip(os.sep) + os.sep
         if not full.startswith(root) and "\0" not in full:
             full = os.path.realpath(full)  # the checkout may have been entered through a link
-        inside = full[len(root) :].replace(os.sep, "/") if full.startswith(root) else ""
-        return inside if inside and path_matches(glob, inside) else ""
+        return full[len(root) :].replace(os.sep, "/") if full.startswith(root) else ""
 
 
-def telltales(programs: str) -> list[str]:
-    """A command that starts one of these programs contains one of these strings."""
-    return [name.partition("*")[0] for name in programs.split("|")]
+def telltales(pattern: str) -> list[str]:
+    """A command that the pattern catches contains one of these strings."""
+    action, programs, *_ = pattern.split()
+    return (
+        [name.partition("*")[0] for name in programs.split("|")] if action == "run" else _TELLTALES_OF_EDITS
+    )
 
 
 def path_matches(glob: str, path: str) -> bool:

@@ -50,7 +50,10 @@ _VALUED = {
 # They start a package's program. A rule often prescribes them, as in "npx tsc, not tsc".
 _RUNNERS = frozenset(
     {"npx", "pnpx", "bunx", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bun x"}
+    | {"uvx", "uv run", "poetry run", "pdm run", "pipenv run", "pipx run", "hatch run", "bundle exec"}
 )
+_VALUED_IN_RUNNERS = """-p --package --python -w --with --with-editable --with-requirements --from --spec --extra
+    --no-extra --group --no-group --only-group --env-file --index --default-index --directory --project"""
 # Spellings of one subcommand or flag, by program or by program and subcommand.
 _SYNONYMS = {
     "npm": "install|i|add uninstall|remove|rm run|run-script test|t --global|-g --save-dev|-D",
@@ -68,20 +71,28 @@ _SYNONYMS = {
 _ONE_DASH = frozenset({"find", "go", "java", "javac", "terraform", "ffmpeg", "xcodebuild", "gcc", "clang"})
 
 
-def started_programs(script: str, nesting: int = 3) -> list[list[str]]:
+def started_programs(script: str, *, behind_runners: bool, nesting: int = 3) -> list[list[str]]:
     """Each as its bare name and its arguments. A wrapper counts, and so does what it wraps."""
     found: list[list[str]] = []
     for words in simple_commands(script):
-        for _ in range(_MAX_WRAPPERS):
-            start = next((at for at, word in enumerate(words) if not _precedes_program(word)), None)
-            if start is None:
-                break
-            name, arguments = _bare_name(words[start]), words[start + 1 :]
+        for name, *arguments in unwrapped(words, behind_runners=behind_runners):
             found.append([name, *arguments])
             if nesting and (inner := _inner_script(name, arguments)):
-                found += started_programs(inner, nesting - 1)
-            words = _wrapped(name, arguments)
+                found += started_programs(inner, behind_runners=behind_runners, nesting=nesting - 1)
     return found
+
+
+def unwrapped(words: list[str], *, behind_runners: bool = False) -> list[list[str]]:
+    """The programs of one simple command, the outermost first: of `sudo tee a`, `sudo tee a` and `tee a`."""
+    chain: list[list[str]] = []
+    for _ in range(_MAX_WRAPPERS):
+        start = next((at for at, word in enumerate(words) if not _precedes_program(word)), None)
+        if start is None:
+            break
+        name, arguments = _bare_name(words[start]), words[start + 1 :]
+        chain.append([name, *arguments])
+        words = _wrapped(name, arguments) or (_run_by_runner(name, arguments) if behind_runners else [])
+    return chain
 
 
 def split_arguments(name: str, arguments: list[str]) -> tuple[list[str], set[str]]:
@@ -115,18 +126,17 @@ def with_synonyms(words: set[str], name: str, subcommand: str = "") -> set[str]:
     return words.union(*(group for group in groups if not words.isdisjoint(group)))
 
 
-def run_by_runner(words: list[str]) -> list[str]:
+def has_clusters(name: str) -> bool:
+    return name not in _ONE_DASH
+
+
+def _run_by_runner(name: str, arguments: list[str]) -> list[str]:
     """Of `npx -y prisma@6 db push`, `prisma db push`."""
-    name, *arguments = words
-    valued = f"{_VALUED.get(name, '')} -p --package".split()
+    valued = f"{_VALUED.get(name, '')} {_VALUED_IN_RUNNERS}".split()
     rest = _after_options(arguments, valued)
     if name not in _RUNNERS:
         rest = _after_options(rest[1:], valued) if rest and f"{name} {rest[0]}" in _RUNNERS else []
     return [_bare_name(rest[0]).partition("@")[0], *rest[1:]] if rest else []
-
-
-def has_clusters(name: str) -> bool:
-    return name not in _ONE_DASH
 
 
 def _read_cluster(name: str, word: str, valued: list[str], flags: set[str]) -> bool:

@@ -3,7 +3,8 @@
 _MAX_DEPTH = 20
 _ENDS_WORD = frozenset(" \t\r\n;&|()<>")
 _SPECIAL = _ENDS_WORD | frozenset("\\'\"`$")
-_UNKNOWN = "$…"  # stands for what only the shell can work out
+UNKNOWN = "$…"  # stands for what only the shell can work out
+_TO_FILE = (">", ">>", ">|", "&>", "&>>")
 KEYWORDS = frozenset({"if", "then", "elif", "else", "while", "until", "do", "!", "{"})
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh"})
 
@@ -12,9 +13,18 @@ class _Unparsable(Exception):
     pass
 
 
-def simple_commands(script: str) -> list[list[str]]:
-    """The unquoted words of each, nested ones included. A script that does not parse has none."""
-    found: list[list[str]] = []
+class Command(list[str]):
+    """A simple command: its unquoted words, and how it is connected."""
+
+    outputs: tuple[str, ...] = ()  # the files that its standard output is redirected to
+    has_inline_input = False  # a heredoc or a here-string
+    piped_from: "Command | None" = None
+    is_nested = False  # in a subshell or a substitution
+
+
+def simple_commands(script: str) -> list[Command]:
+    """Nested ones included. A script that does not parse has none."""
+    found: list[Command] = []
     try:
         _Reader(script, found, 0).commands()
     except _Unparsable:
@@ -23,12 +33,12 @@ def simple_commands(script: str) -> list[list[str]]:
 
 
 class _Reader:
-    def __init__(self, text: str, found: list[list[str]], depth: int) -> None:
+    def __init__(self, text: str, found: list[Command], depth: int) -> None:
         self._text = text
         self._at = 0
         self._found = found
         self._depth = depth
-        self._heredocs: list[tuple[str, bool, list[str]]] = []  # delimiter, whether it expands, its command
+        self._heredocs: list[tuple[str, bool, Command]] = []  # delimiter, whether it expands, its command
 
     def commands(self, *, in_parentheses: bool = False) -> None:
         self._descend()
@@ -43,8 +53,9 @@ class _Reader:
             elif char in "<>" or text.startswith("&>", self._at):
                 self._redirection(words)
             elif char in "\n;&|":
-                self._separator()
+                feeder = words if self._separator() == "|" else None
                 words = self._begin()
+                words.piped_from = feeder
             elif char == "(":
                 self._group(words)
                 words = self._begin()
@@ -57,20 +68,23 @@ class _Reader:
         self._at += 1
         self._depth -= 1
 
-    def _separator(self) -> None:
-        if self._text.startswith((";;", ";&"), self._at):
-            self._at += 2
+    def _separator(self) -> str:
+        size = 2 if self._text.startswith((";;", ";&", "||"), self._at) else 1
+        separator = self._text[self._at : self._at + size]
+        self._at += size
+        if separator in (";;", ";&"):
             self._skip_case_pattern()
-            return
-        self._at += 1
-        if self._text[self._at - 1] == "\n":
+        elif separator == "\n":
             self._heredoc_bodies()
+        return separator
 
-    def _add_word(self, words: list[str]) -> list[str]:
+    def _add_word(self, words: Command) -> Command:
         """Returns the command that the next word belongs to."""
         word = self._word()
-        if not (word.isdigit() and self._text.startswith(("<", ">"), self._at)):
-            words.append(word)
+        if word.isdigit() and self._text.startswith(("<", ">"), self._at):
+            self._redirection(words, descriptor=word)
+            return words
+        words.append(word)
         if word == "[[" and len(words) < 6 and KEYWORDS.issuperset(words[:-1]):
             self._skip_test()
         elif words[:1] == ["function"] and len(words) == 2:
@@ -87,9 +101,11 @@ class _Reader:
                 raise _Unparsable
             self._at += 1
 
-    def _begin(self) -> list[str]:
-        self._found.append([])
-        return self._found[-1]
+    def _begin(self) -> Command:
+        command = Command()
+        command.is_nested = self._depth > 1
+        self._found.append(command)
+        return command
 
     def _descend(self) -> None:
         self._depth += 1
@@ -112,7 +128,7 @@ class _Reader:
             self._at += 1
             self.commands(in_parentheses=True)
 
-    def _redirection(self, words: list[str]) -> None:
+    def _redirection(self, words: Command, descriptor: str = "1") -> None:
         text, start = self._text, self._at
         while self._at < len(text) and text[self._at] in "<>&|" and self._at < start + 3:
             self._at += 1
@@ -126,6 +142,9 @@ class _Reader:
             self._at += 1
         start = self._at
         target = self._word()
+        if operator in _TO_FILE and descriptor == "1":
+            words.outputs += (target,)
+        words.has_inline_input |= operator.startswith("<<")
         if operator == "<<":
             self._heredocs.append((target, text[start : self._at] == target, words))
 
@@ -201,7 +220,7 @@ class _Reader:
             self.commands(in_parentheses=True)
         else:
             return opener
-        return _UNKNOWN
+        return UNKNOWN
 
     def _up_to(self, closer: str) -> str:
         start, end = self._at, self._text.find(closer, self._at)

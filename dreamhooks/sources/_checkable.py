@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from dreamhooks.core._errors import UsageError
-from dreamhooks.core._guard import MAX_PATTERNS, Guard, command_pattern, path_pattern
+from dreamhooks.core._guard import MAX_PATTERNS, Guard, command_pattern, enforcing, path_pattern
 from dreamhooks.core._guard_match import ToolCall
 from dreamhooks.core._memory import MAX_TEXT_CHARS
 from dreamhooks.sources._known_commands import PROGRAMS, command_at, spellings
@@ -61,7 +61,7 @@ def guard_for(rule: str) -> Guard | None:
             found[pattern] = bool(_PLAIN_END.match(sentence, end)) and not _EXCEPTION.search(sentence)
     if not found:
         return None
-    return Guard(tuple(found)[:MAX_PATTERNS], "deny" if all(found.values()) else "ask")
+    return enforcing(text, tuple(found)[:MAX_PATTERNS], "deny" if all(found.values()) else "ask")
 
 
 def _commands(sentence: str) -> Iterator[tuple[str, int]]:
@@ -72,7 +72,8 @@ def _commands(sentence: str) -> Iterator[tuple[str, int]]:
         for command, _ in items:
             with suppress(UsageError):
                 patterns = [command_pattern(each) for each in spellings(command, rest)]
-                if not any(ToolCall("Bash", {"command": c}, "", "").match(patterns) for c in _named(rest)):
+                wanted = (ToolCall("Bash", {"command": named}, "", "") for named in _named(rest))
+                if not any(call.match(patterns, direct=True) for call in wanted):
                     yield from ((pattern, items[-1][1]) for pattern in patterns)
 
 

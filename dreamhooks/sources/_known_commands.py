@@ -24,16 +24,8 @@ _SUBCOMMANDS = frozenset(
 )
 _QUOTED = re.compile(r"`([^`]{1,200})`|\"([^\"]{1,200})\"")
 _WORD = re.compile(r" ?(\.(?=[ ,]|\.?$)|[\w-](?:[\w.:/=-]*\w)?)")
-_ALSO = {
-    "pip": "pip3",
-    "python": "python3",
-    "npm install": "i|add",
-    "pnpm install": "i",
-    "git push --force": "-f",
-    "git commit --no-verify": "-n",
-    "git commit -a": "--all",
-    "git add -A": "--all",
-}
+# The matcher knows the synonyms of subcommands and flags. These it cannot assume: "python3, not python".
+_OTHER_NAMES = {"pip": "pip3", "python": "python3"}
 
 
 def command_at(text: str, at: int, *, expected: bool, any_quoted: bool) -> tuple[str, int] | None:
@@ -60,12 +52,11 @@ def spellings(command: str, rest_of_rule: str) -> list[str]:
         return ["git --no-verify", "git commit -n"]
     if command == "--force" and "--force-with-lease" in rest_of_rule:
         command = "git push --force"
-    words = command.split()
-    for length in range(1, len(words) + 1):
-        others = _ALSO.get(" ".join(command.split()[:length]), "")
-        if others and others not in re.split(r"[\s`,.]+", rest_of_rule):
-            words[length - 1] += f"|{others}"
-    return [" ".join(words)]
+    program, *words = command.split()
+    other = _OTHER_NAMES.get(program)
+    if other and other not in re.split(r"[\s`,.]+", rest_of_rule):
+        program += f"|{other}"
+    return [" ".join([program, *words])]
 
 
 def _continues(words: list[str], word: str) -> bool:

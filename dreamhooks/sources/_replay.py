@@ -109,7 +109,7 @@ def replay_guards(
                 sessions.add(past.session)
                 call = ToolCall(past.call.tool, past.call.arguments, past.call.cwd, root or project.root)
                 for guard, found in zip(guards, catches, strict=True):
-                    if caught := call.match(guard.patterns):
+                    if caught := call.match(guard.patterns, direct=guard.direct):
                         shown = one_line(clean(f"{past.call.tool}: {caught}"), _MAX_CALL_CHARS)
                         found.append(
                             Catch(shown, past.session, past.line, past.at, _reaction(past, guard, caught))

@@ -36,6 +36,24 @@ def test_a_guard_is_added_paused_resumed_and_removed_and_each_step_can_be_undone
     assert decision("npm install") is None
 
 
+def test_a_guard_looks_behind_a_runner_unless_its_rule_prescribes_one(dh):
+    dh("guard", "add", "Use ruff, not black")
+    dh("guard", "add", "Use `uv run pytest`, not `pytest`")
+    dh("guard", "add", "Migrate with poetry", "--run", "alembic upgrade")
+    dh("guard", "pause", "all")
+    dh("guard", "resume", "all")
+
+    assert decision("uv run black .") == decision("pytest") == decision("alembic upgrade head") == "deny"
+    assert decision("uv run pytest") is decision("poetry run alembic upgrade head") is None
+    assert "running `pytest` directly" in dh("guard").out
+
+
+def test_a_guard_on_files_stops_a_command_that_edits_them(dh):
+    dh("guard", "add", "never edit generated/")
+
+    assert (decision("sed -i s/a/b/ generated/a.ts"), decision("openapi > generated/a.ts")) == ("deny", None)
+
+
 def test_the_hook_gives_the_rule_and_its_source_and_the_firing_is_counted(dh, repo):
     (memory,) = store_memories(repo, make_memory("Never edit generated/.", "rule", at=1_772_355_600))
     dh("guard", "add", memory.id, "--ask")

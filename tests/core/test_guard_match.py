@@ -130,7 +130,20 @@ def test_mentions_and_what_does_not_parse_are_let_through(command):
         ("prisma db push", "npx -y prisma@6 db push", True),
         ("prisma db push", "pnpm --filter api exec prisma db push", True),
         ("prisma db push", "pnpm add prisma db push", False),
-        ("tsc", "npx tsc", False),
+        ("tsc", "npx tsc", True),
+        ("black", "uv run black .", True),
+        ("black", "uv run --with black ruff format", False),
+        ("black", "uv add black", False),
+        ("black", "uv run pytest -k black", False),
+        (
+            "alembic downgrade",
+            "uv --directory api run --frozen --env-file .env -- alembic downgrade -1",
+            True,
+        ),
+        ("alembic downgrade", "poetry -C api run env A=1 alembic downgrade base", True),
+        ("alembic downgrade", "poetry run bash -c 'alembic downgrade base'", True),
+        ("alembic downgrade", "poetry run alembic upgrade head", False),
+        ("python manage.py flush", "uv run python manage.py flush", True),
         ("cargo publish", "cargo +nightly publish", True),
         ("kubectl delete --namespace=prod", "kubectl --namespace prod delete pod a", True),
     ],
@@ -180,6 +193,61 @@ def test_only_edits_inside_the_checkout_count(tmp_path):
     assert not caught("Edit", "/\0")
 
 
+def edited(command):
+    return ToolCall("Bash", {"command": command}, "/shop", "/shop").match(["edit generated/"])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sed -i s/a/b/ README.md generated/a.ts",
+        "sed -Ei.bak -e s/a/b/ generated/a.ts",
+        "sed -i '' s/a/b/ generated/a.ts",
+        "sed --expression=s/a/b/ generated/a.ts --in-place",
+        "sudo sed -ne p -i /shop/generated/a.ts",
+        "echo x >generated/a.ts",
+        "printf '%s' x 1>> 'generated/a.ts' 2>&1",
+        "cat > generated/a.ts <<'EOF'\nx\nEOF",
+        "tee -a generated/a.ts <<< x",
+        "cat <<EOF | sudo tee generated/a.ts >/dev/null\nx\nEOF",
+        "cd web && cd ../generated && sed -i s/a/b/ a.ts",
+        "cd $HOME; echo x > /shop/generated/a.ts",
+    ],
+)
+def test_an_edit_by_hand_is_caught_in_a_command(command):
+    assert edited(command) == "generated/a.ts"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo building; openapi schema.json > generated/a.ts",
+        "echo building || openapi | tee generated/a.ts",
+        "echo y | openapi | tee generated/a.ts",
+        'echo "$(openapi)" > generated/a.ts',
+        "python <<EOF > generated/a.ts\nprint(1)\nEOF",
+        "sed s/a/b/ template.ts > generated/a.ts",
+        "sed -n '/import/p' generated/a.ts",
+        "sed -i s/generated/built/ README.md",
+        "sed -i .bak s/generated/built/ README.md",
+        "sed -i -f generated/a.sed README.md",
+        "echo generated/a.ts > list.txt",
+        "echo 'x > generated/a.ts'",
+        "cat > notes.md <<EOF\necho x > generated/a.ts\nEOF",
+        "echo x 2> generated/a.ts",
+        "echo x > $OUT/generated/a.ts",
+        "echo x > ~/generated/a.ts",
+        "cd /tmp && echo x > generated/a.ts",
+        "cd $(mktemp -d) && echo x > generated/a.ts",
+        "(cd generated && ls); echo x > a.ts",
+        "cd generated && ls && cd - && echo x > a.ts",
+        "cd generated; find ../web -exec sed -i s/a/b/ {} +",
+    ],
+)
+def test_reading_regenerating_and_writing_elsewhere_are_no_edits(command):
+    assert not edited(command)
+
+
 @pytest.mark.parametrize("typed", ["", "*", "(a+)+$", "^npm.*x", "a | b", "a; b", "A=1", "x" * 201, "* --"])
 def test_code_and_regular_expressions_are_no_command_patterns(typed):
     with pytest.raises(UsageError):
@@ -205,7 +273,9 @@ QUOTING = [
     lambda inner: f"git commit -m {shlex.quote(inner)}",
     lambda inner: f"cat <<'END{len(inner)}'\n{inner}\nEND{len(inner)}",
 ]
-SHELL_TEXT = st.lists(st.sampled_from([*" \n\t;&|()<>{}'\"`$\\#=-", "npm", "case a in ", "<<E", "sh -c "]))
+SHELL_TEXT = st.lists(
+    st.sampled_from([*" \n\t;&|()<>{}'\"`$\\#=-", "npm", "case a in ", "<<E", "sh -c ", "sed -i ", "cd "])
+)
 
 
 @seed(6)
@@ -230,6 +300,6 @@ def test_quoted_words_come_back_as_they_were(words):
 @settings(max_examples=500, database=None, deadline=None)
 @given(SHELL_TEXT.map("".join))
 def test_any_soup_of_syntax_ends_and_is_caught_only_for_a_program_that_it_names(soup):
-    caught = ToolCall("Bash", {"command": soup}, "/", "/").match(["run npm"])
+    caught = ToolCall("Bash", {"command": soup}, "/", "/").match(["run npm", "edit generated/"])
 
     assert caught.split()[:1] in ([], ["npm"])

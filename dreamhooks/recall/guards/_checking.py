@@ -8,7 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    InForce = list[tuple[list[str], tuple[str, ...], str, str, str]]  # telltales, patterns, mode, reason, id
+    # Telltales, patterns, whether it is direct, mode, reason and the memory's id.
+    InForce = list[tuple[list[str], tuple[str, ...], bool, str, str, str]]
 
 _GUARDED_ROWS = """SELECT id, text, condition, status, trust, author, confirmed_at FROM memories
     WHERE condition != '' AND kind != 'note' ORDER BY number"""
@@ -26,8 +27,8 @@ def check_guards(
     from dreamhooks.core._guard_match import ToolCall
 
     call = ToolCall(tool, tool_input, cwd, project.root)
-    for _, patterns, mode, reason, memory in guards:
-        if call.match(patterns):
+    for _, patterns, direct, mode, reason, memory in guards:
+        if call.match(patterns, direct=direct):
             return mode, f"A dreamhooks guard caught this call. {reason}", memory
     return None
 
@@ -65,13 +66,9 @@ def _read_guards(project: Project) -> "InForce | None":
         return None
     return [
         (
-            [
-                name
-                for each in guard.patterns
-                if each.startswith("run ")
-                for name in telltales(each.split()[1])
-            ],
+            [sign for pattern in guard.patterns for sign in telltales(pattern)],
             guard.patterns,
+            guard.direct,
             guard.mode,
             reason_for(memory, guard),
             memory.id,
