@@ -46,6 +46,7 @@ class FolderModel:
     name = "replay"
     payer = "nobody (answers are replayed)"
     default_model = "replay"
+    is_local = False
 
     def __init__(self, folder):
         self.folder = folder

@@ -12,6 +12,7 @@ from dreamhooks.dreamer._markdown import as_markdown
 from dreamhooks.dreamer._report import Report, report_path
 from dreamhooks.dreamer._schedule import next_look, schedule_problems, timings
 from dreamhooks.store._backups import back_up
+from dreamhooks.store._batches import prune_batched
 from dreamhooks.store._database import transaction
 from dreamhooks.store._ledger import prune_idle_runs
 from dreamhooks.store._notices import DIGEST, mark_said, post_notice, was_said, withdraw_notice
@@ -31,6 +32,7 @@ def plan_next_run(context: RunContext) -> None:
     with transaction(context.db):
         save_task_state(context.db, "schedule", owed)
         prune_idle_runs(context.db, context.run)
+        prune_batched(context.db)
     if context.request.scheduled:
         write_stamp(context.project, settings, next_look(found, moment))
 

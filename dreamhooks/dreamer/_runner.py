@@ -10,8 +10,6 @@ from dataclasses import replace
 from dreamhooks.core._clock import now
 from dreamhooks.core._errors import DreamhooksError, StoreError
 from dreamhooks.core._wording import counted
-from dreamhooks.dreamer._batch import BatchWorker, Outcome, as_expected, in_batches
-from dreamhooks.dreamer._batch_desk import Deferred, open_desk
 from dreamhooks.dreamer._budget import OverBudget
 from dreamhooks.dreamer._commit import commit_changes
 from dreamhooks.dreamer._context import RunContext
@@ -22,8 +20,10 @@ from dreamhooks.dreamer._mandate import (
     change_of_payer,
     have_settings_changed,
 )
+from dreamhooks.dreamer._message_batches import Deferred, open_desk
 from dreamhooks.dreamer._outdated import retire_outdated_proposals
 from dreamhooks.dreamer._tally import Tally
+from dreamhooks.dreamer._worker import BatchWorker, Outcome, as_expected, in_batches
 from dreamhooks.models._protocol import ModelError, TimedOut, Unavailable, Unreachable
 from dreamhooks.store._database import explaining_errors, transaction
 from dreamhooks.store._ledger import TaskRun, record_task_run
@@ -123,11 +123,14 @@ class TaskRunner:
 
     def _ask_all(self, queue: list[list[Job]]) -> None:
         running: dict[Future[Outcome], str] = {}
+        backend = self._context.access.backend
+        # A local server would queue the calls, and their time would run out in the queue.
+        may_overlap = self._task.parallel and not (backend and backend.is_local)
         with ThreadPoolExecutor(MOST_CALLS_AT_ONCE) as pool:
             try:
                 while True:
                     self._report_progress()
-                    width = MOST_CALLS_AT_ONCE if self._task.parallel and self._has_answered else 1
+                    width = MOST_CALLS_AT_ONCE if may_overlap and self._has_answered else 1
                     batch = self._next(queue, set(running.values())) if len(running) < width else None
                     if batch:
                         running[pool.submit(self._worker.with_model, batch, len(queue) + 1)] = batch[0].lane

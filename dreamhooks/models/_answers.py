@@ -4,6 +4,8 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
+from operator import getitem
 from typing import Any, Generic
 
 from pydantic import ValidationError
@@ -34,6 +36,8 @@ def read_answer(text: str, answer_type: type[T]) -> Reading[T]:
         try:
             answer = answer_type.model_validate_json(json.dumps(data))
         except ValidationError as invalid:
+            if [error for error in invalid.errors() if _lower_choice(data, error)]:
+                continue
             errors += map(_describe, invalid.errors())
             if not _drop_items(data, lists, invalid.errors()):
                 return Reading(None, errors)
@@ -54,6 +58,19 @@ def _json_object(text: str) -> dict[str, Any] | None:
                 )
                 return whole
     return None
+
+
+def _lower_choice(data: Any, error: ErrorDetails) -> bool:
+    """The API enforces a list of choices, but not their letter case. Ours are all in lower case."""
+    given = error["input"]
+    if error["type"] == "literal_error" and isinstance(given, str) and given != given.lower():
+        with suppress(LookupError, TypeError):  # within a union, the place has steps that the data lacks
+            *path, last = error["loc"]
+            holder = reduce(getitem, path, data)
+            if holder[last] == given:
+                holder[last] = given.lower()
+                return True
+    return False
 
 
 def _drop_items(data: dict[str, Any], lists: list[str], errors: list[ErrorDetails]) -> bool:

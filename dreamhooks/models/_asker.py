@@ -27,6 +27,7 @@ from dreamhooks.models._protocol import (
 from dreamhooks.models._schema import wire_schema
 
 _RETRY_PAUSES = (0.5, 2.0)
+_LONGEST_PAUSE = 60.0
 _LONGEST_CALL = 600.0
 _SHORTEST_CALL = 0.5
 _FRAMING_TOKENS = 1000  # what a client or server adds around our text
@@ -41,20 +42,29 @@ That answer of yours failed these checks (list positions count from 0):
 {errors}
 Give the whole answer again. Keep the valid items as they are, and correct or leave out the others."""
 
+# Sees each request with its worst case, and may answer it in the back end's place.
+Intercept = Callable[[Request, Usage], str | None]
+
 
 class Asker:
     """Safe to share between threads. `deadline` is on the clock of time.monotonic()."""
 
-    def __init__(self, backend: Backend, meter: Meter, models: Sequence[str], deadline: float) -> None:
+    def __init__(
+        self,
+        backend: Backend,
+        meter: Meter,
+        models: Sequence[str],
+        deadline: float,
+        intercept: Intercept | None = None,
+    ) -> None:
         self.dropped: list[str] = []
-        # Sees each request with its worst case in tokens and dollars, and may answer it in the back end's place.
-        self.intercept: Callable[[Request, int, float], str | None] = lambda request, tokens, dollars: None
         self.stopped: ModelError | None = None  # once set, no further request leaves
         self._backend = backend
         self._meter = meter
         self._models = [model for model in models if model] or [backend.default_model]
         self._given_up: set[str] = set()
         self._deadline = deadline
+        self._intercept = intercept
 
     def ask(
         self, instructions: str, material: str, answer_type: type[T], *, max_output_tokens: int = 4096
@@ -98,11 +108,12 @@ class Asker:
             raise
 
     def _send_with_retries(self, request: Request) -> str:
-        for pause in _RETRY_PAUSES:
+        for usual_pause in _RETRY_PAUSES:
             try:
                 return self._send(request)
-            except (Overloaded, Unreachable):
-                if self.stopped or self._time_left() < pause + _SHORTEST_CALL:
+            except (Overloaded, Unreachable) as error:
+                pause = max(usual_pause, error.retry_after or 0)
+                if self.stopped or pause > min(_LONGEST_PAUSE, self._time_left() - _SHORTEST_CALL):
                     raise
             time.sleep(pause)
         return self._send(request)
@@ -114,7 +125,7 @@ class Asker:
             raise TimedOut("The run's time is up.")
         usage: Usage | None = None
         worst = self._worst_case(request)
-        if answer := self.intercept(request, worst.tokens, worst.dollars):
+        if self._intercept and (answer := self._intercept(request, worst)):
             return answer
         receipt = self._meter.reserve(worst.tokens, worst.dollars)
         try:
@@ -131,7 +142,7 @@ class Asker:
     def _worst_case(self, request: Request) -> Usage:
         parts = (request.instructions, request.material, json.dumps(request.schema))
         tokens = (sum(map(estimate_tokens, parts)) + _FRAMING_TOKENS, request.max_output_tokens)
-        return Usage(*tokens, dollars(request.model, *tokens, backend=self._backend.name))
+        return Usage(*tokens, 0.0 if self._backend.is_local else dollars(request.model, *tokens))
 
     def _time_left(self) -> float:
         return self._deadline - time.monotonic()

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import re
 import threading
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Set
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from dreamhooks.models._batches import DISCOUNT
+from dreamhooks.models._batches import DISCOUNT, Results
 from dreamhooks.models._client import API_KEY_PAYER
-from dreamhooks.models._failures import check_stop_reason, http_failure, quoted, seconds, timed_out
+from dreamhooks.models._failures import check_stop_reason, http_failure, quoted, retry_after, timed_out
 from dreamhooks.models._in_flight import InFlight
 from dreamhooks.models._options import Options
 from dreamhooks.models._prices import ALIASES, DEFAULT_MODEL, dollars
@@ -17,6 +19,7 @@ from dreamhooks.models._protocol import (
     NO_USAGE,
     ModelError,
     NotLoggedIn,
+    Overloaded,
     Reply,
     Request,
     Unavailable,
@@ -28,10 +31,16 @@ from dreamhooks.models._protocol import (
 if TYPE_CHECKING:
     import anthropic
     from anthropic.types import Message, OutputConfigParam
-    from anthropic.types.messages import MessageBatchIndividualResponse, MessageBatchResult
+    from anthropic.types.messages import MessageBatch, MessageBatchIndividualResponse, MessageBatchResult
 
 RANK = 10
-_BATCH_CALL = Request("", "", {}, "", 0, timeout=120)  # for messages about a call that asks no model
+
+_CONNECT_SECONDS = 10.0
+_NEVER_SENT = ("ConnectError", "ConnectTimeout", "ProxyError", "UnsupportedProtocol")
+_BATCH_CALL = Request("", "", {}, "the batch", 0, timeout=120)  # for messages about a call that asks no model
+_CLOCKS_DIFFER_SECONDS = 3600
+# Thinking comes out of max_tokens, so these are asked to keep it short. Older models reject the setting.
+_TAKES_EFFORT = re.compile(r"claude-(opus-4-[5-9]|sonnet-4-[6-9]|[a-z]+-[5-9])\b")
 _KEY_REMEDY = (
     "Set a valid key in ANTHROPIC_API_KEY, or use your Claude login: `dreamhooks dream --backend claude`."
 )
@@ -59,6 +68,7 @@ class ApiBackend:
     name = "api"
     payer = API_KEY_PAYER
     default_model = DEFAULT_MODEL
+    is_local = False
 
     def __init__(self, key: str, login_remedy: str) -> None:
         self._key = key
@@ -76,6 +86,60 @@ class ApiBackend:
         if self._client:
             self._client.close()
 
+    def submit(self, requests: Mapping[str, Request]) -> str:
+        entries = [{"custom_id": key, "params": _parameters(request)} for key, request in requests.items()]
+        try:
+            with self._calling(_BATCH_CALL) as client:
+                return client.messages.batches.create(requests=entries).id  # type: ignore[arg-type]
+        except UnknownModel:  # any 404
+            remedy = "Turn them off with `dreamhooks config set batches false`."
+            raise Unavailable("The server takes no Message Batches.", remedy) from None
+        except Overloaded as error:
+            error.usage = None  # a gateway may give up on a request that the API goes on to accept
+            raise
+
+    def collect(self, batch: str) -> Results | None:
+        try:
+            with self._calling(_BATCH_CALL) as client:
+                state = client.messages.batches.retrieve(batch)
+                if state.processing_status != "ended":
+                    return None
+                if state.archived_at or not state.results_url:
+                    return {}
+                lines = _downloaded(client.messages.batches.results(batch))
+                return {line.custom_id: _batched(line.result) for line in lines}
+        except UnknownModel:  # any 404: the batch was deleted, or belongs to another workspace
+            return {}
+
+    def recover(self, keys: Set[str], sent_at: float) -> Results | None:
+        """The list shows only a batch's time and size. Its keys can be read once it has ended."""
+        is_pending = False
+        for batch in self._batches_around(sent_at):
+            if sum(count for _, count in batch.request_counts if isinstance(count, int)) == len(keys):
+                results = self.collect(batch.id)
+                if results and results.keys() == keys:
+                    return results
+                is_pending |= results is None
+        return None if is_pending else {}
+
+    def _batches_around(self, instant: float) -> list[MessageBatch]:
+        found = []
+        with suppress(UnknownModel), self._calling(_BATCH_CALL) as client:  # a 404: it has no batches
+            for batch in client.messages.batches.list(limit=100):  # newest first, page after page
+                after = batch.created_at.timestamp() - instant
+                if after < -_CLOCKS_DIFFER_SECONDS:
+                    break
+                if after < _CLOCKS_DIFFER_SECONDS:
+                    found.append(batch)
+        return found
+
+    def _send(self, request: Request) -> Reply:
+        with self._calling(request) as client:
+            message = client.messages.create(**_parameters(request))
+            if not getattr(message, "usage", None):
+                raise ValueError("no message")
+        return _reply(message, request)
+
     def _connect(self) -> anthropic.Anthropic:
         with self._lock:
             if self._client is None:
@@ -85,50 +149,28 @@ class ApiBackend:
                 self._client = anthropic.Anthropic(api_key=self._key, max_retries=0, open_telemetry=False)
             return self._client
 
-    def submit(self, requests: Mapping[str, Request]) -> str:
-        entries = [{"custom_id": key, "params": _parameters(request)} for key, request in requests.items()]
-        with self._explaining(next(iter(requests.values()))):
-            return self._connect().messages.batches.create(requests=entries, timeout=_BATCH_CALL.timeout).id  # type: ignore[arg-type]
-
-    def collect(self, batch: str) -> dict[str, Reply | ModelError] | None:
-        batches = self._connect().messages.batches
-        try:
-            with self._explaining(_BATCH_CALL):
-                if batches.retrieve(batch, timeout=_BATCH_CALL.timeout).processing_status != "ended":
-                    return None
-                lines = _downloaded(batches.results(batch, timeout=_BATCH_CALL.timeout))
-                return {line.custom_id: _batched(line.result) for line in lines}
-        except UnknownModel:  # a 404: the batch has expired, or belongs to another key
-            return {}
-
-    def _send(self, request: Request) -> Reply:
-        client = self._connect()
-        with self._explaining(request):
-            message = client.messages.create(**_parameters(request), timeout=request.timeout)
-            if not getattr(message, "usage", None):
-                raise ValueError("no message")
-        return _reply(message, request)
-
     @contextmanager
-    def _explaining(self, request: Request) -> Iterator[None]:
+    def _calling(self, request: Request) -> Iterator[anthropic.Anthropic]:
+        """A client with the request's time, whose errors become ours."""
         import anthropic
 
+        client = self._connect()
         try:
-            yield
+            yield client.with_options(timeout=anthropic.Timeout(request.timeout, connect=_CONNECT_SECONDS))
         except anthropic.APIStatusError as error:
-            wait = seconds(error.response.headers.get("retry-after"))
+            said, wait = str(error.api_message or error.message), retry_after(error.response.headers.get)
             raise http_failure(
-                error.status_code, _said(error), request, login_remedy=self._login_remedy, retry_after=wait
+                error.status_code, said, request, login_remedy=self._login_remedy, retry_after=wait
             ) from None
-        except anthropic.APITimeoutError:
-            raise timed_out(request.timeout) from None
         except anthropic.APIConnectionError as error:
             cause = error.__cause__ or error
-            never_sent = type(cause).__name__ in ("ConnectError", "ProxyError", "UnsupportedProtocol")
+            never_sent = type(cause).__name__ in _NEVER_SENT
+            if isinstance(error, anthropic.APITimeoutError) and not never_sent:
+                raise timed_out(request.timeout) from None
             problem = f"The Anthropic API cannot be reached ({quoted(str(cause))})."
             raise Unreachable(problem, usage=NO_USAGE if never_sent else None) from None
         except ValueError:
-            problem = f"What answers at {self._connect().base_url.host} is not the Anthropic API."
+            problem = f"What answers at {client.base_url.host} is not the Anthropic API."
             raise Unavailable(problem, "Check ANTHROPIC_BASE_URL and your proxy.") from None
 
 
@@ -138,7 +180,7 @@ def _parameters(request: Request) -> dict[str, Any]:
     model = ALIASES.get(request.model, request.model)
     schema = anthropic.transform_schema(request.schema)
     config: OutputConfigParam = {"format": {"type": "json_schema", "schema": schema}}
-    if model == DEFAULT_MODEL:  # thinking comes out of max_tokens; older models reject the setting
+    if _TAKES_EFFORT.search(model):
         config["effort"] = "low"
     return {
         "model": model,
@@ -153,7 +195,7 @@ def _reply(message: Message, request: Request, share_of_price: float = 1.0) -> R
     counts = message.usage
     cached = (counts.cache_read_input_tokens or 0) + (counts.cache_creation_input_tokens or 0)
     tokens = (counts.input_tokens + cached, counts.output_tokens)
-    usage = Usage(*tokens, share_of_price * dollars(request.model or message.model, *tokens))
+    usage = Usage(*tokens, share_of_price * dollars(request.model, *tokens))
     check_stop_reason(message.stop_reason, request, usage)
     return Reply("".join(block.text for block in message.content if block.type == "text"), usage)
 
@@ -166,16 +208,9 @@ def _downloaded(lines: Iterable[MessageBatchIndividualResponse]) -> list[Message
 
 
 def _batched(result: MessageBatchResult) -> Reply | ModelError:
-    if result.type != "succeeded":
+    if result.type != "succeeded":  # errored, canceled or expired, none of which is billed
         return ModelError(f"A batched request {result.type}.")
     try:
-        return _reply(result.message, _BATCH_CALL, DISCOUNT)
+        return _reply(result.message, replace(_BATCH_CALL, model=result.message.model), DISCOUNT)
     except ModelError as error:
         return error
-
-
-def _said(error: anthropic.APIStatusError) -> str:
-    match error.body:
-        case {"error": {"message": str(said)}}:
-            return said
-    return error.message

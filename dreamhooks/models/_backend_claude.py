@@ -74,6 +74,7 @@ def create(options: Options) -> ClaudeBackend:
 class ClaudeBackend:
     name = "claude"
     default_model = "haiku"  # the client knows what each provider calls it
+    is_local = False
 
     def __init__(self, client: str, payer: str, *, key: str) -> None:
         self.payer = payer

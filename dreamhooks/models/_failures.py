@@ -1,10 +1,14 @@
 """Turns what any server says about a failed call into one of our typed errors."""
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
 
+from dreamhooks.core._clock import now
 from dreamhooks.core._redact import redact
 from dreamhooks.models._protocol import (
     NO_USAGE,
+    BadAnswer,
     LimitReached,
     ModelError,
     NotLoggedIn,
@@ -48,7 +52,9 @@ def http_failure(
     if status == 413 or (status == 400 and _TOO_LONG.search(said)):
         return TooLong(f"The request is too long for {request.model} {detail}.", usage=usage)
     if status >= 500 or status in (408, 409):
-        return Overloaded(f"The server could not run {request.model} {detail}.", usage=usage)
+        return Overloaded(
+            f"The server could not run {request.model} {detail}.", usage=usage, retry_after=retry_after
+        )
     if "content filter" in said.lower():
         return Refused(f"The server withheld the answer {detail}.", usage=usage)
     remedy = "Check the model and back end with `dreamhooks doctor`."
@@ -64,10 +70,20 @@ def check_stop_reason(reason: object, request: Request, usage: Usage) -> None:
         raise Truncated(problem, usage=usage)
     if reason == "model_context_window_exceeded":
         raise TooLong(f"The request and its answer do not fit in {request.model}.", usage=usage)
+    if reason == "schema_enforcement_failed":
+        raise BadAnswer(f"The server rejected the answer of {request.model} for its form.", usage=usage)
 
 
-def seconds(retry_after: str | None) -> float | None:
-    return float(retry_after) if retry_after and re.fullmatch(r"\d{1,9}(\.\d+)?", retry_after) else None
+def retry_after(header: Callable[[str], str | None]) -> float | None:
+    """The seconds that a reply's headers ask us to wait. They may give a number or a date."""
+    from email.utils import parsedate_to_datetime
+
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if re.fullmatch(r"\d{1,9}(\.\d+)?", given := header(name) or ""):
+            return float(given) / per_second
+    with suppress(ValueError, OverflowError):
+        return max(0.0, parsedate_to_datetime(given).timestamp() - now())
+    return None
 
 
 def timed_out(timeout: float) -> TimedOut:

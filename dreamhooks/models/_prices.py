@@ -24,9 +24,7 @@ _LONG_PROMPT_TOKENS = 100_000
 _LONG_PROMPT_PRICES = {"claude-haiku-5-5": (0.5, 2.5)}
 
 
-def dollars(model: str, input_tokens: int, output_tokens: int, *, backend: str = "") -> float:
-    if backend == "local":
-        return 0.0
+def dollars(model: str, input_tokens: int, output_tokens: int) -> float:
     model = ALIASES.get(model, model)
     prices = _PRICES | _LONG_PROMPT_PRICES if input_tokens > _LONG_PROMPT_TOKENS else _PRICES
     # Providers add a region before the name, or a date after it.

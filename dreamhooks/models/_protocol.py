@@ -47,6 +47,7 @@ class Backend(Protocol):
     name: str
     payer: str  # completes "paid by …"
     default_model: str
+    is_local: bool  # it costs nothing, and works on one request at a time
 
     def complete(self, request: Request) -> Reply:
         """Send one request, or raise a ModelError. Safe to call from several threads."""
@@ -75,9 +76,17 @@ class ModelError(DreamhooksError):
     stops_run: ClassVar[bool] = False
     usual_remedy: ClassVar[str] = "The work stays waiting; `dreamhooks dream` tries it again."
 
-    def __init__(self, problem: str, remedy: str = "", *, usage: Usage | None = NO_USAGE) -> None:
+    def __init__(
+        self,
+        problem: str,
+        remedy: str = "",
+        *,
+        usage: Usage | None = NO_USAGE,
+        retry_after: float | None = None,
+    ) -> None:
         super().__init__(problem, remedy or self.usual_remedy)
         self.usage = usage
+        self.retry_after = retry_after  # in seconds, if the server named a wait
 
 
 class NotLoggedIn(ModelError):
@@ -88,17 +97,6 @@ class NotLoggedIn(ModelError):
 class LimitReached(ModelError):
     stops_run = True
     usual_remedy = "Run `dreamhooks dream` again when the limit has reset."
-
-    def __init__(
-        self,
-        problem: str,
-        remedy: str = "",
-        *,
-        usage: Usage | None = NO_USAGE,
-        retry_after: float | None = None,
-    ) -> None:
-        super().__init__(problem, remedy, usage=usage)
-        self.retry_after = retry_after
 
 
 class Unavailable(ModelError):

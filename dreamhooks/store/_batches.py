@@ -2,24 +2,33 @@
 
 from typing import NamedTuple
 
+from dreamhooks.core._clock import DAY, now
 from dreamhooks.store._database import Database
 
+_KEPT_SECONDS = 30 * DAY  # the API keeps results for 29
 
-class Sent(NamedTuple):
+
+class Batched(NamedTuple):
     key: str
     batch: str
     receipt: int
     model: str
+    at: float  # when it was sent or, once it has an answer, collected
     answer: str | None = None
 
 
-def sent_requests(db: Database) -> list[Sent]:
-    return [Sent(*row) for row in db.execute("SELECT * FROM batched_requests")]
+def batched_requests(db: Database) -> list[Batched]:
+    return [Batched(*row) for row in db.execute("SELECT * FROM batched_requests")]
 
 
-def put_sent(db: Database, sent: Sent) -> None:
-    db.execute("INSERT OR REPLACE INTO batched_requests VALUES (?, ?, ?, ?, ?)", sent)
+def put_batched(db: Database, batched: Batched) -> None:
+    db.execute("INSERT OR REPLACE INTO batched_requests VALUES (?, ?, ?, ?, ?, ?)", batched)
 
 
-def drop_sent(db: Database, key: str) -> None:
+def drop_batched(db: Database, key: str) -> None:
     db.execute("DELETE FROM batched_requests WHERE key = ?", (key,))
+
+
+def prune_batched(db: Database) -> None:
+    """Nothing asks for a request again once its window has changed, or was read by another back end."""
+    db.execute("DELETE FROM batched_requests WHERE at < ?", (now() - _KEPT_SECONDS,))

@@ -81,7 +81,8 @@ _FORMAT_1 = (
         decided_in INTEGER REFERENCES runs (id))""",
     "CREATE INDEX proposals_by_key ON proposals (key)",
     """CREATE TABLE batched_requests (
-        key TEXT PRIMARY KEY, batch TEXT NOT NULL, receipt INTEGER NOT NULL, model TEXT NOT NULL, answer TEXT)""",
+        key TEXT PRIMARY KEY, batch TEXT NOT NULL, receipt INTEGER NOT NULL, model TEXT NOT NULL,
+        at REAL NOT NULL, answer TEXT)""",
     "CREATE TABLE unwritten_files (id INTEGER PRIMARY KEY, body TEXT NOT NULL)",
 )
 

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from dreamhooks.dreamer._batch import batch_seconds
+from dreamhooks.dreamer._worker import batch_seconds
 from tests.support.commands import hook, slash
 from tests.support.transcripts import Session
 
@@ -209,3 +209,20 @@ def test_the_backlog_goes_through_a_message_batch_at_half_price(dh, repo, model)
     assert dh.texts() == ["The shop has numbered pages."]
     assert spent["tokens"] == model.api.tokens
     assert spent["dollars"] == pytest.approx(direct["dollars"] * 3, rel=0.1)
+
+
+def test_a_local_server_gets_one_call_at_a_time(dh, repo, model, monkeypatch):
+    monkeypatch.setattr("dreamhooks.dreamer._runner.STAGGER_SECONDS", 0.01)
+    history(repo, 3)
+    dh("config", "set", "local.url", model.api.url)
+    dh("config", "set", "local.model", "tiny")
+    arrived_by_its_end = []
+
+    def slowly(body):
+        time.sleep(0.2)
+        arrived_by_its_end.append(len(model.api.requests))
+        return model.respond(body)
+
+    model.api.respond = slowly
+    dh("run", "extract")
+    assert arrived_by_its_end == [1, 2, 3]

@@ -8,6 +8,7 @@ Set `api.respond` to a function from a request's body to a step, a dict with any
     stop_reason                 in Anthropic's words, such as "max_tokens" or "refusal"
     status, message, headers    an API error
     usage                       token counts to report in place of the measured ones
+    unfinished                  Ollama gives up on the answer
     delay                       seconds to wait first
     pace                        seconds to wait between the events of a stream
 """
@@ -18,9 +19,13 @@ import threading
 import traceback
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+from dreamhooks.core._clock import now, rfc3339
 
 ANSWER_TOOL = "StructuredOutput"
 BYTES_PER_TOKEN = 4
+BATCHES_PER_PAGE = 2
 ERROR_TYPES = {
     400: "invalid_request_error",
     401: "authentication_error",
@@ -38,8 +43,13 @@ class StandInApi:
         self.credentials = []  # the key or token that came with each request
         self.tokens = 0
         self.is_ollama = False  # also serve Ollama's own endpoints
+        self.shown = {}  # what Ollama says about any model
+        self.is_starting = False
         self.batches = {}  # id to its requests
         self.batches_have_ended = False
+        self.batches_are_archived = False
+        self.on_batch = lambda: None  # runs once a batch is stored, and may return a status to fail with
+        self._batch_times = {}
         self._lock = threading.Lock()
         self._closing = threading.Event()
         self._faults = []
@@ -161,6 +171,8 @@ def _chat_completion(step, model, content, usage):
 
 def _ollama_chat(step, model, content, usage):
     (choice,) = _chat_completion(step, model, content, usage)["choices"]
+    if step.get("unfinished"):
+        return {"message": choice["message"], "done": False}
     counts = {"prompt_eval_count": usage["input_tokens"], "eval_count": usage["output_tokens"]}
     return {"message": choice["message"], "done": True, "done_reason": choice["finish_reason"], **counts}
 
@@ -208,18 +220,39 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(200, "")
 
     def do_GET(self):
+        if self.server.api.is_starting:
+            return self._fail(503)
+        if urlsplit(self.path).path == "/v1/messages/batches":
+            return self._send(
+                200, self._batch_page(dict(parse_qsl(urlsplit(self.path).query)).get("after_id"))
+            )
         if self.path == "/api/version" and self.server.api.is_ollama:
             return self._send(200, json.dumps({"version": "0.24.0"}))
         batch, _, part = self.path.removeprefix("/v1/messages/batches/").partition("/")
         if batch not in self.server.api.batches:
             return self._fail(404)
-        return self._send(200, self._batch_results(batch) if part else self._batch(batch))
+        return self._send(200, self._batch_results(batch) if part else json.dumps(self._batch(batch)))
 
     def _batch(self, batch):
         api = self.server.api
-        status = "ended" if api.batches_have_ended else "in_progress"
-        results = f"{api.url}/v1/messages/batches/{batch}/results"
-        return json.dumps({"id": batch, "processing_status": status, "results_url": results})
+        counts = dict.fromkeys(("processing", "succeeded", "errored", "canceled", "expired"), 0)
+        counts["succeeded" if api.batches_have_ended else "processing"] = len(api.batches[batch])
+        has_results = api.batches_have_ended and not api.batches_are_archived
+        return {
+            "id": batch,
+            "created_at": api._batch_times[batch],
+            "archived_at": rfc3339(now()) if api.batches_are_archived else None,
+            "processing_status": "ended" if api.batches_have_ended else "in_progress",
+            "request_counts": counts,
+            "results_url": f"{api.url}/v1/messages/batches/{batch}/results" if has_results else None,
+        }
+
+    def _batch_page(self, after):
+        ids = list(reversed(self.server.api.batches))
+        rest = ids[ids.index(after) + 1 :] if after else ids
+        page = rest[:BATCHES_PER_PAGE]
+        paging = {"has_more": rest != page, "last_id": page[-1] if page else None}
+        return json.dumps({"data": list(map(self._batch, page)), **paging})
 
     def _batch_results(self, batch):
         api, lines = self.server.api, []
@@ -242,8 +275,11 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(200, json.dumps({"input_tokens": _size(body)}))
         if path == "/v1/messages/batches":
             batch = _new_id("msgbatch")
-            api.batches[batch] = body["requests"]
-            return self._send(200, self._batch(batch))
+            api.batches[batch], api._batch_times[batch] = body["requests"], rfc3339(now())
+            status = api.on_batch()
+            return self._fail(status) if status else self._send(200, json.dumps(self._batch(batch)))
+        if path == "/api/show":
+            return self._send(200, json.dumps(api.shown))
         if path not in ("/v1/messages", "/v1/chat/completions", "/api/chat"):
             return self._fail(404)
         bearer = self.headers.get("authorization", "").removeprefix("Bearer ")
@@ -263,7 +299,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _fail(self, status, message="no such path", headers=None):
         error = {"type": ERROR_TYPES.get(status, "api_error"), "message": message}
-        self._send(status, json.dumps({"type": "error", "error": error}), headers=headers)
+        body = {"error": message} if self.server.api.is_ollama else {"type": "error", "error": error}
+        self._send(status, json.dumps(body), headers=headers)
 
     def _send(self, status, text, content_type="application/json", headers=None, pace=0):
         data = text.encode()

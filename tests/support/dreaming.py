@@ -29,6 +29,7 @@ class ScriptedModel:
     name = "scripted"
     payer = "nobody (a script)"
     default_model = "claude-haiku-5-5"
+    is_local = False
 
     def __init__(self, **answers):
         self.answers = answers

@@ -328,5 +328,6 @@ INSERT INTO proposals VALUES (2, 'b9a3a703c08908ef5ed785d7', 'test', 20, 'reject
 INSERT INTO proposals VALUES (3, '61c41340841d31466740e88a', 'test', 21, 'open', '{"verb": "edited", "reason": "", "subject": "", "edits": [], "files": [{"path": "<repo>/CLAUDE.md", "expected": "eca713cf1e82cf04d89b68c64a2401d4cb566ca687548afbd26479e385dc1dab", "splices": [[0, "- Port 3000\n", "- Port 3001\n"]], "deletes": false, "ours": false}], "reversals": [], "citations": []}', NULL);
 CREATE INDEX proposals_by_key ON proposals (key);
 CREATE TABLE batched_requests (
-        key TEXT PRIMARY KEY, batch TEXT NOT NULL, receipt INTEGER NOT NULL, model TEXT NOT NULL, answer TEXT);
+        key TEXT PRIMARY KEY, batch TEXT NOT NULL, receipt INTEGER NOT NULL, model TEXT NOT NULL,
+        at REAL NOT NULL, answer TEXT);
 CREATE TABLE unwritten_files (id INTEGER PRIMARY KEY, body TEXT NOT NULL);

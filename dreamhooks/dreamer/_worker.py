@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from dreamhooks.core._bug_log import log_bug
 from dreamhooks.core._change import Change
 from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.dreamer._batch_desk import BatchDesk, Counter
 from dreamhooks.dreamer._budget import BudgetMeter
 from dreamhooks.dreamer._context import RunContext
+from dreamhooks.dreamer._message_batches import BatchDesk, Interceptor
 from dreamhooks.models._asker import Asker
 from dreamhooks.models._protocol import Model, T
 from dreamhooks.tasks._task import Job, Task
@@ -50,11 +50,13 @@ class BatchWorker:
         context, task, backend = self._context, self._task, self._context.access.backend
         assert backend is not None
         settings = context.settings
-        models = [settings.of_task(task.name, "model") or settings["model"] or backend.default_model]
+        models = [
+            settings.of_task(task.name, "model") or settings["model"] or backend.default_model,
+            *settings["fallback_models"],
+        ]
         seconds = batch_seconds(self._deadline - time.monotonic(), batches_left)
-        asker = Asker(backend, self.meter(), models + settings["fallback_models"], time.monotonic() + seconds)
-        if self.desk:
-            asker.intercept = Counter(self.desk, settings["batches"] and batch[0].can_wait).intercept
+        intercept = Interceptor(self.desk, settings["batches"] and batch[0].can_wait) if self.desk else None
+        asker = Asker(backend, self.meter(), models, time.monotonic() + seconds, intercept)
         outcome = self._work(batch, asker)
         outcome.dropped, outcome.error = asker.dropped, outcome.error or asker.stopped
         return outcome
