@@ -34,6 +34,11 @@ class Project:
         """A path in this project's private folder."""
         return os.path.join(data_dir(), "projects", self.key, *names)
 
+    def checkout_cache(self, name: str) -> str:
+        """The path of a cache that each worktree keeps for itself."""
+        is_linked = self.git_dir != self.common_dir
+        return self.state_path("cache", f"{name}-{os.path.basename(self.git_dir)}" if is_linked else name)
+
 
 def find_project(folder: str) -> Project:
     start = current = os.path.realpath(folder)

@@ -14,7 +14,7 @@ from dreamhooks.core._project import Project, find_project
 from dreamhooks.core._settings import load_settings
 from dreamhooks.recall.search._meaning import lines_of
 from dreamhooks.recall.search._vectors import all_texts, vector_key
-from dreamhooks.store._agent_dir import shared_signature
+from dreamhooks.store._agent_paths import shared_signature
 from dreamhooks.store._location import store_signature
 from dreamhooks.store._schema import open_store
 

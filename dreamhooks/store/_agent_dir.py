@@ -1,9 +1,8 @@
 """Reads `.agent/` as memories. The files win: nothing of them is copied into the private store."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from dreamhooks.core._clock import parse_time
@@ -43,21 +42,6 @@ class Shared:
             yield
         except DreamhooksError as error:
             self.problems.append(str(error))
-
-
-def shared_files(project: Project) -> list[str]:
-    """The files that `shared_memories` reads, present or not."""
-    paths = [LOG, ANCHORS, LESSONS]
-    with suppress(DreamhooksError):
-        paths += memory_files(project)
-    return paths
-
-
-def shared_signature(project: Project) -> tuple[object, ...]:
-    """Changes whenever `shared_memories` could. Empty without the folder."""
-    if not has_agent_dir(project):
-        return ()
-    return tuple((path, signature(os.path.join(project.root, path))) for path in shared_files(project))
 
 
 def shared_memories(project: Project, *, newest: int | None = None) -> Shared:

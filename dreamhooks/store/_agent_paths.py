@@ -3,6 +3,7 @@
 import os
 
 from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._files import signature
 from dreamhooks.core._paths import is_within
 from dreamhooks.core._project import Project
 
@@ -55,3 +56,18 @@ def memory_files(project: Project) -> list[str]:
         for name in names
         if name.lower().endswith(".md") and not name.startswith(".") and name.lower() != "readme.md"
     )
+
+
+def shared_files(project: Project) -> list[str]:
+    """The files that `shared_memories` reads, present or not."""
+    try:
+        return [LOG, ANCHORS, LESSONS, *memory_files(project)]
+    except DreamhooksError:
+        return [LOG, ANCHORS, LESSONS]
+
+
+def shared_signature(project: Project) -> tuple[object, ...]:
+    """Changes whenever `shared_memories` could. Empty without the folder."""
+    if not has_agent_dir(project):
+        return ()
+    return tuple((path, signature(f"{project.root}/{path}")) for path in shared_files(project))

@@ -19,3 +19,8 @@ def store_signature(project: Project) -> tuple[int, ...]:
     """Changes with every commit, and is empty while there is no store."""
     path = store_path(project)
     return signature(path) + signature(f"{path}-wal")
+
+
+def may_have_agent_dir(project: Project) -> bool:
+    """One look, which spares most hooks the imports of `has_agent_dir`."""
+    return os.path.isdir(f"{project.root}/.agent")

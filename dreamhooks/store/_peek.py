@@ -39,7 +39,11 @@ def _load_sqlite() -> "Any":
 
 def peek(project: Project, look: "Callable[[Connection], Found]") -> "Found | None":
     """None if the store is missing, locked, damaged or of another format. A session's start reports those."""
-    path = store_path(project).replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+    return peek_at(store_path(project), look)
+
+
+def peek_at(path: str, look: "Callable[[Connection], Found]") -> "Found | None":
+    path = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
     sqlite = _load_sqlite()
     try:
         db = sqlite.connect(f"file:{path}?mode=ro", timeout=0, isolation_level=None, uri=True)

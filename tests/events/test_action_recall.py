@@ -37,7 +37,6 @@ def test_a_gotcha_that_the_brief_gave_is_only_pointed_to(gotcha):
 def test_a_gotcha_still_comes_with_its_file_once_it_is_shared(gotcha, dh, repo):
     dh("init")
     dh("share", gotcha)
-    briefing(session_id="another")
     assert touched("other.py") == ""
     text = touched("cart.py")
     assert GOTCHA in text

@@ -7,8 +7,8 @@ import pytest
 
 from dreamhooks.core._project import find_project
 from dreamhooks.recall.freshness import _freshness
-from dreamhooks.recall.freshness._checkout import MAX_SOURCE_BYTES
-from dreamhooks.recall.freshness._freshness import Freshness, read_source
+from dreamhooks.recall.freshness._checkout import MAX_SOURCE_BYTES, read_source
+from dreamhooks.recall.freshness._freshness import Freshness
 from tests.support.checkout import commit, write
 from tests.support.sandbox import git
 

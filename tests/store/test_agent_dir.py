@@ -6,9 +6,9 @@ import pytest
 
 from dreamhooks.core._memory import Anchor
 from dreamhooks.core._project import find_project
-from dreamhooks.store._agent_dir import shared_memories, shared_signature
+from dreamhooks.store._agent_dir import shared_memories
 from dreamhooks.store._agent_log import event_line, read_log
-from dreamhooks.store._agent_paths import LESSONS, LOG, MEMORIES, PREFERENCES
+from dreamhooks.store._agent_paths import LESSONS, LOG, MEMORIES, PREFERENCES, shared_signature
 from tests.support.agents import event, log_events
 from tests.support.checkout import write
 

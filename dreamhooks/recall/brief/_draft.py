@@ -13,8 +13,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_FROM_AGENT_DIR = ("shared", "repository")
-
 
 def load_draft(project: Project, settings: Settings, patience: float = 5.0) -> "dict[str, Any]":
     # Taken before reading: a write that lands meanwhile then leaves the cache outdated instead of wrong.
@@ -28,14 +26,7 @@ def load_draft(project: Project, settings: Settings, patience: float = 5.0) -> "
         with open_store(project, patience=patience) as db:
             draft = make_draft(Drafting(project, settings, db, now()))
         save_cache(path, key, draft)
-        paths = {anchor[0].rstrip("/") for entry in shared_entries(draft) for anchor in entry[2]}
-        save_cache(project.state_path("cache", "shared-paths"), "paths", paths)  # all that a tool hook reads
     return draft
-
-
-def shared_entries(draft: "dict[str, Any]") -> "list[Any]":
-    """Those from `.agent/`, the best first."""
-    return [entry for name, *_, entries in draft["sections"] if name in _FROM_AGENT_DIR for entry in entries]
 
 
 def _holds(draft: "dict[str, Any]", project: Project) -> bool:

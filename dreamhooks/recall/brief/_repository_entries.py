@@ -9,8 +9,8 @@ from dreamhooks.core._project import Project
 from dreamhooks.core._prompting import one_line, shorten
 from dreamhooks.recall.brief._brief import CLIENT_CAP_BYTES
 from dreamhooks.recall.brief._section import Drafting, Entry
-from dreamhooks.store._agent_dir import Shared, not_overruled, shared_files, shared_memories, shared_signature
-from dreamhooks.store._agent_paths import AGENT, MEMORIES, has_agent_dir
+from dreamhooks.store._agent_dir import Shared, not_overruled, shared_memories
+from dreamhooks.store._agent_paths import AGENT, MEMORIES, has_agent_dir, shared_files, shared_signature
 
 _ENOUGH_ENTRIES = 150
 _EPISODES_READ, _EPISODES_SHOWN = 100, 10

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from dreamhooks.recall.freshness._code import Code
     from dreamhooks.recall.freshness._history import History
 
-__all__ = ["Freshness", "read_source"]
 
 _MAX_RENAMES = 20
 _MAX_CACHED = 2_000
@@ -33,9 +32,7 @@ class Freshness:
         self.renames: dict[str, str] = {}  # those that were followed
         self._project = project
         self._patience = patience
-        is_linked = project.git_dir != project.common_dir
-        worktree = os.path.basename(project.git_dir) if is_linked else ""
-        self._cache_path = project.state_path("cache", f"freshness-{worktree}".rstrip("-"))
+        self._cache_path = project.checkout_cache("freshness")
         saved = load_cache(self._cache_path, project.root)
         self._verdicts: dict[tuple[str, str, str], tuple[object, str]] = saved[0] if saved else {}
         self._answers: dict[object, tuple[object, object]] = saved[1] if saved else {}

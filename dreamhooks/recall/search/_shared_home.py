@@ -14,9 +14,9 @@ from dreamhooks.recall.search._home import Home, checksum, entry_of
 from dreamhooks.recall.search._index import Entry, Index
 from dreamhooks.recall.search._stems import Stemmer
 from dreamhooks.store._agent_anchors import anchors_by_key
-from dreamhooks.store._agent_dir import anchored, episode, shared_memories, shared_signature
+from dreamhooks.store._agent_dir import anchored, episode, shared_memories
 from dreamhooks.store._agent_log import MAX_LOG_BYTES, Event, parse_line, wide_encoding
-from dreamhooks.store._agent_paths import ANCHORS, LOG, agent_path
+from dreamhooks.store._agent_paths import ANCHORS, LOG, agent_path, shared_signature
 
 _MOST_BYTES_HERE = 200_000  # to parse in this process
 _CHUNK_BYTES = 65_536

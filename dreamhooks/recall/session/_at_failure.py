@@ -3,7 +3,7 @@
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import load_settings
 from dreamhooks.recall.session._handover import Handover, abridged, one_line
-from dreamhooks.store._location import store_signature
+from dreamhooks.store._location import may_have_agent_dir, store_signature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,8 @@ _ZEROS = str.maketrans("123456789", "000000000")
 
 
 def recall_for_failure(project: Project, session: str, agent: str, command: str, error: str) -> str:
-    if not store_signature(project) or not (settings := load_settings(project))["recall.fixes"]:
+    has_store, has_shared = bool(store_signature(project)), may_have_agent_dir(project)
+    if not (has_store or has_shared) or not (settings := load_settings(project))["recall.fixes"]:
         return ""
     handover = Handover(project, settings, "fix", session, agent)
     if handover.room <= 0:
@@ -31,9 +32,13 @@ def recall_for_failure(project: Project, session: str, agent: str, command: str,
     if len(error) > 2 * _READ_CHARS:
         error = f"{error[:_READ_CHARS]}\n{error[-_READ_CHARS:]}"
     handover.head(_HEADING)
-    peek(
+    is_known = has_store and peek(
         project, lambda db: _add_fix(db, handover, command[:1_000], error) or _add_gotcha(db, handover, error)
     )
+    if has_shared and not is_known:
+        from dreamhooks.recall.session._mirror import Mirror
+
+        Mirror(project).peek(lambda db: _add_gotcha(db, handover, error))
     return handover.finish()
 
 
@@ -92,7 +97,7 @@ def _programs(command: str) -> set[str]:
 
 
 def _add_gotcha(db: "Connection", handover: Handover, error: str) -> bool:
-    """A memory that describes the error, such as one that the user wrote."""
+    """A memory that describes the error, such as one that the user or a teammate wrote."""
     from dreamhooks.recall.session._matching import Query
     from dreamhooks.recall.session._sureness import sure_memories
 

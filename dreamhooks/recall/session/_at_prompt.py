@@ -4,7 +4,7 @@ from dreamhooks.core._project import Project
 from dreamhooks.core._settings import load_settings
 from dreamhooks.recall.session._handover import Handover
 from dreamhooks.recall.session._matching import Match, Query
-from dreamhooks.store._location import store_signature
+from dreamhooks.store._location import may_have_agent_dir, store_signature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +24,8 @@ _EARLIER_CHARS = 260
 
 
 def recall_for_prompt(project: Project, session: str, prompt: str) -> str:
-    if not store_signature(project) or not (settings := load_settings(project))["recall.prompts"]:
+    has_store, has_shared = bool(store_signature(project)), may_have_agent_dir(project)
+    if not (has_store or has_shared) or not (settings := load_settings(project))["recall.prompts"]:
         return ""
     query = Query.of(_typed_part(prompt))
     if len(query.terms) < 2:
@@ -34,7 +35,14 @@ def recall_for_prompt(project: Project, session: str, prompt: str) -> str:
         return ""
     from dreamhooks.store._peek import peek
 
-    peek(project, lambda db: _add_matches(db, handover, query))
+    handover.head(_HEADING)
+    if has_store:
+        peek(project, lambda db: _add_matches(db, handover, query))
+    if has_shared:
+        from dreamhooks.recall.session._mirror import Mirror
+        from dreamhooks.recall.session._sureness import sure_memories
+
+        Mirror(project).peek(lambda db: _add_memories(handover, sure_memories(db, query)[:_MOST_MEMORIES]))
     return handover.finish()
 
 
@@ -65,7 +73,6 @@ def _add_matches(db: "Connection", handover: Handover, query: Query) -> None:
         entries, match = _amendment_of(db, memories[0][0], own), memories[0][1]
     # What was learned from a conversation that a later one amends would contradict it.
     memories = [pair for pair in memories if not (entries[1:] and _rests_on(pair[0], entries[1]))]
-    handover.head(_HEADING)
     approved = [pair for pair in memories if pair[0].trust == "approved" and not entries[1:]]
     _add_memories(handover, approved)
     if match and entries:

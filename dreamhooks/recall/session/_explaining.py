@@ -12,6 +12,8 @@ from dreamhooks.recall.brief._brief import Brief
 from dreamhooks.recall.brief._draft import load_draft
 from dreamhooks.recall.brief._sinking import WHY_SUNK, sunk_ids
 from dreamhooks.recall.freshness._freshness import Freshness
+from dreamhooks.recall.session._mirror import NEWEST_EPISODES
+from dreamhooks.store._agent_paths import LOG
 from dreamhooks.store._deliveries import list_deliveries
 from dreamhooks.store._schema import open_store
 
@@ -103,12 +105,12 @@ def _at_the_moment(settings: Settings, memory: Memory, stale: str) -> dict[str, 
     )
     found = {}
     for channel, setting, applies, why in moments:
-        if memory.author == "repository" and channel in ("prompt", "fix"):
-            found[channel] = (False, "memories in .agent/ are not delivered this way")
-        elif not settings[setting]:
+        if not settings[setting]:
             found[channel] = (False, f"{setting} is off")
         elif applies and stale and memory.kind != "rule":
             found[channel] = (False, "it is withheld as stale")
+        elif applies and memory.home == LOG and channel != "subagent":
+            found[channel] = (True, f"{why}, while it is among the newest {NEWEST_EPISODES} episodes")
         else:
             found[channel] = (applies, why)
     return found

@@ -12,6 +12,12 @@ if TYPE_CHECKING:
 
 DELIVERABLE = "status = 'active' AND kind NOT IN ('note', 'primer')"
 _MAX_TEXT_CHARS = 900
+_MOST_FOR_A_PATH = 12
+_FROM_REPOSITORY = "from the repository's .agent/ folder, not the user's words"
+# The user holds a shared memory privately too, has forgotten it, or had it reported as wrong.
+_OVERRULES = """SELECT 1 FROM memories WHERE text_key = ?1 AND id != ?2
+        AND (+status IN ('active', 'forgotten') OR (+status = 'archived' AND author = 'repository'))
+    UNION ALL SELECT 1 FROM memories WHERE status = 'forgotten' AND replaced_by = ?2"""
 _AUTHORS = {"user": "written by the user", "agent": "noted by an agent", "import": "imported"}
 
 
@@ -25,6 +31,7 @@ class Recalled:
         self._author: str = row[5]
         self._anchors: str = row[6]
         self.at: float = row[7]
+        self._text_key: str = row[8]
         # Newest first: source, line and voice.
         self.places: list[tuple[str, int, str]] = db.execute(
             "SELECT source, position, voice FROM evidence WHERE memory = ? AND voice != 'code' ORDER BY at DESC",
@@ -32,15 +39,29 @@ class Recalled:
         ).fetchall()
 
     def line(self, handover: Handover) -> str:
-        """With its source. Empty if it is stale, or if the session that is asking is all it rests on."""
+        """With its source. Empty if it is stale or overruled, or if the session that is asking is all it rests on."""
         if self.places and all(source == handover.session for source, _, _ in self.places):
+            return ""
+        if self._author == "repository" and self._is_overruled(handover):
             return ""
         remarks = [self.kind, *["unconfirmed"] * (self.trust == "observed"), utc_date(self.at)]
         remarks.append(self._source(handover.session))
         line = one_line(f"- [{self.id}] {abridged(self.text, _MAX_TEXT_CHARS)} ({', '.join(remarks)})")
         return handover.checked(line, parse_anchors(self._anchors), is_rule=self.kind == "rule")
 
+    def _is_overruled(self, handover: Handover) -> bool:
+        """Also while the private store, which would know, cannot be read."""
+        from dreamhooks.store._location import store_signature
+        from dreamhooks.store._peek import peek
+
+        project, values = handover.project, (self._text_key, self.id)
+        return bool(store_signature(project)) and not peek(
+            project, lambda db: db.execute(_OVERRULES, values).fetchone() is None
+        )
+
     def _source(self, asking: str) -> str:
+        if self._author == "repository":
+            return _FROM_REPOSITORY
         for source, line, voice in self.places:
             if voice == "decision":
                 return source[:80]
@@ -51,9 +72,22 @@ class Recalled:
 
 def recalled_memories(db: "Connection", numbers: "Iterable[int]") -> list[Recalled]:
     """The deliverable ones, in that order."""
-    query = f"""SELECT number, id, text, kind, trust, author, anchors, confirmed_at FROM memories
+    query = f"""SELECT number, id, text, kind, trust, author, anchors, confirmed_at, text_key FROM memories
                 WHERE number = ? AND {DELIVERABLE}"""
     return [Recalled(db, row) for number in numbers for row in db.execute(query, (number,)).fetchall()]
+
+
+def numbers_by_path(db: "Connection") -> dict[str, list[int]]:
+    """The memories that are anchored in each file or folder, gotchas first."""
+    by_path: dict[str, list[int]] = {}
+    for path, number in db.execute(
+        f"""SELECT DISTINCT rtrim(json_extract(anchor.value, '$[0]'), '/'), number
+            FROM memories NOT INDEXED, json_each(anchors) AS anchor WHERE anchors != '[]' AND {DELIVERABLE}
+            ORDER BY pinned DESC, kind != 'gotcha', trust = 'observed', pain * quality DESC, confirmed_at DESC"""
+    ):
+        if len(numbers := by_path.setdefault(path, [])) < _MOST_FOR_A_PATH:
+            numbers.append(number)
+    return by_path
 
 
 def parse_anchors(column: str) -> list[tuple[str, str, str]]:
