@@ -6,7 +6,7 @@ The reading benchmark runs only with a folder of transcripts.
 import subprocess
 import sys
 
-RUNS = [["hooks"], ["hooks", "--memories", "100000"], ["commands"], ["search"]]
+RUNS = [["hooks", "--memories", "10000", "100000"], ["commands"], ["search"]]
 RUNS += [["reading", folder, "--megabytes", "1000"] for folder in sys.argv[1:2]]
 
 for name, *arguments in RUNS:

@@ -71,7 +71,7 @@ def main():
         usual = filled(folder / "usual")
         looks = {
             " ".join(words): [LAUNCHER, *words]
-            for words in (["status"], ["search", "cart"], ["list", "--limit", "50"])
+            for words in (["status"], ["search", "cart"], ["list", "--limit", "50"], ["list"])
         }
         compare(usual.root, {"python -c pass": [sys.executable, "-c", "pass"], **looks}, rounds)
 

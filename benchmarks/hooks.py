@@ -1,6 +1,6 @@
 """Time each hook, exactly as hooks.json gives it, against a bare start of the same interpreter.
 
-    python -m benchmarks.hooks [--memories 10000] [--sessions 1000] [--rounds 60]
+    python -m benchmarks.hooks [--memories 10000 100000] [--sessions 1000] [--rounds 60]
 
 Runs are interleaved, and every one must prove that it did its work. On a busy machine read the CPU ratio:
 waiting for a core adds the same to both sides of the wall-clock ratio, which flatters it.
@@ -85,7 +85,7 @@ class Bench:
             write_stamp(project, load_settings(project), math.inf)
         os.environ["DREAMHOOKS_ENVIRONMENT"] = str(folder / "none")
         self.starts = Path(project.state_path("starts"))
-        self.sandbox = sandbox
+        self.sandbox, self.variables = sandbox, dict(os.environ)
         self.hooks = declared_hooks()
         for case in self.cases:  # finds Python, compiles bytecode and fills the caches
             self.run_hook(case)
@@ -123,7 +123,9 @@ class Bench:
 
     def time(self, command, stdin):
         wall, cpu = time.perf_counter(), children_cpu()
-        done = subprocess.run(command, input=stdin, cwd=self.repo, capture_output=True, check=True)
+        done = subprocess.run(
+            command, input=stdin, cwd=self.repo, env=self.variables, capture_output=True, check=True
+        )
         taken = (time.perf_counter() - wall, children_cpu() - cpu)
         assert not done.stderr, done.stderr.decode()
         return taken, done.stdout
@@ -136,24 +138,30 @@ def children_cpu():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--memories", type=int, default=10_000)
+    parser.add_argument(
+        "--memories", type=int, nargs="+", default=[10_000], help="later sizes are compared with the first"
+    )
     parser.add_argument("--sessions", type=int, default=1_000)
     parser.add_argument("--rounds", type=int, default=60)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), options.memories, options.sessions)
-        times = {case: [] for case in [BASELINE, *bench.cases]}
+        first, *larger = benches = [
+            Bench(Path(tempfile.mkdtemp(dir=folder)), size, options.sessions) for size in options.memories
+        ]
+        times = {(first, BASELINE): []} | {(bench, case): [] for bench in benches for case in bench.cases}
         for _ in range(options.rounds):
-            for case in random.sample(list(times), len(times)):
-                times[case].append(bench.run(case))
-    print(
-        f"{options.memories:,} memories, {options.sessions:,} sessions, {options.rounds} rounds, {bench.python}"
-    )
-    medians = {case: list(map(statistics.median, zip(*runs, strict=True))) for case, runs in times.items()}
-    print(f"{'Medians':32}{'wall ms':>10}{'ratio':>7}{'CPU ms':>10}{'ratio':>7}")
-    for case, taken in medians.items():
-        pairs = zip(taken, medians[BASELINE], strict=True)
-        print(f"{case:32}" + "".join(f"{ours * 1_000:10.1f}{ours / bare:7.2f}" for ours, bare in pairs))
+            for bench, case in random.sample(list(times), len(times)):
+                times[bench, case].append(bench.run(case))
+    print(f"{options.memories[0]:,} memories, {options.sessions:,} sessions, {options.rounds} rounds")
+    medians = {key: list(map(statistics.median, zip(*runs, strict=True))) for key, runs in times.items()}
+    sizes = "".join(f"{size:>12,}" for size in options.memories[1:])
+    print(f"{'Medians':32}{'wall ms':>10}{'ratio':>7}{'CPU ms':>10}{'ratio':>7}{sizes}")
+    for case in [BASELINE, *first.cases]:
+        taken = medians[first, case]
+        pairs = zip(taken, medians[first, BASELINE], strict=True)
+        ratios = "".join(f"{ours * 1_000:10.1f}{ours / bare:7.2f}" for ours, bare in pairs)
+        growth = (medians[bench, case][0] / taken[0] for bench in larger if case != BASELINE)
+        print(f"{case:32}{ratios}" + "".join(f"{times:12.2f}" for times in growth))
 
 
 if __name__ == "__main__":

@@ -86,19 +86,19 @@ class Intake:
 
     def _if_changed(self, path: str) -> TranscriptFile | None:
         """The file with its new size and time, if it is ours and there may be more to read."""
-        file = self._known.get(path, TranscriptFile(path))
+        file = self._known.get(path) or TranscriptFile(path)
         try:
             found = os.stat(path)
             if not stat.S_ISREG(found.st_mode):
                 return None
-            file = replace(file, cwd=file.cwd or first_cwd(path))
+            file = file if file.cwd else replace(file, cwd=first_cwd(path))
         except (OSError, ValueError) as error:
             self._unreadable(path, error)
             return None
         state = ownership(self._places, file)
         if state != "ours":
             self._counts[state] += 1
-            self._save(replace(file, state=state))
+            self._save(file if file.state == state else replace(file, state=state))
             return None
         is_unchanged = (file.size, file.modified) == (found.st_size, found.st_mtime_ns)
         is_skipped = file.state == "headless" and not self._include_headless

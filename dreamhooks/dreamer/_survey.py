@@ -29,17 +29,17 @@ def survey(db: Database, project: Project, settings: Settings) -> list[Transcrip
         known[path] = replace(file, claim=file.claim or "hook")
     files = []
     for path in sorted({*known, *client_transcripts()}):
-        file = known.get(path, TranscriptFile(path))
+        file = known.get(path) or TranscriptFile(path)
         try:
             found = os.stat(path)
-            file = replace(file, cwd=file.cwd or _first_cwd(path))
+            file = file if file.cwd else replace(file, cwd=_first_cwd(path))
         except (OSError, ValueError):
             continue
         state = ownership(places, file)
         if state == "ours":
             is_unchanged = (file.size, file.modified) == (found.st_size, found.st_mtime_ns)
             state = file.state if is_unchanged and file.state in ("ours", "headless") else "new"
-        files.append(replace(file, state=state))
+        files.append(file if file.state == state else replace(file, state=state))
     return files
 
 

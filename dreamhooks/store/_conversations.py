@@ -6,17 +6,17 @@ They are kept so that waiting work outlives the transcripts, which the client de
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from dreamhooks.core._memory import Evidence, digest
 from dreamhooks.core._turn import Turn
 from dreamhooks.store._database import Database
 
+_SESSION = "id, lineage, last_at, flagged, backlog, requested, ended"
 _READ_BY_MODEL = "key IN (SELECT key FROM finished_jobs WHERE task = 'extract')"
 
 
-@dataclass(frozen=True)
-class Session:
+class Session(NamedTuple):
     id: str
     lineage: str  # the first session of a family of forks
     last_at: float
@@ -29,8 +29,7 @@ class Session:
         return Evidence(self.id, turn.line, quote, turn.at, turn.speaker, self.lineage)
 
 
-@dataclass(frozen=True)
-class Window:
+class Window(NamedTuple):
     key: str  # a hash of its turns
     session: Session
     first_turn: int
@@ -40,21 +39,19 @@ class Window:
 
 def list_sessions(db: Database) -> list[Session]:
     """Flagged ones first, then the newest."""
-    return [
-        _session(row) for row in db.execute("SELECT * FROM sessions ORDER BY flagged DESC, last_at DESC, id")
-    ]
+    rows = db.execute(f"SELECT {_SESSION} FROM sessions ORDER BY flagged DESC, last_at DESC, id")
+    return [_session(*row) for row in rows]
 
 
 def list_windows(db: Database, *, waiting_only: bool = False) -> list[Window]:
     """In the order of `list_sessions`, and in reading order within a session."""
     rows = db.execute(
-        f"""SELECT * FROM windows JOIN sessions ON sessions.id = session
+        f"""SELECT key, first_turn, last_turn, tokens, {_SESSION}
+            FROM windows JOIN sessions ON sessions.id = session
             {f"WHERE NOT {_READ_BY_MODEL}" if waiting_only else ""}
             ORDER BY flagged DESC, last_at DESC, id, first_turn"""
     )
-    return [
-        Window(row["key"], _session(row), row["first_turn"], row["last_turn"], row["tokens"]) for row in rows
-    ]
+    return [Window(key, _session(*rest), first, last, tokens) for key, first, last, tokens, *rest in rows]
 
 
 def session_turns(db: Database, session: str, first: int = 0, last: int = 2**62) -> list[Turn]:
@@ -157,9 +154,8 @@ def _update(db: Database, assignments: str, sessions: Iterable[str]) -> None:
     db.executemany(f"UPDATE sessions SET {assignments} WHERE id = ?", [(each,) for each in sessions])
 
 
-def _session(row: sqlite3.Row) -> Session:
-    flags = (bool(row[name]) for name in ("flagged", "backlog", "requested", "ended"))
-    return Session(row["id"], row["lineage"], row["last_at"], *flags)
+def _session(id: str, lineage: str, last_at: float, *flags: int) -> Session:
+    return Session(id, lineage, last_at, *map(bool, flags))
 
 
 def _turn(row: sqlite3.Row) -> Turn:

@@ -79,7 +79,8 @@ def _bearing(entry: Entry, match: Match) -> float:
 
 
 def _central(entry: Entry, terms: list[str]) -> set[str]:
-    return {root(term) for term in terms} & {root(cue) for cue in entry.cues}
+    roots = tuple(map(root, terms))
+    return {root(cue) for cue in entry.cues if cue.startswith(roots)}.intersection(roots)
 
 
 def _has_name(terms: set[str]) -> bool:

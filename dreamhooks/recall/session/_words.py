@@ -52,7 +52,7 @@ def telling_words(text: str) -> list[str]:
 
 def root(word: str) -> str:
     """What the forms of a word begin with. The index has a stemmer of its own."""
-    for ending in _ENDINGS:
+    for ending in _ENDINGS if word.endswith(_ENDINGS) else ():
         if word.endswith(ending) and len(word) - len(ending) > 2:
             word = word[: -len(ending)]
             break
