@@ -34,7 +34,7 @@ def _route(cache: str) -> None:
 
 def _run_hook(event: str, cache: str) -> None:
     try:
-        if os.environ.get("DREAMHOOKS_DISABLE") == "1":
+        if os.environ.get("DREAMHOOKS_DISABLE", "") not in ("", "0"):
             return
         if event == "UserPromptExpansion":
             from dreamhooks._commands import run_in_client

@@ -10,14 +10,16 @@ _IN_FOLDER = 'cd "$0" && exec "$@" 3<&- 4<&- 5<&- 6<&- 7<&- 8<&-'
 _KEPT_AS = 9
 
 
-def start_detached(folder: str, arguments: list[str], keep_open: int | None = None) -> None:
+def own_command() -> list[str]:
+    """What starts dreamhooks again on this platform."""
     launcher = os.environ.get("DREAMHOOKS_LAUNCHER", "")
     if not os.path.isfile(launcher):
-        command = [sys.executable, "-P", "-m", "dreamhooks"]
-    elif sys.platform == "win32" and not launcher.endswith(".exe"):
-        command = ["sh", launcher]
-    else:
-        command = [launcher]
+        return [sys.executable, "-P", "-m", "dreamhooks"]
+    return ["sh", launcher] if sys.platform == "win32" and not launcher.endswith(".exe") else [launcher]
+
+
+def start_detached(folder: str, arguments: list[str], keep_open: int | None = None) -> None:
+    command = own_command()
     start = _spawn if sys.platform == "linux" else _open_process
     try:
         start(folder, [*command, *arguments], keep_open)

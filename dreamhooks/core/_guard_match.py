@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
 EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
-SHELL_TOOLS = ("Bash", "PowerShell")
+SHELL_TOOLS = ("Bash", "PowerShell", "Monitor")
 
 MAX_COMMAND_CHARS = 20_000
 _MAX_PATH_CHARS = 4_096

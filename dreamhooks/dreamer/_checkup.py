@@ -128,7 +128,7 @@ def _home(project: Project, repair: bool) -> Result:
 
 
 def _hooks(project: Project) -> Result:
-    if os.environ.get("DREAMHOOKS_DISABLE") == "1":
+    if os.environ.get("DREAMHOOKS_DISABLE", "") not in ("", "0"):
         return "warn", "DREAMHOOKS_DISABLE silences them."
     client = _client_settings(project)
     if client.get("disableAllHooks"):

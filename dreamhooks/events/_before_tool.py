@@ -2,16 +2,19 @@
 
 import os
 
-from dreamhooks.events._event import Event, added_context
+from dreamhooks.events._event import Event, added_context, tool_decision
 from dreamhooks.recall.guards._checking import check_guards
+
+# The client asks before any MCP tool, even one that only reads.
+READ_ONLY_TOOLS = ("search_nodes", "open_memory", "get_mural")
+_OUR_TOOLS = "mcp__plugin_dreamhooks_memory__"
 
 
 def handle(event: Event) -> dict[str, object] | None:
     tool, arguments = event.text("tool_name"), event.fields.get("tool_input")
     if tool.startswith("mcp__"):
-        from dreamhooks.events import _allow_tool
-
-        return _allow_tool.handle(event)
+        is_harmless = tool.startswith(_OUR_TOOLS) and tool.removeprefix(_OUR_TOOLS) in READ_ONLY_TOOLS
+        return tool_decision("allow", "It only reads the project's memory.") if is_harmless else None
     if not isinstance(arguments, dict):
         return None
     project = event.project()
@@ -24,8 +27,7 @@ def handle(event: Event) -> dict[str, object] | None:
             record_delivery(project, session, "guard", memory, len(reason), f"{decision} {tool}", agent)
         except OSError:
             pass  # the guard matters more
-        verdict = {"permissionDecision": decision, "permissionDecisionReason": reason}
-        return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **verdict}}
+        return tool_decision(decision, reason)
     file = arguments.get("file_path") or arguments.get("notebook_path")
     if not (session and isinstance(file, str)):
         return None

@@ -1,6 +1,5 @@
 """The way into every hook. Whatever happens here, the user's session goes on."""
 
-import os
 import sys
 
 from dreamhooks.core._fastjson import dump_object, parse_object
@@ -19,7 +18,7 @@ _MODULES = {
 
 
 def main(event_name: str) -> None:
-    if event_name not in _MODULES or os.environ.get("DREAMHOOKS_DISABLE", "0") not in ("", "0"):
+    if event_name not in _MODULES:
         return
     try:
         fields = parse_object(sys.stdin.buffer.read(MAX_INPUT_BYTES))

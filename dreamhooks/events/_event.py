@@ -15,7 +15,7 @@ class Event:
 
     @property
     def is_headless(self) -> bool:
-        return os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
+        return os.environ.get("CLAUDE_CODE_ENTRYPOINT") in ("sdk-cli", "sdk-py", "sdk-ts")
 
     def project(self) -> Project:
         """`cwd` follows the agent's `cd`. Without git to tie folders together, the launch folder decides."""
@@ -24,5 +24,14 @@ class Event:
         return find_project(launched_in) if launched_in and not project.git_dir else project
 
 
-def added_context(event_name: str, text: str) -> dict[str, object] | None:
-    return {"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}} if text else None
+def added_context(event_name: str, text: str) -> dict[str, object]:
+    return _output(event_name, additionalContext=text) if text else {}
+
+
+def tool_decision(decision: str, reason: str) -> dict[str, object]:
+    """The model reads the reason for "deny", and the user the others."""
+    return _output("PreToolUse", permissionDecision=decision, permissionDecisionReason=reason)
+
+
+def _output(event_name: str, **fields: str) -> dict[str, object]:
+    return {"hookSpecificOutput": {"hookEventName": event_name, **fields}}

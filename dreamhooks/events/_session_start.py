@@ -8,7 +8,7 @@ from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings, load_settings
 from dreamhooks.core._stable_launcher import follow_launcher
 from dreamhooks.events._background import start_if_due
-from dreamhooks.events._event import Event
+from dreamhooks.events._event import Event, added_context
 from dreamhooks.recall.brief._brief import Brief
 from dreamhooks.recall.brief._draft import load_draft
 from dreamhooks.store._deliveries import record_compaction, record_deliveries
@@ -33,7 +33,7 @@ def handle(event: Event) -> dict[str, object]:
         waiting = draft["waiting_sessions"]
         brief = Brief(project, settings["brief.max_bytes"]).fill(draft, compacted=is_compacted)
         if brief.text:
-            output["hookSpecificOutput"] = {"hookEventName": "SessionStart", "additionalContext": brief.text}
+            output = added_context("SessionStart", brief.text)
             _record(project, event, brief)
     except StoreBusy:
         pass

@@ -34,9 +34,11 @@ def _get_mural(memories: Memories) -> list[Block]:
 def _draw(root: str, path: str) -> str:
     import subprocess
 
+    from dreamhooks.core._detach import own_command
+
     try:
         done = subprocess.run(
-            [os.environ["DREAMHOOKS_LAUNCHER"], "mural", "--output", path, "--json"],
+            [*own_command(), "mural", "--output", path, "--json"],
             cwd=root,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -59,5 +61,5 @@ MURAL = Tool(
     {},
     {},
     _get_mural,
-    is_read_only=True,
+    effect="reads",
 )

@@ -1,5 +1,6 @@
 """The tools that find and open memories."""
 
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from dreamhooks.core._clock import rfc3339
@@ -11,7 +12,8 @@ if TYPE_CHECKING:
     from dreamhooks.core._memory import Memory
     from dreamhooks.recall.search._searcher import Hit
 
-MOST_RESULTS = 100
+_MOST_RESULTS = 100
+_MAX_RESULTS_BYTES = 40_000  # Claude Code keeps a result of 25,000 tokens from the model
 _MAX_CONTENT_CHARS = 4_096  # in a result; opening it gives the rest
 _MOST_OF_RECORD = 3
 _MOST_PROBLEMS = 5
@@ -22,9 +24,12 @@ def _search_nodes(memories: Memories, query: str, k: int) -> list[Block]:
     from dreamhooks.recall.search._record_search import search_record
 
     searcher = memories.searcher
-    answer: dict[str, object] = {
-        "results": [_result(hit) for hit in searcher.search(query, min(k, MOST_RESULTS))]
-    }
+    results = [_result(hit) for hit in searcher.search(query, min(k, _MOST_RESULTS))]
+    sizes = accumulate(len(json_block(result)["text"].encode()) for result in results)
+    fitting = sum(size <= _MAX_RESULTS_BYTES for size in sizes)
+    answer: dict[str, object] = {"results": results[:fitting]}
+    if fitting < len(results):
+        answer["left_out"] = len(results) - fitting
     if searcher.has_record and (record := search_record(memories.project, query, min(k, _MOST_OF_RECORD))):
         answer["record"] = [found.as_json() for found in record]
     if searcher.problems:
@@ -112,7 +117,7 @@ SEARCH = Tool(
     },
     {"query": "flaky checkout test"},
     _search_nodes,
-    is_read_only=True,
+    effect="reads",
     is_always_loaded=True,
 )
 OPEN = Tool(
@@ -121,5 +126,5 @@ OPEN = Tool(
     {"id": {"type": "string"}},
     {"id": "7k2m9xq4"},
     _open_memory,
-    is_read_only=True,
+    effect="reads",
 )

@@ -3,15 +3,17 @@
 import json
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from dreamhooks.core._errors import UsageError
+from dreamhooks.core._errors import DreamhooksError, UsageError, spell
 from dreamhooks.core._project import Project
 
 if TYPE_CHECKING:
     from dreamhooks.recall.search._searcher import Searcher
 
 Block = dict[str, str]
+
+_HINTS = {"reads": {"readOnlyHint": True}, "adds": {"destructiveHint": False}, "changes": {}}
 
 
 class Memories:
@@ -40,7 +42,7 @@ class Tool(NamedTuple):
     parameters: dict[str, dict[str, Any]]  # JSON Schemas; one with a default is optional
     example: dict[str, object]
     run: Callable[..., list[Block]]  # takes Memories, then the arguments by name
-    is_read_only: bool = False
+    effect: Literal["reads", "adds", "changes"]
     is_always_loaded: bool = False  # otherwise Claude Code shows the model only the name
 
     def listing(self) -> dict[str, object]:
@@ -52,34 +54,54 @@ class Tool(NamedTuple):
             },
             "required": [name for name, rules in self.parameters.items() if "default" not in rules],
         }
-        hints = {"readOnlyHint": True} if self.is_read_only else {"destructiveHint": False}
+        hints = {**_HINTS[self.effect], "openWorldHint": False}
         meta = {"_meta": {"anthropic/alwaysLoad": True}} if self.is_always_loaded else {}
         named = {"name": self.name, "description": self.description}
         return {**named, "inputSchema": schema, "annotations": hints, **meta}
 
-    @property
-    def usage(self) -> str:
+    def call(self, memories: Memories, arguments: object) -> dict[str, object]:
+        """A failure is a result, since clients show the model those and may keep protocol errors from it."""
+        try:
+            return {"content": self.run(memories, **self._checked(arguments)), "isError": False}
+        except UsageError as error:
+            problem = f"{error} {self._usage()}"
+        except DreamhooksError as error:
+            problem = str(error)
+        except OSError as error:
+            problem = f"{error.filename or 'A file'}: {error.strerror or error}. Run `dreamhooks doctor`."
+        except Exception as error:
+            from dreamhooks.core._bug_log import log_bug
+
+            log = log_bug(f"mcp {self.name}", error)
+            problem = f"dreamhooks met a bug ({type(error).__name__}). The details are in {log}."
+            memories.close()
+        return {"content": [{"type": "text", "text": spell(problem)}], "isError": True}
+
+    def _usage(self) -> str:
         optional = [name for name, rules in self.parameters.items() if "default" in rules]
         extras = f" Optional: {', '.join(optional)}." if optional else ""
         return f"Call {self.name} like {json.dumps(self.example)}.{extras}"
 
-    def checked(self, arguments: object) -> dict[str, object]:
+    def _checked(self, arguments: object) -> dict[str, object]:
         """With the defaults filled in. Null stands for a missing argument."""
         if not isinstance(arguments, dict):
             raise UsageError("The arguments are not an object.")
         if unknown := [name for name in arguments if name not in self.parameters]:
             raise UsageError(f"There is no argument {unknown[0][:40]!r}.")
-        return {name: _checked(name, arguments.get(name), rules) for name, rules in self.parameters.items()}
+        return {name: _argument(name, arguments.get(name), rules) for name, rules in self.parameters.items()}
 
 
 def json_block(value: object) -> Block:
     """The escape keeps a memory's text from passing for a tag of ours or the client's. It decodes the same."""
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    text = text.encode(
+        "utf-8", "replace"
+    ).decode()  # strict clients drop a message with half a surrogate pair
     tags = r"<(?=(?:\s|\\[nrt])*(?:/|dreamhooks|system-reminder|user-profile))"
     return {"type": "text", "text": re.sub(tags, r"\\u003c", text, flags=re.IGNORECASE)}
 
 
-def _checked(name: str, value: object, rules: dict[str, Any]) -> object:
+def _argument(name: str, value: object, rules: dict[str, Any]) -> object:
     if value is None:
         if "default" not in rules:
             raise UsageError(f"{name} is missing.")

@@ -13,7 +13,7 @@ _MAX_REASON_CHARS = 1_000
 _SCORE = {"type": "number", "minimum": 0, "maximum": 10, "default": 5}
 
 
-def stored_topic(typed: str) -> str:
+def _stored_topic(typed: str) -> str:
     """The form that dreamd reads: segments of a to z, digits and underscores, joined by `::`."""
     if len(typed) > _MAX_TOPIC_CHARS:
         raise UsageError(f"skill_action holds {_MAX_TOPIC_CHARS} characters at most.")
@@ -56,7 +56,7 @@ def _append_node(
     harness = "-".join(source_harness.lower().split())
     content, at = redact(content), now()
     event_id = keyed_event_id(at, client_dedup_key, content)
-    event = Event(event_id, at, content, stored_topic(skill_action), harness, pain, importance)
+    event = Event(event_id, at, content, _stored_topic(skill_action), harness, pain, importance)
     receipt = append_learning(memories.project, event, client_dedup_key)
     timestamp = rfc3339(receipt.at).replace("Z", "+00:00")
     return [json_block({"id": receipt.id, "timestamp": timestamp, "deduplicated": receipt.deduplicated})]
@@ -108,6 +108,7 @@ APPEND = Tool(
         "skill_action": "python::cart::prices",
     },
     _append_node,
+    effect="adds",
     is_always_loaded=True,
 )
 REPORT = Tool(
@@ -116,6 +117,7 @@ REPORT = Tool(
     {"id": {"type": "string"}, "reason": {"type": "string", "description": "What contradicts it"}},
     {"id": "7k2m9xq4", "reason": "config.py sets the port to 9090"},
     _report_wrong,
+    effect="changes",
 )
 NOTE = Tool(
     "ctx_note",
@@ -126,4 +128,5 @@ NOTE = Tool(
     },
     {"content": "Drop the old export format", "condition": "v2.0 is tagged"},
     _ctx_note,
+    effect="adds",
 )

@@ -72,7 +72,7 @@ def classify(record: Record, content: object) -> tuple[Kind, str]:
 
 
 def is_headless(record: Record) -> bool:
-    return record.get("entrypoint") == "sdk-cli"
+    return record.get("entrypoint") in ("sdk-cli", "sdk-py", "sdk-ts")
 
 
 def has_other_author(record: Record) -> bool:

@@ -1,10 +1,13 @@
 import json
+import re
 import sqlite3
 import subprocess
 import sys
 
 import pytest
 
+from dreamhooks.core._project import find_project
+from dreamhooks.store._notices import post_notice
 from tests.support.commands import briefing, hook, state_path
 from tests.support.plugin import declared_hooks, run_hook
 from tests.support.sandbox import LAUNCHER, ROOT
@@ -103,11 +106,38 @@ def test_a_state_folder_that_cannot_be_written_blocks_nothing(event, repo, tmp_p
     assert hook(event, Session(repo).user("Hi"), prompt="No, that's wrong") == {}
 
 
-def test_disable_silences_the_hooks(dh, monkeypatch):
+@pytest.mark.parametrize("value", ["1", "true"])
+def test_disable_silences_the_hooks(dh, monkeypatch, value):
     dh.remember(RULE)
-    monkeypatch.setenv("DREAMHOOKS_DISABLE", "1")
+    monkeypatch.setenv("DREAMHOOKS_DISABLE", value)
 
     assert run_hook("SessionStart", {"cwd": "."}).stdout == ""
+    assert (
+        run_hook("UserPromptExpansion", {"command_name": "dreamhooks:dream", "command_args": "list"}).stdout
+        == ""
+    )
+
+
+@pytest.mark.parametrize("entrypoint", ["sdk-cli", "sdk-py", "sdk-ts"])
+def test_a_session_that_a_program_drives_is_headless(dh, repo, monkeypatch, entrypoint):
+    Session(repo, entrypoint=entrypoint).user("Always use pnpm, not npm.").agent("Noted.").write()
+    dh("dream", "--backend", "none")
+    assert dh.texts() == []
+
+    post_notice(find_project(str(repo)), "news", "Something for a person.")
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", entrypoint)
+    assert hook("SessionStart") == {}
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
+    assert "Something for a person." in hook("SessionStart")["systemMessage"]
+
+
+@pytest.mark.parametrize("tool", ["Bash", "PowerShell", "Monitor"])
+def test_every_tool_that_runs_a_command_meets_the_guards(dh, tool):
+    dh("guard", "add", "pnpm, not npm")
+    entries = json.loads((ROOT / "hooks" / "hooks.json").read_text())["hooks"]["PreToolUse"]
+    assert any(re.search(entry["matcher"], tool) for entry in entries)
+    output = hook("PreToolUse", tool_name=tool, tool_input={"command": "npm run dev"})
+    assert output["hookSpecificOutput"]["permissionDecision"] == "deny"
 
 
 @pytest.mark.parametrize("event", ["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"])

@@ -10,8 +10,9 @@ import subprocess
 import pytest
 
 from dreamhooks.core._project import find_project
-from dreamhooks.events._allow_tool import READ_ONLY_TOOLS
-from dreamhooks.mcp._server import MAX_MESSAGE_BYTES, TOOLS
+from dreamhooks.events._before_tool import READ_ONLY_TOOLS
+from dreamhooks.mcp._messages import MAX_MESSAGE_BYTES, TOOLS
+from dreamhooks.mcp._tool import json_block
 from dreamhooks.store._ledger import history_of
 from dreamhooks.store._notices import take_notices
 from dreamhooks.store._proposals import list_proposals
@@ -28,14 +29,16 @@ def server(repo):
         yield server
 
 
-def test_the_sdk_appends_and_searches(repo):
+@pytest.mark.parametrize(("mode", "revision"), [("auto", "2026-07-28"), ("legacy", "2025-11-25")])
+def test_the_sdk_appends_and_searches(repo, mode, revision):
     from mcp import Client, StdioServerParameters
 
     async def converse():
         parameters = StdioServerParameters(
             command=str(LAUNCHER), args=["mcp"], cwd=repo, env=dict(os.environ)
         )
-        async with Client(parameters) as client:
+        async with Client(parameters, mode=mode) as client:
+            assert (client.protocol_version, client.server_info.name) == (revision, "dreamhooks")
             assert [tool.name for tool in (await client.list_tools()).tools] == list(TOOLS)
             appended = await client.call_tool("append_node", TOOLS["append_node"].example)
             found = await client.call_tool("search_nodes", {"query": "price"})
@@ -48,7 +51,7 @@ def test_the_sdk_appends_and_searches(repo):
 def test_it_needs_no_packages_writes_nothing_and_exits_at_the_end_of_input(repo, sandbox, monkeypatch):
     monkeypatch.delenv("DREAMHOOKS_ENVIRONMENT")
     messages = [
-        {"id": 0, "method": "server/discover"},
+        {"id": 0, "method": "resources/list"},
         {"id": "a", "method": "initialize", "params": {"protocolVersion": "2024-11-05"}},
         {"method": "notifications/initialized"},
         {"id": 2, "method": "tools/call", "params": {"name": "search_nodes", "arguments": {"query": "x"}}},
@@ -64,6 +67,41 @@ def test_it_needs_no_packages_writes_nothing_and_exits_at_the_end_of_input(repo,
     assert not sandbox.state.exists()
 
 
+def test_a_request_that_names_its_revision_needs_no_handshake(server):
+    def request(method, **meta):
+        return server.request(method, _meta={f"io.modelcontextprotocol/{key}": meta[key] for key in meta})
+
+    whole = {"protocolVersion": "2026-07-28", "clientCapabilities": {}}
+    for method in ("tools/list", "server/discover"):
+        assert {"resultType", "ttlMs", "cacheScope"} < request(method, **whole)["result"].keys()
+    error = request("tools/list", **whole | {"protocolVersion": "2099-01-01"})["error"]
+    assert (error["code"], error["data"]["requested"]) == (-32022, "2099-01-01")
+    assert "2026-07-28" in error["data"]["supported"]
+    for lacking in (request("tools/list", protocolVersion="2026-07-28"), request("server/discover")):
+        assert lacking["error"]["code"] == -32602
+
+
+def test_the_hints_leave_no_wrong_default_standing(server):
+    hints = {tool["name"]: tool["annotations"] for tool in server.request("tools/list")["result"]["tools"]}
+    assert not any(each["openWorldHint"] for each in hints.values())
+    assert [name for name, each in hints.items() if len(each) == 1] == ["report_wrong"]
+
+
+def test_a_long_answer_keeps_its_best_results_and_counts_the_rest(repo, server):
+    log_events(repo, *(event(n, content=f"Ledger {n}. " + "结账 " * 500) for n in range(30)))
+    (block,) = server.blocks("search_nodes", query="ledger", k=100)
+    answer = json.loads(block["text"])
+    assert 30_000 < len(block["text"].encode()) < 45_000
+    assert len(answer["results"]) + answer["left_out"] == 30
+    assert [each["id"] for each in answer["results"][:5]] == [each["id"] for each in server.search("ledger")]
+
+
+def test_a_result_is_valid_unicode_whatever_a_file_is_called():
+    assert (
+        json_block({"problems": [os.fsdecode(b"caf\xe9.md")]})["text"].encode() == b'{"problems":["caf?.md"]}'
+    )
+
+
 def test_the_schemas_stay_under_3_kb(server):
     assert len(json.dumps(server.request("tools/list")["result"])) < 3_000
 
@@ -75,6 +113,8 @@ def test_no_message_ends_the_server(server):
         (b"[" * 100_000, -32700),
         (b"[]", -32600),
         (b"7", -32600),
+        (b'{"id": true, "method": "ping"}', -32600),
+        (b'{"id": 1, "method": "tools/list", "params": {"cursor": "2"}}', -32602),
         (b'{"id": 1, "method": 5}', -32600),
         (b'{"id": 1, "method": "tools/call", "params": [1]}', -32600),
         (b'{"id": 1, "method": "tools/call", "params": {"name": {}}}', -32602),
@@ -214,9 +254,9 @@ def test_the_mural_comes_as_an_image_once_it_is_on(repo, server):
 
 
 def test_only_our_read_only_tools_skip_the_prompt(repo):
-    assert {name for name, tool in TOOLS.items() if tool.is_read_only} == set(READ_ONLY_TOOLS)
+    assert {name for name, tool in TOOLS.items() if tool.effect == "reads"} == set(READ_ONLY_TOOLS)
     (entry,) = json.loads((ROOT / "hooks" / "hooks.json").read_text())["hooks"]["PreToolUse"][:1]
-    ours = {f"mcp__plugin_dreamhooks_memory__{name}": tool.is_read_only for name, tool in TOOLS.items()}
+    ours = {f"mcp__plugin_dreamhooks_memory__{name}": tool.effect == "reads" for name, tool in TOOLS.items()}
     for name, is_allowed in (ours | {"Bash": False, "mcp__other__search_nodes": False}).items():
         assert bool(re.search(entry["matcher"], name)) == is_allowed
         assert ("allow" in run_hook("PreToolUse", {"tool_name": name}).stdout) == is_allowed

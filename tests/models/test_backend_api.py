@@ -3,6 +3,7 @@
 import socket
 from contextlib import ExitStack, suppress
 from types import SimpleNamespace
+from typing import get_args
 
 import pytest
 from pydantic import BaseModel
@@ -11,6 +12,7 @@ from dreamhooks.core._clock import now
 from dreamhooks.core._discovery import discover
 from dreamhooks.models import _asker, _backend_api
 from dreamhooks.models._choice import choose_backend
+from dreamhooks.models._prices import dollars
 from dreamhooks.models._protocol import BadAnswer, LimitReached, Overloaded, Request, Unreachable
 from dreamhooks.models._schema import wire_schema
 from tests.models.parts import Lessons, answer, ask, in_turn, lesson, make_asker
@@ -116,3 +118,11 @@ def test_a_batch_without_its_id_is_found_among_others_on_a_later_page(backend, a
     api.batches_have_ended = True
     assert backend.recover({"a", "b"}, now()).keys() == {"a", "b"}
     assert backend.recover({"a", "z"}, now()) == {}
+
+
+def test_every_model_that_the_sdk_names_has_a_price_and_a_later_one_does_not():
+    from anthropic.types import Model
+
+    unknown = dollars("unheard-of", 9, 9)
+    assert [model for model in get_args(get_args(Model)[0]) if dollars(model, 9, 9) == unknown] == []
+    assert dollars("claude-opus-5-99", 9, 9) == unknown
