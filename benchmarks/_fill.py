@@ -14,7 +14,7 @@ from dreamhooks.recall.brief._draft import load_draft
 from dreamhooks.store._conversations import add_turns
 from dreamhooks.store._database import transaction
 from dreamhooks.store._memories import put_memory
-from dreamhooks.store._record import put_entry
+from dreamhooks.store._record import compact_indexes, put_entry
 from dreamhooks.store._schema import open_store
 
 FILES = 50
@@ -76,4 +76,6 @@ def fill_store(project: Project, count: int) -> None:
                 evidence=(Evidence(f"session-{number // 10}", 1 + number % 10, text[:80], at),),
             )
             put_memory(db, memory)
+    with open_store(project, write=True) as db, transaction(db):
+        compact_indexes(db)  # as every dream does
     load_draft(project, load_settings(project))  # as every command that writes does

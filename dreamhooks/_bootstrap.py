@@ -3,9 +3,12 @@
 import os
 import sys
 
+from dreamhooks import _finder
+
 
 def launch() -> None:
     """Entered from scripts/dreamhooks, which passes its cache folder before the user's arguments."""
+    _finder.install()
     cache = sys.argv.pop(1)
     sys.argv[0] = os.environ["DREAMHOOKS_LAUNCHER"]
     _route(cache)

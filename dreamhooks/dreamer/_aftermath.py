@@ -18,6 +18,7 @@ from dreamhooks.store._ledger import prune_idle_runs
 from dreamhooks.store._notices import DIGEST, mark_said, post_notice, was_said, withdraw_notice
 from dreamhooks.store._origin import note_origin
 from dreamhooks.store._progress import save_task_state
+from dreamhooks.store._record import compact_indexes
 from dreamhooks.store._stamp import has_consent, write_stamp
 from dreamhooks.store._user import open_user_store, register_project
 
@@ -33,6 +34,7 @@ def plan_next_run(context: RunContext) -> None:
         save_task_state(context.db, "schedule", owed)
         prune_idle_runs(context.db, context.run)
         prune_batched(context.db)
+        compact_indexes(context.db)
     if context.request.scheduled:
         write_stamp(context.project, settings, next_look(found, moment))
 

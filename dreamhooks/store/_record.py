@@ -13,6 +13,8 @@ from dreamhooks.core._terms import split_terms
 from dreamhooks.store._database import Database
 
 KEY_PREFIX = "rec_"
+_MOST_SEGMENTS = 2
+_MOST_MERGED_PAGES = 4_000
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,14 @@ def erase_entry(db: Database, key: str) -> None:
 def purge_index(db: Database) -> None:
     """FTS5 only marks a row as deleted, and keeps its words until it merges."""
     db.execute("INSERT INTO record_index (record_index) VALUES ('optimize')")
+
+
+def compact_indexes(db: Database) -> None:
+    """Every write adds a segment, and a hook looks up each word in each segment. The work is bounded."""
+    for index in ("memory_index", "record_index"):
+        (segments,) = db.execute(f"SELECT count(DISTINCT segid) FROM {index}_idx").fetchone()
+        if segments > _MOST_SEGMENTS:
+            db.execute(f"INSERT INTO {index} ({index}, rank) VALUES ('merge', -{_MOST_MERGED_PAGES})")
 
 
 def _drop_turns(db: Database, session: str, first: int, last: int) -> None:

@@ -1,6 +1,8 @@
 import sqlite3
 from contextlib import closing
 
+from dreamhooks.core._project import find_project
+from dreamhooks.store._schema import open_store
 from tests.support.commands import state_path
 from tests.support.recalling import REPORT, commit, decision, learn, prompted
 from tests.support.transcripts import Session
@@ -100,3 +102,17 @@ def test_a_lost_index_is_built_again(dh, repo):
         db.execute("DELETE FROM record_index")
     learn(dh)
     assert len(found(dh)) == 1
+
+
+def test_a_dream_merges_the_segments_of_the_index_and_keeps_its_words(dh, repo):
+    for tool in ("ruff", "mypy", "tox"):
+        dh.remember(f"The nightly job runs {tool}.")
+    segments = "SELECT count(DISTINCT segid) FROM memory_index_idx"
+    with open_store(find_project(str(repo))) as db:
+        assert db.execute(segments).fetchone()[0] == 3
+
+    dh("dream")
+
+    with open_store(find_project(str(repo))) as db:
+        assert db.execute(segments).fetchone()[0] == 1
+        assert len(db.execute("SELECT rowid FROM memory_index('nightly')").fetchall()) == 3

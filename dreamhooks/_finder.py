@@ -1,0 +1,33 @@
+"""Finds our own modules by their names. Searching sys.path for the prompt hook's takes a fifth of a Python start."""
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec, SourceFileLoader
+else:  # importing importlib would cost what this saves
+    ModuleSpec, SourceFileLoader = type(__spec__), type(__spec__.loader)
+
+_PREFIX = "dreamhooks."
+_FOLDER = os.path.dirname(__file__) + os.sep
+
+
+class _Finder:
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        """Modules start with an underscore and packages do not. Anything else is left to Python."""
+        if not name.startswith(_PREFIX):
+            return None
+        stem = _FOLDER + name.removeprefix(_PREFIX).replace(".", os.sep)
+        is_package = not name.rpartition(".")[2].startswith("_")
+        source = f"{stem}{os.sep}__init__.py" if is_package else f"{stem}.py"
+        if not os.access(source, os.F_OK):
+            return None
+        spec = ModuleSpec(name, SourceFileLoader(name, source), origin=source)
+        spec.has_location, spec.cached = True, ""  # the loader works out the bytecode's path anyway
+        spec.submodule_search_locations = [stem] if is_package else None
+        return spec
+
+
+def install() -> None:
+    sys.meta_path.insert(0, _Finder())
