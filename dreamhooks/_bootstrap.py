@@ -61,11 +61,16 @@ def _run_hook(event: str, cache: str) -> None:
 
 def _installed_launcher() -> str:
     if not sys.argv[0].endswith("__main__.py"):
-        return os.path.abspath(sys.argv[0])
+        return _program(os.path.abspath(sys.argv[0]))
     root = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     in_checkout = os.path.join(root, "scripts", "dreamhooks")
     if os.path.isfile(in_checkout):
         return in_checkout
     import sysconfig
 
-    return os.path.join(sysconfig.get_path("scripts"), "dreamhooks")
+    return _program(os.path.join(sysconfig.get_path("scripts"), "dreamhooks"))
+
+
+def _program(path: str) -> str:
+    """On Windows a console script takes .exe off its own name."""
+    return path if os.path.isfile(path) or sys.platform != "win32" else f"{path}.exe"

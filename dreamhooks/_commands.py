@@ -3,24 +3,8 @@
 import os
 import sys
 
-from dreamhooks._environment import Environment, lock_file
+from dreamhooks._environment import REQUIRED_MODULES, Environment, lock_file
 from dreamhooks.core._errors import DreamhooksError
-
-LOCK_FILE = lock_file("runtime")
-REQUIRED_MODULES = (
-    "anthropic",
-    "cronsim",
-    "filelock",
-    "flask",
-    "orjson",
-    "platformdirs",
-    "pydantic",
-    "rich",
-    "tomlkit",
-    "typer",
-    "waitress",
-    "yaml",
-)
 
 
 def run_in_terminal(cache: str) -> None:
@@ -76,7 +60,7 @@ def _add_dependencies(cache: str) -> bool:
             )
         sys.path.append(os.path.abspath(provided))
         return False
-    environment = Environment(cache, LOCK_FILE, REQUIRED_MODULES)
+    environment = Environment(cache, lock_file("runtime"), REQUIRED_MODULES)
     downloaded = environment.ensure()
     sys.path.append(environment.packages)
     return downloaded

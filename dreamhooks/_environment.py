@@ -11,6 +11,20 @@ from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._files import read_small
 
 MARKER = "ready"
+REQUIRED_MODULES = (
+    "anthropic",
+    "cronsim",
+    "filelock",
+    "flask",
+    "orjson",
+    "platformdirs",
+    "pydantic",
+    "rich",
+    "tomlkit",
+    "typer",
+    "waitress",
+    "yaml",
+)
 
 
 class Environment:
@@ -22,7 +36,8 @@ class Environment:
         self.folder = os.path.join(cache, "environments", _name(lock_file))
         self.marker = os.path.join(self.folder, MARKER)
         self.programs = os.path.join(self.folder, "Scripts" if os.name == "nt" else "bin")
-        self.python = os.path.join(self.programs, "python")
+        self.python = os.path.join(self.programs, "python.exe" if os.name == "nt" else "python")
+        self.chosen_python = os.path.join(cache, "python")  # the file in which the launcher remembers one
 
     @property
     def packages(self) -> str:

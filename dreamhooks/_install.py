@@ -1,8 +1,8 @@
 """Builds an environment: lock, install, check, marker last. It can rely on the standard library only."""
 
-import errno
 import importlib.util
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,11 +15,15 @@ from pathlib import Path
 
 from dreamhooks._environment import MARKER, Environment
 from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._files import make_private_dir, remove_file, replace_file
+from dreamhooks.core._files import append_file, make_private_dir, remove_file, replace_file, try_lock
 
 TIME_LIMIT = 420  # seconds; the timeout in hooks.json covers this and the longest dream
+_LOG = "install.log"
 _KEEP_UNUSED = 30 * 86_400
 _CHECK = "import sys; sys.path.append(sys.argv[1]); [__import__(name) for name in sys.argv[2:]]"
+# pip ends with the second even when the first is the cause.
+_UNREACHABLE = re.compile(r"Retrying \(|Could not fetch URL|Failed to fetch|error sending request")
+_NO_WHEEL = re.compile(r"No matching distribution found for (\S+)")
 
 
 def build(environment: Environment) -> bool:
@@ -50,7 +54,7 @@ def _fill(environment: Environment, deadline: float) -> None:
     check = [sys.executable, "-I", "-S", "-c", _CHECK, packages, *environment.modules]
     if failure := _run(check, environment.folder, deadline):
         raise DreamhooksError(
-            f"The downloaded packages do not work with {sys.executable}: {failure}",
+            f"The downloaded packages do not work with {sys.executable}: {_reason(failure)}.",
             "Repair or update that Python, then run the command again.",
         )
     replace_file(environment.marker, os.fsencode(os.path.relpath(packages, environment.folder)))
@@ -68,14 +72,26 @@ def _install(environment: Environment, deadline: float) -> None:
             "Neither pip nor uv is installed, so the Python packages cannot be downloaded.",
             "Install one (on Debian and Ubuntu: `sudo apt install python3-pip`), then run the command again.",
         )
-    pinned = ["--quiet", "--require-hashes", "--no-deps", "-r", environment.lock_file]
+    # A build from source would fetch and run tools that the lock file does not pin.
+    pinned = ["--quiet", "--require-hashes", "--only-binary=:all:", "--no-deps", "-r", environment.lock_file]
     for installer in installers:
         if not (failure := _run(installer + pinned, environment.folder, deadline)):
             return
-    raise DreamhooksError(
-        f"Could not download the Python packages: {failure}",
-        "Check the network connection and pip's proxy or index settings, then run the command again."
-        " The hooks work meanwhile.",
+    raise _download_error(failure, environment)
+
+
+def _download_error(output: str, environment: Environment) -> DreamhooksError:
+    cause, remedy = _reason(output), "Check the network connection and pip's proxy or index settings"
+    if _UNREACHABLE.search(output):
+        cause = "the package index cannot be reached"
+    elif missing := _NO_WHEEL.search(output):
+        python = "Python {}.{}".format(*sys.version_info)
+        cause = f"the package index has no {missing[1]} that is built for {python} on this system"
+        remedy = f"Check pip's index settings, or write the path of another Python into {environment.chosen_python}"
+    return DreamhooksError(
+        f"Could not download the Python packages: {cause}.",
+        f"{remedy}, then run the command again. The hooks and the MCP server work meanwhile."
+        f" The details are in {os.path.join(environment.folder, _LOG)}.",
     )
 
 
@@ -94,63 +110,50 @@ def _find_pip(target: str) -> list[str]:
 
 
 def _run(command: list[str], folder: str, deadline: float) -> str:
-    """Why the command failed, or "". It runs in our folder, where no project's settings apply."""
-    withheld = ("ANTHROPIC_", "CLAUDE", "PYTHON", "PIP_TARGET", "PIP_PREFIX")
-    variables = {name: value for name, value in os.environ.items() if not name.startswith(withheld)}
+    """What the command printed if it failed, or "". It runs in our folder, where no project's settings apply."""
+    withheld = ("ANTHROPIC_", "CLAUDE", "DREAMHOOKS_", "PYTHON", "PIP_TARGET", "PIP_PREFIX")
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(withheld)}
     try:
         done = subprocess.run(
             command,
             cwd=folder,
-            env=variables | {"PIP_USER": "0", "NO_COLOR": "1"},
+            env={"UV_HTTP_RETRIES": "1"} | inherited | {"PIP_USER": "0", "NO_COLOR": "1"},
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
             encoding="utf-8",
             errors="replace",
             timeout=max(deadline - time.monotonic(), 1),
         )
+        if done.returncode == 0:
+            return ""
+        output = done.stdout.strip() or f"exit status {done.returncode}"
     except subprocess.TimeoutExpired:
-        return f"set-up took more than {TIME_LIMIT} seconds."
+        output = f"set-up took more than {TIME_LIMIT} seconds"
     except OSError as error:
-        return f"{command[0]}: {error.strerror}."
-    if done.returncode == 0:
-        return ""
-    log = os.path.join(folder, "install.log")
-    replace_file(log, (done.stdout + done.stderr).encode(), durable=False)
-    lines = done.stderr.strip().splitlines() or [f"exit status {done.returncode}"]
-    reason = next((line for line in lines if line.lower().startswith("error")), lines[-1])
-    return f"{reason.strip()[:300]} (see {log})."
+        output = f"{command[0]}: {error.strerror}"
+    append_file(os.path.join(folder, _LOG), os.fsencode(f"{output}\n"))
+    return output
+
+
+def _reason(output: str) -> str:
+    lines = output.splitlines()
+    return next((line for line in lines if line.lower().startswith("error")), lines[-1]).strip(" .")[:300]
 
 
 @contextmanager
 def _kernel_lock(path: str, deadline: float) -> Iterator[None]:
     """The kernel frees it when its holder dies. filelock is among the things being installed."""
     with open(path, "ab") as file:
-        if not _try_lock(file.fileno()):
+        if not try_lock(file.fileno()):
             _say("waiting for another process that is downloading its Python packages.")
-            while not _try_lock(file.fileno()):
+            while not try_lock(file.fileno()):
                 if time.monotonic() > deadline:
                     raise DreamhooksError(
                         "Another process is still downloading the Python packages.", "Try again later."
                     )
                 time.sleep(0.1)
         yield
-
-
-def _try_lock(descriptor: int) -> bool:
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError as error:
-        if error.errno not in (errno.EAGAIN, errno.EACCES):
-            raise
-        return False
-    return True
 
 
 def _prune(parent: Path) -> None:

@@ -9,8 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from dreamhooks._commands import REQUIRED_MODULES
-from dreamhooks._environment import Environment
+from dreamhooks._environment import REQUIRED_MODULES, Environment
 from dreamhooks.core._errors import DreamhooksError
 
 CLIENT_VERSION = "2.1.358"

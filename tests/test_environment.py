@@ -18,11 +18,10 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from dreamhooks._commands import REQUIRED_MODULES
-from dreamhooks._environment import Environment
+from dreamhooks._environment import REQUIRED_MODULES, Environment
 from dreamhooks.core._errors import DreamhooksError
 from tests.support.plugin import context_of, copy_plugin, report_entry_points, run_hook
-from tests.support.sandbox import ROOT
+from tests.support.sandbox import CLOSED_URL, ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 UV = shutil.which("uv", path=sysconfig.get_path("scripts"))
@@ -144,11 +143,26 @@ def test_a_tampered_download_is_refused_and_the_next_try_starts_afresh(plugin, w
     assert "downloaded" in json.loads(slash(plugin))["note"]
 
 
-def test_offline_a_command_says_what_it_lacks(plugin, wheels, without_uv):
-    shutil.rmtree(wheels)
+def test_offline_a_command_says_what_it_lacks(plugin, wheels, monkeypatch):
+    next(wheels.iterdir()).unlink()
+    lock_file(plugin).write_text(lock_file(plugin).read_text().replace("--no-index", ""))
+    for variable in ("PIP_INDEX_URL", "UV_DEFAULT_INDEX"):
+        monkeypatch.setenv(variable, CLOSED_URL)
     process = start(plugin)
     _, err = process.communicate()
-    assert (process.returncode, "Check the network" in err, "Traceback" in err) == (1, True, False)
+    assert (process.returncode, "index cannot be reached" in err, "Traceback" in err) == (1, True, False)
+
+
+def test_a_package_without_a_wheel_is_named_and_never_built(plugin, wheels, sandbox):
+    next(wheels.iterdir()).unlink()
+    with zipfile.ZipFile(source := wheels / "tiny-1.zip", "w") as archive:
+        archive.writestr("tiny-1/setup.py", "raise SystemExit('a build ran')")
+    digest = hashlib.sha256(source.read_bytes()).hexdigest()
+    lock_file(plugin).write_text(f"--no-index\ntiny==1 --hash=sha256:{digest}\n")
+
+    answer = slash(plugin)
+    assert "no tiny==1 that is built for Python 3." in answer
+    assert str(sandbox.cache / "python") in answer
 
 
 def test_packages_that_do_not_import_are_not_marked_ready(plugin, wheels, sandbox):

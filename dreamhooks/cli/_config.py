@@ -10,6 +10,7 @@ from dreamhooks.cli._invocation import current_project, require_person
 from dreamhooks.cli._output import FREE_TEXT, AsJson, say, show, show_json, show_rows, warn
 from dreamhooks.core._errors import UsageError
 from dreamhooks.core._paths import settings_file
+from dreamhooks.core._setting_check import find_setting, normal_key
 from dreamhooks.core._setting_list import SETTINGS
 from dreamhooks.core._settings import Settings, load_settings
 
@@ -55,8 +56,6 @@ def get(key: Key, as_json: AsJson = False) -> None:
 @config.command()
 def explain(key: Key, as_json: AsJson = False) -> None:
     """Say what a setting does."""
-    from dreamhooks.core._settings_file import find_setting
-
     key, value = _look_up(key, load_settings(current_project()))
     facts = {
         "key": key,
@@ -93,7 +92,6 @@ def unset(key: Key, project: ForProject = False, as_json: AsJson = False) -> Non
 
 
 def _change(key: str, typed: str | None, for_project: bool, as_json: bool) -> None:
-    from dreamhooks.core._settings_file import find_setting, normal_key
     from dreamhooks.dreamer._configuring import change_setting, projects_with_own
 
     key, project = normal_key(key), current_project()
@@ -117,8 +115,6 @@ def _change(key: str, typed: str | None, for_project: bool, as_json: bool) -> No
 
 
 def _look_up(key: str, settings: Settings) -> tuple[str, Any]:
-    from dreamhooks.core._settings_file import find_setting, normal_key
-
     key = normal_key(key)
     find_setting(key)
     if problem := settings.problems.get(key) or settings.problems.get(""):

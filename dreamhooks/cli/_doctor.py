@@ -9,12 +9,8 @@ import typer
 from dreamhooks.cli._invocation import current_project
 from dreamhooks.cli._output import AsJson, show, show_json, show_rows
 from dreamhooks.core._errors import spell
-from dreamhooks.core._project import Project
-from dreamhooks.core._wording import counted
-from dreamhooks.store._agent_dir import shared_memories
 
 commands = typer.Typer()
-_MOST_PROBLEMS = 10
 
 
 @commands.command()
@@ -44,7 +40,6 @@ def doctor(
             show(done)
             return
     findings = _checkup.check_everything(project, repair)
-    findings += [_checkup.Finding("warn", "shared", problem) for problem in _shared_problems(project)]
     findings = [each._replace(detail=spell(each.detail)) for each in findings]
     is_well = all(finding.state != "fail" for finding in findings)
     if as_json:
@@ -53,12 +48,6 @@ def doctor(
         show_rows(findings)
     if not is_well:
         raise typer.Exit(1)
-
-
-def _shared_problems(project: Project) -> list[str]:
-    problems = shared_memories(project).problems
-    rest = len(problems) - _MOST_PROBLEMS
-    return problems if rest <= 0 else [*problems[:_MOST_PROBLEMS], f"And {counted(rest, 'more problem')}."]
 
 
 def _make_launcher() -> str:

@@ -6,6 +6,7 @@ import time
 from dreamhooks.core._errors import UsageError
 
 DAY = 86_400
+YEAR_9999 = 253_402_214_400
 
 
 def now() -> float:

@@ -59,7 +59,8 @@ def _open_process(folder: str, command: list[str], keep_open: int | None) -> Non
         stdout=quiet,
         stderr=quiet,
         start_new_session=True,
-        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0)
+        # With no console at all, each git that the run starts would open a window.
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0)
         | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         pass_fds=() if keep_open is None or sys.platform == "win32" else (keep_open,),
     )

@@ -2,8 +2,10 @@
 
 import os
 import sys
+import time
 
 _WRITE = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
+_RENAME_RETRIES = 25
 
 
 def make_private_dir(path: str) -> None:
@@ -32,7 +34,7 @@ def replace_file(path: str, data: bytes, *, mode: int = 0o600, durable: bool = T
     aside = os.path.join(folder, f".{os.urandom(6).hex()}.tmp")
     try:
         _write(aside, data, os.O_EXCL, mode, durable)
-        os.replace(aside, path)
+        _rename_over(aside, path)
     except BaseException:
         remove_file(aside)
         raise
@@ -48,7 +50,7 @@ def replace_users_file(path: str, data: bytes, aside: str) -> None:
         _write(aside, data, os.O_EXCL, 0o666 if mode is None else mode, True)
         if mode is not None:
             os.chmod(aside, mode)
-        os.replace(aside, path)
+        _rename_over(aside, path)
     except BaseException:
         remove_file(aside)
         raise
@@ -110,6 +112,32 @@ def sync_folder(folder: str) -> None:
             raise
     finally:
         os.close(descriptor)
+
+
+def try_lock(descriptor: int) -> bool:
+    """False if another process holds the file's kernel lock. A file system without locks does without."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return not isinstance(error, BlockingIOError | PermissionError)
+    return True
+
+
+def _rename_over(aside: str, path: str) -> None:
+    """Windows refuses while a reader, or its virus scanner, has either file open."""
+    for _ in range(_RENAME_RETRIES if sys.platform == "win32" else 0):
+        try:
+            return os.replace(aside, path)
+        except PermissionError:
+            time.sleep(0.02)
+    return os.replace(aside, path)
 
 
 def _write(path: str, data: bytes, flags: int, mode: int, durable: bool) -> None:

@@ -87,6 +87,7 @@ def _assignment(name: str, value: str) -> str:
 
 def _plugin_cache(launcher: str) -> str:
     """The folder that shows whether the plugin is installed. Empty for a copy that is not the client's."""
+    launcher = launcher.replace(os.sep, "/")
     if not launcher.endswith(_IN_PLUGIN):
         return ""
     cache, *below = launcher.removesuffix(_IN_PLUGIN).rsplit("/", 3)

@@ -1,6 +1,5 @@
 """The checks behind `doctor`."""
 
-import json
 import os
 import platform
 import shlex
@@ -10,26 +9,31 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from importlib.util import find_spec
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
+from dreamhooks._environment import REQUIRED_MODULES
 from dreamhooks.core._bug_log import bug_log_path
 from dreamhooks.core._clock import DAY, rfc3339
 from dreamhooks.core._errors import DreamhooksError, StoreDamaged
-from dreamhooks.core._paths import client_dir, data_dir, settings_file
+from dreamhooks.core._paths import data_dir, settings_file
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings, load_settings
 from dreamhooks.core._stable_launcher import stable_launcher_path
-from dreamhooks.core._text import read_text
+from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._access import NO_MODEL, ModelAccess
 from dreamhooks.dreamer._relinking import earlier_homes, has_memories, relink
 from dreamhooks.dreamer._schedule import schedule_problems
+from dreamhooks.sources._client_settings import client_settings
 from dreamhooks.store import _schema, _user
+from dreamhooks.store._agent_dir import shared_memories
 from dreamhooks.store._database import Migrations, open_database
 from dreamhooks.store._location import store_path, user_store_path
 from dreamhooks.store._salvage import replace_damaged
 
 State = Literal["ok", "warn", "fail"]
 Result = tuple[State, str]
+
+_MOST_PROBLEMS = 10
 
 
 class Finding(NamedTuple):
@@ -42,10 +46,10 @@ def check_everything(project: Project, repair: bool) -> list[Finding]:
     settings = load_settings(project)
     checks: dict[str, Callable[[], Result]] = {
         "python": _python,
-        "packages": _environment,
+        "packages": _packages,
         "settings": lambda: _settings(settings),
         "store": lambda: _store(store_path(project), _schema.MIGRATIONS, repair),
-        "project": lambda: _home(project, repair),
+        "project": lambda: _earlier_store(project, repair),
         "receipts": lambda: _store(user_store_path(), _user.MIGRATIONS, repair),
         "hooks": lambda: _hooks(project),
         "capture": lambda: _capture(project),
@@ -53,7 +57,8 @@ def check_everything(project: Project, repair: bool) -> list[Finding]:
         "model": lambda: _model(settings),
         "bugs": _bugs,
     }
-    return [_finding(name, check) for name, check in checks.items()]
+    findings = [_finding(name, check) for name, check in checks.items()]
+    return findings + [Finding("warn", "shared", problem) for problem in _shared_problems(project)]
 
 
 def _finding(name: str, check: Callable[[], Result]) -> Finding:
@@ -107,53 +112,45 @@ def _read_indexes(db: sqlite3.Connection) -> None:
             db.execute(f'SELECT count(*) FROM "{index}"(?)', (f"{letter}*",)).fetchone()
 
 
-def _environment() -> Result:
-    specs = {name: find_spec(name) for name in ("anthropic", "orjson", "pydantic", "filelock")}
+def _packages() -> Result:
+    specs = {name: find_spec(name) for name in REQUIRED_MODULES}
     if missing := [name for name, spec in specs.items() if not spec]:
-        return (
-            "fail",
-            f"{', '.join(missing)} is missing. Delete ~/.cache/dreamhooks, or reinstall the package.",
-        )
+        return "fail", f"Missing: {', '.join(missing)}. Install dreamhooks again."
     return "ok", os.path.dirname(os.path.dirname(sys.modules["filelock"].__file__ or ""))
 
 
-def _home(project: Project, repair: bool) -> Result:
+def _earlier_store(project: Project, repair: bool) -> Result:
     earlier = earlier_homes(project)
     if not earlier:
         return "ok", project.main_root
-    if repair and len(earlier) == 1 and earlier[0].first_commit and not has_memories(project):
+    is_same_folder = earlier[0].root == project.main_root
+    is_certain = is_same_folder or (len(earlier) == 1 and bool(earlier[0].first_commit))
+    can_repair = is_certain and not has_memories(project)
+    if repair and can_repair:
         return "ok", relink(project, earlier[0])
-    remedy = f"`dreamhooks doctor --relink {shlex.quote(earlier[0].root)}`"
-    return "warn", f"It seems to have moved from {earlier[0].root}. {remedy} brings its memories along."
+    cause = f"It seems to have moved from {earlier[0].root}."
+    if is_same_folder:
+        cause = "It had another store before it became a git repository."
+    option = "--repair" if can_repair else f"--relink {shlex.quote(earlier[0].root)}"
+    return "warn", f"{cause} `dreamhooks doctor {option}` brings those memories back."
 
 
 def _hooks(project: Project) -> Result:
     if os.environ.get("DREAMHOOKS_DISABLE", "") not in ("", "0"):
         return "warn", "DREAMHOOKS_DISABLE silences them."
-    client = _client_settings(project)
-    if client.get("disableAllHooks"):
+    plugins: dict[str, object] = {}
+    are_off = False
+    for layer in client_settings(project):
+        are_off = layer.get("disableAllHooks", are_off)
+        plugins |= listed if isinstance(listed := layer.get("enabledPlugins"), dict) else {}
+    if are_off:
         return "fail", "Claude Code's disableAllHooks setting switches them off. Remove it."
-    states = [state for name, state in client["enabledPlugins"].items() if name.startswith("dreamhooks@")]
+    states = [state for name, state in plugins.items() if name.startswith("dreamhooks@")]
     if any(states):
         return "ok", "the plugin is enabled in Claude Code"
     if states:
         return "fail", "The plugin is disabled. Enable it with /plugin in Claude Code."
     return "warn", "Claude Code's settings do not list the plugin. The README has the line that installs it."
-
-
-def _client_settings(project: Project) -> dict[str, Any]:
-    merged: dict[str, Any] = {"enabledPlugins": {}}
-    in_project = (
-        os.path.join(project.root, ".claude", name) for name in ("settings.json", "settings.local.json")
-    )
-    for path in (os.path.join(client_dir(), "settings.json"), *in_project):
-        saved = read_text(path)
-        try:
-            found = json.loads(saved.text if saved and saved.text.strip() else "{}")
-            merged |= found | {"enabledPlugins": merged["enabledPlugins"] | found.get("enabledPlugins", {})}
-        except (ValueError, TypeError, AttributeError) as error:
-            raise DreamhooksError(f"{path} is not valid settings: {error}.", "Mend that file.") from error
-    return merged
 
 
 def _capture(project: Project) -> Result:
@@ -187,3 +184,9 @@ def _bugs() -> Result:
     if os.path.exists(path) and time.time() - os.path.getmtime(path) < 7 * DAY:
         return "warn", f"One was logged at {rfc3339(os.path.getmtime(path))} in {path}."
     return "ok", "none logged this week"
+
+
+def _shared_problems(project: Project) -> list[str]:
+    problems = shared_memories(project).problems
+    rest = len(problems) - _MOST_PROBLEMS
+    return problems if rest <= 0 else [*problems[:_MOST_PROBLEMS], f"And {counted(rest, 'more problem')}."]

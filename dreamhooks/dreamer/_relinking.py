@@ -1,11 +1,13 @@
 """Gives a repository that was moved, renamed or made from a plain folder its store back."""
 
 import os
+import sys
 import time
+from contextlib import ExitStack
 
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._files import read_small, remove_file
-from dreamhooks.core._project import Project
+from dreamhooks.core._project import Project, find_project
 from dreamhooks.dreamer._lease import lease
 from dreamhooks.store._memories import count_by_status
 from dreamhooks.store._origin import Origin, first_commit, note_origin, stranded_stores
@@ -17,7 +19,7 @@ def earlier_homes(project: Project) -> list[Origin]:
     """By the first commit; without git, by the folder's name."""
     stranded = stranded_stores()
     commit = first_commit(project) if stranded else ""
-    return _before_git(project) + [
+    return _before_git(project, project.main_root) + [
         origin
         for origin in stranded
         if origin.first_commit == commit and (commit or os.path.basename(origin.root) == project.name)
@@ -26,7 +28,7 @@ def earlier_homes(project: Project) -> list[Origin]:
 
 def earlier_home(project: Project, root: str) -> Origin:
     wanted = os.path.realpath(os.path.expanduser(root))
-    stranded = _before_git(project) + stranded_stores()
+    stranded = _before_git(project, wanted) + stranded_stores()
     for origin in stranded:
         if origin.root == wanted:
             return origin
@@ -36,10 +38,10 @@ def earlier_home(project: Project, root: str) -> Origin:
     )
 
 
-def _before_git(project: Project) -> list[Origin]:
-    """`git init` gives a folder another key, and so an empty store."""
-    plain = Project(project.main_root)
-    is_left = plain.key != project.key and read_small(plain.state_path("origin"))
+def _before_git(project: Project, folder: str) -> list[Origin]:
+    """`git init`, there or above, gives a folder another key, and so an empty store."""
+    plain = Project(folder)
+    is_left = plain.key != project.key == find_project(folder).key and read_small(plain.state_path("origin"))
     return [Origin(plain.state_path(), plain.root, "")] if is_left else []
 
 
@@ -50,12 +52,13 @@ def has_memories(project: Project) -> bool:
 
 def relink(project: Project, origin: Origin) -> str:
     folder, remark = project.state_path(), ""
-    with lease(project, patience=5):
+    with ExitStack() as held:
+        held.enter_context(lease(project, patience=5))
         aside = f"{folder}.replaced-{int(time.time())}"
         if has_memories(project):
-            remark = (
-                f" What was learned here since the move is kept in {aside}; the next dream mines it again."
-            )
+            remark = f" What was learned here meanwhile is kept in {aside}; the next dream mines it again."
+        if sys.platform == "win32":
+            held.close()  # there, a folder with an open file cannot be renamed, which keeps runs out as well
         os.rename(folder, aside)
         os.rename(origin.folder, folder)
     for path in (project.state_path("origin"), os.path.join(aside, "origin")):

@@ -1,15 +1,16 @@
-"""Where Claude Code keeps a project's auto memory."""
+"""Claude Code's auto memory: where it is kept, its index MEMORY.md, and its file for each topic."""
 
-import json
 import os
 import re
 
 from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._markdown import front_matter
 from dreamhooks.core._paths import client_dir
 from dreamhooks.core._project import Project
-from dreamhooks.core._text import read_text
+from dreamhooks.sources._client_settings import user_client_settings
 
 INDEX = "MEMORY.md"
+INDEX_LINE = re.compile(r"\**\[[^\]\n]*\]\(<?([^)\n]+\.md)>?\)[^\n]*$", re.IGNORECASE)  # links a topic file
 
 _MAX_SLUG = 200
 
@@ -20,19 +21,25 @@ def auto_memory_dir(project: Project, problems: list[str]) -> str:
     return os.path.realpath(_chosen_dir(problems) or default)
 
 
+def is_index(path: str) -> bool:
+    """In any case, as macOS and Windows find it."""
+    return os.path.basename(path).lower() == INDEX.lower()
+
+
+def whole_topic(text: str) -> str:
+    """A topic file as one memory: its description, then its body."""
+    fields, length = front_matter(text)
+    body = "\n".join(text.split("\n")[length:]).strip()
+    return "\n\n".join(filter(None, (fields.get("description"), body)))
+
+
 def _chosen_dir(problems: list[str]) -> str:
     """From the user's settings alone: a clone must not point us at a folder."""
-    path = os.path.join(client_dir(), "settings.json")
     try:
-        saved = read_text(path)
-        settings = json.loads(saved.text) if saved and "autoMemoryDirectory" in saved.text else {}
+        chosen = user_client_settings().get("autoMemoryDirectory")
     except DreamhooksError as error:
-        problems.append(str(error))
+        problems.append(f"{error} Until then, auto memory is looked for in its usual folder.")
         return ""
-    except ValueError as error:
-        problems.append(f"{path} is not valid JSON ({error}), so its autoMemoryDirectory was not used.")
-        return ""
-    chosen = settings.get("autoMemoryDirectory") if isinstance(settings, dict) else None
     folder = os.path.expanduser(chosen) if isinstance(chosen, str) and "\0" not in chosen else ""
     return folder if os.path.isabs(folder) else ""
 

@@ -13,9 +13,10 @@ from dreamhooks.core._markdown import Block, blocks, front_matter, without_marke
 from dreamhooks.core._memory import digest
 from dreamhooks.core._redact import redact
 from dreamhooks.core._settings import Settings
+from dreamhooks.core._stated_date import stated_date
 from dreamhooks.core._text import read_text
 from dreamhooks.core._tracker import tracker_items
-from dreamhooks.sources._dates import file_date, line_dates, stated_date
+from dreamhooks.sources._dates import file_date, line_dates
 from dreamhooks.sources._history import Record, RecordKind
 
 MAX_RECORD_CHARS = 4_000

@@ -8,22 +8,29 @@ from typing import Literal
 
 from dreamhooks.core._documents import display_path, find_documents
 from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._markdown import Block, Form, blocks, front_matter, without_marker
+from dreamhooks.core._markdown import (
+    MAX_NOTES_CHARS,
+    NOTE_ENDINGS,
+    Block,
+    Form,
+    blocks,
+    front_matter,
+    without_marker,
+)
 from dreamhooks.core._paths import client_dir, is_within
 from dreamhooks.core._project import Project
 from dreamhooks.core._redact import redact
 from dreamhooks.core._settings import Settings
 from dreamhooks.core._text import SavedText, read_text
-from dreamhooks.sources._auto_memory import INDEX, auto_memory_dir
+from dreamhooks.sources._auto_memory import INDEX_LINE, auto_memory_dir, is_index, whole_topic
 
 # A longer topic file holds many facts, and is read as its bullets and paragraphs.
-MAX_TOPIC_CHARS = 2_000
-MAX_ENTRY_CHARS = 4_000
+_MAX_WHOLE_CHARS = 2_000
+_MAX_ENTRY_CHARS = 4_000
 
 _INSTRUCTIONS = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"]
 _IMPORT_HOPS = 5
 _IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s#])+)")
-_INDEX_LINE = re.compile(r"\**\[[^\]\n]*\]\([^)\n]+\.md>?\)[^\n]*$")
 _NOTE_HEADING = re.compile(
     r"(?<!release )\bnotes?\b|\b(?:lessons?|learnings?|learn(?:ed|t)|gotchas?|pitfalls?|caveats?|quirks?|tips"
     r"|footguns?|traps|mistakes|memor(?:y|ies)$|known issues|troubleshooting|things to (?:know|remember)"
@@ -65,6 +72,7 @@ class Written:
     problems: list[str] = field(default_factory=list)
     files: dict[str, WrittenFile] = field(default_factory=dict)  # by path
     memory_dir: str = ""
+    chars: int = 0  # of all files, those that were left out included
 
 
 def written_entries(project: Project, settings: Settings) -> Written:
@@ -110,35 +118,37 @@ def _imports(path: str, text: str, within: str) -> Iterator[str]:
         for mention in _IMPORT.findall(re.sub(r"`[^`]*`", "", block.text)):
             name = os.path.expanduser(mention.replace("\\ ", " ").rstrip(".,;:)"))
             target = os.path.realpath(os.path.join(os.path.dirname(path), name))
-            is_prose = os.path.splitext(target)[1].lower() in (".md", ".markdown", ".mdx", ".txt")
+            is_prose = os.path.splitext(target)[1].lower() in NOTE_ENDINGS
             if is_prose and is_within(target, within) and os.path.isfile(target):
                 yield target
 
 
 def _read(written: Written, path: str, name: str, role: Role) -> None:
-    if path in written.files:
+    if path in written.files or written.chars > MAX_NOTES_CHARS:
         return
     try:
         saved = read_text(path)
     except DreamhooksError as error:
         written.problems.append(str(error))
         return
-    if saved:
+    written.chars += len(saved.raw) if saved else 0
+    if written.chars > MAX_NOTES_CHARS:
+        written.problems.append(
+            f"The notes are over the limit of {MAX_NOTES_CHARS:,} characters together, so {name} and those"
+            " after it were not read. Shorten them."
+        )
+    elif saved:
         written.files[path] = file = WrittenFile(name, role, saved)
         written.entries += _entries(path, file)
 
 
 def _entries(path: str, file: WrittenFile) -> Iterator[WrittenEntry]:
     text = file.saved.text
-    is_index = file.role == "memory" and os.path.basename(path) == INDEX
-    if file.role == "memory" and not is_index:
-        fields, length = front_matter(text)
-        lines = text.rstrip().split("\n")
-        whole = "\n\n".join(filter(None, (fields.get("description"), "\n".join(lines[length:]).strip())))
-        if whole and len(whole) <= MAX_TOPIC_CHARS:
-            title = redact(fields.get("name", ""))
-            yield WrittenEntry(path, file.name, 1, len(lines), title, redact(whole), True, "topic")
-            return
+    lists_topics = file.role == "memory" and is_index(path)
+    if file.role == "memory" and not lists_topics and 0 < len(whole := whole_topic(text)) <= _MAX_WHOLE_CHARS:
+        title, last_line = redact(front_matter(text)[0].get("name", "")), text.rstrip().count("\n") + 1
+        yield WrittenEntry(path, file.name, 1, last_line, title, redact(whole), True, "topic")
+        return
     found = list(blocks(text))
     titles = {block.text for block in found if block.level == 1}
     for block in _with_their_code(found):
@@ -151,10 +161,10 @@ def _entries(path: str, file: WrittenFile) -> Iterator[WrittenEntry]:
             block.start + 1,
             block.end,
             redact(block.headings[-1]) if block.headings else "",
-            redact(body)[:MAX_ENTRY_CHARS],
+            redact(body)[:_MAX_ENTRY_CHARS],
             file.role in ("memory", "notes")
             or (file.role == "instructions" and _is_under_notes(block, titles)),
-            "index" if is_index and _INDEX_LINE.match(body) else block.form,
+            "index" if lists_topics and INDEX_LINE.match(body) else block.form,
         )
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from dreamhooks.core._errors import DreamhooksError, UsageError
-from dreamhooks.core._files import sync_file, sync_folder
+from dreamhooks.core._files import sync_file, sync_folder, try_lock
 from dreamhooks.core._memory import Anchor
 from dreamhooks.core._project import Project
 from dreamhooks.core._text import read_bytes
@@ -71,26 +71,16 @@ def _locked(path: str) -> Iterator[int]:
     while time.monotonic() < give_up:
         descriptor = os.open(path, _FLAGS, 0o666)
         try:
+            # The lock only keeps simultaneous retries apart, and on Windows it would shut out readers.
+            is_ours = sys.platform == "win32" or try_lock(descriptor)
             # git and editors replace the file, and a line added to the old one would be lost.
-            if _try_lock(descriptor) and os.path.samestat(os.fstat(descriptor), os.stat(path)):
+            if is_ours and os.path.samestat(os.fstat(descriptor), os.stat(path)):
                 yield descriptor
                 return
         finally:
             os.close(descriptor)
         time.sleep(0.003)
     raise DreamhooksError(f"{LOG} is locked by another program.", "Close that program, or try again shortly.")
-
-
-def _try_lock(descriptor: int) -> bool:
-    """The lock only keeps simultaneous retries apart, so a file system without locks can do without."""
-    if sys.platform != "win32":
-        import fcntl
-
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError as error:
-            return not isinstance(error, BlockingIOError)
-    return True
 
 
 def _with_tail(data: bytes, tail: str) -> Event | None:

@@ -5,17 +5,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from dreamhooks.core._clock import parse_time
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._files import signature
 from dreamhooks.core._markdown import blocks, front_matter, without_marker
 from dreamhooks.core._memory import Anchor, Evidence, Memory, memory_id, text_key
+from dreamhooks.core._merge_conflicts import conflict_sides
 from dreamhooks.core._project import Project
 from dreamhooks.core._quotes import MAX_QUOTE_CHARS
 from dreamhooks.core._redact import redact
+from dreamhooks.core._stated_date import stated_time
 from dreamhooks.core._text import MAX_FILE_BYTES, read_text
 from dreamhooks.store._agent_anchors import anchors_by_key
-from dreamhooks.store._agent_lessons import Lesson, conflict_sides, split_lessons
+from dreamhooks.store._agent_lessons import Lesson, split_lessons
 from dreamhooks.store._agent_log import Event, read_lines, read_log
 from dreamhooks.store._agent_memory import MAX_MEMORY_FILE_BYTES, parse_memory
 from dreamhooks.store._agent_paths import ANCHORS, LESSONS, LOG, agent_path, has_agent_dir, memory_files
@@ -70,7 +71,7 @@ def shared_memories(project: Project, *, newest: int | None = None) -> Shared:
         for path in memory_files(project):
             with shared.noting_problems():
                 if found := _read(project, path, MAX_MEMORY_FILE_BYTES):
-                    shared.add(parse_memory(path, *found), "shared")
+                    shared.add(parse_memory(path, *found, shared.problems), "shared")
     return shared
 
 
@@ -128,7 +129,7 @@ def _add_lessons(shared: Shared, project: Project, events: dict[str, Event], cou
         )
     for side in sides or (text,):
         head, pieces = split_lessons(side)
-        at = parse_time(front_matter(head)[0].get("last_updated", "")) or modified_at
+        at = stated_time(front_matter(head)[0].get("last_updated", "")) or modified_at
         for piece in pieces:
             if isinstance(piece, str):
                 for block in blocks(piece):

@@ -4,15 +4,13 @@ import re
 from typing import NamedTuple
 
 from dreamhooks.core._redact import redact
-from dreamhooks.store._agent_log import CONFLICT_MARKER
 
 _OPENING = r'<!--[ \t]*dreamd:lesson[ \t]+id="([^"\n]*)"[ \t]+cluster="([^"\n]*)"[ \t]*-->'
 _BLOCK = re.compile(
     rf"^[ \t]*{_OPENING}((?:(?!<!--[ \t]*dreamd:lesson).)*?)<!--[ \t]*/dreamd:lesson[ \t]*-->[ \t]*\n?",
-    re.MULTILINE | re.DOTALL,
+    re.MULTILINE | re.DOTALL | re.IGNORECASE,
 )
-FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?:(?:[\w-]+:.*|[ \t]+.*|#.*|- .*)?\n)*?---[ \t]*(?:\n|\Z)")
-_NEXT_MARKERS = {">": "<", "<": "|=", "|": "=", "=": ">"}
+_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?:(?:[\w-]+:.*|[ \t]+.*|#.*|- .*)?\n)*?---[ \t]*(?:\n|\Z)")
 
 
 class Lesson(NamedTuple):
@@ -24,7 +22,7 @@ class Lesson(NamedTuple):
 
 def split_lessons(text: str) -> tuple[str, list[Lesson | str]]:
     """The front matter and the pieces after it, which together are the whole text."""
-    head = FRONT_MATTER.match(text)
+    head = _FRONT_MATTER.match(text)
     at = head.end() if head else 0
     pieces: list[Lesson | str] = []
     for block in _BLOCK.finditer(text, at):
@@ -42,20 +40,5 @@ def new_lesson(event: str, cluster: str, content: str) -> Lesson:
 def lesson_body(content: str) -> str:
     """An event's content, unable to end its block or to pass for a merge conflict."""
     text = redact(content).replace("\r\n", "\n").replace("\r", "\n").strip()
-    text = re.sub(r"<(?=!--\s*/?\s*dreamd:)", "‹", text)
+    text = re.sub(r"(?i)<(?=!--\s*/?\s*dreamd:)", "‹", text)
     return re.sub(r"(?m)^(?=<{7}|\|{7}|={7}|>{7})", "\\\\", text)
-
-
-def conflict_sides(text: str) -> tuple[str, str] | None:
-    """The file as each side of a merge had it, or None if it holds no whole conflict."""
-    ours, theirs, conflicts, part = [], [], 0, ">"
-    for line in text.split("\n"):
-        marker = line[0] if CONFLICT_MARKER.match(line) else None
-        if marker and marker in _NEXT_MARKERS[part]:
-            part, conflicts = marker, conflicts + (marker == ">")
-            continue
-        if part in "><":
-            ours.append(line)
-        if part in ">=":
-            theirs.append(line)
-    return ("\n".join(ours), "\n".join(theirs)) if conflicts and part == ">" else None

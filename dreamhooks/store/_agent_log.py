@@ -8,18 +8,17 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from dreamhooks.core._clock import parse_time, rfc3339
+from dreamhooks.core._clock import YEAR_9999, parse_time, rfc3339
+from dreamhooks.core._merge_conflicts import CONFLICT_MARKER
 from dreamhooks.core._text import decode, read_bytes
 
 MAX_LOG_BYTES = 100_000_000
 MAX_CONTENT_BYTES = 65_536  # what dreamd's specification asks readers to accept
 MAX_LINE_BYTES = 4_096  # what its writers keep to, with the newline
 
-CONFLICT_MARKER = re.compile(r"(<{7}|\|{7}|={7}|>{7})(?:\s|$)")
 _CROCKFORD = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 _EVENT_ID = re.compile(f"evt_[{_CROCKFORD}]{{26}}")
 _TIMESTAMP = re.compile(rb'"timestamp"\s*:\s*"([^"]*)')
-_YEAR_9999 = 253_402_214_400
 
 
 class Event(NamedTuple):
@@ -132,7 +131,7 @@ def _event(fields: dict[str, Any], number: int) -> Event:
     if not content.strip() or len(content.encode()) > MAX_CONTENT_BYTES:
         raise ValueError(f"its content is empty or over {MAX_CONTENT_BYTES:,} bytes")
     at = parse_time(_text(fields, "timestamp"))
-    if at is None or not 0 <= at < _YEAR_9999:
+    if at is None or not 0 <= at < YEAR_9999:
         raise ValueError("its timestamp is not like 2026-03-01T09:00:00Z")
     return Event(
         event_id,

@@ -1,22 +1,30 @@
 """The format of a shared memory: one Markdown file, whose front matter is optional."""
 
 import json
-import math
 import re
-from typing import cast, get_args
+from typing import get_args
 
-from dreamhooks.core._clock import parse_time, utc_date
+from dreamhooks.core._clock import utc_date
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._instructions import is_instruction
 from dreamhooks.core._markdown import front_matter
 from dreamhooks.core._memory import Evidence, Kind, Memory, digest, memory_id
+from dreamhooks.core._merge_conflicts import conflict_sides
 from dreamhooks.core._quotes import MAX_QUOTE_CHARS
 from dreamhooks.core._redact import redact
+from dreamhooks.core._stated_date import stated_time
 from dreamhooks.store._agent_anchors import parse_anchors
-from dreamhooks.store._agent_lessons import conflict_sides
 from dreamhooks.store._agent_paths import MEMORIES
 
 MAX_MEMORY_FILE_BYTES = 65_536
+
+_KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind) if kind not in ("note", "primer")}
+_EXPECTED = {
+    "kind": f"one of {', '.join(_KINDS)}",
+    "date": "it like 2026-03-01",
+    "pain": "a number from 0 to 10",
+    "importance": "a number from 0 to 10",
+}
 
 
 def shared_id(path: str) -> str:
@@ -46,7 +54,8 @@ def memory_path(memory: Memory) -> str:
     )
 
 
-def parse_memory(path: str, text: str, modified_at: float) -> Memory:
+def parse_memory(path: str, text: str, modified_at: float, problems: list[str]) -> Memory:
+    """A field that cannot be read is named in `problems`, and counts as left out."""
     if conflict_sides(text):
         raise DreamhooksError(f"{path} holds a merge conflict.", "Resolve it.")
     fields, lines = front_matter(text)
@@ -55,10 +64,14 @@ def parse_memory(path: str, text: str, modified_at: float) -> Memory:
         raise DreamhooksError(
             f"{path} has no text.", "Write the memory below the front matter, or delete it."
         )
-    kind = fields.get("kind", "").lower()
-    if kind not in get_args(Kind) or kind in ("note", "primer"):
-        kind = "rule" if is_instruction(body) else "fact"
-    at = parse_time(f"{fields.get('date', '')[:10]}T00:00:00Z") or modified_at
+    kind, at = _KINDS.get(fields.get("kind", "").lower()), stated_time(fields.get("date", ""))
+    pain, importance = _score(fields.get("pain", "")), _score(fields.get("importance", ""))
+    problems += [
+        f"{path} is read without its {name}. Write {_EXPECTED[name]}."
+        for name, value in (("kind", kind), ("date", at or None), ("pain", pain), ("importance", importance))
+        if value is None and fields.get(name)
+    ]
+    at = at or modified_at
     try:
         anchors = parse_anchors(json.loads(fields.get("anchors") or "[]"))
     except (ValueError, RecursionError) as error:
@@ -69,13 +82,13 @@ def parse_memory(path: str, text: str, modified_at: float) -> Memory:
     return Memory(
         shared_id(path),
         body,
-        cast(Kind, kind),
+        kind or ("rule" if is_instruction(body) else "fact"),
         "repository",
         at,
         trust="confirmed",
         topic=redact(fields.get("topic", "")[:256]),
-        pain=_score(fields.get("pain", "")),
-        importance=_score(fields.get("importance", "")),
+        pain=5.0 if pain is None else pain,
+        importance=5.0 if importance is None else importance,
         home=path,
         mapped=bool(anchors),
         anchors=anchors,
@@ -83,9 +96,7 @@ def parse_memory(path: str, text: str, modified_at: float) -> Memory:
     )
 
 
-def _score(text: str) -> float:
-    try:
-        number = float(text)
-    except ValueError:
-        return 5.0
-    return min(max(number, 0.0), 10.0) if math.isfinite(number) else 5.0
+def _score(text: str) -> float | None:
+    """No score reaches a thousand, so a comma is a decimal one."""
+    found = re.fullmatch(r"([+-]?\d{1,9}(?:[.,]\d+)?)(?: ?/ ?10)?", text)
+    return min(max(float(found[1].replace(",", ".")), 0.0), 10.0) if found else None

@@ -13,6 +13,7 @@ ANCHORS = ".agent/episodic/ANCHORS.jsonl"
 LESSONS = ".agent/semantic/LESSONS.md"
 MEMORIES = ".agent/memories"
 PREFERENCES = ".agent/personal/PREFERENCES.md"
+MAX_MEMORY_FILES = 20_000
 
 _OUR_FOLDERS = {"episodic", "semantic", "memories", "personal", "working", ".dreamd"}
 
@@ -32,7 +33,7 @@ def agent_path(project: Project, relative: str) -> str:
     folder = os.path.realpath(os.path.join(root, AGENT))
     path = os.path.join(folder, *relative.split("/")[1:])
     in_checkout = is_within(folder, root) and ".git" not in folder[len(root) :].lower().split(os.sep)
-    if not in_checkout or folder == root or os.path.realpath(path) != path or os.path.islink(path):
+    if not in_checkout or folder == root or _is_behind_link(path):
         raise DreamhooksError(
             f"{relative} is behind a symbolic link, which dreamhooks does not follow.",
             "Replace the link with a real file or folder.",
@@ -42,20 +43,31 @@ def agent_path(project: Project, relative: str) -> str:
 
 def leads_elsewhere(path: str) -> bool:
     """Whether a path that `agent_path` once gave has come to be behind a link since."""
-    return AGENT in path.split(os.sep) and os.path.realpath(path) != path
+    return AGENT in path.split(os.sep) and _is_behind_link(path)
+
+
+def _is_behind_link(path: str) -> bool:
+    """On Windows, resolving a path also changes its letter case."""
+    return os.path.islink(path) or os.path.normcase(os.path.realpath(path)) != os.path.normcase(path)
 
 
 def memory_files(project: Project) -> list[str]:
-    """Relative to the checkout."""
+    """Relative to the checkout. Hooks look at each, so their number is bounded."""
     try:
         names = os.listdir(agent_path(project, MEMORIES))
     except OSError:
         return []
-    return sorted(
+    paths = sorted(
         f"{MEMORIES}/{name}"
         for name in names
         if name.lower().endswith(".md") and not name.startswith(".") and name.lower() != "readme.md"
     )
+    if len(paths) > MAX_MEMORY_FILES:
+        raise DreamhooksError(
+            f"{MEMORIES} holds more than the limit of {MAX_MEMORY_FILES:,} files, so none is read.",
+            "Move some into a subfolder.",
+        )
+    return paths
 
 
 def shared_files(project: Project) -> list[str]:

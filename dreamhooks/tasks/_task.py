@@ -10,8 +10,8 @@ from dreamhooks.core._discovery import discover
 from dreamhooks.core._errors import UsageError
 from dreamhooks.core._memory import Anchor
 from dreamhooks.core._project import Project
+from dreamhooks.core._setting_check import did_you_mean
 from dreamhooks.core._settings import Settings
-from dreamhooks.core._settings_file import did_you_mean
 from dreamhooks.models._protocol import Model
 from dreamhooks.recall.anchors._finder import AnchorFinder
 from dreamhooks.sources._written import Written, written_entries

@@ -13,11 +13,13 @@ from dreamhooks.core._clock import now
 from dreamhooks.core._errors import DreamhooksError, spell
 from dreamhooks.core._paths import settings_file
 from dreamhooks.core._project import Project
+from dreamhooks.core._setting_check import find_setting, normal_key
 from dreamhooks.core._setting_list import SETTINGS, TASK_SETTINGS, Setting
 from dreamhooks.core._settings import Settings, load_settings
-from dreamhooks.core._settings_file import find_setting, normal_key, read_settings
-from dreamhooks.dreamer._configuring import change_setting, validated
+from dreamhooks.core._settings_file import read_settings
+from dreamhooks.dreamer._configuring import change_setting
 from dreamhooks.dreamer._schedule import next_instant, schedule_problems, timings
+from dreamhooks.dreamer._typed_setting import typed_value
 from dreamhooks.models._choice import backend_names
 from dreamhooks.store._schema import open_store
 from dreamhooks.store._stamp import has_consent
@@ -94,7 +96,7 @@ def save() -> ResponseReturnValue:
 def check() -> dict[str, object]:
     key = normal_key(request.form["key"])
     try:
-        value = validated(key, request.form["value"], for_project=_scope() is not None)
+        value = typed_value(key, request.form["value"], for_project=_scope() is not None)
     except DreamhooksError as error:
         return {"valid": False, "note": spell(str(error))}
     return {"valid": True, "note": _in_words(value) if key.endswith(".schedule") else ""}

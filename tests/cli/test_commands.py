@@ -136,6 +136,10 @@ def test_a_project_can_override_all_but_the_budget(dh, tmp_path, monkeypatch):
     ("key", "value", "remedy"),
     [
         ("max_bytes", "1", "Did you mean brief.max_bytes?"),
+        ("budget", "5", "Did you mean budget.daily_tokens or budget.daily_dollars?"),
+        ("verify.schedule", "@daily", "Did you mean tasks.verify.schedule?"),
+        ("task.map_memories.shedule", "off", "Did you mean tasks.map-memories.schedule?"),
+        ("tasks.verify", "off", "Did you mean tasks.verify.schedule or tasks.verify.model or"),
         ("consent", "perhaps", "true or false"),
         ("dream.sessions", "0", "from 1 to"),
         ("budget.daily_dollars", "nan", "from 0 to"),

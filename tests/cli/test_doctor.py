@@ -51,7 +51,7 @@ def test_a_moved_repository_gets_its_memories_back(dh, repo, monkeypatch):
     dh("dream")
     monkeypatch.chdir(repo.rename(repo.with_name("store front")))
     assert dh.texts() == []
-    assert f"--relink {repo}" in checks(dh)["project"]["detail"]
+    assert f"moved from {repo}" in checks(dh)["project"]["detail"]
 
     dh("doctor", "--repair")
     assert dh.texts() == ["Always use pnpm in this repo."]
@@ -64,6 +64,7 @@ def test_repair_leaves_a_store_with_memories_to_the_user(dh, repo, monkeypatch):
     dh.remember(SECOND)
     dh("doctor", "--repair")
     assert dh.texts() == [SECOND]
+    assert f"--relink {repo}" in checks(dh)["project"]["detail"]
 
     assert str(repo) in dh("doctor", "--relink", "/nowhere", code=1).err
     assert "is kept in" in dh("doctor", "--relink", repo).out
@@ -125,11 +126,21 @@ def test_a_folder_gets_its_memories_back_after_git_init(dh, tmp_path, monkeypatc
     dh.remember(FIRST)
     assert checks(dh)["project"]["state"] == "ok"
     subprocess.run(["git", "init", "-q"], check=True)
-    assert f"--relink {folder}" in checks(dh)["project"]["detail"]
+    assert "became a git repository. `dreamhooks doctor --repair`" in checks(dh)["project"]["detail"]
+
+    dh("doctor", "--repair")
+    assert dh.texts() == [FIRST]
+    assert checks(dh)["project"]["state"] == "ok"
+
+
+def test_after_git_init_above_it_a_folder_is_relinked_by_name(dh, tmp_path, monkeypatch):
+    (folder := tmp_path / "all" / "plain").mkdir(parents=True)
+    monkeypatch.chdir(folder)
+    dh.remember(FIRST)
+    subprocess.run(["git", "init", "-q", ".."], check=True)
 
     dh("doctor", "--relink", ".")
     assert dh.texts() == [FIRST]
-    assert checks(dh)["project"]["state"] == "ok"
 
 
 def test_a_broken_line_in_the_shared_log_is_named(dh, repo):

@@ -57,7 +57,7 @@ def test_a_failed_download_names_the_extra_and_the_remedy(plugin, tmp_path):
     (tmp_path / "tiny-1-py3-none-any.whl").unlink()
     message = use(plugin).stderr.splitlines()[-1]
     assert "The mural extra is not ready" in message
-    assert "Check the network" in message
+    assert "Check pip's index settings" in message
 
 
 def test_a_pip_install_is_told_to_use_pip(plugin):

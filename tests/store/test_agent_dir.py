@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from dreamhooks.core._clock import rfc3339
 from dreamhooks.core._memory import Anchor
 from dreamhooks.core._project import find_project
 from dreamhooks.store._agent_dir import shared_memories
@@ -45,6 +46,31 @@ def test_files_as_people_save_them_read_like_clean_ones(repo, save):
     assert (len(clean[0]), clean[1]) == (4, [])
     write(repo, {name: save(text) for name, text in files.items()})
     assert seen() == clean
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "Kind: Decision\nDate: March 1, 2026\nPain: 7,5",
+        "kind: 'decision'\ndate: 1.3.2026\npain: 7.5/10",
+        "kind: decision\ndate: 2026/3/1\npain: 7.50",
+    ],
+)
+def test_front_matter_is_read_as_people_type_it(repo, head):
+    write(repo, {f"{MEMORIES}/cents.md": f"---\n{head}\n---\nCents.\n"})
+    shared = read(repo)
+    assert [(m.kind, rfc3339(m.created_at), m.pain) for m in shared.memories] == [
+        ("decision", "2026-03-01T00:00:00Z", 7.5)
+    ]
+    assert shared.problems == []
+
+
+@pytest.mark.parametrize("field", ["kind: ruel", "date: 01/03/2026", "pain: high", "importance: nan"])
+def test_an_unclear_field_is_named_and_the_memory_kept(repo, field):
+    write(repo, {f"{MEMORIES}/cents.md": f"---\n{field}\n---\nCents.\n"})
+    shared = read(repo)
+    assert [memory.text for memory in shared.memories] == ["Cents."]
+    assert f"cents.md is read without its {field.partition(':')[0]}." in shared.problems[0]
 
 
 def test_each_bad_line_is_skipped_and_named(repo):

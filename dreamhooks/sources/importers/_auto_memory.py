@@ -1,7 +1,6 @@
 """Claude Code's auto memory: MEMORY.md, which is mostly an index, and a file for each topic."""
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from urllib.parse import unquote
@@ -9,12 +8,12 @@ from urllib.parse import unquote
 from dreamhooks.core._files import read_small
 from dreamhooks.core._markdown import front_matter
 from dreamhooks.core._memory import MAX_TEXT_CHARS, Kind
-from dreamhooks.sources._auto_memory import INDEX
+from dreamhooks.sources._auto_memory import INDEX, INDEX_LINE, is_index, whole_topic
 from dreamhooks.sources.importers._importer import Entry, Importer, Source
-from dreamhooks.sources.importers._notes import is_retired, named_texts, note_entries, note_files, written_at
+from dreamhooks.sources.importers._notes import is_retired, note_entries
+from dreamhooks.sources.importers._text_files import named_texts, note_files, written_at
 
 _KINDS: dict[str, Kind] = {"feedback": "rule", "user": "preference", "project": "fact", "reference": "fact"}
-_LINK = re.compile(r"\**\[[^\]\n]*\]\(<?([^)\n]+\.md)>?\)[^\n]*$")
 
 
 def _is_topic(text: str) -> bool:
@@ -31,28 +30,24 @@ def _folder(source: Source) -> Source:
 
 def _recognises(source: Source) -> bool:
     if not source.is_folder:
-        return _is_topic(source.text) or (
-            os.path.basename(source.path) == INDEX and bool(source.text.strip())
-        )
+        return _is_topic(source.text) or (is_index(source.path) and bool(source.text.strip()))
     if os.path.lexists(os.path.join(source.path, ".git")) and INDEX not in os.listdir(source.path):
         return False
     files = filter(os.path.isfile, note_files(_folder(source)))
-    return any(os.path.basename(path) == INDEX or _is_topic(read_small(path)) for path in files)
+    return any(is_index(path) or _is_topic(read_small(path)) for path in files)
 
 
 def _read(source: Source) -> Iterator[Entry]:
     found = dict(named_texts(_folder(source)))
     for path, text in found.items():
-        fields, length = front_matter(text)
+        fields, whole = front_matter(text)[0], whole_topic(text)
         kind, topic = _KINDS.get(fields.get("type", "").lower()), fields.get("name", "")
-        body = "\n".join(text.split("\n")[length:]).strip()
-        whole = "\n\n".join(filter(None, (fields.get("description"), body)))
         if _is_topic(text) and len(whole) <= MAX_TEXT_CHARS:
-            at = written_at(path, fields)
+            at = written_at(source, path, fields)
             yield Entry(whole, source.origin(path), 1, at, kind, topic, is_retired=is_retired(fields))
             continue
         for entry in note_entries(source, path, text):
-            link = _LINK.match(entry.text)
+            link = INDEX_LINE.match(entry.text)
             if not (
                 link and os.path.normpath(os.path.join(os.path.dirname(path), unquote(link[1]))) in found
             ):

@@ -7,13 +7,14 @@ from dataclasses import replace
 
 from dreamhooks.core._markdown import front_matter
 from dreamhooks.sources.importers._importer import Entry, Importer, Source
-from dreamhooks.sources.importers._notes import is_inside, note_entries, texts, written_at
+from dreamhooks.sources.importers._notes import note_entries
+from dreamhooks.sources.importers._text_files import is_inside, texts, written_at
 from dreamhooks.store._agent_lessons import split_lessons
 from dreamhooks.store._agent_log import read_log
 from dreamhooks.store._agent_paths import AGENT, LESSONS, LOG
 
 _EVENT = re.compile(r'^\W*\{(?=.*"skill_action"\s*:).*"id"\s*:\s*"evt_', re.MULTILINE)
-_LESSON = re.compile(r"^<!--[ \t]*dreamd:lesson ", re.MULTILINE)
+_LESSON = re.compile(r"^<!--[ \t]*dreamd:lesson ", re.MULTILINE | re.IGNORECASE)
 
 
 def _locate(source: Source, relative: str) -> list[str]:
@@ -60,7 +61,7 @@ def _events(source: Source, path: str) -> Iterator[Entry]:
 
 def _lessons(source: Source, path: str, text: str) -> Iterator[Entry]:
     head, pieces = split_lessons(text)
-    at, lines = written_at(path, front_matter(head)[0]), head.count("\n")
+    at, lines = written_at(source, path, front_matter(head)[0]), head.count("\n")
     for piece in pieces:
         if isinstance(piece, str):
             for entry in note_entries(source, path, piece):

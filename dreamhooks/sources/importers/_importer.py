@@ -13,7 +13,6 @@ from dreamhooks.sources._sweep import Places
 from dreamhooks.store._export_format import Rejection
 
 MAX_ENTRY_CHARS = 65_536
-YEAR_9999 = 253_402_214_400
 
 Owner = Literal["ours", "other", "unknown"]
 

@@ -4,17 +4,12 @@ import os
 import re
 from collections.abc import Iterator
 
-from dreamhooks.core._clock import parse_time
-from dreamhooks.core._documents import MAX_FILES
-from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._markdown import MARKER, Block, blocks, front_matter, without_marker
-from dreamhooks.core._paths import is_within
-from dreamhooks.core._text import MAX_FILE_BYTES, read_text
-from dreamhooks.sources._dates import file_date, stated_date
+from dreamhooks.core._markdown import MARKER, NOTE_ENDINGS, Block, blocks, front_matter, without_marker
+from dreamhooks.core._merge_conflicts import CONFLICT_MARKER
+from dreamhooks.core._stated_date import stated_date
 from dreamhooks.sources.importers._importer import Entry, Importer, Source
-from dreamhooks.store._agent_log import CONFLICT_MARKER
+from dreamhooks.sources.importers._text_files import named_texts, note_files, written_at
 
-_ENDINGS = (".md", ".markdown", ".mdx", ".txt")
 _DATA = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _RETIRED = re.compile(r"\W*(?:archived?|superseded|obsolete|outdated|expired)(?: notes| entries)?\W*$", re.I)
 _STRUCK_OUT = re.compile(r"~~(?:(?!~~).)+~~\W*$", re.DOTALL)
@@ -27,54 +22,13 @@ _REVERSING = re.compile(
 )
 
 
-def note_files(source: Source) -> list[str]:
-    """Those directly in a folder."""
-    names = sorted(name for name in os.listdir(source.path) if not name.startswith("."))
-    return [os.path.join(source.path, name) for name in names if name.lower().endswith(_ENDINGS)]
-
-
-def texts(source: Source, paths: list[str]) -> Iterator[tuple[str, str]]:
-    """Each of a folder's files that can be read, with its text."""
-    if len(paths) > MAX_FILES:
-        source.problems.append(f"Only the first {MAX_FILES:,} files of {source.origin()} were read.")
-    for path in paths[:MAX_FILES]:
-        try:
-            if is_inside(source, path) and (saved := read_text(path)):
-                yield path, saved.text
-        except DreamhooksError as error:
-            source.problems.append(str(error))
-
-
-def is_inside(source: Source, path: str) -> bool:
-    inside = is_within(os.path.realpath(path), source.path)
-    if not inside:
-        source.problems.append(f"{source.origin(path)} leads outside {source.origin()} and was not read.")
-    return inside
-
-
-def named_texts(source: Source) -> Iterator[tuple[str, str]]:
-    if source.is_folder:
-        return texts(source, note_files(source))
-    if len(source.text.encode()) > MAX_FILE_BYTES:
-        raise DreamhooksError(
-            f"{source.path} is larger than the limit of {MAX_FILE_BYTES:,} bytes for notes.", "Split it."
-        )
-    return iter([(source.path, source.text)])
-
-
-def written_at(path: str, fields: dict[str, str]) -> float:
-    stated = next(filter(None, map(fields.get, ("modified", "last_updated", "updated", "date"))), "")
-    exact = parse_time(stated) if ":" in stated else None
-    return exact or stated_date(stated) or file_date(*os.path.split(path))
-
-
 def is_retired(fields: dict[str, str]) -> bool:
     return bool(_RETIRED.match(fields.get("status", "")))
 
 
 def note_entries(source: Source, path: str, text: str) -> Iterator[Entry]:
     fields = front_matter(text)[0]
-    at, origin = written_at(path, fields), source.origin(path)
+    at, origin = written_at(source, path, fields), source.origin(path)
     for block, body in _with_context(_without_markers(source, origin, text)):
         heading = block.headings[-1] if block.headings else ""
         if not re.search(r"\w", body) or re.fullmatch(r"@\S+", body):
@@ -138,11 +92,11 @@ def _recognises(source: Source) -> bool:
         return False
     ending = os.path.splitext(source.path)[1].lower()
     has_bullets = any(map(MARKER.match, source.text[:65_536].split("\n")))
-    return (ending in ("", *_ENDINGS) or has_bullets) and not source.text.startswith("#!")
+    return (ending in ("", *NOTE_ENDINGS) or has_bullets) and not source.text.startswith("#!")
 
 
 def _read(source: Source) -> Iterator[Entry]:
-    for path, text in named_texts(source):
+    for path, text in list(named_texts(source)):  # over a limit, it is refused before any is parsed
         yield from note_entries(source, path, text)
 
 

@@ -7,9 +7,10 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from dreamhooks.core._clock import YEAR_9999
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._memory import Memory
-from dreamhooks.sources.importers._importer import MAX_ENTRY_CHARS, YEAR_9999, Importer, Source
+from dreamhooks.sources.importers._importer import MAX_ENTRY_CHARS, Importer, Source
 from dreamhooks.store._export_format import FORMAT, VERSION, Rejection
 from dreamhooks.store._profile import is_profile
 

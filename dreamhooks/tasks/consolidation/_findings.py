@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from dreamhooks.core._clock import utc_date
 from dreamhooks.core._memory import digest, text_key
+from dreamhooks.core._stated_date import stated_date
 from dreamhooks.core._terms import key_terms
-from dreamhooks.sources._dates import stated_date
 from dreamhooks.sources._history import Record, RecordKind
 from dreamhooks.sources._written import WrittenEntry
 

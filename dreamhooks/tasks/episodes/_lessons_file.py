@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from dreamhooks.core._clock import rfc3339
 from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.store._agent_lessons import Lesson, conflict_sides, split_lessons
+from dreamhooks.core._merge_conflicts import conflict_sides
+from dreamhooks.store._agent_lessons import Lesson, split_lessons
 from dreamhooks.store._agent_paths import LESSONS
 
 IsGenerated = Callable[[Lesson], bool]

@@ -1,16 +1,15 @@
-"""`import` and `export`."""
+"""`import`."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dreamhooks.cli._invocation import SLASH, changing_store, current_project, is_person
+from dreamhooks.cli._invocation import changing_store, current_project, is_person
 from dreamhooks.cli._output import AsJson, say, show, show_json, show_rows
-from dreamhooks.core._errors import UsageError, spell
+from dreamhooks.core._errors import spell
 from dreamhooks.core._guard import approved_guard
 from dreamhooks.core._prompting import one_line, shorten
 from dreamhooks.core._wording import counted
-from dreamhooks.store._memories import count_by_status, memories_with_status
 from dreamhooks.store._schema import open_store
 
 if TYPE_CHECKING:
@@ -59,45 +58,6 @@ def import_(
         show(f"Only the user restores approvals, pins, guards and rejections. Ask them to type {line}.")
     if run:
         say(f"`dreamhooks undo {run}` takes it back.")
-
-
-@commands.command()
-def export(
-    file: Annotated[str, typer.Argument(help="Where to write. Without it, standard output.")] = "-",
-    form: Annotated[
-        Literal["jsonl", "markdown"] | None,
-        typer.Option(
-            "--format", case_sensitive=False, help="JSONL restores everything; a .md file gets Markdown."
-        ),
-    ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace a file that is not an export.")] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Write this project's private memories as JSONL for `import`, or as Markdown for people."""
-    from dreamhooks.dreamer._exporting import as_markdown, save_export
-    from dreamhooks.store._export_format import export_lines
-
-    project = current_project()
-    form = form or ("markdown" if file.lower().endswith((".md", ".markdown")) else "jsonl")
-    if file == "-" and form == "jsonl" and SLASH.get():
-        raise UsageError(
-            "An export does not fit in the conversation.", "Try `dreamhooks export ~/memories.jsonl`."
-        )
-    with open_store(project) as db:
-        db.execute("BEGIN")  # one snapshot, whatever a dream commits meanwhile
-        counts = count_by_status(db)
-        if form == "jsonl":
-            lines, count = export_lines(db, project.name), sum(counts.values())
-        else:
-            lines, count = as_markdown(memories_with_status(db), project.name), counts.get("active", 0)
-    if file == "-":
-        show("\n".join(lines))
-        return
-    path = save_export(file, "\n".join((*lines, "")), force=force)
-    if as_json:
-        show_json({"path": path, "format": form, "memories": count})
-    else:
-        show(f"Exported {counted(count, 'memory')} to {path}.")
 
 
 def _show_plan(plan: "Plan", dry_run: bool) -> None:
