@@ -22,15 +22,11 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Find memories, then past conversations, commits and decisions, best match first."""
-    from dreamhooks.recall.search._record_search import search_record
-
     with closing(Searcher(current_project(), patience=_SETUP_SECONDS)) as searcher:
         hits = searcher.search(" ".join(query), limit)
+        record = searcher.search_record(" ".join(query), limit if as_json else min(limit, _MOST_OF_RECORD))
         warn_of(searcher.problems)
     checked = [(hit.memory, hit.stale) for hit in hits]
-    record = search_record(
-        current_project(), " ".join(query), limit if as_json else min(limit, _MOST_OF_RECORD)
-    )
     if as_json:
         show_json(
             {"memories": [listed_json(*pair) for pair in checked], "record": [f.as_json() for f in record]}

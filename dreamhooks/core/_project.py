@@ -14,6 +14,7 @@ class Project:
         self.git_dir = git_dir
         self.common_dir = common_dir
         self.identity = common_dir or root
+        self._key = ""
 
     @property
     def main_root(self) -> str:
@@ -27,8 +28,10 @@ class Project:
 
     @property
     def key(self) -> str:
-        label = "".join(c if c.isascii() and c.isalnum() else "-" for c in self.name[:40])
-        return f"{label}-{_fnv1a(os.fsencode(os.path.normcase(self.identity))):016x}"
+        if not self._key:  # every private path needs it, and hooks cannot afford functools
+            label = "".join(c if c.isascii() and c.isalnum() else "-" for c in self.name[:40])
+            self._key = f"{label}-{_fnv1a(os.fsencode(os.path.normcase(self.identity))):016x}"
+        return self._key
 
     def state_path(self, *names: str) -> str:
         """A path in this project's private folder."""

@@ -21,19 +21,19 @@ _MOST_QUOTES = 20
 
 
 def _search_nodes(memories: Memories, query: str, k: int) -> list[Block]:
-    from dreamhooks.recall.search._record_search import search_record
-
     searcher = memories.searcher
     results = [_result(hit) for hit in searcher.search(query, min(k, _MOST_RESULTS))]
-    sizes = accumulate(len(json_block(result)["text"].encode()) for result in results)
-    fitting = sum(size <= _MAX_RESULTS_BYTES for size in sizes)
-    answer: dict[str, object] = {"results": results[:fitting]}
-    if fitting < len(results):
-        answer["left_out"] = len(results) - fitting
-    if searcher.has_record and (record := search_record(memories.project, query, min(k, _MOST_OF_RECORD))):
+    answer: dict[str, object] = {"results": results}
+    if record := searcher.search_record(query, min(k, _MOST_OF_RECORD)):
         answer["record"] = [found.as_json() for found in record]
     if searcher.problems:
         answer["problems"] = [spell(problem) for problem in searcher.problems[:_MOST_PROBLEMS]]
+    if len((whole := json_block(answer))["text"].encode()) <= _MAX_RESULTS_BYTES:
+        return [whole]
+    sizes = accumulate(len(json_block(result)["text"].encode()) for result in results)
+    fitting = sum(size <= _MAX_RESULTS_BYTES for size in sizes)
+    if fitting < len(results):
+        answer |= {"results": results[:fitting], "left_out": len(results) - fitting}
     return [json_block(answer)]
 
 

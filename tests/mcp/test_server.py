@@ -20,6 +20,7 @@ from dreamhooks.store._schema import open_store
 from tests.support.agents import Refused, Server, command, event, log_events
 from tests.support.dreaming import make_memory, store_memories, stored_memories
 from tests.support.plugin import run_hook
+from tests.support.recalling import decision, learn
 from tests.support.sandbox import LAUNCHER, ROOT, git
 
 
@@ -260,3 +261,27 @@ def test_only_our_read_only_tools_skip_the_prompt(repo):
     for name, is_allowed in (ours | {"Bash": False, "mcp__other__search_nodes": False}).items():
         assert bool(re.search(entry["matcher"], name)) == is_allowed
         assert ("allow" in run_hook("PreToolUse", {"tool_name": name}).stdout) == is_allowed
+
+
+def test_search_gives_the_record_as_it_is_now(server, dh, repo):
+    def record(**arguments):
+        return server.call("search_nodes", query="why half to even", **arguments).get("record")
+
+    assert record() is None
+    learn(dh, session := decision(repo))
+    (entry,) = record()
+    assert (entry["kind"], entry["source"]) == ("conversation", session.session_id)
+    assert entry["date"].startswith("2026-03-01")
+    assert "half to even" in entry["text"]
+    assert record(k=0) is None
+    dh("forget", entry["id"])
+    assert record() is None
+
+
+def test_a_damaged_record_is_named_with_its_remedy(server, dh, repo):
+    learn(dh, decision(repo))
+    with open_store(find_project(str(repo)), write=True) as db:
+        db.execute("UPDATE record_index_data SET block = x'ffffffffff'")
+
+    with pytest.raises(Refused, match="doctor --repair"):
+        server.search("half to even")

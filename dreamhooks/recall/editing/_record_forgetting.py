@@ -2,16 +2,17 @@
 
 from typing import NamedTuple
 
-from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._errors import DreamhooksError, UsageError
 from dreamhooks.core._memory import Memory
 from dreamhooks.core._project import Project
-from dreamhooks.recall.search._record_search import entry_named, session_named
-from dreamhooks.recall.session._entries import Entry
+from dreamhooks.recall.session._entries import Entry, read_entries
 from dreamhooks.store._backups import discard_backups
 from dreamhooks.store._database import Database, transaction
 from dreamhooks.store._location import store_path
 from dreamhooks.store._memories import memories_from
 from dreamhooks.store._record import KEY_PREFIX, erase_entry, erase_session, purge_index
+
+_LEAST_SESSION_CHARS = 8
 
 
 class Erasure(NamedTuple):
@@ -27,9 +28,9 @@ def find_erasure(db: Database, typed: str) -> Erasure | None:
     """None if that may be a memory's id."""
     if db.execute("SELECT 1 FROM memories WHERE id = ?", (typed,)).fetchone():
         return None
-    if session := session_named(db, typed):
+    if session := _session_named(db, typed):
         return Erasure(session)
-    if entry := entry_named(db, typed):
+    if entry := _entry_named(db, typed):
         return Erasure(entry.key, entry)
     if typed.startswith(KEY_PREFIX):
         raise DreamhooksError(
@@ -64,3 +65,35 @@ def erase(db: Database, project: Project, erasures: list[Erasure]) -> None:
         purge_index(db)
     db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # or the words stay in the log of writes
     discard_backups(store_path(project))
+
+
+def _entry_named(db: Database, typed: str) -> Entry | None:
+    """By its key, or by the start of its commit's hash."""
+    name = typed.strip().strip("[]").lower()
+    if name.startswith(KEY_PREFIX):
+        entries = read_entries(db, "WHERE key = ?", (name,))
+    elif len(name) >= 7:
+        entries = read_entries(db, "WHERE source >= ?1 AND source < ?1 || '~' AND kind = 'commit'", (name,))
+    else:
+        return None
+    return entries[0] if len(entries) == 1 else None
+
+
+def _session_named(db: Database, typed: str) -> str:
+    """By its id, or by the eight characters that deliveries show. Empty if the record has none such."""
+    name = typed.strip()
+    sessions: list[str] = [
+        source
+        for (source,) in db.execute(
+            """SELECT id FROM sessions WHERE id >= ?1 AND id < ?1 || '~' UNION
+               SELECT source FROM record WHERE source >= ?1 AND source < ?1 || '~' AND last_line""",
+            (name,),
+        )
+    ]
+    if name in sessions:
+        return name
+    if len(name) < _LEAST_SESSION_CHARS:
+        return ""
+    if len(sessions) > 1:
+        raise UsageError(f"{name} starts several sessions: {', '.join(sessions[:5])}.", "Type more of it.")
+    return sessions[0] if sessions else ""

@@ -3,8 +3,6 @@
 import math
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import compress
-from operator import mul
 
 from dreamhooks.recall.search._index import IN_TOPIC, Index, Postings
 from dreamhooks.recall.search._salience import Salience
@@ -16,6 +14,7 @@ _TOPIC_SHARE = 0.5
 _CONTEXT_SHARE = 0.4
 _LEAST_COSINE = 0.25
 _FACTOR_SECONDS = 3_600
+_SAMPLE_PER_RESULT = 4  # of each stem's holders
 
 SALIENCE_COLUMNS = ("at", "pain", "importance", "recurrence")
 Scores = dict[int, float]  # by slot
@@ -28,39 +27,35 @@ class Matches:
         self.index = index
         self._lengths = lengths = index.columns["length"]
         self._base, self._slope = base, slope = 1 + _K1 * (1 - _B), _K1 * _B / mean_length
-        sums: Scores = {}
-        get = sums.get
-        for weight, (slots, _) in sorted(terms, key=lambda term: -len(term[1].slots)):
-            if sums:
-                for slot in slots:
-                    sums[slot] = get(slot, 0.0) + weight
-            else:
-                sums.update(dict.fromkeys(slots, weight))
-        for weight, (_, repeats) in terms:
-            for slot, times in zip(repeats[::2], repeats[1::2], strict=True):
+        self._holders = [postings.slots for _, postings in terms]
+        # These loops are most of a search. The spare last sum answers for the slot -1, which is no neighbour.
+        self._sums = sums = [0.0] * (len(lengths) + 1)
+        for weight, (slots, repeats) in terms:
+            for slot in slots:
+                sums[slot] += weight
+            for slot, times in zip(repeats[::2], map(float, repeats[1::2]), strict=True):
                 divisor = base + slope * lengths[slot]
-                sums[slot] += weight * (times * divisor / (times - 1 + divisor) - 1)
-        self._sums = sums
+                sums[slot] += weight * (times * divisor / (times - 1.0 + divisor) - 1.0)
 
     def bm25(self, slot: int) -> float:
-        total = self._sums.get(slot)
+        total = self._sums[slot]
         return total / (self._base + self._slope * self._lengths[slot]) if total else 0.0
 
     def best(self, count: int, salience: Salience, now: float) -> list[int]:
-        """The slots with the most BM25 times salience. No step here runs Python code for each match."""
-        sums = self._sums
-        if len(sums) <= count:
-            return list(sums)
-        scores = list(map(mul, sums.values(), map(self._factors(salience, now).__getitem__, sums)))
+        """The slots with the most BM25 times salience."""
+        sample = {slot for slots in self._holders for slot in slots[-_SAMPLE_PER_RESULT * count :]}
+        if len(sample) <= count:
+            return list(sample)
+        sums, factors = self._sums, self._factors(salience, now)
         # A sample's best scores are a bar that leaves few to sort.
-        bar = sorted(scores[:: max(1, len(scores) // (8 * count))])[-count]
-        ahead = sorted(compress(zip(scores, sums, strict=True), map(bar.__le__, scores)))
-        return [slot for _, slot in ahead[-count:]]
+        bar = sorted([sums[slot] * factors[slot] for slot in sample])[-count]
+        ahead = {slot for slots in self._holders for slot in slots if sums[slot] * factors[slot] >= bar}
+        return [slot for _, slot in sorted([(sums[slot] * factors[slot], slot) for slot in ahead])[-count:]]
 
     def with_context(self, slots: Iterable[int]) -> Scores:
         """Those matches and the matches beside them."""
         before, after = self.index.columns["before"], self.index.columns["after"]
-        nearby = self._sums.keys() & [near for slot in slots for near in (before[slot], slot, after[slot])]
+        nearby = {near for slot in slots for near in (before[slot], slot, after[slot]) if self._sums[near]}
         return {slot: self.in_context(slot) for slot in nearby}
 
     def in_context(self, slot: int) -> float:

@@ -15,6 +15,7 @@ from dreamhooks.recall.search._home import Home
 from dreamhooks.recall.search._index import Index
 from dreamhooks.recall.search._private_home import PrivateHome
 from dreamhooks.recall.search._ranking import SALIENCE_COLUMNS, Matches, Scores, match_all, with_meaning
+from dreamhooks.recall.search._record_search import Found, search_record
 from dreamhooks.recall.search._salience import Salience, bounded_salience, dreamd_salience
 from dreamhooks.recall.search._shared_home import SharedHome
 from dreamhooks.recall.search._stems import Stemmer
@@ -68,13 +69,6 @@ class Searcher:
         problem = self._meaning.problem if self._meaning else ""
         return self._shared.problems + ([problem] if problem else [])
 
-    @property
-    def has_record(self) -> bool:
-        """Asked on the open connection, which is far cheaper than a search that opens the store."""
-        if not store_signature(self._project):
-            return False
-        return self._private.db.execute("SELECT 1 FROM record LIMIT 1").fetchone() is not None
-
     def search(self, query: str, limit: int) -> list[Hit]:
         """Best first. Any text is a valid query."""
         try:
@@ -82,6 +76,15 @@ class Searcher:
         except sqlite3.DatabaseError as error:
             self._recover(error)
         return self._search(query, limit)
+
+    def search_record(self, query: str, limit: int) -> list[Found]:
+        """Call it after `search`, whose connection it uses: opening the store costs more than most searches."""
+        try:
+            return search_record(self._private.db, query, limit) if store_signature(self._project) else []
+        except sqlite3.DatabaseError:
+            self._private.close()
+        with open_store(self._project) as db:  # which puts the fault into words
+            return search_record(db, query, limit)
 
     def get(self, typed_id: str) -> Memory:
         """By id or a unique start of one. A private memory may have any status."""
