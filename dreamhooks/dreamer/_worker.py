@@ -71,7 +71,7 @@ class BatchWorker:
         outcome = Outcome(batch)
         try:
             with self._context.view() as view:
-                for change in self._task.work(batch, view, model):
+                for change in self._task.changes(batch, view, model):
                     outcome.changes.append(change)  # one by one, so that a later failure loses no paid work
         except Exception as error:
             outcome.error = as_expected(self._task, error)

@@ -14,7 +14,6 @@ from dreamhooks.tasks.consolidation._happenings import Happening, Logbook, read_
 from dreamhooks.tasks.consolidation._part import Part
 from dreamhooks.tasks.consolidation._prompt import INSTRUCTIONS, Consolidation
 
-NAME = "consolidate"
 FEWEST_RECORDS = 10
 MOST_RECORDS = 100
 PART_CHARS = 36_000
@@ -27,7 +26,7 @@ class _Round:
 
 
 def plan(view: View) -> Iterator[Job]:
-    state, finished = task_state(view.db, NAME), finished_keys(view.db, NAME)
+    state, finished = task_state(view.db, TASK.name), finished_keys(view.db, TASK.name)
     logbook = read_logbook(view, state)
     unread = [Happening(r) for r in logbook.records if r.key not in finished and r.at >= view.options.since]
     unread += unread_sessions(view, state, finished)
@@ -83,7 +82,7 @@ def _account(happenings: list[Happening], part: Part, view: View) -> str:
 
 
 TASK = Task(
-    NAME,
+    "consolidate",
     "Holds auto memory and other written notes against what happened since.",
     order=50,
     schedule="0 2 * * 0",

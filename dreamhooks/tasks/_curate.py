@@ -9,22 +9,17 @@ from pydantic import BaseModel, Field
 from dreamhooks.core._change import Change, Edit, revise
 from dreamhooks.core._clock import DAY
 from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._memory import Memory, digest
-from dreamhooks.core._prompting import fence, one_line
+from dreamhooks.core._memory import Memory
+from dreamhooks.core._prompting import fence
 from dreamhooks.models._protocol import BadAnswer, Model, Refused
 from dreamhooks.recall.freshness._freshness import Freshness
 from dreamhooks.store._memories import count_by_status
 from dreamhooks.store._progress import finished_keys
 from dreamhooks.tasks._task import Job, Task, View
-from dreamhooks.tasks.memories._labels import (
-    Labelled,
-    match_answers,
-    read_label,
-    tended_memories,
-    with_labels,
-)
+from dreamhooks.tasks.asking._labels import Labelled, match_answers, memory_line, read_label, with_labels
 from dreamhooks.tasks.memories._neighbours import nearby_memories
 from dreamhooks.tasks.memories._rewording import rewording_flaw, share_kept
+from dreamhooks.tasks.memories._tended import tended_memories, wording_key
 
 GROUP_SIZE = 12
 _MOST_NEIGHBOURS = 3
@@ -70,7 +65,7 @@ def plan(view: View) -> Iterator[Job]:
         # A lesson that a model has only just worded and compared needs no second look yet.
         is_new_lesson = memory.id in reconciled and view.now - memory.created_at < DAY
         if not memory.is_protected and not is_new_lesson:
-            yield Job(_key(memory), memory)
+            yield Job(wording_key(memory), memory)
 
 
 def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
@@ -99,14 +94,14 @@ class _Tidying:
 
     def review(self, memories: list[Memory], model: Model) -> None:
         # A stale memory is for `verify`, and may be another branch's version of its neighbour.
-        self._changes += [Change("read", (_key(m),)) for m in memories if not self._is_open(m)]
+        self._changes += [Change("read", (wording_key(m),)) for m in memories if not self._is_open(m)]
         group = {m.id: self._seen.get(m.id, m) for m in memories if self._is_open(m)}
         if not group:
             return
         near = (list(filter(self._is_open, nearby_memories(self._view.db, m))) for m in group.values())
         others = {m.id: self._seen.get(m.id, m) for found in near for m in found[:_MOST_NEIGHBOURS]}
-        table = with_labels(list((group | others).values()))
-        lines = [f"{label} ({memory.kind}): {one_line(memory.text)}" for label, memory in table.items()]
+        table = with_labels((group | others).values())
+        lines = [memory_line(label, memory) for label, memory in table.items()]
         parts = {"review": lines[: len(group)], "neighbours": lines[len(group) :]}
         answer = model.ask(
             INSTRUCTIONS, "\n".join(fence(t, "\n".join(p)) for t, p in parts.items()), Curation
@@ -146,8 +141,10 @@ class _Tidying:
             change = _merge(members, text, is_listed=all(label in table for label in labels))
         else:
             change = _reword(shown, text)
-        keys = [_key(memory) for edit in change.edits for memory in (edit.before, edit.after) if memory]
-        self._changes.append(replace(change, jobs=(_key(shown), *keys)))
+        keys = [
+            wording_key(memory) for edit in change.edits for memory in (edit.before, edit.after) if memory
+        ]
+        self._changes.append(replace(change, jobs=(wording_key(shown), *keys)))
         if change.edits and not change.objection:
             self._seen |= {edit.memory.id: edit.memory for edit in change.edits}
             left = "" if decision.action == "archive" else change.edits[0].memory.text
@@ -188,10 +185,6 @@ def _merge(members: list[Memory], text: str, *, is_listed: bool) -> Change:
         edits=(Edit(winner, merged), *(revise(m, status="merged", replaced_by=winner.id) for m in losers)),
         objection=rewording_flaw([member.text for member in members], merged.text),
     )
-
-
-def _key(memory: Memory) -> str:
-    return digest(memory.id, memory.text)
 
 
 TASK = Task(

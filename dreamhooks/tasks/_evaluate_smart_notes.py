@@ -23,8 +23,7 @@ _OUTSIDE = " The repository is unlikely to show that; consider a note with a dat
 class _Step:
     note: Memory
     trigger: Trigger
-    proof: str = ""
-    evidence: list[judging.Piece] = field(default_factory=list)
+    evidence: list[judging.Piece] = field(default_factory=list)  # with none, the condition is to be compiled
 
 
 def plan(view: View) -> Iterator[Job]:
@@ -35,7 +34,7 @@ def plan(view: View) -> Iterator[Job]:
             continue
         if trigger is None:
             trigger = recovered_trigger(view.project, note)
-            yield Job(digest("recover", note.id), _Step(note, trigger), needs_model=False)
+            yield Job.decided(digest("recover", note.id), Change("read", state={note.id: trigger.as_json()}))
         if not trigger.is_compiled:
             if (key := digest("compile", note.id, note.condition)) not in given_up:
                 yield Job(key, _Step(note, trigger))
@@ -46,22 +45,17 @@ def plan(view: View) -> Iterator[Job]:
 
 def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
     for job in jobs:
-        step: _Step = job.item
-        if step.proof:
-            yield _ready(job, step.proof, view)
-        elif step.evidence:
-            yield _judge(job, view, model)
-        elif job.needs_model:
-            yield from _compile(job, view, model)
+        if job.item.evidence:
+            yield replace(_judge(job.item, view, model), jobs=(job.key,))
         else:
-            yield Change("read", (job.key,), state={step.note.id: step.trigger.as_json()})
+            yield from _compile(job, view, model)
 
 
 def _evaluation(note: Memory, trigger: Trigger, view: View) -> list[Job]:
     """At most one job. A judgement's key is its evidence, so it is asked for again only when that changes."""
     root = view.project.root
     if proof := sighting(view.project, note) or trigger.proof(root, view.now):
-        return [Job(digest("ready", note.id), _Step(note, trigger, proof), needs_model=False)]
+        return [Job.decided(digest("ready", note.id), _ready(note, proof, view))]
     if trigger.awaits_judgement(root, view.now) and (evidence := judging.gather(view.project, trigger)):
         key = digest("judge", note.id, judging.material(trigger, evidence))
         return [Job(key, _Step(note, trigger, evidence=evidence))]
@@ -85,24 +79,22 @@ def _compile(job: Job, view: View, model: Model) -> Iterator[Change]:
         subject=note.text,
         state={note.id: trigger.as_json()},
     )
-    yield from work(_evaluation(note, trigger, view), view, model)
+    yield from TASK.changes(_evaluation(note, trigger, view), view, model)
 
 
-def _judge(job: Job, view: View, model: Model) -> Change:
-    step: _Step = job.item
+def _judge(step: _Step, view: View, model: Model) -> Change:
     material = judging.material(step.trigger, step.evidence)
     answer = model.ask(judging.INSTRUCTIONS, material, judging.Judgement, max_output_tokens=1024)
     reason = shorten(redact(one_line(answer.reason)), 300).rstrip(".") or step.trigger.question
     if not answer.holds:
-        return Change("kept", (job.key,), f"not yet: {reason}", subject=step.note.text)
-    change = _ready(job, reason, view, tuple(judging.citations(answer, step.evidence)))
+        return Change("kept", reason=f"not yet: {reason}", subject=step.note.text)
+    change = _ready(step.note, reason, view, tuple(judging.citations(answer, step.evidence)))
     return change if change.citations else replace(change, objection="it cites no evidence")
 
 
-def _ready(job: Job, why: str, view: View, citations: tuple[Citation, ...] = ()) -> Change:
-    note = job.item.note
+def _ready(note: Memory, why: str, view: View, citations: tuple[Citation, ...] = ()) -> Change:
     edit = Edit(note, as_ready(note, why, view.now))
-    return Change("surfaced", (job.key,), why, (edit,), citations=citations)
+    return Change("surfaced", reason=why, edits=(edit,), citations=citations)
 
 
 TASK = Task(

@@ -4,24 +4,21 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
-from dreamhooks.core._change import Change, Citation, revise
+from dreamhooks.core._change import Change, revise
 from dreamhooks.core._memory import Memory
-from dreamhooks.core._prompting import fence, one_line
+from dreamhooks.core._prompting import fence
 from dreamhooks.core._turn import Turn
 from dreamhooks.models._protocol import Model
 from dreamhooks.sources._windows import render_window
 from dreamhooks.store._conversations import Window, list_windows, turns_before, window_turns
 from dreamhooks.store._database import Database
 from dreamhooks.store._memories import memories_from
+from dreamhooks.store._profile import is_collecting
 from dreamhooks.tasks._task import Job, Task, View
+from dreamhooks.tasks.asking._labels import Numbered, match_answers, numbered_list, with_numbers
 from dreamhooks.tasks.sessions import _observations
-from dreamhooks.tasks.sessions._candidates import (
-    LESSON_FIELDS,
-    Lesson,
-    candidate_from,
-    cite_turn,
-    locate_quote,
-)
+from dreamhooks.tasks.sessions._candidates import LESSON_FIELDS, Lesson, candidate_from
+from dreamhooks.tasks.sessions._quoting import cite_missing, cite_turn, locate_quote
 
 MOST_LESSONS = 6
 _MOST_NOTED = 20
@@ -66,8 +63,7 @@ one is wrong, give its number and a quote that shows it.
 few words copied from it."""
 
 
-class Withdrawal(BaseModel):
-    number: int
+class Withdrawal(Numbered):
     quote: str
 
 
@@ -85,30 +81,28 @@ def plan(view: View) -> Iterator[Job]:
     for window in list_windows(view.db, waiting_only=True):
         session = window.session
         if view.options.selects(session) and not session.backlog:
-            needs_model = not _is_small_talk(view.db, window)
-            yield Job(
-                window.key, window, needs_model, session.id, session.last_at, can_wait=session.requested
-            )
+            if _is_small_talk(view.db, window):
+                yield Job.decided(window.key, Change("read"), at=session.last_at)
+            else:
+                yield Job(window.key, window, lane=session.id, at=session.last_at, can_wait=session.requested)
 
 
 def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
     for job in jobs:
         window: Window = job.item
-        if not job.needs_model:
-            yield Change("read", jobs=(job.key,))
-            continue
         turns = window_turns(view.db, window)
-        noted = _noted_earlier(view.db, window, turns)
-        if _observations.is_collecting(view.settings):
+        noted = with_numbers(_noted_earlier(view.db, window, turns))
+        if is_collecting(view.settings):
             instructions = f"{INSTRUCTIONS}\n{_observations.INSTRUCTIONS}"
             observing = model.ask(instructions, material(view.db, window), ExtractionWithObservations)
             yield from _observations.observation_changes(observing.observations, window.session, turns, view)
             answer: Extraction = observing
         else:
             answer = model.ask(INSTRUCTIONS, material(view.db, window), Extraction)
-        for withdrawal in answer.withdrawn:
-            if 1 <= withdrawal.number <= len(noted):
-                yield _withdraw(noted[withdrawal.number - 1], withdrawal.quote, window, turns)
+        withdrawals, complaints = match_answers(answer.withdrawn, noted)
+        yield from complaints
+        for number, withdrawal in withdrawals.items():
+            yield _withdraw(noted[number], withdrawal.quote, window, turns)
         for lesson in sorted(answer.lessons, key=lambda lesson: -lesson.quality)[:MOST_LESSONS]:
             yield candidate_from(lesson, window.session, turns, view)
         yield Change("read", jobs=(job.key,), state=_missed_friction(answer.friction, window, turns))
@@ -118,7 +112,7 @@ def material(db: Database, window: Window) -> str:
     """Exactly what the model is sent for this window."""
     turns = window_turns(db, window)
     noted = _noted_earlier(db, window, turns)
-    listing = "\n".join(f"{number}. {one_line(memory.text)}" for number, memory in enumerate(noted, 1))
+    listing = numbered_list(memory.text for memory in noted)
     conversation = render_window(turns, turns_before(db, window))
     return f"{fence('noted', listing)}\n{conversation}" if noted else conversation
 
@@ -137,11 +131,7 @@ def _noted_earlier(db: Database, window: Window, turns: Sequence[Turn]) -> list[
 
 def _withdraw(memory: Memory, quote: str, window: Window, turns: Sequence[Turn]) -> Change:
     located = locate_quote(turns, quote)
-    citation = (
-        cite_turn(window.session, *located)
-        if located
-        else Citation(f"session {window.session.id[:8]}", quote)
-    )
+    citation = cite_turn(window.session, *located) if located else cite_missing(window.session, quote)
     return Change(
         "withdrawn",
         reason="the session later showed it to be wrong",

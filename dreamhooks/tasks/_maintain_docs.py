@@ -17,6 +17,7 @@ from dreamhooks.core._text import SavedText, decode, read_bytes
 from dreamhooks.models._protocol import Model
 from dreamhooks.store._progress import task_state
 from dreamhooks.tasks._task import Job, Task, View
+from dreamhooks.tasks.explaining._code_reader import WISHES, CodeReader, Wishful
 from dreamhooks.tasks.explaining._document import BadEdit, Document
 from dreamhooks.tasks.explaining._named_paths import missing_paths
 from dreamhooks.tasks.explaining._overview import (
@@ -26,7 +27,6 @@ from dreamhooks.tasks.explaining._overview import (
     layout,
     show_introductions,
 )
-from dreamhooks.tasks.explaining._reading import WISHES, Reading, Wishful
 
 MOST_READINGS = 2
 _ROUND_TOKENS = 8_000
@@ -84,11 +84,10 @@ class DocumentEdits(Wishful):
 class _Errand:
     name: str
     commit: str
-    changes: str = ""
-    path: str = ""
-    content: bytes | None = None
-    document: Document = Document(SavedText(""), frozenset())  # noqa: RUF009 (frozen)
-    problem: str = ""
+    changes: str
+    path: str
+    content: bytes | None
+    document: Document
 
     @property
     def is_new(self) -> bool:
@@ -100,7 +99,7 @@ class _Errand:
 
 def plan(view: View) -> Iterator[Job]:
     commit = latest_commit(view.project)
-    if not (version := commit or described_files(Reading(view.project))):
+    if not (version := commit or described_files(CodeReader(view.project))):
         return
     state = task_state(view.db, TASK.name)
     for name in DOCUMENTS:
@@ -110,7 +109,7 @@ def plan(view: View) -> Iterator[Job]:
             content = read_bytes(path, MAX_DOCUMENT_BYTES)
             document = Document(decode(content or b"", name), frozenset(written))
         except DreamhooksError as error:
-            yield Job(digest(name, str(error)), _Errand(name, commit, problem=str(error)), needs_model=False)
+            yield Job.decided(digest(name, str(error)), Change("skipped", reason=str(error), subject=name))
             continue
         changes = changes_since(view.project, last) if last and commit else None
         if changes != "":
@@ -120,11 +119,8 @@ def plan(view: View) -> Iterator[Job]:
 def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
     for job in jobs:
         errand: _Errand = job.item
-        if errand.problem:
-            yield Change("skipped", (job.key,), errand.problem, subject=errand.name)
-            continue
         try:
-            *proposals, change = _consult(errand, Reading(view.project), model)
+            *proposals, change = _consult(errand, CodeReader(view.project), model)
         except BadEdit as problem:
             yield Change("updated", subject=errand.name, objection=str(problem))
             continue
@@ -133,15 +129,15 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
         yield replace(change, jobs=(job.key,))
 
 
-def _consult(errand: _Errand, reading: Reading, model: Model) -> list[Change]:
+def _consult(errand: _Errand, reader: CodeReader, model: Model) -> list[Change]:
     """The model may ask to read twice, and may mend a rejected answer once."""
     instructions = (WRITING if errand.is_new else UPDATING).format(
         name=errand.name, subject=_SUBJECTS[errand.name]
     )
-    opening = _opening(errand, reading)
+    opening = _opening(errand, reader)
     rounds_left, rejected = MOST_READINGS, ""
     while True:
-        parts = [opening, reading.shown.render(), rejected, fence("rounds_left", str(rounds_left))]
+        parts = [opening, reader.shown.render(), rejected, fence("rounds_left", str(rounds_left))]
         material = "\n".join(filter(None, parts))
         answer: NewDocument | DocumentEdits
         if errand.is_new:
@@ -150,42 +146,42 @@ def _consult(errand: _Errand, reading: Reading, model: Model) -> list[Change]:
             answer = model.ask(instructions, material, DocumentEdits)
         is_wish = answer.read and not (answer.text if isinstance(answer, NewDocument) else answer.edits)
         if is_wish and rounds_left:
-            reading.grant(answer.read, _ROUND_TOKENS)
+            reader.grant(answer.read, _ROUND_TOKENS)
             rounds_left -= 1
             continue
         try:
             if is_wish:
                 raise BadEdit("no more can be read")
             if isinstance(answer, NewDocument):
-                return [_written(errand, answer.text, reading)]
-            return _updated(errand, answer.edits, reading)
+                return [_written(errand, answer.text, reader)]
+            return _updated(errand, answer.edits, reader)
         except BadEdit as problem:
             if rejected:
                 raise
             rounds_left, rejected = 0, fence("rejected", f"{answer.model_dump_json()}\nProblem: {problem}")
 
 
-def _opening(errand: _Errand, reading: Reading) -> str:
-    parts = [fence("layout", layout(reading))]
+def _opening(errand: _Errand, reader: CodeReader) -> str:
+    parts = [fence("layout", layout(reader))]
     if errand.is_new or not errand.changes:
-        show_introductions(reading)
+        show_introductions(reader)
     if not errand.is_new:
         parts.append(fence("document", errand.document.listing()))
         parts += [fence("changes", errand.changes)] if errand.changes else []
-        if missing := missing_paths(errand.document.text, reading):
+        if missing := missing_paths(errand.document.text, reader):
             parts.append(fence("named_but_missing", "\n".join(missing)))
     return "\n".join(parts)
 
 
-def _written(errand: _Errand, text: str, reading: Reading) -> Change:
+def _written(errand: _Errand, text: str, reader: CodeReader) -> Change:
     text = _with_line_feeds(text).strip() + "\n"
     if not re.search(r"(?m)^## ", text) or len(text) > _MOST_NEW_CHARS:
         raise BadEdit(f"the text has no sections, or is longer than {_MOST_NEW_CHARS:,} characters")
-    _require_paths(text, reading)
+    _require_paths(text, reader)
     return _change("wrote", errand, text, "")
 
 
-def _updated(errand: _Errand, edits: list[Replacement], reading: Reading) -> list[Change]:
+def _updated(errand: _Errand, edits: list[Replacement], reader: CodeReader) -> list[Change]:
     """What needs a person's approval, if anything, and then what does not."""
     document = errand.document
 
@@ -193,7 +189,7 @@ def _updated(errand: _Errand, edits: list[Replacement], reading: Reading) -> lis
         return document.edited((_with_line_feeds(edit.old), _with_line_feeds(edit.new)) for edit in chosen)
 
     edits = [edit for edit in edits if not document.restores_a_removed_line(after(edit))]
-    _require_paths(document.our_part(after(*edits)), reading)
+    _require_paths(document.our_part(after(*edits)), reader)
     theirs = [edit for edit in edits if document.loses_a_persons_line(after(edit))]
     ours = [edit for edit in edits if edit not in theirs]
     change = _change("updated", errand, after(*ours), _reasons(ours))
@@ -212,8 +208,8 @@ def _change(verb: str, errand: _Errand, text: str, reason: str) -> Change:
     return Change(verb, reason=reason, files=(edit,), subject=errand.name, state=errand.note(text))
 
 
-def _require_paths(text: str, reading: Reading) -> None:
-    if missing := missing_paths(text, reading):
+def _require_paths(text: str, reader: CodeReader) -> None:
+    if missing := missing_paths(text, reader):
         raise BadEdit(f"the document would name paths that do not exist: {', '.join(missing[:20])}")
 
 

@@ -1,21 +1,28 @@
 """Finds the files that back each memory, or that none does. Rules first, a model for the rest."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
 from dreamhooks.core._change import Change, revise
 from dreamhooks.core._clock import utc_date
-from dreamhooks.core._memory import Anchor, Memory, digest
+from dreamhooks.core._memory import Anchor, Memory
 from dreamhooks.core._prompting import fence, one_line, shorten
 from dreamhooks.models._protocol import Model
 from dreamhooks.recall.anchors._mentions import read_mentions
 from dreamhooks.sources._code_search import CodeSearch, lines_about
 from dreamhooks.store._progress import finished_keys, task_state
 from dreamhooks.tasks._task import Job, Task, View
-from dreamhooks.tasks.memories._labels import Labelled, match_answers, tended_memories, with_labels
-from dreamhooks.tasks.sessions._candidates import AnchorHint
+from dreamhooks.tasks.asking._hints import AnchorHint, as_anchors
+from dreamhooks.tasks.asking._labels import (
+    Labelled,
+    match_answers,
+    memory_block,
+    with_labels,
+)
+from dreamhooks.tasks.memories._tended import tended_memories, wording_key
 
 _MOST_FILES = 4
 _LINES_PER_FILE = 3
@@ -49,7 +56,6 @@ class Mappings(BaseModel):
 
 class _Item(NamedTuple):
     memory: Memory
-    anchors: tuple[Anchor, ...]  # those that the rules found
     search: CodeSearch
 
 
@@ -60,32 +66,33 @@ def plan(view: View) -> Iterator[Job]:
     tried = set(keys.split() if day == today and not view.options.force else ())
     for_a_model = []
     for memory in tended_memories(view.db, "NOT mapped"):
-        if (key := digest(memory.id, memory.text)) not in done:
+        if (key := wording_key(memory)) not in done:
             anchors = memory.anchors or (() if key in tried else view.checkout.find_anchors(memory.text))
-            needs_model = not anchors and (key in tried or not _is_plain_rule(memory))
-            for_a_model += [key] if needs_model else []
-            yield Job(key, _Item(memory, anchors, search), needs_model)
+            if anchors or (key not in tried and _is_plain_rule(memory)):
+                yield Job.decided(key, _mapped(memory, anchors))
+            else:
+                for_a_model.append(key)
+                yield Job(key, _Item(memory, search))
     if not tried.issuperset(for_a_model):
         memo = Change("read", state={_TRIED: " ".join([today, *for_a_model])})
-        yield Job(_TRIED, memo, needs_model=False, is_memo=True)
+        yield Job(_TRIED, needs_model=False, is_memo=True, outcome=memo)
 
 
 def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
-    if not jobs[0].needs_model:
-        yield from (job.item if job.is_memo else _mapped(job, job.item.anchors) for job in jobs)
-        return
     candidates = {job.key: _candidates(job.item) for job in jobs}
     yield from (Change("read", (job.key,)) for job in jobs if not candidates[job.key])
     asked = with_labels([job for job in jobs if candidates[job.key]])
     if not asked:
         return
     material = "\n".join(
-        _describe(label, job.item.memory, candidates[job.key]) for label, job in asked.items()
+        memory_block(label, job.item.memory, fence("candidates", candidates[job.key]))
+        for label, job in asked.items()
     )
     mappings, complaints = match_answers(model.ask(INSTRUCTIONS, material, Mappings).mappings, asked)
     yield from complaints
     for label, mapping in mappings.items():
-        yield _from_answer(asked[label], mapping, view)
+        job = asked[label]
+        yield replace(_from_answer(job.item.memory, mapping, view), jobs=(job.key,))
 
 
 def _is_plain_rule(memory: Memory) -> bool:
@@ -106,27 +113,22 @@ def _candidates(item: _Item) -> str:
     return "\n".join(listing)
 
 
-def _describe(label: str, memory: Memory, candidates: str) -> str:
-    parts = f"{fence('claim', one_line(memory.text))}\n{fence('candidates', candidates)}"
-    return fence("memory", parts, label=label, kind=memory.kind)
-
-
-def _from_answer(job: Job, mapping: FileMapping, view: View) -> Change:
-    text = job.item.memory.text
+def _from_answer(memory: Memory, mapping: FileMapping, view: View) -> Change:
+    text = memory.text
     if mapping.verdict == "unknown":
-        return Change("read", (job.key,))
+        return Change("read")
     if mapping.verdict == "independent":
-        return _mapped(job, ())
-    hints = [Anchor(hint.path, hint.symbol, hint.value) for hint in mapping.anchors if hint.path]
+        return _mapped(memory, ())
+    hints = as_anchors(hint for hint in mapping.anchors if hint.path)
     # Where the file disagrees already, the file alone is the anchor, and `verify` takes it from there.
     if anchors := view.checkout.find_anchors(text, [*hints, *(Anchor(hint.path) for hint in hints)]):
-        return _mapped(job, anchors)
+        return _mapped(memory, anchors)
     return Change("mapped", subject=text, objection="the answer names no file of this project")
 
 
-def _mapped(job: Job, anchors: tuple[Anchor, ...]) -> Change:
+def _mapped(memory: Memory, anchors: tuple[Anchor, ...]) -> Change:
     reason = ", ".join(dict.fromkeys(anchor.path for anchor in anchors)) or "file-independent"
-    return Change("mapped", (job.key,), reason, (revise(job.item.memory, mapped=True, anchors=anchors),))
+    return Change("mapped", reason=reason, edits=(revise(memory, mapped=True, anchors=anchors),))
 
 
 TASK = Task(

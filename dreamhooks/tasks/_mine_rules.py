@@ -10,7 +10,8 @@ from dreamhooks.sources._fix_lessons import fix_lesson
 from dreamhooks.sources._stated_rules import stated_rules
 from dreamhooks.store._conversations import Window, list_windows, window_turns
 from dreamhooks.tasks._task import Job, Task, View
-from dreamhooks.tasks.sessions._candidates import anchors_of, cite_turn
+from dreamhooks.tasks.sessions._candidates import anchors_of
+from dreamhooks.tasks.sessions._quoting import cite_turn
 
 _FIX_QUALITY = 0.5
 

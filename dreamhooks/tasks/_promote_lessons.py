@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 
 from dreamhooks.core._change import Change
 from dreamhooks.core._file_edit import FileEdit
@@ -11,7 +10,6 @@ from dreamhooks.core._files import read_small, signature
 from dreamhooks.core._memory import digest, text_key
 from dreamhooks.core._redact import redact
 from dreamhooks.core._text import decode, read_bytes
-from dreamhooks.models._protocol import Model
 from dreamhooks.store._agent_dir import overruled_keys
 from dreamhooks.store._agent_lessons import Lesson, lesson_body, new_lesson, split_lessons
 from dreamhooks.store._agent_log import Event, read_log
@@ -21,7 +19,6 @@ from dreamhooks.tasks._task import Job, Task, View
 from dreamhooks.tasks.episodes._clusters import recurring_clusters
 from dreamhooks.tasks.episodes._lessons_file import Update, updated, without_conflict
 
-_NAME = "promote-lessons"
 _MOST_LESSONS = 200
 _MOST_PROBLEMS = 20
 
@@ -32,17 +29,12 @@ def plan(view: View) -> Iterator[Job]:
     log_path = agent_path(view.project, LOG)
     events, problems = read_log(log_path)
     if problems:
-        yield Job(digest("problems", problems), _skipped_lines(problems), needs_model=False)
+        yield Job.decided(digest("problems", problems), _skipped_lines(problems))
     path = agent_path(view.project, LESSONS)
     if change := _promotion(view, path, events):
         # The same edit is due again after a branch switch, so the files' times are part of the key.
         key = digest(change.key, change.reason, signature(path), signature(log_path))
-        yield Job(key, change, needs_model=False)
-
-
-def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
-    for job in jobs:
-        yield replace(job.item, jobs=(job.key,))
+        yield Job.decided(key, change)
 
 
 def _skipped_lines(problems: dict[int, str]) -> Change:
@@ -55,7 +47,7 @@ def _promotion(view: View, path: str, events: list[Event]) -> Change | None:
     before = read_bytes(path)
     saved = decode(before or b"", path)
     place = _place(view)
-    written: dict[str, str] = json.loads(task_state(view.db, _NAME).get(place, "{}"))
+    written: dict[str, str] = json.loads(task_state(view.db, TASK.name).get(place, "{}"))
     contents = {event.id: event.content for event in events}
 
     def is_generated(lesson: Lesson) -> bool:
@@ -104,12 +96,11 @@ def _reason(update: Update, *, was_conflicted: bool) -> str:
 
 
 TASK = Task(
-    _NAME,
+    "promote-lessons",
     "Turns topics that recur in .agent/ into lessons, with no model.",
     order=170,
     schedule="30 3 * * *",
     plan=plan,
-    work=work,
     unit="file",
     in_dream=True,
     steps=("propose-sharing",),

@@ -12,6 +12,7 @@ from dreamhooks.core._redact import redact
 from dreamhooks.models._protocol import Model
 from dreamhooks.store._memories import select_memories
 from dreamhooks.tasks._task import Job, Task, View
+from dreamhooks.tasks.asking._labels import numbered_list
 from dreamhooks.tasks.sessions._questions import (
     Question,
     find_questions,
@@ -20,6 +21,7 @@ from dreamhooks.tasks.sessions._questions import (
     recurs,
     subject_terms,
 )
+from dreamhooks.tasks.sessions._quoting import session_place
 
 _MOST_ASKED = 12
 _MOST_PRIMERS = 6
@@ -113,8 +115,8 @@ def _material(asked: list[Question], primers: list[Memory]) -> str:
         lines.append(f"{number}. {one_line(quote)}")
         if turn.strip() != quote:
             lines.append(f"   in: {one_line(shorten(turn[start:], len(quote) + _CONTEXT_CHARS))}")
-    known = (f"{n}. {one_line(split_primer(primer.text)[0])}" for n, primer in enumerate(primers, 1))
-    return "\n".join((fence("primers", "\n".join(known) or "(none)"), fence("questions", "\n".join(lines))))
+    known = numbered_list(split_primer(primer.text)[0] for primer in primers)
+    return "\n".join((fence("primers", known or "(none)"), fence("questions", "\n".join(lines))))
 
 
 def _promote(question: str, same: list[Question], now: float) -> Change:
@@ -133,7 +135,7 @@ def _promote(question: str, same: list[Question], now: float) -> Change:
 
 def _citations(questions: list[Question]) -> tuple[Citation, ...]:
     return tuple(
-        Citation(f"session {q.evidence.source[:8]} line {q.evidence.position}", q.evidence.quote, q.turn)
+        Citation(session_place(q.evidence.source, q.evidence.position), q.evidence.quote, q.turn)
         for q in questions
     )
 

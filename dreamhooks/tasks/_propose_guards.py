@@ -18,7 +18,6 @@ from dreamhooks.store._memories import same_text, select_memories
 from dreamhooks.store._proposals import list_proposals
 from dreamhooks.tasks._task import Job, Task, View
 
-_NAME = "propose-guards"
 _MOST_OPEN = 5
 _RULES = """WHERE kind IN ('rule', 'preference', 'decision', 'gotcha') AND author != 'repository'
     AND id IN (SELECT memory FROM evidence WHERE voice = 'user') ORDER BY trust != 'approved', number"""
@@ -46,7 +45,7 @@ def plan(view: View) -> Iterator[Job]:
     cases = [case for case in _cases(view, checkable) if _recurs(case)]
     if not cases:
         return
-    proposals = [each for each in list_proposals(view.db, None) if each.task == _NAME]
+    proposals = [each for each in list_proposals(view.db, None) if each.task == TASK.name]
     settled = [guard_of(each.change.edits[0].after) for each in proposals if each.state != "outdated"]
     settled += [guard for memory, guard in checkable if _is_settled(view, memory)]
     delivered = by_item(list_deliveries(view.project))
@@ -135,7 +134,7 @@ def _reason(case: _Case, replay: Replay) -> str:
 
 
 TASK = Task(
-    _NAME,
+    "propose-guards",
     "Proposes guards for corrections that recur, with no model.",
     order=100,
     schedule="0 3 * * *",

@@ -9,18 +9,20 @@ from pydantic import BaseModel
 
 from dreamhooks.core._change import Change
 from dreamhooks.core._memory import digest, text_key
-from dreamhooks.core._prompting import fence, one_line, shorten
+from dreamhooks.core._prompting import fence, shorten
 from dreamhooks.core._wording import counted
 from dreamhooks.models._protocol import Model
 from dreamhooks.store._progress import task_state
 from dreamhooks.tasks._task import Job, Task, View
-from dreamhooks.tasks.consolidation._findings import Finding, independent, saved_findings
+from dreamhooks.tasks.asking._labels import (
+    numbered_list,
+)
+from dreamhooks.tasks.consolidation._findings import Finding, saved_findings
+from dreamhooks.tasks.consolidation._floor import independent
 from dreamhooks.tasks.consolidation._happenings import read_logbook
 from dreamhooks.tasks.consolidation._proposer import Proposer
-from dreamhooks.tasks.consolidation._relevant import all_or_touched, touched
+from dreamhooks.tasks.consolidation._relevant import all_or_most_relevant, most_relevant
 from dreamhooks.tasks.consolidation._renewals import origin, renewals
-
-NAME = "propose-notes"
 
 _HELD_CHARS, _OFFERED_CHARS, _WRITTEN_CHARS = 8_000, 8_000, 5_000
 
@@ -53,7 +55,7 @@ class LessonMatches(BaseModel):
 
 
 def plan(view: View) -> Iterator[Job]:
-    yield from renewals(view, NAME)
+    yield from renewals(view, TASK.name)
     for finding in _unsettled(view):
         yield Job(finding.id, needs_model=finding.verb == "added")
 
@@ -68,7 +70,7 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
     else:
         renewed = ((job.item.findings, job.item.change(proposer)) for job in jobs if job.item)
         weighed = chain(_revisions(findings, proposer), renewed)  # newer findings first
-    earlier, settled = task_state(view.db, NAME), set()
+    earlier, settled = task_state(view.db, TASK.name), set()
     for group, change in weighed:
         settled |= {finding.id for finding in group}
         flag = f"flag:{digest(change.subject)}" if change and change.verb == "flagged" else ""
@@ -80,7 +82,7 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
 
 def _unsettled(view: View) -> list[Finding]:
     """The new findings, and the lessons that still wait for a second record."""
-    settled = task_state(view.db, NAME)
+    settled = task_state(view.db, TASK.name)
     findings = saved_findings(task_state(view.db, "consolidate"))
     return [finding for finding in findings if finding.id not in settled]
 
@@ -101,14 +103,16 @@ def _additions(
     new: list[Finding], held: list[Finding], proposer: Proposer, model: Model
 ) -> Iterator[tuple[list[Finding], Change | None]]:
     texts = [finding.text for finding in new]
-    lessons = new + all_or_touched(held, lambda finding: finding.text, texts, _HELD_CHARS)
+    lessons = new + all_or_most_relevant(held, lambda finding: finding.text, texts, _HELD_CHARS)
     offered = [change.subject for change in proposer.earlier if change.verb == "added"]
-    known = all_or_touched(offered, str, texts, _OFFERED_CHARS)
-    known += touched([shorten(e.text, 600) for e in proposer.written.entries], str, texts, _WRITTEN_CHARS, 3)
+    known = all_or_most_relevant(offered, str, texts, _OFFERED_CHARS)
+    known += most_relevant(
+        [shorten(e.text, 600) for e in proposer.written.entries], str, texts, _WRITTEN_CHARS, 3
+    )
     answer = LessonMatches(same=[], known=[])
     if len(lessons) > 1 or (known and _strength(lessons)[1] > 1):
         listings = {"lessons": [lesson.text for lesson in lessons], "known": known}
-        material = "\n".join(fence(tag, _numbered(items)) for tag, items in listings.items())
+        material = "\n".join(fence(tag, numbered_list(items)) for tag, items in listings.items())
         answer = model.ask(INSTRUCTIONS, material, LessonMatches, max_output_tokens=1024)
     keys = set(map(text_key, known))
     repeats = [lesson for lesson in lessons if text_key(lesson.text) in keys]
@@ -147,12 +151,8 @@ def _strength(group: list[Finding]) -> tuple[int, int]:
     return len({finding.part for finding in group}), len(independent(sightings, group[0].pattern))
 
 
-def _numbered(texts: list[str]) -> str:
-    return "\n".join(f"{number}. {one_line(text)}" for number, text in enumerate(texts, 1))
-
-
 TASK = Task(
-    NAME,
+    "propose-notes",
     "Proposes the changes to written notes that consolidation can prove.",
     order=51,
     schedule=None,

@@ -15,7 +15,12 @@ from dreamhooks.store._conversations import list_windows
 from dreamhooks.store._memories import get_memories, select_memories
 from dreamhooks.store._progress import finished_keys, set_aside_keys
 from dreamhooks.tasks._task import Job, Task, View
-from dreamhooks.tasks.memories._neighbours import WrittenIndex, judging_order, nearby_memories
+from dreamhooks.tasks.asking._labels import (
+    match_answers,
+    read_label,
+)
+from dreamhooks.tasks.memories._neighbours import judging_order, nearby_memories
+from dreamhooks.tasks.memories._written_neighbours import WrittenIndex
 
 _SHOWN_CHARS = 600
 
@@ -43,6 +48,10 @@ class Judgement(BaseModel):
     lesson: str
     verdict: Literal["same", "replaces", "distinct", "drop"]
     others: list[str] = []
+
+    @property
+    def label(self) -> str:
+        return read_label(self.lesson, "N")
 
 
 class Judgements(BaseModel):
@@ -83,10 +92,11 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
         return
     table = _Table(lessons, view)
     answer = model.ask(INSTRUCTIONS, table.material, Judgements)
-    by_label = {judgement.lesson.strip().upper(): judgement for judgement in answer.judgements}
+    judgements, complaints = match_answers(answer.judgements, table.new_labels)
+    yield from complaints
     for label in table.new_labels:
-        if label in by_label:
-            for change in table.settle(label, by_label[label]):
+        if label in judgements:
+            for change in table.settle(label, judgements[label]):
                 table.expect(change)
                 yield change
 
@@ -114,7 +124,7 @@ class _Table:
 
     def settle(self, label: str, judgement: Judgement) -> Iterator[Change]:
         lesson = self._memories[str(self._entries[label])]
-        named = [self._entries.get(other.strip().upper()) for other in judgement.others]
+        named = [self._entries.get(read_label(other, "")) for other in judgement.others]
         passages = [entry for entry in named if isinstance(entry, WrittenEntry)]
         others = {
             m.id: m for each in named if isinstance(each, str) and (m := self._current(each)).id != lesson.id

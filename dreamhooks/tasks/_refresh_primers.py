@@ -19,9 +19,9 @@ from dreamhooks.recall.freshness._checkout import read_source
 from dreamhooks.store._memories import select_memories
 from dreamhooks.tasks._task import Job, Task, View
 from dreamhooks.tasks.explaining._cited_code import surroundings
+from dreamhooks.tasks.explaining._code_reader import WISHES, CodeReader, Wishful
 from dreamhooks.tasks.explaining._named_paths import missing_paths
 from dreamhooks.tasks.explaining._overview import layout
-from dreamhooks.tasks.explaining._reading import WISHES, Reading, Wishful
 
 MOST_ROUNDS = 3
 _FIRST_TOKENS, _ROUND_TOKENS = 5_000, 5_000
@@ -56,7 +56,7 @@ class PrimerAnswer(Wishful):
 
 
 def plan(view: View) -> Iterator[Job]:
-    lines_of = _reader(view)
+    lines_of = _line_cache(view)
     primers = "WHERE kind = 'primer' AND status IN ('candidate', 'active') ORDER BY status = 'active', number"
     for primer in select_memories(view.db, primers):
         yield Job(_key(primer, lines_of), primer)
@@ -65,11 +65,11 @@ def plan(view: View) -> Iterator[Job]:
 def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
     for job in jobs:
         primer: Memory = job.item
-        lines_of = _reader(view)
-        reading = Reading(view.project)
-        answer = _ask(primer, reading, model)
+        lines_of = _line_cache(view)
+        reader = CodeReader(view.project)
+        answer = _ask(primer, reader, model)
         change = (
-            _answered(primer, answer, reading, view)
+            _answered(primer, answer, reader, view)
             if answer.answer.strip()
             else _unanswered(primer, lines_of)
         )
@@ -77,7 +77,7 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
         yield replace(change, jobs=(job.key, *after))
 
 
-def _reader(view: View) -> Callable[[str], list[str]]:
+def _line_cache(view: View) -> Callable[[str], list[str]]:
     return cache(lambda path: (read_source(view.project.root, path) or "").split("\n"))
 
 
@@ -91,39 +91,39 @@ def _key(primer: Memory, lines_of: Callable[[str], list[str]]) -> str:
     return digest(primer.id, code or len(primer.evidence))
 
 
-def _ask(primer: Memory, reading: Reading, model: Model) -> PrimerAnswer:
+def _ask(primer: Memory, reader: CodeReader, model: Model) -> PrimerAnswer:
     question, earlier = split_primer(primer.text)
     asked = [one_line(item.quote) for item in primer.evidence if item.voice == "user"][-4:]
     opening = [fence("question", one_line(question))]
     opening += [fence("asked_as", "\n".join(asked))] if asked else []
     opening += [fence("earlier_answer", earlier)] if earlier else []
-    likely = reading.files_about(question, 25)
-    opening.append(fence("likely_files", "\n".join(likely)) if likely else fence("layout", layout(reading)))
+    likely = reader.files_about(question, 25)
+    opening.append(fence("likely_files", "\n".join(likely)) if likely else fence("layout", layout(reader)))
     for item in _cited(primer):
-        lines = reading.lines(item.source) or []
+        lines = reader.lines(item.source) or []
         at = next((at for at, line in enumerate(lines) if item.quote in line), item.position - 1)
-        reading.show(item.source, range(at - 15, at + 25), _FIRST_TOKENS // 6)
-    reading.grant([question], _FIRST_TOKENS)
+        reader.show(item.source, range(at - 15, at + 25), _FIRST_TOKENS // 6)
+    reader.grant([question], _FIRST_TOKENS)
     for rounds_left in reversed(range(MOST_ROUNDS)):
-        material = "\n".join([*opening, reading.shown.render(), fence("rounds_left", str(rounds_left))])
+        material = "\n".join([*opening, reader.shown.render(), fence("rounds_left", str(rounds_left))])
         answer = model.ask(INSTRUCTIONS, material, PrimerAnswer)
         if answer.answer.strip() or not answer.read:
             break
-        reading.grant(answer.read, _ROUND_TOKENS)
+        reader.grant(answer.read, _ROUND_TOKENS)
     return answer
 
 
-def _answered(primer: Memory, answer: PrimerAnswer, reading: Reading, view: View) -> Change:
+def _answered(primer: Memory, answer: PrimerAnswer, reader: CodeReader, view: View) -> Change:
     question, earlier = split_primer(primer.text)
     citations, evidence, anchors = [], [], []
     for cited in answer.citations[:MAX_ANCHORS]:
         path = cited.path.strip("` ").partition(":")[0]
-        number, line = _find_line(reading.shown.code.get(path, {}), cited.quote)
+        number, line = _find_line(reader.shown.code.get(path, {}), cited.quote)
         citations.append(Citation(f"{path}:{number}" if number else path, line or cited.quote, line))
         if quote := _lasting_part(line):
             evidence.append(Evidence(path, number, quote, view.now, "code"))
             # The line itself is the anchor, so the primer is withheld the moment that it changes.
-            code = reading.code(path)
+            code = reader.code(path)
             anchors += [Anchor(path, quote)] if code and not code.verdict(quote) else []
     spoken = [item for item in primer.evidence if item.voice != "code"]
     after = replace(
@@ -135,8 +135,8 @@ def _answered(primer: Memory, answer: PrimerAnswer, reading: Reading, view: View
         evidence=unique_evidence((*spoken, *evidence)),
     )
     # A file that only exists after a build or at run time is real enough if the code names it.
-    shown = "\n".join(line for lines in reading.shown.code.values() for line in lines.values())
-    missing = [path for path in missing_paths(answer.answer, reading) if not _is_spelt(path, shown)]
+    shown = "\n".join(line for lines in reader.shown.code.values() for line in lines.values())
+    missing = [path for path in missing_paths(answer.answer, reader) if not _is_spelt(path, shown)]
     objection = f"it names {missing[0]}, which does not exist" if missing else ""
     return Change(
         "refreshed" if earlier else "answered",

@@ -15,6 +15,7 @@ from dreamhooks.store._conversations import Session, friction_records, list_sess
 from dreamhooks.store._memories import memories_from
 from dreamhooks.store._progress import task_state
 from dreamhooks.tasks._task import Job, Task, View
+from dreamhooks.tasks.asking._labels import Numbered, match_answers, with_numbers
 from dreamhooks.tasks.sessions._candidates import LESSON_FIELDS, Lesson, candidate_from
 
 _TURNS_BEFORE, _TURNS_AFTER = 3, 4
@@ -40,8 +41,7 @@ turns only.
 {LESSON_FIELDS}"""
 
 
-class Moment(BaseModel):
-    number: int
+class Moment(Numbered):
     lessons: list[Lesson]
 
 
@@ -68,23 +68,25 @@ def plan(view: View) -> Iterator[Job]:
 
 
 def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
-    moments: dict[int, tuple[Job, _Exchange]] = {}
+    found = []
     for job in jobs:
         if exchange := _exchange(job, view):
-            moments[len(moments) + 1] = (job, exchange)
+            found.append((job, exchange))
         else:
             yield Change("read", jobs=(job.key,))
-    if not moments:
+    if not found:
         return
-    material = "\n".join(_render(number, exchange, view) for number, (_, exchange) in moments.items())
-    for answer in model.ask(INSTRUCTIONS, material, Retrospective).moments:
-        if answer.number in moments:
-            job, exchange = moments.pop(answer.number)
-            spoken = [t for t in (exchange.flagged, *exchange.after, *exchange.before) if t.speaker == "user"]
-            for lesson in answer.lessons[:2]:
-                change = candidate_from(lesson, exchange.session, spoken, view)
-                yield replace(change, objection="it is not calm") if _HEAT.search(lesson.text) else change
-            yield Change("read", jobs=(job.key,))
+    asked = with_numbers(found)
+    material = "\n".join(_render(number, exchange, view) for number, (_, exchange) in asked.items())
+    moments, complaints = match_answers(model.ask(INSTRUCTIONS, material, Retrospective).moments, asked)
+    yield from complaints
+    for number, moment in moments.items():
+        job, exchange = asked[number]
+        spoken = [t for t in (exchange.flagged, *exchange.after, *exchange.before) if t.speaker == "user"]
+        for lesson in moment.lessons[:2]:
+            change = candidate_from(lesson, exchange.session, spoken, view)
+            yield replace(change, objection="it is not calm") if _HEAT.search(lesson.text) else change
+        yield Change("read", jobs=(job.key,))
 
 
 def _exchange(job: Job, view: View) -> _Exchange | None:
@@ -97,7 +99,7 @@ def _exchange(job: Job, view: View) -> _Exchange | None:
     return None
 
 
-def _render(number: int, exchange: _Exchange, view: View) -> str:
+def _render(number: str, exchange: _Exchange, view: View) -> str:
     known = [
         f"- {one_line(memory.text)}"
         for memory in memories_from(view.db, exchange.session.id)

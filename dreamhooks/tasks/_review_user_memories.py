@@ -7,12 +7,13 @@ from pydantic import BaseModel, Field
 
 from dreamhooks.core._change import Change, Edit, revise
 from dreamhooks.core._memory import Memory, count_witnesses, digest, memory_id, text_key, unique_evidence
-from dreamhooks.core._prompting import fence, one_line, shorten
+from dreamhooks.core._prompting import fence, shorten
 from dreamhooks.core._redact import redact
 from dreamhooks.models._protocol import Model
 from dreamhooks.store._profile import PROFILE_HOME, PROFILE_TASK, SESSIONS_NEEDED, profile_entries
 from dreamhooks.store._user import open_user_store
 from dreamhooks.tasks._task import Job, Task, View
+from dreamhooks.tasks.asking._labels import numbered_list
 
 _MOST_UNREAD, _MOST_SHOWN, _MOST_TRAITS = 100, 200, 60
 _QUOTE_CHARS = 200
@@ -84,12 +85,11 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
 
 
 def _material(review: _Review) -> str:
-    traits = (f"{number}. {one_line(trait.text)}" for number, trait in enumerate(review.traits, 1))
-    observations = (
-        one_line(f"{number}. {entry.text} | “{shorten(entry.evidence[0].quote, _QUOTE_CHARS)}”")
-        for number, entry in enumerate(review.observations, 1)
+    traits = numbered_list(trait.text for trait in review.traits)
+    observations = numbered_list(
+        f"{entry.text} | “{shorten(entry.evidence[0].quote, _QUOTE_CHARS)}”" for entry in review.observations
     )
-    return fence("traits", "\n".join(traits)) + "\n" + fence("observations", "\n".join(observations))
+    return fence("traits", traits) + "\n" + fence("observations", observations)
 
 
 def _flaw(groups: list[Group], review: _Review) -> str:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dreamhooks.core._change import Change
@@ -17,6 +17,7 @@ from dreamhooks.recall.anchors._finder import AnchorFinder
 from dreamhooks.sources._written import Written, written_entries
 from dreamhooks.store._conversations import Session
 from dreamhooks.store._database import Database
+from dreamhooks.store._proposals import list_proposals
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class Job:
     is_remark: bool = False  # it only explains why there is no work: not counted, and only in a run by hand
     can_wait: bool = False  # for a Message Batch
     is_memo: bool = False  # it only saves what the plan found out, for the next plan: not counted
+    outcome: Change | None = None  # if the plan knows it already; `work` then never sees the job
+
+    @classmethod
+    def decided(cls, key: str, outcome: Change, at: float = 0.0) -> "Job":
+        return cls(key, needs_model=False, at=at, outcome=replace(outcome, jobs=(key, *outcome.jobs)))
 
     @property
     def counts(self) -> bool:
@@ -83,6 +89,9 @@ class View:
     options: Options
     checkout: Checkout
 
+    def open_proposals(self, task: str) -> int:
+        return sum(proposal.task == task for proposal in list_proposals(self.db))
+
 
 @dataclass(frozen=True)
 class Task:
@@ -93,7 +102,7 @@ class Task:
     order: int  # its place in a run
     schedule: str | None  # cron; "" is off by default; None marks a step that only runs with another task
     plan: Callable[[View], Iterator[Job]]  # cheap, no model, most urgent first
-    work: Callable[[list[Job], View, Model], Iterator[Change]]
+    work: Callable[[list[Job], View, Model], Iterator[Change]] | None = None  # None if every job is decided
     unit: str = "memory"  # what a job is, for the report
     batch_size: int = 1  # of jobs that need a model
     most_jobs: int | None = None  # per run
@@ -103,6 +112,12 @@ class Task:
     steps: tuple[str, ...] = ()  # the steps that run with it
     lease: str = "memory"  # tasks that share one never run at the same time
     renews_proposals: bool = False  # its outdated ones are retired before it plans
+
+    def changes(self, jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
+        yield from (job.outcome for job in jobs if job.outcome)
+        if undecided := [job for job in jobs if not job.outcome]:
+            assert self.work, f"{self.name} planned a job that it cannot work"
+            yield from self.work(undecided, view, model)
 
     def schedule_in(self, settings: Settings) -> str:
         return str(settings.chosen.get(f"tasks.{self.name}.schedule", self.schedule or "")).strip()

@@ -5,8 +5,14 @@ from collections.abc import Iterator
 from dreamhooks.core._clock import DAY
 from dreamhooks.store._progress import set_aside_keys, task_state
 from dreamhooks.tasks._task import Job, Task, View
-from dreamhooks.tasks._verify import BATCH_SIZE, MIN_SECONDS, Item, settle_without_model, work
 from dreamhooks.tasks.verification._checks import Check, Checker
+from dreamhooks.tasks.verification._request import (
+    BATCH_SIZE,
+    MIN_SECONDS,
+    check_job,
+    settle_without_model,
+    work,
+)
 
 # Just under the default schedule's week.
 REST_SECONDS = 6 * DAY
@@ -28,7 +34,7 @@ def plan(view: View) -> Iterator[Job]:
     progress = {"cycle": str(cycle), "opened": repr(opened_at), "worked": repr(view.now)}
     for check in left:
         settled = settle_without_model(check, checker, view)
-        yield Job(_key(cycle, check), Item(check, checker, settled, progress), settled is None)
+        yield check_job(_key(cycle, check), check, checker, settled, progress)
 
 
 def _was_ruled_on(check: Check, checker: Checker) -> bool:

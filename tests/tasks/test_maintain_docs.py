@@ -6,8 +6,8 @@ from dreamhooks.core._settings import load_settings
 from dreamhooks.dreamer._configuring import change_setting
 from dreamhooks.recall.brief._brief import Brief
 from dreamhooks.recall.brief._draft import load_draft
+from dreamhooks.tasks.explaining._code_reader import CodeReader
 from dreamhooks.tasks.explaining._named_paths import missing_paths
-from dreamhooks.tasks.explaining._reading import Reading
 from tests.support.checkout import commit, write
 from tests.support.dreaming import ScriptedModel, run_task
 from tests.support.sandbox import git
@@ -143,7 +143,7 @@ def test_named_paths(repo):
         "`@shop/core` `/api/orders` `application/json` `response.json()` [site](https://example.com/a.html)"
     )
     wrong = "`lib/` src/tax.py. `src/orders` `src/<name>.go` [guide](docs/guide.md#top) `../up.py`"
-    assert missing_paths(f"{fine} {wrong}", Reading(find_project(str(repo)))) == [
+    assert missing_paths(f"{fine} {wrong}", CodeReader(find_project(str(repo)))) == [
         *("lib", "src/tax.py", "src/orders", "src/<name>.go", "docs/guide.md", "../up.py")
     ]
 

@@ -14,7 +14,7 @@ from dreamhooks.sources._windows import render_turns
 from dreamhooks.store._conversations import Session, list_sessions, session_turns
 from dreamhooks.tasks._task import View
 from dreamhooks.tasks.consolidation._findings import Sighting
-from dreamhooks.tasks.sessions._candidates import locate_quote
+from dreamhooks.tasks.sessions._quoting import locate_quote, session_place
 
 # The first run looks back in git, the changelog and the tracker until it has this many records of all kinds.
 # Later runs keep that horizon.
@@ -45,7 +45,7 @@ class Happening:
         if located is None:
             return None
         turn, found = located
-        source, span = f"{record.source} line {turn.line}", (self.turns[0].at, session.last_at)
+        source, span = session_place(session.id, turn.line), (self.turns[0].at, session.last_at)
         return Sighting(
             "session", session.id, source, found, turn.at, "", turn.speaker, session.lineage, span
         )
@@ -92,7 +92,7 @@ def unread_sessions(view: View, state: dict[str, str], finished: set[str]) -> It
         turns = session_turns(view.db, session.id)
         unread = turns[int(state.get(f"turns:{session.id}", 0)) :]
         if any(turn.speaker == "user" for turn in unread):
-            record = Record(key, "session", f"session {session.id[:8]}", session.last_at, _compact(unread))
+            record = Record(key, "session", session_place(session.id), session.last_at, _compact(unread))
             yield Happening(record, session, turns)
 
 

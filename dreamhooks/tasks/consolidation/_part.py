@@ -14,18 +14,15 @@ from dreamhooks.core._terms import key_terms
 from dreamhooks.sources._dates import line_dates
 from dreamhooks.sources._written import WrittenEntry
 from dreamhooks.tasks._task import View
-from dreamhooks.tasks.consolidation._findings import (
-    Finding,
-    Rewording,
-    Sighting,
-    Verb,
-    deciders,
-    entry_key,
-    not_overtaken,
+from dreamhooks.tasks.asking._labels import (
+    read_label,
+    with_labels,
 )
+from dreamhooks.tasks.consolidation._findings import Finding, Rewording, Sighting, Verb, entry_key
+from dreamhooks.tasks.consolidation._floor import backing_decisions, why_entry_stands
 from dreamhooks.tasks.consolidation._happenings import Happening, Logbook
 from dreamhooks.tasks.consolidation._prompt import Consolidation, Correction, Merge, NewLesson, Quote
-from dreamhooks.tasks.consolidation._relevant import all_or_touched, touched
+from dreamhooks.tasks.consolidation._relevant import all_or_most_relevant, most_relevant
 
 NOTE_CHARS, FIXED_CHARS, DECISION_CHARS, LATER_CHARS = 14_000, 5_000, 8_000, 3_000
 
@@ -38,12 +35,11 @@ class Part:
         self._edited: dict[str, dict[int, float]] = {}
         texts = [happening.record.text for happening in happenings]
         entries = view.checkout.written().entries
-        notes = all_or_touched([e for e in entries if e.is_note], _entry_text, texts, NOTE_CHARS)
-        fixed = all_or_touched([e for e in entries if not e.is_note], _entry_text, texts, FIXED_CHARS)
-        self.entries = {f"N{number}": entry for number, entry in enumerate(notes, 1)}
-        self.entries |= {f"F{number}": entry for number, entry in enumerate(fixed, 1)}
+        notes = all_or_most_relevant([e for e in entries if e.is_note], _entry_text, texts, NOTE_CHARS)
+        fixed = all_or_most_relevant([e for e in entries if not e.is_note], _entry_text, texts, FIXED_CHARS)
+        self.entries = with_labels(notes, "N") | with_labels(fixed, "F")
         shown = sorted([*happenings, *self._context(happenings, notes)], key=lambda each: each.record.at)
-        self._records = {f"R{number}": happening for number, happening in enumerate(shown, 1)}
+        self._records = with_labels(shown, "R")
 
     def material(self) -> str:
         pieces = []
@@ -72,25 +68,29 @@ class Part:
         others = [record for record in self._logbook.records if record.key not in self._own]
         decisions = [record for record in others if record.kind == "decision"]
         later = [record for record in others if record.kind != "decision" and record.at > oldest]
-        found = touched(decisions, lambda r: r.text, texts + [note.text for note in notes], DECISION_CHARS, 2)
-        return list(map(Happening, found + touched(later, lambda r: r.text, texts, LATER_CHARS, 1)))
+        found = most_relevant(
+            decisions, lambda r: r.text, texts + [note.text for note in notes], DECISION_CHARS, 2
+        )
+        return list(map(Happening, found + most_relevant(later, lambda r: r.text, texts, LATER_CHARS, 1)))
 
     def _correction(self, correction: Correction) -> Change:
         why = _plain(correction.why)
         verb: Verb = "corrected" if correction.edits[0].old.strip() else "dropped"
-        entries = [self.entries.get(edit.entry.strip()) for edit in correction.edits]
+        entries = [self._entry(edit.entry) for edit in correction.edits]
         if not all(entries):
             return Change(verb, subject=why, objection="it names an entry that was not shown")
         sighting = self._sighting(correction)
         if sighting is None:
             return self._unfounded(verb, why, correction)
-        named = [self._records.get(label.strip()) for label in correction.backed_by]
+        named = [self._happening(label) for label in correction.backed_by]
         edits = []
         for entry, edit in zip(filter(None, entries), correction.edits, strict=True):
             rewording = Rewording(entry_key(entry), edit.old.strip(), _plain(edit.new))
             backers = [happening.record for happening in named if happening]
-            backers += deciders(entry, rewording, self._logbook.records)
-            objection = not_overtaken(entry, rewording, sighting, backers) or self._predates(sighting, entry)
+            backers += backing_decisions(entry, rewording, self._logbook.records)
+            objection = why_entry_stands(entry, rewording, sighting, backers) or self._predates(
+                sighting, entry
+            )
             if rewording.new and not rewording.old:
                 objection = "it does not say which words to replace"
             if objection:
@@ -117,7 +117,7 @@ class Part:
             else:
                 yield self._unfounded("added", text, quote)
         if sightings:
-            after = self.entries.get(lesson.after.strip())
+            after = self._entry(lesson.after)
             yield _held(
                 Finding(
                     "flagged" if lesson.live else "added",
@@ -138,7 +138,7 @@ class Part:
         return os.path.relpath(path, root).replace(os.sep, "/") if is_there else ""
 
     def _merge(self, merge: Merge) -> Change:
-        keep, drop = self.entries.get(merge.keep.strip()), self.entries.get(merge.drop.strip())
+        keep, drop = self._entry(merge.keep), self._entry(merge.drop)
         if keep is None or drop is None or keep is drop:
             return Change("merged", subject="two entries", objection="it does not name two that were shown")
         addition = _plain(merge.addition)
@@ -158,12 +158,18 @@ class Part:
         kept = lost & set(key_terms(f"{keep.text} {addition}"))
         return "most of what the dropped entry says would be lost" if 3 * len(kept) < len(lost) else ""
 
+    def _entry(self, label: str) -> WrittenEntry | None:
+        return self.entries.get(read_label(label, ""))
+
+    def _happening(self, label: str) -> Happening | None:
+        return self._records.get(read_label(label, "R"))
+
     def _sighting(self, quote: Quote) -> Sighting | None:
-        happening = self._records.get(quote.record.strip())
+        happening = self._happening(quote.record)
         return happening.sighting(quote.quote) if happening else None
 
     def _unfounded(self, verb: Verb, subject: str, quote: Quote) -> Change:
-        happening = self._records.get(quote.record.strip())
+        happening = self._happening(quote.record)
         source = happening.record.source if happening else f"any record named {shorten(quote.record, 20)}"
         return Change(verb, subject=subject, citations=(Citation(source, quote.quote),))
 

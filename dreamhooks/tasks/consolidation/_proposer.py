@@ -14,7 +14,8 @@ from dreamhooks.sources._note_edits import NeedsAPerson, NoSuchWords, NoteDraft
 from dreamhooks.sources._written import WrittenEntry, written_entries
 from dreamhooks.store._proposals import list_proposals
 from dreamhooks.tasks._task import View
-from dreamhooks.tasks.consolidation._findings import Finding, Sighting, entry_key, independent, is_live_state
+from dreamhooks.tasks.consolidation._findings import Finding, Sighting, entry_key
+from dreamhooks.tasks.consolidation._floor import independent, is_live_state
 from dreamhooks.tasks.consolidation._happenings import Logbook
 from dreamhooks.tasks.consolidation._known_lessons import memories_of, what_is_gone
 

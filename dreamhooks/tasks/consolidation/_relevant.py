@@ -13,7 +13,7 @@ Item = TypeVar("Item")
 _LABEL_CHARS = 60
 
 
-def touched(
+def most_relevant(
     items: Sequence[Item], text_of: Callable[[Item], str], queries: Sequence[str], chars: int, each: int = 12
 ) -> list[Item]:
     """The items that share the most telling words with the queries, in their own order.
@@ -41,11 +41,11 @@ def touched(
     return [items[at] for at in sorted(chosen)]
 
 
-def all_or_touched(
+def all_or_most_relevant(
     items: Sequence[Item], text_of: Callable[[Item], str], queries: Sequence[str], chars: int
 ) -> list[Item]:
     fits = sum(len(text_of(item)) + _LABEL_CHARS for item in items) <= chars
-    return list(items) if fits else touched(items, text_of, queries, chars)
+    return list(items) if fits else most_relevant(items, text_of, queries, chars)
 
 
 def _terms(text: str) -> set[str]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from dreamhooks.recall.freshness._checkout import is_relative
-from dreamhooks.tasks.explaining._reading import Reading
+from dreamhooks.tasks.explaining._code_reader import CodeReader
 
 _WORD = re.compile(r"[^\s`\"'()|,;!?│├└─]+")
 _FILE = re.compile(
@@ -17,12 +17,12 @@ _PRODUCT = re.compile(r"[A-Z][A-Za-z0-9]*\.js")  # Node.js
 _CALL = re.compile(r"[\w.]+\(")
 
 
-def missing_paths(text: str, reading: Reading) -> list[str]:
+def missing_paths(text: str, reader: CodeReader) -> list[str]:
     """A path may be written from the root or from any folder, and may hold a placeholder such as <name>."""
-    paths = {path for file in reading.files for path in _with_parents(file)}
-    folders = {name for file in reading.files for name in file.split("/")[:-1]}
+    paths = {path for file in reader.files for path in _with_parents(file)}
+    folders = {name for file in reader.files for name in file.split("/")[:-1]}
     named = dict.fromkeys(_named(text, folders))
-    return [path for path in named if not _exists(path, paths, reading)]
+    return [path for path in named if not _exists(path, paths, reader)]
 
 
 def _named(text: str, folders: set[str]) -> Iterator[str]:
@@ -37,12 +37,12 @@ def _named(text: str, folders: set[str]) -> Iterator[str]:
             yield word.rstrip("/")
 
 
-def _exists(path: str, paths: set[str], reading: Reading) -> bool:
+def _exists(path: str, paths: set[str], reader: CodeReader) -> bool:
     if not is_relative(path):
         return False
     pattern = _PLACEHOLDER.sub("*", path.replace("[", "[[]").replace("**/", "*"))
     found = fnmatch.filter(paths, pattern) or fnmatch.filter(paths, f"*/{pattern}")
-    return any(map(reading.has, found or [path]))
+    return any(map(reader.has, found or [path]))
 
 
 def _with_parents(path: str) -> Iterator[str]:

@@ -7,7 +7,7 @@ from dreamhooks.core._project import Project
 from dreamhooks.core._project_documents import DOCUMENTS
 from dreamhooks.core._prompting import shorten
 from dreamhooks.recall.freshness._syntax import is_test
-from dreamhooks.tasks.explaining._reading import Reading
+from dreamhooks.tasks.explaining._code_reader import CodeReader
 
 _MOST_COMMITS = 60
 _LAYOUT_CHARS, _CHANGES_CHARS = 12_000, 6_000
@@ -34,14 +34,14 @@ def changes_since(project: Project, commit: str) -> str | None:
     return f"Commits, newest first:\n{subjects}\nFiles:\n" + shorten("\n".join(ordered), _CHANGES_CHARS)
 
 
-def described_files(reading: Reading) -> list[str]:
-    return [path for path in reading.files if path not in DOCUMENTS and not path.startswith(".agent/")]
+def described_files(reader: CodeReader) -> list[str]:
+    return [path for path in reader.files if path not in DOCUMENTS and not path.startswith(".agent/")]
 
 
-def layout(reading: Reading) -> str:
+def layout(reader: CodeReader) -> str:
     """A line for each folder. In a large repository, fewer names of each, and then only the shallow folders."""
     folders: defaultdict[str, list[str]] = defaultdict(list)
-    for path in described_files(reading):
+    for path in described_files(reader):
         folder, _, name = path.rpartition("/")
         folders[folder].append(name)
     for most_names in (40, 16, 8, 3):
@@ -56,11 +56,11 @@ def layout(reading: Reading) -> str:
     return "\n".join([*(lines[folder] for folder in sorted(kept)), *more])
 
 
-def show_introductions(reading: Reading) -> None:
+def show_introductions(reader: CodeReader) -> None:
     for name in (*_INTRODUCTIONS, *_MANIFESTS):
-        if name in reading.files:
+        if name in reader.files:
             for start in (0, 30, 60):
-                reading.show(name, range(start, start + 30), 700)
+                reader.show(name, range(start, start + 30), 700)
 
 
 def _folder_line(folder: str, names: list[str], most: int) -> str:

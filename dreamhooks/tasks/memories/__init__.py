@@ -1,1 +1,1 @@
-"""For the tasks that tend memories: how they are shown to a model, compared and reworded."""
+"""For the tasks that tend memories: how they are chosen, compared, reworded and shortened."""

@@ -1,16 +1,13 @@
 """Nominates what a new lesson may repeat or contradict. Likeness decides nothing; a model does."""
 
 import heapq
-import math
 import os
-from collections import Counter
 from itertools import chain, zip_longest
 
 from dreamhooks.core._bug_log import log_bug
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._extras import require_extra
 from dreamhooks.core._memory import Memory
-from dreamhooks.core._terms import key_terms
 from dreamhooks.recall.search._store_search import search_memories
 from dreamhooks.recall.search._vectors import (
     COMPARED,
@@ -20,14 +17,11 @@ from dreamhooks.recall.search._vectors import (
     saved_vectors,
     vector_key,
 )
-from dreamhooks.sources._written import WrittenEntry
 from dreamhooks.store._database import Database
 from dreamhooks.store._memories import get_memories
 
 MOST_MEMORIES = 5
-MOST_WRITTEN = 2
 LEAST_COSINE = 0.5
-_STEM_CHARS = 6
 
 
 def judging_order(memory: Memory) -> tuple[float, str]:
@@ -68,27 +62,3 @@ def _near_in_meaning(db: Database, memory: Memory) -> list[Memory]:
     near = cosines(vectors[key], keys, vectors) if (key := vector_key(memory.text)) in vectors else {}
     ids = heapq.nlargest(4 * MOST_MEMORIES, near, key=near.__getitem__)
     return get_memories(db, [each for each in ids if near[each] >= LEAST_COSINE])
-
-
-class WrittenIndex:
-    """CLAUDE.md and its kin, ranked by the rare words that they share with a lesson."""
-
-    def __init__(self, entries: list[WrittenEntry]) -> None:
-        self._entries = [(entry, _stems(f"{entry.heading} {entry.text}")) for entry in entries]
-        self._frequency = Counter(stem for _, stems in self._entries for stem in stems)
-
-    def nearby(self, memory: Memory) -> list[WrittenEntry]:
-        wanted = _stems(memory.text)
-        scored = [
-            (sum(map(self._rarity, shared)) / len(stems) ** 0.25, entry)
-            for entry, stems in self._entries
-            if len(shared := wanted & stems) >= max(1, min(3, len(wanted) // 3))
-        ]
-        return [entry for _, entry in sorted(scored, key=lambda pair: -round(pair[0], 6))[:MOST_WRITTEN]]
-
-    def _rarity(self, stem: str) -> float:
-        return math.log(1 + len(self._entries) / self._frequency[stem])
-
-
-def _stems(text: str) -> set[str]:
-    return {term.removesuffix("s")[:_STEM_CHARS] for term in key_terms(text)}

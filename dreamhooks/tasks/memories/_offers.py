@@ -11,11 +11,10 @@ from dreamhooks.core._project import Project, find_project
 from dreamhooks.core._redact import is_private
 from dreamhooks.store._memories import same_text
 from dreamhooks.store._progress import finished_keys
-from dreamhooks.store._proposals import list_proposals
 from dreamhooks.store._schema import open_store
 from dreamhooks.store._user import known_project_roots, open_user_store
-from dreamhooks.tasks._task import View
-from dreamhooks.tasks.memories._labels import tended_memories
+from dreamhooks.tasks._task import Job, View
+from dreamhooks.tasks.memories._tended import tended_memories
 
 MOST_OPEN_OFFERS = 3
 _ECOSYSTEMS = {
@@ -29,19 +28,20 @@ _ECOSYSTEMS = {
 }
 
 
-def offers(view: View, task: str) -> list[Change]:
+def offers(view: View, task: str) -> list[Job]:
     """The most important first, and no more until the user has decided on those."""
-    room = MOST_OPEN_OFFERS - sum(proposal.task == task for proposal in list_proposals(view.db))
+    room = MOST_OPEN_OFFERS - view.open_proposals(task)
     found = list(_wider_memories(view.project)) if room > 0 else []
     done = finished_keys(view.db, task)
-    changes: dict[str, Change] = {}
+    jobs: dict[str, Job] = {}
     for other, memory in sorted(found, key=lambda pair: -pair[1].importance):
         key = f"offer {text_key(memory.text)}"
-        if len(changes) < room and key not in done and not same_text(view.db, memory.text):
+        if len(jobs) < room and key not in done and not same_text(view.db, memory.text):
             reason = f"it was learned in {other.name}, and may hold here too"
             edits = (Edit(None, _copy(memory, view.now)),)
-            changes.setdefault(key, Change("learned", (key,), reason, edits, needs_approval=True))
-    return list(changes.values())
+            offer = Change("learned", reason=reason, edits=edits, needs_approval=True)
+            jobs.setdefault(key, Job.decided(key, offer))
+    return list(jobs.values())
 
 
 def _wider_memories(project: Project) -> Iterator[tuple[Project, Memory]]:

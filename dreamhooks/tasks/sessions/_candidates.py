@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from dreamhooks.core._change import Change, Citation, Edit
+from dreamhooks.core._change import Change, Edit
 from dreamhooks.core._memory import Anchor, Kind, Memory, memory_id, text_key
 from dreamhooks.core._quotes import find_quote
 from dreamhooks.core._redact import redact
@@ -14,9 +14,10 @@ from dreamhooks.core._turn import Turn
 from dreamhooks.recall.anchors._absent import absent_anchors
 from dreamhooks.store._conversations import Session
 from dreamhooks.tasks._task import View
+from dreamhooks.tasks.asking._hints import AnchorHint, as_anchors
+from dreamhooks.tasks.sessions._quoting import cite_missing, cite_turn, locate_quote
 
 LOWEST_QUALITY = 3
-_SPEAKERS_BY_WEIGHT = ("user", "agent", "tool", "paste")
 _STATUS_REPORT = re.compile(
     r"^(?:implemented|added|fixed|created|completed|finished|merged|updated|refactored|renamed) (?:a|an|the)\b"
     r"|\b(?:is|are) (?:now|currently|still) (?:done|complete|finished|pending|in progress|merged|passing|failing)\b"
@@ -43,12 +44,6 @@ failed attempt or a question. Leave out what would only sometimes help (3) or le
 any. Usually none."""
 
 
-class AnchorHint(BaseModel):
-    path: str
-    symbol: str = ""
-    value: str = ""
-
-
 class Lesson(BaseModel):
     quote: str
     text: str = Field(min_length=8, max_length=600)
@@ -59,31 +54,16 @@ class Lesson(BaseModel):
     anchors: list[AnchorHint] = []
 
 
-def locate_quote(turns: Sequence[Turn], quote: str) -> tuple[Turn, str] | None:
-    """The turn that holds it, the user's if several do, and the words as they stand there."""
-    quote = re.sub(r"^\s*\[(?:user|agent|tool|paste)\]", "", quote)
-    for turn in sorted(turns, key=lambda turn: _SPEAKERS_BY_WEIGHT.index(turn.speaker)):
-        if found := find_quote(turn.text, quote):
-            return turn, found
-    return None
-
-
-def cite_turn(session: Session, turn: Turn, quote: str) -> Citation:
-    return Citation(f"session {session.id[:8]} line {turn.line}", quote, turn.text)
-
-
 def candidate_from(lesson: Lesson, session: Session, turns: Sequence[Turn], view: View) -> Change:
     text = redact(" ".join(lesson.text.split()))
     located = locate_quote(turns, lesson.quote)
     if located is None:
-        return Change(
-            "learned", subject=text, citations=(Citation(f"session {session.id[:8]}", lesson.quote),)
-        )
+        return Change("learned", subject=text, citations=(cite_missing(session, lesson.quote),))
     turn, quote = located
     kind: Kind = lesson.kind
     if kind in ("rule", "preference") and turn.speaker == "agent":
         kind = "pattern"
-    hints = [Anchor(hint.path, hint.symbol, hint.value) for hint in lesson.anchors[:8]]
+    hints = as_anchors(lesson.anchors[:8])
     anchors = anchors_of(text, view, hints)
     memory = Memory(
         memory_id(text_key(text), session.lineage, turn.line),
@@ -92,7 +72,7 @@ def candidate_from(lesson: Lesson, session: Session, turns: Sequence[Turn], view
         "model",
         view.now,
         status="candidate",
-        topic=normal_topic(lesson.topic),
+        topic=_normal_topic(lesson.topic),
         quality=lesson.quality / 5,
         pain=float(lesson.pain),
         mapped=bool(anchors),
@@ -111,7 +91,7 @@ def anchors_of(text: str, view: View, hints: Sequence[Anchor] = ()) -> tuple[Anc
     return (*view.checkout.find_anchors(text, hints), *absent_anchors(view.project, text))
 
 
-def normal_topic(topic: str) -> str:
+def _normal_topic(topic: str) -> str:
     parts = (re.sub(r"[^a-z0-9_]+", "_", part).strip("_") for part in re.split(r":+|/", topic.lower()))
     return "::".join([part[:40] for part in parts if part][:4])
 

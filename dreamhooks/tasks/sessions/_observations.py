@@ -10,11 +10,10 @@ from dreamhooks.core._memory import Memory, memory_id
 from dreamhooks.core._redact import redact
 from dreamhooks.core._turn import Turn
 from dreamhooks.store._conversations import Session
-from dreamhooks.store._profile import OBSERVED, PROFILE_HOME, get_profile_entry, was_erased
-from dreamhooks.store._profile import is_collecting as is_collecting
+from dreamhooks.store._profile import OBSERVED, PROFILE_HOME, get_profile_entry, is_collecting, was_erased
 from dreamhooks.store._user import open_user_store
 from dreamhooks.tasks._task import View
-from dreamhooks.tasks.sessions._candidates import cite_turn, locate_quote
+from dreamhooks.tasks.sessions._quoting import cite_turn, locate_quote, session_place
 
 MOST_OBSERVATIONS = 3
 
@@ -44,7 +43,7 @@ def observation_changes(
         text = redact(" ".join(observation.text.split()))
         located = locate_quote(own_words, observation.quote)
         if located is None:
-            source = f"the user's words in session {session.id[:8]}"
+            source = f"the user's words in {session_place(session.id)}"
             yield Change(OBSERVED, subject=text, citations=(Citation(source, observation.quote),))
             continue
         turn, quote = located

@@ -13,7 +13,7 @@ from dreamhooks.sources._branches import Branches
 from dreamhooks.sources._excerpts import ExcerptReader
 from dreamhooks.store._progress import finished_keys, task_state
 from dreamhooks.tasks._task import View
-from dreamhooks.tasks.memories._labels import tended_memories
+from dreamhooks.tasks.memories._tended import tended_memories
 
 _TASKS = ("verify", "verify-broad")
 _GIT_SECONDS = 60

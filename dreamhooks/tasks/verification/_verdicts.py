@@ -10,9 +10,9 @@ from dreamhooks.core._memory import Anchor, Evidence, Memory, memory_id, text_ke
 from dreamhooks.recall.freshness._disputes import dispute_note
 from dreamhooks.sources._excerpts import Excerpts, Proof
 from dreamhooks.tasks._task import View
-from dreamhooks.tasks.memories._labels import Labelled
+from dreamhooks.tasks.asking._hints import AnchorHint, as_anchors
+from dreamhooks.tasks.asking._labels import Labelled
 from dreamhooks.tasks.memories._rewording import facts_not_shown
-from dreamhooks.tasks.sessions._candidates import AnchorHint
 from dreamhooks.tasks.verification._checks import Check, Checker
 
 _MOST_QUOTES = 4
@@ -59,7 +59,7 @@ class Ruling:
     def from_verdict(self, verdict: Verdict, excerpts: Excerpts) -> Change:
         proofs = [excerpts.prove(quote) for quote in verdict.quotes[:_MOST_QUOTES] if quote.strip()]
         text = " ".join(verdict.text.split())
-        hints = [Anchor(hint.path, hint.symbol, hint.value) for hint in verdict.anchors]
+        hints = as_anchors(verdict.anchors)
         if verdict.verdict == "keep" or (
             verdict.verdict == "correct" and text_key(text) == text_key(self._memory.text)
         ):

@@ -31,7 +31,7 @@ class Wishful(BaseModel):
     read: list[str]
 
 
-class Reading(CodeSearch):
+class CodeReader(CodeSearch):
     """What has been shown of the checkout so far."""
 
     def __init__(self, project: Project) -> None:
