@@ -13,7 +13,7 @@ from dreamhooks.models._batches import DISCOUNT, Results
 from dreamhooks.models._client import API_KEY_PAYER
 from dreamhooks.models._failures import check_stop_reason, http_failure, quoted, retry_after, timed_out
 from dreamhooks.models._in_flight import InFlight
-from dreamhooks.models._options import Options
+from dreamhooks.models._options import BackendOptions
 from dreamhooks.models._prices import ALIASES, DEFAULT_MODEL, dollars
 from dreamhooks.models._protocol import (
     NO_USAGE,
@@ -49,12 +49,12 @@ _GIVEN_KEY_REMEDY = (
 )
 
 
-def suits(options: Options) -> bool:
+def suits(options: BackendOptions) -> bool:
     # A client that cannot say whether it is logged in may well be, so a stray key is left alone.
     return bool(options.api_key or (options.stray_key and options.login.state in ("out", "no client")))
 
 
-def create(options: Options) -> ApiBackend:
+def create(options: BackendOptions) -> ApiBackend:
     key = options.api_key or options.stray_key
     remedy = _GIVEN_KEY_REMEDY if options.api_key else _KEY_REMEDY
     if not key:

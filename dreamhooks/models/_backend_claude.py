@@ -11,7 +11,7 @@ from dreamhooks.core._clock import now
 from dreamhooks.models._children import Children
 from dreamhooks.models._client import API_KEY_PAYER, child_environment, empty_folder, find_client
 from dreamhooks.models._failures import check_stop_reason, http_failure, quoted
-from dreamhooks.models._options import Options
+from dreamhooks.models._options import BackendOptions
 from dreamhooks.models._protocol import (
     NO_USAGE,
     ModelError,
@@ -55,11 +55,11 @@ _UPDATE_REMEDY = "Update Claude Code with `claude update`, then run `dreamhooks 
 Event = dict[str, Any]
 
 
-def suits(options: Options) -> bool:
+def suits(options: BackendOptions) -> bool:
     return options.login.state == "in"
 
 
-def create(options: Options) -> ClaudeBackend:
+def create(options: BackendOptions) -> ClaudeBackend:
     login = options.login
     if login.state == "no client":
         remedy = "Install Claude Code and put `claude` on PATH, or choose another back end with `--backend`."

@@ -10,7 +10,7 @@ from dreamhooks.core._tokens import estimate_tokens
 from dreamhooks.models._failures import check_stop_reason
 from dreamhooks.models._in_flight import InFlight
 from dreamhooks.models._local_server import OLLAMA_URL, LocalServer
-from dreamhooks.models._options import Options
+from dreamhooks.models._options import BackendOptions
 from dreamhooks.models._protocol import Reply, Request, TooLong, Truncated, Unavailable, UnknownModel, Usage
 
 RANK = 5  # whoever sets up a server means their sessions to stay on it
@@ -23,11 +23,11 @@ _OVERRIDE_REMEDY = "A `model` or `fallback_models` setting asked for it in place
 _CONTEXT_REMEDY = "Give the server a larger context, or a model that can take one."
 
 
-def suits(options: Options) -> bool:
+def suits(options: BackendOptions) -> bool:
     return bool(options.local_url or options.local_model)
 
 
-def create(options: Options) -> LocalBackend:
+def create(options: BackendOptions) -> LocalBackend:
     if not options.local_model:
         raise Unavailable("No local model is configured.", _MODEL_REMEDY)
     return LocalBackend(LocalServer(options.local_url or OLLAMA_URL), options.local_model)

@@ -14,7 +14,7 @@ from types import ModuleType
 
 import dreamhooks.models
 from dreamhooks.core._errors import UsageError
-from dreamhooks.models._options import Options
+from dreamhooks.models._options import BackendOptions
 from dreamhooks.models._protocol import Backend, ModelError
 
 _PREFIX = "_backend_"
@@ -35,7 +35,7 @@ def check_backend_name(name: str) -> None:
 def choose_backend(
     name: str, *, api_key: str = "", local_url: str = "", local_model: str = ""
 ) -> Backend | None:
-    return _choose(name, Options(api_key.strip(), local_url.strip(), local_model.strip()))
+    return _choose(name, BackendOptions(api_key.strip(), local_url.strip(), local_model.strip()))
 
 
 def likely_payer(
@@ -43,13 +43,15 @@ def likely_payer(
 ) -> tuple[str, str]:
     """The back end's name and payer, for reports: this rarely has to start the client."""
     try:
-        backend = _choose(name, Options(api_key.strip(), local_url.strip(), local_model.strip(), quick=True))
+        backend = _choose(
+            name, BackendOptions(api_key.strip(), local_url.strip(), local_model.strip(), quick=True)
+        )
     except ModelError as error:
         return name, f"nobody ({error.problem.rstrip('.')})"
     return (backend.name, backend.payer) if backend else ("none", "nobody (no model is used)")
 
 
-def _choose(name: str, options: Options) -> Backend | None:
+def _choose(name: str, options: BackendOptions) -> Backend | None:
     name = name.strip().lower()
     if name == "none":
         return None

@@ -8,7 +8,7 @@ from dreamhooks.models._client import Login, client_login
 
 
 @dataclass(frozen=True)
-class Options:
+class BackendOptions:
     api_key: str = field(default="", repr=False)  # given to dreamhooks, not found lying around
     local_url: str = ""
     local_model: str = ""
