@@ -56,15 +56,14 @@ def apply(
     as_json: AsJson = False,
 ) -> None:
     """Approve proposals."""
-    from dreamhooks.recall.editing._editing import apply_proposals
-    from dreamhooks.recall.guards._editing import choose_mode
+    from dreamhooks.recall.editing._deciding import apply_proposals, choose_guard_mode
     from dreamhooks.store._writer import writing
 
     require_person("apply", *numbers, *([] if ask is None else ["--ask" if ask else "--deny"]))
     chosen = _numbers(numbers)
     with changing_store() as db, nullcontext() if ask is None else writing(db):
         if ask is not None:
-            choose_mode(db, chosen, "ask" if ask else "deny")
+            choose_guard_mode(db, chosen, "ask" if ask else "deny")
         refused = apply_proposals(db, chosen)
     applied = [number for number in chosen if number not in refused]
     if as_json:
@@ -80,7 +79,7 @@ def apply(
 @commands.command()
 def reject(numbers: Numbers, as_json: AsJson = False) -> None:
     """Turn proposals down. They are not made again."""
-    from dreamhooks.recall.editing._editing import reject_proposals
+    from dreamhooks.recall.editing._deciding import reject_proposals
 
     require_person("reject", *numbers)
     chosen = _numbers(numbers)

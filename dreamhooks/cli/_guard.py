@@ -15,7 +15,7 @@ from dreamhooks.cli._output import FREE_TEXT, AsJson, say, show, show_json
 from dreamhooks.core._errors import DreamhooksError, UsageError
 from dreamhooks.core._guard import MAX_PATTERNS, Guard, command_pattern, enforcing, guard_of, path_pattern
 from dreamhooks.core._guard_match import MAX_COMMAND_CHARS, ToolCall
-from dreamhooks.core._memory import Memory
+from dreamhooks.core._memory import Memory, bare_id
 from dreamhooks.core._settings import load_settings
 from dreamhooks.recall.guards._listing import list_guards, reason_for
 from dreamhooks.store._database import Database
@@ -90,7 +90,7 @@ def add(
         )
     patterns = (*map(command_pattern, run or ()), *map(path_pattern, edit or ()))
     with open_store(project) as db:
-        memory = get_memory(db, rule.strip("[]#")) if rule.isascii() else None
+        memory = get_memory(db, bare_id(rule)) if rule.isascii() else None
         new = _chosen_guard(rule, memory, patterns, ask)
         rule = memory.text if memory else storable(rule or f"Avoid {new.subject}.")
         (replay,) = _replays(db, [new])

@@ -11,7 +11,7 @@ from dreamhooks.cli._invocation import changing_store, current_project, is_perso
 from dreamhooks.cli._output import FREE_TEXT, AsJson, say, show, show_json, show_rows
 from dreamhooks.core._clock import now, rfc3339
 from dreamhooks.core._errors import UsageError, spell
-from dreamhooks.recall.notes._notes import Note, add_note, get_note, list_notes, shown_because
+from dreamhooks.recall.notes._notes import Note, get_note, list_notes, shown_because
 from dreamhooks.store._memories import resolve_memory
 from dreamhooks.store._schema import open_store
 
@@ -54,6 +54,8 @@ def note(
 
 
 def _add(text: str, condition: str, as_json: bool) -> None:
+    from dreamhooks.recall.notes._adding import add_note
+
     with changing_store() as db:
         added = get_note(db, add_note(db, current_project(), text, condition, by_user=is_person()).id)
     if as_json:

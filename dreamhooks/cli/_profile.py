@@ -9,7 +9,7 @@ from dreamhooks.cli._output import AsJson, say, show, show_json
 from dreamhooks.cli._shapes import memory_json
 from dreamhooks.core._clock import utc_date
 from dreamhooks.core._errors import DreamhooksError, UsageError
-from dreamhooks.core._memory import Memory
+from dreamhooks.core._memory import Memory, bare_id
 from dreamhooks.core._settings import load_settings
 from dreamhooks.core._wording import counted
 from dreamhooks.store._profile import PROFILE_TASK, SESSIONS_NEEDED, is_collecting, profile_entries
@@ -93,7 +93,7 @@ def _described(entry: Memory) -> str:
 
 
 def _resolve(entries: list[Memory], typed: str) -> str:
-    prefix = typed.strip().strip("[]#").lower()
+    prefix = bare_id(typed)
     found = [entry.id for entry in entries if prefix and entry.id.startswith(prefix)]
     if len(found) != 1:
         problem = "starts several ids" if found else "is no id"

@@ -20,6 +20,7 @@ class FileEdit:
     splices: tuple[Splice, ...]
     deletes: bool = False
     ours: bool = False  # our own lines, or a document that the user asked for: needs no approval
+    mode: int | None = None  # of the deleted file that it brings back
 
     @classmethod
     def between(

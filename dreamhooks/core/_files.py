@@ -42,9 +42,9 @@ def replace_file(path: str, data: bytes, *, mode: int = 0o600, durable: bool = T
         sync_folder(folder)
 
 
-def replace_users_file(path: str, data: bytes, aside: str) -> None:
+def replace_users_file(path: str, data: bytes, aside: str, mode: int | None = None) -> None:
     """Keeps its mode, whatever the umask. The caller names `aside`, and so can clear it after a crash."""
-    mode = os.stat(path).st_mode & 0o7777 if os.path.exists(path) else None
+    mode = mode_of(path) if mode is None else mode
     make_durable_dir(os.path.dirname(path))
     try:
         _write(aside, data, os.O_EXCL, 0o666 if mode is None else mode, True)
@@ -54,6 +54,10 @@ def replace_users_file(path: str, data: bytes, aside: str) -> None:
     except BaseException:
         remove_file(aside)
         raise
+
+
+def mode_of(path: str) -> int | None:
+    return os.stat(path).st_mode & 0o7777 if os.path.exists(path) else None
 
 
 def append_file(path: str, data: bytes, *, mode: int = 0o600, durable: bool = False) -> None:

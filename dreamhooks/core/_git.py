@@ -2,6 +2,7 @@
 
 import os
 
+USUAL_MAIN_BRANCHES = ("main", "master", "trunk", "develop")
 # A git hook or `git rebase --exec` exports these, and they would point us at another repository.
 _CALLERS_VARIABLES = (
     "GIT_DIR",

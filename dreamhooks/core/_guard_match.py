@@ -31,8 +31,8 @@ class ToolCall:
     def __init__(self, tool: str, tool_input: "Mapping[str, object]", cwd: str, root: str) -> None:
         command = tool_input.get("command") if tool in SHELL_TOOLS else ""
         path = tool_input.get("file_path") or tool_input.get("notebook_path") if tool in EDITING_TOOLS else ""
-        self.command = command if isinstance(command, str) and len(command) <= MAX_COMMAND_CHARS else ""
-        self.path = path if isinstance(path, str) and len(path) <= _MAX_PATH_CHARS else ""
+        self._command = command if isinstance(command, str) and len(command) <= MAX_COMMAND_CHARS else ""
+        self._paths = [path] if path and isinstance(path, str) else []
         self._cwd = cwd or root
         self._root = root
         self._programs: dict[bool, list[list[str]]] = {}  # without and with those behind runners
@@ -42,14 +42,11 @@ class ToolCall:
         """The part of the call that the first matching pattern caught, or "". For `direct`, see Guard."""
         for pattern in patterns:
             action, _, what = pattern.partition(" ")
-            is_told = bool(self.command) and any(sign in self.command for sign in telltales(pattern))
+            is_told = bool(self._command) and any(sign in self._command for sign in telltales(pattern))
             if action == "run":
                 caught = self._match_command(what.split(), direct) if is_told else ""
             else:
-                paths = self._edited_by_command() if is_told else [self.path] if self.path else []
-                caught = next(
-                    (path for path in map(self._in_checkout, paths) if path and path_matches(what, path)), ""
-                )
+                caught = self._match_paths(what, self._edited_by_command() if is_told else self._paths)
             if caught:
                 return caught
         return ""
@@ -59,18 +56,21 @@ class ToolCall:
         if behind_runners not in self._programs:
             from dreamhooks.core._programs import started_programs
 
-            self._programs[behind_runners] = started_programs(self.command, behind_runners=behind_runners)
+            self._programs[behind_runners] = started_programs(self._command, behind_runners=behind_runners)
         programs = self._programs[behind_runners]
         names = {name for name in {words[0] for words in programs} if _is_program(pattern[0], name)}
         found = (words for words in programs if words[0] in names and _runs(pattern, words[0], words[1:]))
         return " ".join(next(found, ()))
 
+    def _match_paths(self, glob: str, paths: list[str]) -> str:
+        inside = (self._in_checkout(path) for path in paths if len(path) <= _MAX_PATH_CHARS)
+        return next((path for path in inside if path and path_matches(glob, path)), "")
+
     def _edited_by_command(self) -> list[str]:
         if self._edited is None:
             from dreamhooks.core._shell_edits import edited_files
 
-            files = edited_files(self.command, self._cwd)[:_MOST_EDITED_FILES]
-            self._edited = [path for path in files if len(path) <= _MAX_PATH_CHARS]
+            self._edited = edited_files(self._command, self._cwd)[:_MOST_EDITED_FILES]
         return self._edited
 
     def _in_checkout(self, path: str) -> str:

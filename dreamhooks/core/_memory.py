@@ -119,6 +119,11 @@ def memory_id(*parts: object) -> str:
     return "".join(_ID_ALPHABET[byte % 32] for byte in bytes.fromhex(digest(*parts))[:8])
 
 
+def bare_id(typed: str) -> str:
+    """People paste an id with the brackets that the brief shows."""
+    return typed.strip().strip("[]#").lower()
+
+
 def text_key(text: str) -> str:
     """Equal for texts that differ only in case, spacing and a closing stop."""
     marker = FORGOTTEN_MARKER.fullmatch(text)

@@ -13,7 +13,7 @@ def fence(tag: str, text: str, **attributes: object) -> str:
 def one_line(text: str) -> str:
     """Text for a list that a model reads: it cannot start another entry or pass for our tags or the client's."""
     return re.sub(
-        r"<(?=\s*/?\s*(dreamhooks|system-reminder|user-profile))", "‹", " ".join(text.split()), flags=re.I
+        r"<(?=[ /]*(dreamhooks|system-reminder|user-profile))", "‹", " ".join(text.split()), flags=re.I
     )
 
 

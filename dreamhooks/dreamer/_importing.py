@@ -20,10 +20,10 @@ from dreamhooks.store._database import Database
 from dreamhooks.store._export_format import (
     Rejection,
     add_rejection,
-    is_rejected,
 )
 from dreamhooks.store._ledger import start_run
 from dreamhooks.store._memories import follow_merges, select_memories
+from dreamhooks.store._proposals import is_open_or_rejected
 from dreamhooks.store._writer import Outdated, apply_change, writing
 
 MAX_NEW_MEMORIES = 20_000
@@ -146,7 +146,7 @@ class _Planner:
             self.plan.unapproved += 1
 
     def reject(self, rejection: Rejection) -> None:
-        if is_rejected(self._db, rejection) or rejection.key in self._seen:
+        if is_open_or_rejected(self._db, rejection.key) or rejection.key in self._seen:
             return
         self._seen.add(rejection.key)
         if self._request.by_user:

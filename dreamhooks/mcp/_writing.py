@@ -82,7 +82,8 @@ def _report_wrong(memories: Memories, id: str, reason: str) -> list[Block]:
 
 
 def _ctx_note(memories: Memories, content: str, condition: str) -> list[Block]:
-    from dreamhooks.recall.notes._notes import add_note, get_note
+    from dreamhooks.recall.notes._adding import add_note
+    from dreamhooks.recall.notes._notes import get_note
     from dreamhooks.store._schema import open_store
 
     with open_store(memories.project, write=True) as db:

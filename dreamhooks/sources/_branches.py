@@ -3,13 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property, partial
 
-from dreamhooks.core._git import run_git
+from dreamhooks.core._git import USUAL_MAIN_BRANCHES, run_git
 from dreamhooks.core._memory import Anchor
 from dreamhooks.core._project import Project
 from dreamhooks.recall.freshness._checkout import MAX_SOURCE_BYTES, read_source
 from dreamhooks.recall.freshness._code import Code
 
-_USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 _MOST_BRANCHES = 20
 
 Reader = Callable[[str], str | None]
@@ -39,7 +38,7 @@ class Branches:
         """Empty where there is no telling, and then every checkout speaks for the project."""
         origin = (self._git("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD") or "").strip()
         named = origin.removeprefix("refs/remotes/origin/")
-        return named or next((name for name in _USUAL_DEFAULTS if name in self.local), "")
+        return named or next((name for name in USUAL_MAIN_BRANCHES if name in self.local), "")
 
     @property
     def is_aside(self) -> bool:

@@ -4,12 +4,10 @@ import json
 import re
 from dataclasses import dataclass
 
+from dreamhooks.core._guard_match import SHELL_TOOLS
 from dreamhooks.sources._lines import Record
 from dreamhooks.sources._records import mapping, string
-from dreamhooks.sources._text import clean, one_line
-
-EDITORS = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})
-SHELLS = frozenset({"Bash", "PowerShell"})
+from dreamhooks.sources._text import clean, short_line
 
 _MAX_CHARS = 200
 _OUR_LAUNCHER = re.compile(r"""(?:^|[;&|]\s*)(?:[^\s;&|]{0,200}/)?dreamhooks["']? [a-z]""")
@@ -27,7 +25,7 @@ class Call:
 
     @property
     def command(self) -> str:
-        return string(self.arguments.get("command")) if self.tool in SHELLS else ""
+        return string(self.arguments.get("command")) if self.tool in SHELL_TOOLS else ""
 
     @property
     def path(self) -> str:
@@ -42,13 +40,13 @@ class Call:
         """One redacted line: the command, or else the tool and what it was given."""
         if self.command:
             text = self.command.strip().removeprefix(f"cd {self.cwd} && ").replace("\\\n", " ")
-            return one_line(clean(text).replace("\n", " ; "), _MAX_CHARS)
+            return short_line(clean(text).replace("\n", " ; "), _MAX_CHARS)
         if self.path:
             written = string(self.arguments.get("new_string") or self.arguments.get("content"))
             text = f"{self.path}: {written}" if written else self.path
         else:
             text = " ".join(f"{key}={_plain(value)}" for key, value in self.arguments.items())
-        return one_line(clean(f"{self.tool} {text}"), _MAX_CHARS)
+        return short_line(clean(f"{self.tool} {text}"), _MAX_CHARS)
 
 
 def _plain(value: object) -> str:

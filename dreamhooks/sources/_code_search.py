@@ -6,7 +6,7 @@ from collections import Counter
 from functools import cached_property
 
 from dreamhooks.core._project import Project
-from dreamhooks.core._redact import secret_spans
+from dreamhooks.core._redact import MARK, secret_spans
 from dreamhooks.core._terms import key_terms
 from dreamhooks.recall.anchors._tree import Tree
 from dreamhooks.recall.freshness._checkout import read_source
@@ -33,7 +33,7 @@ def redacted_lines(text: str) -> list[str]:
     pieces, position = [], 0
     for start, end in sorted(secret_spans(text)):
         if end > position:
-            pieces += [text[position:start], "[REDACTED]", "\n" * text.count("\n", max(start, position), end)]
+            pieces += [text[position:start], MARK, "\n" * text.count("\n", max(start, position), end)]
             position = end
     return "".join([*pieces, text[position:]]).removesuffix("\n").split("\n")
 

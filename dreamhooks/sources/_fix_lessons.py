@@ -3,7 +3,7 @@
 import re
 from itertools import takewhile
 
-from dreamhooks.sources._shell import PROBES, RUNNERS, goal, is_assignment, program, steps
+from dreamhooks.sources._command_goals import PROBES, RUNNERS, goal, is_assignment, program, steps
 
 _FIX = re.compile(r"Failed: (.+)\nError: (.+)\n(?:Between: tried .+\n)?(Worked: (.+))")
 _PASSING_TROUBLE = re.compile(r"timed? ?out|econn|network|rate limit|temporar|in use|locked|interrupted")

@@ -3,12 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
-from dreamhooks.sources._calls import EDITORS, Call
-from dreamhooks.sources._fix_lessons import fix_lesson
-from dreamhooks.sources._shell import PROBES, goal, steps
-from dreamhooks.sources._text import clean, one_line
-
-__all__ = ["FixFinder", "fix_lesson"]
+from dreamhooks.core._guard_match import EDITING_TOOLS
+from dreamhooks.sources._calls import Call
+from dreamhooks.sources._command_goals import PROBES, goal, steps
+from dreamhooks.sources._text import clean, short_line
 
 _MAX_CALLS_APART = 25
 _MAX_BETWEEN = 4
@@ -65,7 +63,7 @@ class FixFinder:
             self.failures = [failure for failure in self.failures if failure.goal not in goals]
             misused = (failure for failure in mended if _WRONG_COMMAND.search(failure.output.lower()))
             return _tell(next(misused, mended[-1]), call)
-        if call.tool in EDITORS:
+        if call.tool in EDITING_TOOLS:
             self._note("edited", call)
         else:
             self._note("ran" if _changes_something(call, goals) else "", call)
@@ -112,7 +110,7 @@ def _tell(failure: _Failure, fix: Call) -> str:
     if failure.between:
         # What changed something comes first, so that the cut never hides it.
         told = dict.fromkeys(
-            f"{verb} {one_line(clean(call.path) if verb == 'edited' else call.describe(), 80)}"
+            f"{verb} {short_line(clean(call.path) if verb == 'edited' else call.describe(), 80)}"
             for verb, call in changes or failure.between
         )
         more = f"; and {len(told) - _MAX_BETWEEN} more" if len(told) > _MAX_BETWEEN else ""
@@ -129,4 +127,4 @@ def _telling_lines(output: str) -> str:
             telling.append(line)
             if len(telling) == 3:
                 break
-    return " | ".join(one_line(line, 140) for line in telling or lines[1:][-2:] or lines) or "no output"
+    return " | ".join(short_line(line, 140) for line in telling or lines[1:][-2:] or lines) or "no output"

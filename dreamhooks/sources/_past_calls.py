@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dreamhooks.core._clock import parse_time
+from dreamhooks.core._guard_match import EDITING_TOOLS, SHELL_TOOLS
 from dreamhooks.sources import _records as records
-from dreamhooks.sources._calls import EDITORS, SHELLS, Call
+from dreamhooks.sources._calls import Call
 from dreamhooks.sources._lines import Record
 from dreamhooks.sources._records import label, mapping, string
 from dreamhooks.sources._transcript import Position, Scan
@@ -63,7 +64,7 @@ def _blocks(record: Record, kind: str) -> Iterator[Record]:
 
 def _call(block: Record, record: Record) -> Call | None:
     call = Call.of(block, record)
-    if call.tool not in SHELLS | EDITORS:
+    if call.tool not in SHELL_TOOLS + EDITING_TOOLS:
         return None
     return Call(call.tool, {name: call.arguments.get(name) for name in _KEPT_ARGUMENTS}, label(call.cwd))
 

@@ -19,7 +19,7 @@ from dreamhooks.core._wording import counted
 from dreamhooks.sources._checkable import guard_for
 from dreamhooks.sources._past_calls import PastCall, past_calls
 from dreamhooks.sources._sweep import Places, client_transcripts
-from dreamhooks.sources._text import clean, one_line
+from dreamhooks.sources._text import clean, short_line
 from dreamhooks.sources._transcript import first_cwd
 from dreamhooks.store._database import Database
 from dreamhooks.store._transcripts import known_transcripts
@@ -110,7 +110,7 @@ def replay_guards(
                 call = ToolCall(past.call.tool, past.call.arguments, past.call.cwd, root or project.root)
                 for guard, found in zip(guards, catches, strict=True):
                     if caught := call.match(guard.patterns, direct=guard.direct):
-                        shown = one_line(clean(f"{past.call.tool}: {caught}"), _MAX_CALL_CHARS)
+                        shown = short_line(clean(f"{past.call.tool}: {caught}"), _MAX_CALL_CHARS)
                         found.append(
                             Catch(shown, past.session, past.line, past.at, _reaction(past, guard, caught))
                         )

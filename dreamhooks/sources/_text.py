@@ -60,7 +60,7 @@ def abridge(text: str, limit: int) -> str:
     return f"{head.rstrip()} […] {tail[min(starts, default=tail.find(' ') + 1) :].lstrip()}"
 
 
-def one_line(text: str, limit: int) -> str:
+def short_line(text: str, limit: int) -> str:
     return shorten(" ".join(text.split()), limit)
 
 

@@ -52,11 +52,6 @@ def as_marker(memory: Memory) -> Memory:
     return replace(marker, status="forgotten")
 
 
-def is_rejected(db: Database, rejection: Rejection) -> bool:
-    query = "SELECT 1 FROM proposals WHERE key = ? AND state IN ('open', 'rejected')"
-    return db.execute(query, (rejection.key,)).fetchone() is not None
-
-
 def add_rejection(db: Database, run: int, rejection: Rejection) -> None:
     body = json.dumps(Change(rejection.verb, subject=rejection.subject).as_dict())
     db.execute(

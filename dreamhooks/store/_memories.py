@@ -1,13 +1,14 @@
 """Memories as rows. Only the writer calls `put_memory` and `delete_memory`."""
 
 import json
+import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple, fields
 
 from dreamhooks.core._errors import DreamhooksError, UsageError
-from dreamhooks.core._memory import Anchor, Evidence, Memory, text_key
+from dreamhooks.core._memory import Anchor, Evidence, Memory, bare_id, memory_id, text_key
 from dreamhooks.core._terms import split_terms
 from dreamhooks.store._database import Database
 
@@ -50,11 +51,11 @@ def get_memories(db: Database, ids: Sequence[str]) -> list[Memory]:
 
 
 def resolve_memory(db: Database, typed: str, others: Callable[[], list[Memory]] = list) -> Memory:
-    """By id or a unique start of one, with or without the brackets that the brief shows.
+    """By id or a unique start of one.
 
     `others` gives the memories from elsewhere that may be meant too.
     """
-    prefix = typed.strip().strip("[]#").lower()
+    prefix = bare_id(typed)
     found = select_memories(db, "WHERE id >= ?1 AND id < ?1 || '~' LIMIT 6", (prefix,)) if prefix else []
     if prefix and not any(memory.id == prefix and memory.status == "active" for memory in found):
         by_id = {m.id: m for m in (*found, *others()) if m.id.lower().startswith(prefix)}
@@ -79,6 +80,12 @@ def same_text(db: Database, text: str) -> list[Memory]:
     """Memories of any status with this very text. One that was merged stands for its successor."""
     found = select_memories(db, "WHERE text_key = ? ORDER BY number", (text_key(text),))
     return [follow_merges(db, memory) for memory in found]
+
+
+def unused_id(db: Database, text: str) -> str:
+    """For a new memory: the one that its text gives, unless a memory that was reworded since has that."""
+    usual = memory_id(text_key(text))
+    return memory_id(usual, os.urandom(8)) if get_memory(db, usual) else usual
 
 
 def follow_merges(db: Database, memory: Memory) -> Memory:

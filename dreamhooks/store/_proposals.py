@@ -23,13 +23,17 @@ class Proposal:
 
 def add_proposal(db: Database, run: int, task: str, change: Change) -> int | None:
     """Its number, or None if the user has it already or has turned it down."""
-    known = "SELECT 1 FROM proposals WHERE key = ? AND state IN ('open', 'rejected')"
-    if db.execute(known, (change.key,)).fetchone():
+    if is_open_or_rejected(db, change.key):
         return None
     return db.execute(
         "INSERT INTO proposals (key, task, run, state, body) VALUES (?, ?, ?, 'open', ?)",
         (change.key, task, run, json.dumps(change.as_dict())),
     ).lastrowid
+
+
+def is_open_or_rejected(db: Database, key: str) -> bool:
+    query = "SELECT 1 FROM proposals WHERE key = ? AND state IN ('open', 'rejected')"
+    return db.execute(query, (key,)).fetchone() is not None
 
 
 def list_proposals(db: Database, state: State | None = "open") -> list[Proposal]:
@@ -54,6 +58,10 @@ def decide_proposal(db: Database, number: int, state: State, run: int | None) ->
     db.execute("UPDATE proposals SET state = ?, decided_in = ? WHERE number = ?", (state, run, number))
 
 
+def revise_proposal(db: Database, number: int, change: Change) -> None:
+    db.execute("UPDATE proposals SET body = ? WHERE number = ?", (json.dumps(change.as_dict()), number))
+
+
 def reopen_proposals(db: Database, decided_in: int) -> int:
     return db.execute(
         "UPDATE proposals SET state = 'open', decided_in = NULL WHERE decided_in = ?", (decided_in,)
@@ -70,8 +78,7 @@ def carry_proposals_over(db: Database, applied: FileEdit, result: str) -> None:
             for file in proposal.change.files
         )
         if files != proposal.change.files:
-            body = json.dumps(replace(proposal.change, files=files).as_dict())
-            db.execute("UPDATE proposals SET body = ? WHERE number = ?", (body, proposal.number))
+            revise_proposal(db, proposal.number, replace(proposal.change, files=files))
 
 
 def _select(db: Database, condition: str, value: object) -> list[Proposal]:

@@ -5,10 +5,10 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from dreamhooks.core._clock import local_date, now
-from dreamhooks.core._paths import data_dir
 from dreamhooks.core._project import Project
 from dreamhooks.store._database import Database, open_database
 from dreamhooks.store._ledger import Run
+from dreamhooks.store._location import user_store_path
 
 _FORMAT_1 = (
     # A receipt is written at the worst case before its call and corrected after it.
@@ -32,10 +32,6 @@ class Spending:
     calls: int = 0
     tokens: int = 0
     dollars: float = 0.0
-
-
-def user_store_path() -> str:
-    return os.path.join(data_dir(), "user.db")
 
 
 def open_user_store(*, write: bool = False) -> AbstractContextManager[Database]:

@@ -6,17 +6,17 @@ If the process dies in between, the next writer completes it.
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from dreamhooks.core._change import Change, Edit
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._file_edit import FileEdit, content_hash
-from dreamhooks.core._files import remove_file, replace_users_file, sync_folder
+from dreamhooks.core._files import mode_of, remove_file, replace_users_file, sync_folder
 from dreamhooks.core._text import read_bytes
 from dreamhooks.store._database import Database, transaction
-from dreamhooks.store._ledger import Entry, record_change
+from dreamhooks.store._ledger import Entry, record_change, start_run
 from dreamhooks.store._memories import delete_memory, get_memory, put_memory
 from dreamhooks.store._profile import is_profile
 from dreamhooks.store._profile_writer import (
@@ -63,10 +63,26 @@ def apply_change(db: Database, run: int, task: str, change: Change) -> Change:
         after = file.apply_to(before)
         db.execute("INSERT INTO unwritten_files (body) VALUES (?)", (json.dumps(file.as_dict()),))
         carry_proposals_over(db, file, content_hash(after))
-        reversals.append(FileEdit.between(file.path, after, before))
+        mode = mode_of(file.path) if file.deletes else None
+        reversals.append(replace(FileEdit.between(file.path, after, before), mode=mode))
     change = replace(change, reversals=tuple(reversals))
     record_change(db, Entry(run, task, "applied", "", change))
     return change
+
+
+def apply_as_run(db: Database, command: str, changes: Sequence[Change]) -> None:
+    """For what a command or a tool does directly: one run, which can be undone. No changes leave no run."""
+    if changes:
+        with writing(db):
+            run = start_run(db, command, "done")
+            for change in changes:
+                apply_change(db, run, command, change)
+
+
+def apply_edits_as_run(db: Database, command: str, verb: str, edits: Iterable[Edit]) -> None:
+    """One change for each memory that an edit really alters."""
+    by_id = {edit.memory.id: edit for edit in edits if edit.before != edit.after}
+    apply_as_run(db, command, [Change(verb, edits=(edit,)) for edit in by_id.values()])
 
 
 def check_change(db: Database, change: Change) -> tuple[Change, list[bytes | None]]:
@@ -124,7 +140,7 @@ def _write_file(file: FileEdit) -> None:
             if after is None:
                 remove_file(target)
             else:
-                replace_users_file(target, after, aside)
+                replace_users_file(target, after, aside, file.mode)
         if os.path.isdir(folder):
             sync_folder(folder)
     except OSError as error:

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from dreamhooks.core._memory import Anchor, Memory
+from dreamhooks.core._memory import Anchor, Memory, bare_id
 from dreamhooks.core._project import Project
 from dreamhooks.recall.freshness._freshness import Freshness
 from dreamhooks.recall.search._searcher import Searcher
@@ -91,7 +91,7 @@ class Catalogue:
             hits = searcher.search(wanted.q, MOST_MATCHES)
             self.problems = searcher.problems
         self.is_cut = len(hits) == MOST_MATCHES
-        words, typed_id = wanted.q.casefold().split(), wanted.q.strip("[]#").lower()
+        words, typed_id = wanted.q.casefold().split(), bare_id(wanted.q)
         by_id = {card.id: card for card in self.cards}
         named = [card for card in self.cards if len(typed_id) >= 4 and card.id.lower().startswith(typed_id)]
         ranked = [by_id[hit.memory.id] for hit in hits if hit.memory.id in by_id]

@@ -12,9 +12,8 @@ from dreamhooks.core._change import Citation
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._guard import Guard
 from dreamhooks.core._paths import is_within
+from dreamhooks.recall.editing._deciding import apply_proposals, choose_guard_mode, reject_proposals
 from dreamhooks.recall.editing._diffs import diff_of
-from dreamhooks.recall.editing._editing import apply_proposals, reject_proposals
-from dreamhooks.recall.guards._editing import choose_mode
 from dreamhooks.store._database import Database
 from dreamhooks.store._proposals import Proposal, list_proposals
 from dreamhooks.store._schema import open_store
@@ -73,7 +72,7 @@ def _apply(number: int, decision: str) -> None:
         writing(db) if has_mode else nullcontext(),
     ):
         if has_mode:
-            choose_mode(db, [number], "ask" if decision == "ask" else "deny")
+            choose_guard_mode(db, [number], "ask" if decision == "ask" else "deny")
         if why := apply_proposals(db, [number]).get(number):
             raise DreamhooksError(f"Proposal {number} was not applied. {why}")
 

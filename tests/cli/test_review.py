@@ -54,6 +54,19 @@ def test_applying_keeps_every_other_byte_and_undo_restores_them_all(dh, notes):
     assert notes.read_bytes().endswith(b"- Port 30001\r\n- Use pnpm \r\n- Spaces")
 
 
+def test_undoing_a_deletion_brings_back_the_files_mode_too(dh, repo):
+    path = repo / "private.md"
+    path.write_bytes(NOTES)
+    path.chmod(0o700)
+    commit(repo, Change("removed", files=(FileEdit.between(str(path), NOTES, None),)))
+    dh("apply", 1)
+    assert not path.exists()
+
+    dh("undo")
+
+    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (NOTES, 0o700)
+
+
 def test_a_bare_undo_takes_back_the_latest_proposals_and_nothing_earlier(dh, repo):
     dh.remember("The till closes at six.")
     (repo / "CLAUDE.md").write_bytes(NOTES)

@@ -9,7 +9,7 @@ from dreamhooks.core._project import find_project
 from dreamhooks.core._settings import Settings
 from dreamhooks.recall.brief._brief import Brief
 from dreamhooks.recall.brief._draft import load_draft
-from dreamhooks.recall.editing import _editing
+from dreamhooks.recall.editing import _deciding
 from dreamhooks.store._agent_dir import shared_memories
 from dreamhooks.store._agent_init import init_agent_dir
 from dreamhooks.store._agent_paths import LESSONS, LOG, MEMORIES, PREFERENCES
@@ -110,8 +110,8 @@ def test_a_dream_proposes_confirmed_shareable_memories_once(repo, project):
     offered = {proposal.change.summary: proposal.number for proposal in proposals(project)}
     assert (sorted(offered), files(repo)) == (["Carts expire hourly.", "Prices are cents."], [])
     with open_store(project, write=True) as db:
-        _editing.reject_proposals(db, [offered["Carts expire hourly."]])
-        _editing.apply_proposals(db, [offered["Prices are cents."]])
+        _deciding.reject_proposals(db, [offered["Carts expire hourly."]])
+        _deciding.apply_proposals(db, [offered["Prices are cents."]])
     run_task(repo, "promote-lessons")
     assert proposals(project) == []
     assert [memory.text for memory in shared_memories(project).memories] == ["Prices are cents."]
@@ -123,7 +123,7 @@ def test_a_link_that_arrives_after_the_proposal_is_not_written_through(repo, pro
     (repo / MEMORIES).rename(outside := tmp_path / "outside")
     (repo / MEMORIES).symlink_to(outside)
     with open_store(project, write=True) as db:
-        assert "symbolic link" in _editing.apply_proposals(db, [1])[1]
+        assert "symbolic link" in _deciding.apply_proposals(db, [1])[1]
     assert list(outside.iterdir()) == []
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from dreamhooks.sources._fixes import fix_lesson
+from dreamhooks.sources._fix_lessons import fix_lesson
 from dreamhooks.sources._transcript import read_transcript
 from tests.support.transcripts import Session
 

@@ -8,7 +8,7 @@ from dreamhooks.core._memory import Evidence
 from dreamhooks.core._project import find_project
 from dreamhooks.dreamer._markdown import as_markdown
 from dreamhooks.models._protocol import Refused
-from dreamhooks.recall.editing._editing import apply_proposals, reject_proposals
+from dreamhooks.recall.editing._deciding import apply_proposals, reject_proposals
 from dreamhooks.store._schema import open_store
 from dreamhooks.tasks._task import Options
 from tests.support.dreaming import ScriptedModel, make_memory, run_task, store_memories

@@ -11,7 +11,7 @@ from dreamhooks.dreamer import _commit
 from dreamhooks.dreamer._access import ModelAccess
 from dreamhooks.dreamer._request import RunRequest
 from dreamhooks.dreamer._run import run_tasks
-from dreamhooks.recall.editing._editing import apply_proposals
+from dreamhooks.recall.editing._deciding import apply_proposals
 from dreamhooks.store._schema import open_store
 from dreamhooks.store._undo import undo_run
 from dreamhooks.tasks._task import Options, all_tasks

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 # The client takes 10,000 UTF-16 units. No text has more of those than it has UTF-8 bytes.
-CLIENT_CAP_BYTES = 9_900
+_CLIENT_CAP_BYTES = 9_900
 _OPENING = "<dreamhooks-brief>\n"
 _CLOSING = "</dreamhooks-brief>"
 # So many entries in a row that do not fit mean that the brief is full.
@@ -18,7 +18,7 @@ _MISSES_WHEN_FULL = 3
 
 class Brief:
     def __init__(self, project: Project, max_bytes: int) -> None:
-        self.max_bytes = min(max_bytes or CLIENT_CAP_BYTES, CLIENT_CAP_BYTES)
+        self.max_bytes = capped(max_bytes)
         self.section_bytes: dict[str, int] = {}
         self.shown: list[str] = []  # memory ids
         self.withheld: dict[str, str] = {}  # memory id to reason
@@ -81,6 +81,11 @@ class Brief:
         return "; ".join(
             f"{path} is now {renames[path]}" for path in cited if path.rpartition("/")[2] in line
         )
+
+
+def capped(max_bytes: int) -> int:
+    """0 asks for as much as the client takes."""
+    return min(max_bytes or _CLIENT_CAP_BYTES, _CLIENT_CAP_BYTES)
 
 
 def _size(text: str) -> int:

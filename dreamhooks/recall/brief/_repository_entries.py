@@ -7,7 +7,6 @@ from dreamhooks.core._clock import DAY, utc_date
 from dreamhooks.core._memory import MAX_TEXT_CHARS, Memory, text_key
 from dreamhooks.core._project import Project
 from dreamhooks.core._prompting import one_line, shorten
-from dreamhooks.recall.brief._brief import CLIENT_CAP_BYTES
 from dreamhooks.recall.brief._section import Drafting, Entry
 from dreamhooks.store._agent_dir import Shared, not_overruled, shared_memories
 from dreamhooks.store._agent_paths import AGENT, MEMORIES, has_agent_dir, shared_files, shared_signature
@@ -35,7 +34,7 @@ def repository_entries(drafting: Drafting) -> Offer:
     shared = _read(drafting.project, shared_signature(drafting.project))
     rows = drafting.db.execute("SELECT replaced_by FROM memories WHERE status = 'merged' AND home != ''")
     own = {memory_id for (memory_id,) in rows}
-    whole = min(drafting.settings["brief.max_bytes"] or CLIENT_CAP_BYTES, CLIENT_CAP_BYTES)
+    whole = drafting.max_bytes
     room = {name: share * whole for name, share in _SHARES.items()}
     episodes = 0
     for memory in _ranked(drafting, shared, own):

@@ -11,6 +11,7 @@ from dreamhooks.core._files import signature
 from dreamhooks.core._memory import Anchor
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings
+from dreamhooks.recall.brief._brief import capped
 from dreamhooks.store._conversations import list_windows
 from dreamhooks.store._database import Database
 
@@ -33,6 +34,10 @@ class Drafting:
     now: float
     expires_at: float = math.inf
     watched: dict[str, tuple[int, ...]] = field(default_factory=dict)
+
+    @property
+    def max_bytes(self) -> int:
+        return capped(self.settings["brief.max_bytes"])
 
     def watch(self, path: str) -> str:
         """Call it before reading a file, absolute or in the checkout. Returns the full path."""

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from dreamhooks.core._change import Change, Edit
+from dreamhooks.core._change import Edit
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._memory import Anchor, Evidence, Memory, memory_id
 from dreamhooks.core._project import Project
@@ -14,10 +14,9 @@ from dreamhooks.store._agent_append import append_event
 from dreamhooks.store._agent_log import Event
 from dreamhooks.store._agent_paths import has_agent_dir
 from dreamhooks.store._database import Database
-from dreamhooks.store._ledger import start_run
 from dreamhooks.store._memories import follow_merges, get_memory, same_text
 from dreamhooks.store._schema import open_store
-from dreamhooks.store._writer import apply_change, writing
+from dreamhooks.store._writer import apply_edits_as_run, writing
 
 _QUALITY = 0.6
 _PATIENCE_SECONDS = 30  # as for the log: SQLite serves waiting writers in no order
@@ -50,8 +49,7 @@ def _append_privately(project: Project, new: Memory) -> Receipt:
         twins = (memory for memory in same_text(db, new.text) if memory.status == "active")
         if earlier := get_memory(db, new.id) or next(twins, None):
             return Receipt(follow_merges(db, earlier).id, earlier.created_at, True)
-        run = start_run(db, "append_node", "done")
-        apply_change(db, run, "append_node", Change("appended", edits=(Edit(None, new),)))
+        apply_edits_as_run(db, "append_node", "appended", [Edit(None, new)])
     return Receipt(new.id, new.created_at, False)
 
 

@@ -1,7 +1,7 @@
 """What a person, or an agent on their behalf, does to memories directly. Each action is a run that can be undone."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from dreamhooks.core._change import Change, Edit, revise
@@ -16,19 +16,16 @@ from dreamhooks.core._memory import (
     Kind,
     Memory,
     memory_id,
-    text_key,
 )
 from dreamhooks.core._project import Project
 from dreamhooks.core._quotes import MAX_QUOTE_CHARS
 from dreamhooks.core._redact import redact
 from dreamhooks.recall.anchors._finder import AnchorFinder
 from dreamhooks.recall.editing._sharing import marker_of, overruling, rewording, sharing
-from dreamhooks.store._agent_paths import MEMORIES, leads_elsewhere
+from dreamhooks.store._agent_paths import MEMORIES
 from dreamhooks.store._database import Database
-from dreamhooks.store._ledger import start_run
-from dreamhooks.store._memories import get_memory, same_text
-from dreamhooks.store._proposals import decide_proposal, open_proposal
-from dreamhooks.store._writer import Outdated, apply_change, check_change, writing
+from dreamhooks.store._memories import get_memory, same_text, unused_id
+from dreamhooks.store._writer import apply_as_run, apply_edits_as_run, writing
 
 _AGENT_QUALITY, _FACT_QUALITY, _RULE_QUALITY = 0.6, 0.9, 1.0
 
@@ -45,14 +42,18 @@ def storable(text: str) -> str:
     return redact(text)
 
 
+def evidence_of_command(command: str, text: str, *, by_user: bool) -> Evidence:
+    session = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+    return Evidence(command, 0, text[:MAX_QUOTE_CHARS], now(), "user" if by_user else "agent", session)
+
+
 def remember(db: Database, project: Project, text: str, *, by_user: bool, kind: Kind | None = None) -> Memory:
     text = storable(text)
     kind = kind or ("rule" if is_instruction(text) else "fact")
     anchors = AnchorFinder(project).find(text)
-    session = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
-    said = Evidence("remember", 0, text[:MAX_QUOTE_CHARS], now(), "user" if by_user else "agent", session)
+    said = evidence_of_command("remember", text, by_user=by_user)
     new = Memory(
-        memory_id(text_key(text)),
+        unused_id(db, text),
         text,
         kind,
         "user" if by_user else "agent",
@@ -76,9 +77,7 @@ def remember(db: Database, project: Project, text: str, *, by_user: bool, kind: 
             earlier = tuple(item for item in twin.evidence if item.source != said.source)
             new = replace(new, id=twin.id, pinned=twin.pinned, topic=twin.topic, evidence=(*earlier, said))
             new = replace(new, condition=twin.condition if approved_guard(twin) else "")
-        elif get_memory(db, new.id):  # it has been reworded since
-            new = replace(new, id=memory_id(new.id, os.urandom(8)))
-        _record(db, "remember", [Change("remembered", edits=(Edit(twin, new),))])
+        apply_as_run(db, "remember", [Change("remembered", edits=(Edit(twin, new),))])
     return new
 
 
@@ -98,14 +97,14 @@ def reword(db: Database, project: Project, memory: Memory, text: str) -> Memory:
         own = memory_id(memory.id, os.urandom(8))
         after = replace(after, id=own, author="user", status="active", home="", quality=_FACT_QUALITY)
         change = Change("edited", edits=(Edit(None, after), overruling(db, memory, "archived")))
-    _record(db, "edit", [change])
+    apply_as_run(db, "edit", [change])
     return after
 
 
 def share(db: Database, project: Project, memories: Sequence[Memory]) -> list[Memory]:
     """Returns what is left of each in the private store: a pointer to its file, and its quotes."""
     changes = [sharing(project, memory) for memory in {memory.id: memory for memory in memories}.values()]
-    _record(db, "share", changes)
+    apply_as_run(db, "share", changes)
     return [change.edits[0].memory for change in changes]
 
 
@@ -117,7 +116,7 @@ def forget(db: Database, memories: Sequence[Memory]) -> None:
         else revise(memory, status="forgotten")
         for memory in memories
     )
-    _record_edits(db, "forget", "forgot", edits)
+    apply_edits_as_run(db, "forget", "forgot", edits)
 
 
 def restore(db: Database, memories: Sequence[Memory]) -> None:
@@ -132,7 +131,7 @@ def restore(db: Database, memories: Sequence[Memory]) -> None:
         for memory in memories
         if memory.author != "repository"
     ]
-    _record_edits(db, "restore", "restored", edits)
+    apply_edits_as_run(db, "restore", "restored", edits)
 
 
 def pin(db: Database, memories: Sequence[Memory], pinned: bool) -> None:
@@ -143,59 +142,8 @@ def pin(db: Database, memories: Sequence[Memory], pinned: bool) -> None:
                 "`dreamhooks remember TEXT` makes it yours.",
             )
     edits = (revise(memory, pinned=pinned) for memory in memories)
-    _record_edits(db, "pin", "pinned" if pinned else "unpinned", edits)
-
-
-def apply_proposals(db: Database, proposals: Sequence[int]) -> dict[int, str]:
-    """Applies each that still fits, and returns why the others were refused."""
-    refused = {}
-    with writing(db):
-        for number in proposals:
-            open_proposal(db, number)
-        run = start_run(db, f"apply {' '.join(map(str, proposals))}", "done")
-        for number in proposals:
-            proposal = open_proposal(db, number)  # again: applying one moves the others in its file
-            try:
-                if any(leads_elsewhere(file.path) for file in proposal.change.files):
-                    raise Outdated("Its file in .agent/ is behind a symbolic link now.")
-                fitted, _ = check_change(db, proposal.change)
-                apply_change(db, run, proposal.task, _accepted(fitted))
-                decide_proposal(db, number, "applied", run)
-            except Outdated as error:
-                refused[number] = error.problem
-    return refused
-
-
-def reject_proposals(db: Database, proposals: Sequence[int]) -> None:
-    with writing(db):
-        run = start_run(db, f"reject {' '.join(map(str, proposals))}", "done")
-        for number in proposals:
-            decide_proposal(db, open_proposal(db, number).number, "rejected", run)
-
-
-def _accepted(change: Change) -> Change:
-    """Wording that the user accepts is theirs from then on."""
-    edits = tuple(
-        Edit(edit.before, replace(edit.after, trust="approved"))
-        if edit.after and edit.after.status == "active" and edit.is_visible
-        else edit
-        for edit in change.edits
-    )
-    return replace(change, edits=edits)
+    apply_edits_as_run(db, "pin", "pinned" if pinned else "unpinned", edits)
 
 
 def _unshared(home: str) -> str:
     return "" if home.startswith(MEMORIES) else home
-
-
-def _record_edits(db: Database, command: str, verb: str, edits: Iterable[Edit]) -> None:
-    by_id = {edit.memory.id: edit for edit in edits if edit.before != edit.after}
-    _record(db, command, [Change(verb, edits=(edit,)) for edit in by_id.values()])
-
-
-def _record(db: Database, command: str, changes: Sequence[Change]) -> None:
-    if changes:
-        with writing(db):
-            run = start_run(db, command, "done")
-            for change in changes:
-                apply_change(db, run, command, change)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from dreamhooks.core._errors import DreamhooksError, UsageError
-from dreamhooks.core._memory import Memory
+from dreamhooks.core._memory import Memory, bare_id
 from dreamhooks.core._project import Project
 from dreamhooks.recall.session._entries import Entry, read_entries
 from dreamhooks.store._backups import discard_backups
@@ -69,7 +69,7 @@ def erase(db: Database, project: Project, erasures: list[Erasure]) -> None:
 
 def _entry_named(db: Database, typed: str) -> Entry | None:
     """By its key, or by the start of its commit's hash."""
-    name = typed.strip().strip("[]").lower()
+    name = bare_id(typed)
     if name.startswith(KEY_PREFIX):
         entries = read_entries(db, "WHERE key = ?", (name,))
     elif len(name) >= 7:

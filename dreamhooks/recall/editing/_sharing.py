@@ -10,7 +10,7 @@ from dreamhooks.core._guard import approved_guard
 from dreamhooks.core._markdown import front_matter
 from dreamhooks.core._memory import Memory, Status, memory_id, text_key
 from dreamhooks.core._project import Project
-from dreamhooks.core._redact import is_private, redact
+from dreamhooks.core._redact import MARK, is_private, redact
 from dreamhooks.core._text import decode, read_bytes
 from dreamhooks.store._agent_dir import shared_memories
 from dreamhooks.store._agent_memory import memory_path, render_memory, shared_id
@@ -94,7 +94,7 @@ def _public(project: Project, memory: Memory) -> Memory:
     for root in sorted({project.root, project.main_root}, key=len, reverse=True):
         text = re.sub(rf"(?<![\w.~/-]){re.escape(root)}(?:/(?=[\w.])|(?![\w-]))", _relative, text)
     text = _HOME.sub("~", text)
-    if is_private(text.replace("[REDACTED]", "")):
+    if is_private(text.replace(MARK, "")):
         raise DreamhooksError(
             f"Memory {memory.id} holds an e-mail address, a personal path or a secret.",
             f"Reword it first: `dreamhooks edit {memory.id} TEXT`.",

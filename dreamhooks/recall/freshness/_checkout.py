@@ -1,4 +1,4 @@
-"""Bounded reads that stay inside the checkout."""
+"""Bounded reads that stay inside the checkout. `core._text` knows more encodings, but is too slow for hooks."""
 
 import os
 import stat

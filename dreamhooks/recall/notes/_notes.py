@@ -3,24 +3,20 @@
 A note waits while it has a `condition`. Becoming ready clears that and adds the reason as evidence.
 """
 
-import os
 from dataclasses import dataclass, replace
 
-from dreamhooks.core._clock import now
 from dreamhooks.core._errors import UsageError
 from dreamhooks.core._files import read_small, replace_file
 from dreamhooks.core._git import run_git
-from dreamhooks.core._memory import Evidence, Memory, memory_id, text_key
+from dreamhooks.core._memory import Evidence, Memory
 from dreamhooks.core._project import Project
-from dreamhooks.core._quotes import MAX_QUOTE_CHARS
 from dreamhooks.recall.notes._refs import all_branches, all_tags
 from dreamhooks.recall.notes._trigger import Trigger
 from dreamhooks.store._database import Database
 from dreamhooks.store._memories import get_memory, select_memories
-from dreamhooks.store._progress import save_task_state, task_state
+from dreamhooks.store._progress import task_state
 
 NOTES_TASK = "evaluate-smart-notes"
-MAX_CONDITION_CHARS = 500
 _READY = "condition"  # the source of the evidence that says why a note is ready
 
 
@@ -45,47 +41,6 @@ class Note:
             f"No rule understands “{self.memory.condition}”, so it stays hidden until a model has read it:"
             f" nightly if you gave consent, or now with `dreamhooks run {NOTES_TASK}`."
         )
-
-
-def add_note(db: Database, project: Project, text: str, condition: str, *, by_user: bool) -> Memory:
-    """A repeated note returns the first. `get_note(db, id).understanding` says what happens next."""
-    # The brief imports this module too, and has no use for the writer.
-    from dreamhooks.core._change import Change, Edit
-    from dreamhooks.recall.editing._editing import storable
-    from dreamhooks.store._ledger import start_run
-    from dreamhooks.store._writer import apply_change, writing
-
-    if not text.strip():
-        raise UsageError(
-            "The note has no text.", 'Try `dreamhooks note Drop the shim --when "v2 is tagged"`.'
-        )
-    if len(condition) > MAX_CONDITION_CHARS:
-        raise UsageError(f"A condition holds {MAX_CONDITION_CHARS} characters at most.", "Shorten it.")
-    text, condition = storable(text), " ".join(storable(condition).split()) if condition.strip() else ""
-    session = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
-    said = Evidence("note", 0, text[:MAX_QUOTE_CHARS], now(), "user" if by_user else "agent", session)
-    note = Memory(
-        memory_id("note", text_key(text), condition),
-        text,
-        "note",
-        "user" if by_user else "agent",
-        said.at,
-        trust="approved" if by_user else "observed",
-        condition=condition,
-        mapped=True,
-        evidence=(said,),
-    )
-    trigger = by_rules(project, condition, Trigger.starting(project.root, said.at)) if condition else None
-    if trigger and (proof := trigger.proof(project.root, said.at)):
-        note = as_ready(note, proof, said.at)
-    with writing(db):
-        while twin := get_memory(db, note.id):
-            if twin.status == "active" and (twin.text, twin.condition) == (note.text, note.condition):
-                return twin
-            note = replace(note, id=memory_id(note.id))
-        apply_change(db, start_run(db, "note", "done"), "note", Change("noted", edits=(Edit(None, note),)))
-        save_task_state(db, NOTES_TASK, {note.id: trigger.as_json()} if trigger else {})
-    return note
 
 
 def by_rules(project: Project, condition: str, trigger: Trigger) -> Trigger:

@@ -3,7 +3,7 @@
 import fnmatch
 import re
 
-from dreamhooks.core._git import run_git
+from dreamhooks.core._git import USUAL_MAIN_BRANCHES, run_git
 
 _MOST_COMMITS = "--max-count=200"
 
@@ -43,7 +43,7 @@ def matching_tag(tags: list[str], pattern: str, least: str) -> str:
 
 def main_branch(root: str) -> str:
     remote = run_git(root, "symbolic-ref", "--short", "refs/remotes/origin/HEAD") or ""
-    usual = (name for name in ("main", "master", "trunk", "develop") if commit_of(root, f"refs/heads/{name}"))
+    usual = (name for name in USUAL_MAIN_BRANCHES if commit_of(root, f"refs/heads/{name}"))
     return remote.strip().removeprefix("origin/") or next(usual, "main")
 
 

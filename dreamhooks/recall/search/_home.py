@@ -11,7 +11,7 @@ from dreamhooks.core._files import remove_file
 from dreamhooks.core._memory import Memory
 from dreamhooks.core._project import Project
 from dreamhooks.recall.search._child import run_child
-from dreamhooks.recall.search._index import Entry, Facts, Index
+from dreamhooks.recall.search._index import Facts, Index, IndexEntry
 from dreamhooks.recall.search._stems import Stemmer
 
 
@@ -95,14 +95,14 @@ class Home(ABC):
             raise sqlite3.OperationalError(str(error)) from error
 
 
-def entry_of(memory: Memory, recurrence: int, order: int, *, group: int = 0, body: bytes = b"") -> Entry:
+def entry_of(memory: Memory, recurrence: int, order: int, *, group: int = 0, body: bytes = b"") -> IndexEntry:
     """`order` tells apart what was learned at one time and place."""
     first = memory.evidence[0] if memory.evidence else None
     episode = checksum(first.source if first else memory.author)
     learned = (first.at, first.position or order) if first else (memory.created_at, order)
     facts = Facts(memory.confirmed_at, memory.pain, memory.importance, recurrence, episode, *learned, group)
     facts = facts._replace(position=facts.position % 2**32)
-    return Entry(memory.id, memory.text, memory.topic, facts, body)
+    return IndexEntry(memory.id, memory.text, memory.topic, facts, body)
 
 
 def checksum(text: str) -> int:

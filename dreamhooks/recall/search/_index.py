@@ -59,7 +59,7 @@ class Facts(NamedTuple):
     group: int = 0  # the owner's own
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     id: str
     text: str
     topic: str
@@ -164,7 +164,7 @@ class Index:
             self._db.execute("DELETE FROM extras")
         self._db.executemany("INSERT OR REPLACE INTO extras VALUES (?, ?)", extras)
 
-    def update(self, entries: Iterable[Entry], replaced: set[str]) -> None:
+    def update(self, entries: Iterable[IndexEntry], replaced: set[str]) -> None:
         """Adds or changes the entries, and removes the ids in `replaced` that are not among them."""
         entries = iter(entries)
         while batch := {entry.id: entry for entry in islice(entries, _BATCH)}:
@@ -177,7 +177,7 @@ class Index:
         self._unindex(gone)
         self._db.executemany("DELETE FROM entries WHERE slot = ?", [(slot,) for slot in gone])
 
-    def _put(self, entry: Entry) -> int | None:
+    def _put(self, entry: IndexEntry) -> int | None:
         """Returns the slot if its text has to be indexed."""
         columns = self.columns
         slot = self.slot_of(entry.id)
@@ -196,7 +196,7 @@ class Index:
         columns["text_version"][slot] = version
         return None if is_indexed else slot
 
-    def _index(self, entries: dict[int, Entry]) -> None:
+    def _index(self, entries: dict[int, IndexEntry]) -> None:
         terms = {slot: (split_terms(entry.text), split_terms(entry.topic)) for slot, entry in entries.items()}
         stem_of = self._stemmer.stems(term for text, topic in terms.values() for term in text + topic)
         added: defaultdict[str, Postings] = defaultdict(lambda: Postings(array("I"), array("I")))

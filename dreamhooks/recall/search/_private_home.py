@@ -9,7 +9,7 @@ from itertools import compress
 from dreamhooks.core._memory import Memory
 from dreamhooks.core._project import Project, find_project
 from dreamhooks.recall.search._home import Home, checksum, entry_of
-from dreamhooks.recall.search._index import Entry, Index
+from dreamhooks.recall.search._index import Index, IndexEntry
 from dreamhooks.recall.search._stems import Stemmer
 from dreamhooks.store._database import Database
 from dreamhooks.store._location import store_signature
@@ -98,7 +98,7 @@ class PrivateHome(Home):
         indexed = sum(compress(index.columns["at"], lengths))
         return count == len(lengths) - lengths.count(0) and math.isclose(total, indexed, rel_tol=1e-11)
 
-    def _entries(self, clause: str, *values: str) -> Iterator[Entry]:
+    def _entries(self, clause: str, *values: str) -> Iterator[IndexEntry]:
         rows = self.db.execute(
             f"SELECT id, number FROM memories WHERE +status = 'active' AND {clause}", values
         )

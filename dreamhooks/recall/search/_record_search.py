@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from dreamhooks.core._clock import rfc3339
-from dreamhooks.recall.search._store_search import MAX_QUERY_CHARS, match_expression, query_terms
+from dreamhooks.recall.search._query import MAX_QUERY_CHARS, match_expression, query_terms
 from dreamhooks.recall.session._entries import Entry, is_struck, read_entries
 from dreamhooks.recall.session._words import telling_words
 from dreamhooks.store._database import Database

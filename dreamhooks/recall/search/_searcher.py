@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from dreamhooks.core._bug_log import log_bug
 from dreamhooks.core._clock import now
-from dreamhooks.core._memory import Memory
+from dreamhooks.core._memory import Memory, bare_id
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings, load_settings
 from dreamhooks.core._terms import is_lone_character
@@ -14,12 +14,12 @@ from dreamhooks.recall.freshness._freshness import Freshness
 from dreamhooks.recall.search._home import Home
 from dreamhooks.recall.search._index import Index
 from dreamhooks.recall.search._private_home import PrivateHome
+from dreamhooks.recall.search._query import query_terms
 from dreamhooks.recall.search._ranking import SALIENCE_COLUMNS, Matches, Scores, match_all, with_meaning
 from dreamhooks.recall.search._record_search import Found, search_record
 from dreamhooks.recall.search._salience import Salience, bounded_salience, dreamd_salience
 from dreamhooks.recall.search._shared_home import SharedHome
 from dreamhooks.recall.search._stems import Stemmer
-from dreamhooks.recall.search._store_search import query_terms
 from dreamhooks.store._agent_dir import not_overruled
 from dreamhooks.store._location import store_signature
 from dreamhooks.store._memories import resolve_memory
@@ -99,7 +99,7 @@ class Searcher:
             self._meaning.close()
 
     def _shared_starting(self, typed_id: str) -> list[Memory]:
-        start = typed_id.strip().strip("[]#").lower()
+        start = bare_id(typed_id)
         try:
             return self._shared.starting(start)
         except sqlite3.DatabaseError as error:

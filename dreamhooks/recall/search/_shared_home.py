@@ -11,7 +11,7 @@ from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._memory import Anchor, Evidence, Memory, text_key
 from dreamhooks.core._project import Project, find_project
 from dreamhooks.recall.search._home import Home, checksum, entry_of
-from dreamhooks.recall.search._index import Entry, Index
+from dreamhooks.recall.search._index import Index, IndexEntry
 from dreamhooks.recall.search._stems import Stemmer
 from dreamhooks.store._agent_anchors import anchors_by_key
 from dreamhooks.store._agent_dir import anchored, episode, shared_memories
@@ -165,7 +165,7 @@ def _as_extras(anchors: dict[str, tuple[Anchor, ...]]) -> Iterator[tuple[str, st
     return ((key, json.dumps(listed)) for key, listed in anchors.items())
 
 
-def _entry(memory: Memory, source: str, recurrence: int) -> Entry:
+def _entry(memory: Memory, source: str, recurrence: int) -> IndexEntry:
     if memory.anchors and source != "shared":
         memory = replace(memory, anchors=(), mapped=False)
     evidence = [(e.source, e.position, e.quote, e.at, e.voice, e.lineage) for e in memory.evidence]

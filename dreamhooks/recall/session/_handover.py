@@ -83,7 +83,10 @@ class Handover:
 
 
 def one_line(text: str) -> str:
-    """Text that can neither start another entry nor pass for our tags or the client's."""
+    """Text that can neither start another entry nor pass for our tags or the client's.
+
+    It does what `core._prompting.one_line` does, without `re`. A test keeps the two equal.
+    """
     first, *rest = " ".join(text.split()).split("<")
     return first + "".join(
         ("‹" if piece.lstrip(" /")[:20].lower().startswith(_TAGS) else "<") + piece for piece in rest

@@ -1,4 +1,4 @@
-"""Memories as the hooks read and show them."""
+"""Memories as the hooks read and show them. `Memory` needs dataclasses and `re`, which they cannot afford."""
 
 from dreamhooks.core._clock import utc_date
 from dreamhooks.core._fastjson import parse_object

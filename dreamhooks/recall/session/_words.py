@@ -1,4 +1,7 @@
-"""The words of a prompt or an error that say what it is about. `re` is too slow to import in a hook."""
+"""The words of a prompt or an error that say what it is about.
+
+`core._terms` is for search, where no word is too plain to find. It needs `re`, which a hook cannot afford.
+"""
 
 # Words of grammar, and words that any request to a coding agent might hold.
 _PLAIN = frozenset(

@@ -8,7 +8,6 @@ from dreamhooks.core._project_documents import DOCUMENTS, MAX_DOCUMENT_BYTES, do
 from dreamhooks.core._prompting import fence, one_line, shorten
 from dreamhooks.core._redact import redact
 from dreamhooks.core._text import read_text
-from dreamhooks.recall.brief._brief import CLIENT_CAP_BYTES
 from dreamhooks.recall.brief._section import Drafting, Entry, Section
 
 _OUTLINE_CHARS = 240
@@ -18,7 +17,7 @@ def _entries(drafting: Drafting) -> Iterator[Entry]:
     if not drafting.settings["inject_docs"]:
         return
     texts = {name: text for name in DOCUMENTS if (text := _read(drafting, name))}
-    share = min(drafting.settings["brief.max_bytes"] or CLIENT_CAP_BYTES, CLIENT_CAP_BYTES) // 3
+    share = drafting.max_bytes // 3
     pointers = {name: _pointer(name, text) for name, text in texts.items()}
     for name, text in texts.items():
         # One document in full must leave room for the pointer to the other.

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from dreamhooks.recall.brief._brief import CLIENT_CAP_BYTES
 from dreamhooks.recall.brief._section import Drafting, Entry, Section
 
 _POINTER = "Call the dreamhooks `get_mural` tool once for a picture of any memories that do not fit here."
@@ -18,7 +17,7 @@ def _entries(drafting: Drafting) -> Iterator[Entry]:
            WHERE status = 'active' AND kind NOT IN ('note', 'primer')""",
         (_BYTES_AROUND_TEXT, _BYTES_OF_UNCONFIRMED),
     ).fetchone()
-    room = min(drafting.settings["brief.max_bytes"] or CLIENT_CAP_BYTES, CLIENT_CAP_BYTES)
+    room = drafting.max_bytes
     if needed > room * 2 / 3:  # the other sections may take the rest
         yield Entry(_POINTER)
 

@@ -1,4 +1,7 @@
-"""Just enough shell to tell whether two commands try to do the same thing."""
+"""Just enough shell to tell whether two commands try to do the same thing.
+
+The guards' parser would not do: these commands may be cut short, and a lesson quotes their words as typed.
+"""
 
 import re
 

@@ -12,8 +12,8 @@ from dreamhooks.core._prompting import one_line, shorten
 from dreamhooks.core._redact import redact
 from dreamhooks.core._text import SavedText
 from dreamhooks.sources._auto_memory import INDEX
-from dreamhooks.sources._note_links import Link, links_to
 from dreamhooks.sources._written import Written, WrittenEntry
+from dreamhooks.sources._written_links import Link, links_to
 
 _BREAK = r"\r\n|\r|\n"
 

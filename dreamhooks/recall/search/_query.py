@@ -1,0 +1,18 @@
+"""Turns any text into the terms that are searched for."""
+
+from dreamhooks.core._terms import is_lone_character, key_terms, split_terms
+
+MAX_QUERY_CHARS = 10_000
+_MOST_TERMS = 64
+
+
+def query_terms(query: str) -> list[str]:
+    """Stop words and lone characters count only in a query that has nothing else."""
+    query = query[:MAX_QUERY_CHARS]
+    terms = key_terms(query) or list(dict.fromkeys(split_terms(query)))
+    return ([term for term in terms if not is_lone_character(term)] or terms)[:_MOST_TERMS]
+
+
+def match_expression(query: str) -> str:
+    """Any text as an FTS5 query for any of its words. Terms are quoted, so none is read as syntax."""
+    return " OR ".join(f'"{term}"' + "*" * is_lone_character(term) for term in query_terms(query))
