@@ -9,7 +9,7 @@ from dreamhooks.core._memory import Anchor, Evidence, Memory, memory_id
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import load_settings
 from dreamhooks.core._turn import Turn
-from dreamhooks.dreamer._passages import session_entries
+from dreamhooks.dreamer._record_entries import session_entries
 from dreamhooks.recall.brief._draft import load_draft
 from dreamhooks.store._conversations import add_turns
 from dreamhooks.store._database import transaction

@@ -11,8 +11,8 @@ from dreamhooks.cli._output import AsJson, say, show, show_json, show_rows
 from dreamhooks.cli._shapes import change_json, run_json
 from dreamhooks.core._errors import DreamhooksError, spell
 from dreamhooks.core._wording import counted
-from dreamhooks.dreamer._markdown import as_markdown
 from dreamhooks.dreamer._report import Report, make_report
+from dreamhooks.dreamer._report_markdown import as_markdown
 from dreamhooks.store._ledger import get_run, list_runs
 from dreamhooks.store._schema import open_store
 

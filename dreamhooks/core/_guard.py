@@ -52,10 +52,14 @@ class Guard:
     def meaning(self) -> str:
         return f"{'denies' if self.mode == 'deny' else 'asks before'} {self.subject}"
 
+    @property
+    def main_words(self) -> list[set[str]]:
+        """Of each pattern."""
+        return [_main_words(pattern) for pattern in self.patterns]
+
     def overlaps(self, other: "Guard") -> bool:
         """Whether they are about the same thing, as `npm` and `npm install` are."""
-        words = ([_main_words(pattern) for pattern in guard.patterns] for guard in (self, other))
-        return any(one <= two or two <= one for one, two in product(*words))
+        return any(one <= two or two <= one for one, two in product(self.main_words, other.main_words))
 
 
 def enforcing(rule: str, patterns: tuple[str, ...], mode: Mode = "deny") -> Guard:

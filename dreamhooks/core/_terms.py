@@ -34,6 +34,11 @@ def key_terms(text: str) -> list[str]:
     return [term for term in dict.fromkeys(split_terms(text)) if term not in STOP_WORDS]
 
 
+def singular_terms(text: str) -> set[str]:
+    """For comparing two texts with no index to stem them."""
+    return {term.removesuffix("s") for term in key_terms(text)}
+
+
 def is_lone_character(term: str) -> bool:
     """A single CJK character, which the index holds only as the start of a pair."""
     return len(term) == 1 and "\u3040" <= term <= "\ud7af"

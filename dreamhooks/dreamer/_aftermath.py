@@ -3,13 +3,12 @@
 import math
 
 from dreamhooks.core._clock import now
-from dreamhooks.core._files import replace_file
 from dreamhooks.core._memory import digest
 from dreamhooks.core._project import Project
 from dreamhooks.dreamer._context import RunContext
-from dreamhooks.dreamer._mandate import note_backend
-from dreamhooks.dreamer._markdown import as_markdown
-from dreamhooks.dreamer._report import Report, report_path
+from dreamhooks.dreamer._payer import note_backend
+from dreamhooks.dreamer._report import Report
+from dreamhooks.dreamer._report_markdown import save_report
 from dreamhooks.dreamer._schedule import next_look, schedule_problems, timings
 from dreamhooks.store._backups import back_up
 from dreamhooks.store._batches import prune_batched
@@ -32,11 +31,15 @@ def plan_next_run(context: RunContext) -> None:
     }
     with transaction(context.db):
         save_task_state(context.db, "schedule", owed)
+    if context.request.scheduled:
+        write_stamp(context.project, settings, next_look(found, moment))
+
+
+def tidy_store(context: RunContext) -> None:
+    with transaction(context.db):
         prune_idle_runs(context.db, context.run)
         prune_batched(context.db)
         compact_indexes(context.db)
-    if context.request.scheduled:
-        write_stamp(context.project, settings, next_look(found, moment))
 
 
 def publish(context: RunContext, report: Report) -> None:
@@ -47,9 +50,7 @@ def publish(context: RunContext, report: Report) -> None:
     note_backend(context)
     if not (request.scheduled and report.is_idle):
         back_up(context.db, context.path)
-        replace_file(
-            report_path(project, number), as_markdown(report).encode("utf-8", "replace"), durable=False
-        )
+        save_report(project, report, durable=False)
     if report.run.problem:
         announce_failure(project, report.run.problem, again=not request.scheduled)
     elif report.spent.calls:

@@ -7,10 +7,10 @@ from dataclasses import replace
 from dreamhooks.core._bug_log import log_bug
 from dreamhooks.core._clock import now
 from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._project import Project, find_project
+from dreamhooks.core._project import Project
 from dreamhooks.core._settings import load_settings
 from dreamhooks.dreamer._aftermath import announce_failure
-from dreamhooks.dreamer._mandate import SETTINGS_CHANGED
+from dreamhooks.dreamer._changed_settings import SETTINGS_CHANGED
 from dreamhooks.dreamer._report import Report
 from dreamhooks.dreamer._request import RunRequest
 from dreamhooks.dreamer._run import run_tasks
@@ -20,7 +20,7 @@ from dreamhooks.events._background import open_background_lock, take_lock
 from dreamhooks.recall.brief._draft import load_draft
 from dreamhooks.store._inbox import Inbox
 from dreamhooks.store._stamp import is_due, write_stamp
-from dreamhooks.store._user import known_project_roots, open_user_store
+from dreamhooks.store._user import known_projects
 
 SCHEDULED = RunRequest("schedule", detached=True, scheduled=True)
 _MOST_ROUNDS = 10
@@ -39,7 +39,7 @@ def run_unwatched(project: Project, request: RunRequest) -> Report:
             if report.run.state in ("interrupted", "failed") or not (gave_way or _has_news(project, request)):
                 break
             # Forced again, it would pay once more for what it has just read.
-            request = replace(request, options=replace(request.options, force=False))
+            request = replace(request, options=replace(request.options, force=False), resumed=True)
     except DreamhooksError as error:
         _give_up(project, request, str(error))
         raise
@@ -51,10 +51,8 @@ def run_unwatched(project: Project, request: RunRequest) -> Report:
 
 def run_due_everywhere() -> list[tuple[Project, Report]]:
     """A project that fails has said so at its own next session start, and stops no other."""
-    with open_user_store() as db:
-        projects = [find_project(root) for root in known_project_roots(db) if os.path.isdir(root)]
     reports = []
-    for project in projects:
+    for project in known_projects():
         with suppress(Exception):
             if report := _run_if_due(project):
                 reports.append((project, report))

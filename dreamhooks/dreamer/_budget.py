@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.dreamer._changed_settings import SettingsChanged, have_settings_changed
 from dreamhooks.dreamer._context import RunContext
-from dreamhooks.dreamer._mandate import SettingsChanged, have_settings_changed
 from dreamhooks.models._protocol import Usage
 from dreamhooks.store._database import transaction
 from dreamhooks.store._user import Spending, open_receipt, open_user_store, settle_receipt, spent_today

@@ -32,7 +32,7 @@ from dreamhooks.store._transcripts import (
     put_transcript,
 )
 
-TASK_NAME = "read"
+INTAKE = "read"  # its name in the ledger, among the tasks
 _SAMPLE_BYTES = 16_384
 
 
@@ -76,7 +76,7 @@ class Intake:
             if time.monotonic() > self._context.request.deadline:
                 self._counts["unread"] = len(changed) - number
                 break
-            self._context.progress(TASK_NAME, number, len(changed))
+            self._context.progress(INTAKE, number, len(changed))
             try:
                 self._read(file)
             except OSError as error:
@@ -156,7 +156,7 @@ class Intake:
             put_transcript(self._db, file)
 
     def _note(self, verb: str, remark: str) -> None:
-        self._context.note(TASK_NAME, verb, remark)
+        self._context.note(INTAKE, verb, remark)
 
     def _note_damage(self, path: str, reading: Reading) -> None:
         lines = reading.malformed_lines

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 
 from dreamhooks.core._change import Change
 from dreamhooks.core._errors import StoreError
-from dreamhooks.core._files import remove_file, replace_file
+from dreamhooks.core._files import remove_file
 from dreamhooks.core._memory import Memory
 from dreamhooks.core._paths import data_dir
 from dreamhooks.core._project import Project
-from dreamhooks.dreamer._markdown import as_markdown
 from dreamhooks.dreamer._report import make_report, report_path
+from dreamhooks.dreamer._report_markdown import save_report
 from dreamhooks.store._backups import discard_backups
 from dreamhooks.store._database import Database, transaction
 from dreamhooks.store._profile import (
@@ -88,7 +88,7 @@ def _scrub(project: Project, ids: set[str] | None) -> list[Memory]:
                 db.execute("DELETE FROM proposals WHERE number = ?", (number,))
             for run, path in reports.items():
                 if os.path.exists(path):
-                    replace_file(path, as_markdown(make_report(db, project, run)).encode("utf-8", "replace"))
+                    save_report(project, make_report(db, project, run), durable=True)
         _empty_log(db)
     return copies
 

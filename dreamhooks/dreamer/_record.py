@@ -9,7 +9,8 @@ from dreamhooks.core._git import run_git
 from dreamhooks.core._memory import Anchor, digest
 from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._context import RunContext
-from dreamhooks.dreamer._passages import session_entries, written_entry
+from dreamhooks.dreamer._intake import INTAKE
+from dreamhooks.dreamer._record_entries import session_entries, written_entry
 from dreamhooks.recall.session._handover import abridged
 from dreamhooks.sources._logbooks import MAX_RECORD_CHARS, file_records
 from dreamhooks.sources._text import clean
@@ -29,7 +30,6 @@ from dreamhooks.store._record import (
     put_entry,
 )
 
-TASK_NAME = "read"
 MOST_COMMITS = 2_000
 _MOST_SEARCHED = 25  # entries of one run whose names are looked for in the code; the others get their paths
 _MOST_PATHS = 6
@@ -145,4 +145,4 @@ def _prune(context: RunContext) -> None:
         )
         if context.request.detached and not context.request.dry_run:
             post_notice(context.project, "record", remark)
-    context.note(TASK_NAME, "skipped" if lost else "read", remark)
+    context.note(INTAKE, "skipped" if lost else "read", remark)

@@ -21,4 +21,5 @@ class RunRequest:
     retry: bool = False
     detached: bool = False  # nobody reads its output, so it leaves a digest and gives way to a run by hand
     scheduled: bool = False  # nobody asked: it takes the tasks that are due, and needs consent for a model
+    resumed: bool = False  # it goes on with a detached run that had to stop
     deadline: float = math.inf  # on the clock of time.monotonic()

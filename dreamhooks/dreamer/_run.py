@@ -1,6 +1,5 @@
 """A run from start to end: the leases, the intake, the tasks, the report."""
 
-import sys
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
@@ -8,11 +7,9 @@ from dreamhooks.core._clock import now
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings
-from dreamhooks.dreamer._aftermath import plan_next_run, publish
-from dreamhooks.dreamer._backlog import admit_sessions
+from dreamhooks.dreamer._admission import take_in, unflag_finished_sessions
+from dreamhooks.dreamer._aftermath import plan_next_run, publish, tidy_store
 from dreamhooks.dreamer._context import Progress, RunContext, no_progress, open_run
-from dreamhooks.dreamer._intake import TASK_NAME as INTAKE
-from dreamhooks.dreamer._intake import Intake
 from dreamhooks.dreamer._lease import MEMORY, AlreadyRunning, lease
 from dreamhooks.dreamer._record import update_record
 from dreamhooks.dreamer._report import Report, make_report
@@ -20,16 +17,11 @@ from dreamhooks.dreamer._request import RunRequest
 from dreamhooks.dreamer._runner import TaskRunner
 from dreamhooks.dreamer._schedule import timings
 from dreamhooks.models._choice import check_backend_name
-from dreamhooks.store._conversations import list_sessions, list_windows, unflag_sessions
-from dreamhooks.store._inbox import Inbox
 from dreamhooks.store._ledger import State, TaskRun, end_run, mark_interrupted, record_task_run, task_runs_of
-from dreamhooks.store._progress import save_task_state, task_state
 from dreamhooks.tasks._task import Task, named_tasks, with_steps
 
 LEASE_PATIENCE_SECONDS = 60
 _BACKGROUND_PATIENCE_SECONDS = 1800
-# A session that has been quiet for this long is mined although it has not ended.
-IDLE_SECONDS = 900
 
 
 def run_tasks(
@@ -48,6 +40,7 @@ def run_tasks(
         report = make_report(context.db, project, context.run, dry_run=request.dry_run)
         report = replace(report, backend=backend.name, payer=backend.payer) if backend else report
         if not request.dry_run:
+            tidy_store(context)
             plan_next_run(context)
             publish(context, report)
     return report
@@ -90,48 +83,14 @@ def _work(context: RunContext, lease_name: str) -> None:
     urgent: set[str] = set()
     if lease_name == MEMORY:
         mark_interrupted(context.db, context.run)
-        urgent = _take_in(context)
+        urgent = take_in(context)
         update_record(context)
     tasks = _due_tasks(context, urgent) if context.request.scheduled else context.request.tasks
     for task in with_steps(tasks):
         if task.lease == lease_name:
             result = TaskRunner(context, task).run()
             if task.name == "retrospective" and result.state == "done":
-                _unflag_finished_sessions(context)
-
-
-def _take_in(context: RunContext) -> set[str]:
-    """Returns the tasks that what came in makes due, whatever the time."""
-    request, db = context.request, context.db
-    has_swept = False
-    intake, inbox = Intake(context), Inbox(context.project)
-    if request.transcripts is not None:
-        context.options = replace(context.options, only_sessions=intake.take(request.transcripts))
-    elif (has_swept := intake.sweep(inbox)) and not request.dry_run:
-        inbox.clear()
-    sessions = list_sessions(db)
-    if request.scheduled:
-        sessions = [each for each in sessions if each.ended or abs(now() - each.last_at) >= IDLE_SECONDS]
-        context.options = replace(context.options, only_sessions=frozenset(each.id for each in sessions))
-    _admit(context, has_swept)
-    urgent = {"retrospective"} if any(each.flagged for each in sessions) else set()
-    follows_sessions = "tasks.extract.schedule" not in context.settings.chosen
-    return urgent | ({"extract"} if inbox.ended_sessions() and follows_sessions else set())
-
-
-def _admit(context: RunContext, has_swept: bool) -> None:
-    """Once the whole history has been divided, unattended runs take every session that is new."""
-    request, options = context.request, context.options
-    is_narrowed = bool(options.session or options.since)
-    if is_narrowed and not any(map(options.selects, list_sessions(context.db))):
-        context.note(INTAKE, "skipped", "No session matches; `dreamhooks transcripts` lists them.")
-    if task_state(context.db, INTAKE) and not any(task.name == "extract" for task in request.tasks):
-        return
-    limit = request.limit or (sys.maxsize if request.backlog else context.settings["dream.sessions"])
-    asked_for = bool(request.backlog or request.limit or is_narrowed)
-    admit_sessions(context.db, options, limit, from_backlog=asked_for, for_good=request.backlog)
-    if has_swept and not is_narrowed:
-        save_task_state(context.db, INTAKE, {"history": "divided"})
+                unflag_finished_sessions(context)
 
 
 def _due_tasks(context: RunContext, urgent: set[str]) -> list[Task]:
@@ -141,12 +100,6 @@ def _due_tasks(context: RunContext, urgent: set[str]) -> list[Task]:
         for timing in timings(context.db, context.settings, moment)
         if timing.is_ready(moment) or (timing.schedule and timing.task.name in urgent)
     ]
-
-
-def _unflag_finished_sessions(context: RunContext) -> None:
-    unread = {window.session.id for window in list_windows(context.db, waiting_only=True)}
-    flagged = (each for each in list_sessions(context.db) if each.flagged and context.options.selects(each))
-    unflag_sessions(context.db, {each.id for each in flagged} - unread)
 
 
 def _skip(context: RunContext, tasks: list[Task], reason: str) -> None:

@@ -11,17 +11,13 @@ from dreamhooks.core._clock import now
 from dreamhooks.core._errors import DreamhooksError, StoreError
 from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._budget import OverBudget
+from dreamhooks.dreamer._changed_settings import SETTINGS_CHANGED, SettingsChanged, have_settings_changed
 from dreamhooks.dreamer._commit import commit_changes
 from dreamhooks.dreamer._context import RunContext
 from dreamhooks.dreamer._lease import is_wanted
-from dreamhooks.dreamer._mandate import (
-    SETTINGS_CHANGED,
-    SettingsChanged,
-    change_of_payer,
-    have_settings_changed,
-)
 from dreamhooks.dreamer._message_batches import Deferred, open_desk
 from dreamhooks.dreamer._outdated import retire_outdated_proposals
+from dreamhooks.dreamer._payer import change_of_payer
 from dreamhooks.dreamer._tally import Tally
 from dreamhooks.dreamer._worker import BatchWorker, Outcome, as_expected, in_batches
 from dreamhooks.models._protocol import ModelError, TimedOut, Unavailable, Unreachable

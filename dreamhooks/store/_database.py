@@ -30,6 +30,9 @@ def open_database(
                 db.execute("PRAGMA fullfsync = ON")
             _migrate(db, path, migrations, patience)
             db.execute("PRAGMA foreign_keys = ON")
+            db.execute(
+                "PRAGMA cache_size = -32000"
+            )  # kB at most; a large store is read over and over with less
             db.execute("PRAGMA secure_delete = ON" if write else "PRAGMA query_only = ON")
             yield db
     except (sqlite3.ProgrammingError, sqlite3.IntegrityError):

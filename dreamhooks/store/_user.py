@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from dreamhooks.core._clock import local_date, now
-from dreamhooks.core._project import Project
+from dreamhooks.core._project import Project, find_project
 from dreamhooks.store._database import Database, open_database
 from dreamhooks.store._ledger import Run
 from dreamhooks.store._location import user_store_path
@@ -82,6 +82,12 @@ def set_backoff(db: Database, backend: str, seconds: float) -> None:
 
 def register_project(db: Database, project: Project) -> None:
     db.execute("INSERT OR IGNORE INTO projects VALUES (?, ?)", (project.key, os.fsencode(project.main_root)))
+
+
+def known_projects() -> list[Project]:
+    """Those whose folders still exist."""
+    with open_user_store() as db:
+        return [find_project(root) for root in known_project_roots(db) if os.path.isdir(root)]
 
 
 def known_project_roots(db: Database) -> list[str]:

@@ -8,9 +8,19 @@ from dreamhooks.core._change import Change
 from dreamhooks.core._clock import utc_date
 from dreamhooks.core._wording import counted
 from dreamhooks.models._protocol import Model
+from dreamhooks.sources._history import Record
+from dreamhooks.store._conversations import Session
 from dreamhooks.store._progress import finished_keys, task_state
 from dreamhooks.tasks._task import Job, Task, View
-from dreamhooks.tasks.consolidation._happenings import Happening, Logbook, read_logbook, unread_sessions
+from dreamhooks.tasks.consolidation._happenings import (
+    Happening,
+    Logbook,
+    note_turns_read,
+    read_logbook,
+    read_session,
+    session_key,
+    unread_sessions,
+)
 from dreamhooks.tasks.consolidation._part import Part
 from dreamhooks.tasks.consolidation._prompt import INSTRUCTIONS, Consolidation
 
@@ -22,20 +32,27 @@ PART_CHARS = 36_000
 @dataclass(frozen=True)
 class _Round:
     logbook: Logbook
-    pending: dict[str, Happening]  # by key, newest first
+    state: dict[str, str]
+    pending: dict[str, Record | Session]  # by key, newest first
+
+    def read(self, key: str, view: View) -> Happening:
+        source = self.pending[key]
+        return read_session(view, source, self.state) if isinstance(source, Session) else Happening(source)
 
 
 def plan(view: View) -> Iterator[Job]:
     state, finished = task_state(view.db, TASK.name), finished_keys(view.db, TASK.name)
     logbook = read_logbook(view, state)
-    unread = [Happening(r) for r in logbook.records if r.key not in finished and r.at >= view.options.since]
-    unread += unread_sessions(view, state, finished)
-    unread.sort(key=lambda happening: -happening.record.at)
-    current = _Round(logbook, {happening.record.key: happening for happening in unread})
+    unread: list[tuple[float, str, Record | Session]] = [
+        *((r.at, r.key, r) for r in logbook.records if r.key not in finished and r.at >= view.options.since),
+        *((s.last_at, session_key(s), s) for s in unread_sessions(view, state, finished)),
+    ]
+    unread.sort(key=lambda each: -each[0])
+    current = _Round(logbook, state, {key: source for _, key, source in unread})
     # What an earlier run left unread does not have to wait for ten more.
     is_owed = not current.pending.keys().isdisjoint(json.loads(state.get("owed", "[]")))
     if len(unread) >= FEWEST_RECORDS or view.options.force or is_owed:
-        yield from (Job(key, current, at=happening.record.at) for key, happening in current.pending.items())
+        yield from (Job(key, current, at=at) for at, key, _ in unread)
     elif unread:
         yield Job("too few", current, needs_model=False, is_remark=True)
 
@@ -52,10 +69,10 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
         )
         yield Change("waited", reason=reason)
         return
-    for happenings in _by_size([current.pending[job.key] for job in jobs]):
+    for happenings in _by_size([current.read(job.key, view) for job in jobs]):
         part = Part(happenings, current.logbook, view)
         yield from part.changes(model.ask(INSTRUCTIONS, part.material(), Consolidation))
-        state = {f"turns:{each.session.id}": str(len(each.turns)) for each in happenings if each.session}
+        state = note_turns_read(happenings)
         state |= {"horizon": str(current.logbook.horizon), "owed": json.dumps(list(current.pending))}
         keys = tuple(happening.record.key for happening in happenings)
         yield Change("read", jobs=keys, reason=_account(happenings, part, view), state=state)

@@ -17,6 +17,7 @@ from dreamhooks.store._ledger import history_of
 from dreamhooks.store._memories import same_text, select_memories
 from dreamhooks.store._proposals import list_proposals
 from dreamhooks.tasks._task import Job, Task, View
+from dreamhooks.tasks.guarding._guard_index import GuardIndex
 
 _MOST_OPEN = 5
 _RULES = """WHERE kind IN ('rule', 'preference', 'decision', 'gotcha') AND author != 'repository'
@@ -46,14 +47,15 @@ def plan(view: View) -> Iterator[Job]:
     if not cases:
         return
     proposals = [each for each in list_proposals(view.db, None) if each.task == TASK.name]
-    settled = [guard_of(each.change.edits[0].after) for each in proposals if each.state != "outdated"]
-    settled += [guard for memory, guard in checkable if _is_settled(view, memory)]
+    offered = [guard_of(each.change.edits[0].after) for each in proposals if each.state != "outdated"]
+    decided = [guard for memory, guard in checkable if _is_settled(view, memory)]
+    settled = GuardIndex(filter(None, offered + decided))
     delivered = by_item(list_deliveries(view.project))
     for case in cases:
         if case.memory:
             repeated = case.memory.with_evidence(case.said)
             case.despite_delivery = recurrence_of(repeated, delivered[repeated.id]).despite_delivery
-    cases = [case for case in cases if not any(other and case.guard.overlaps(other) for other in settled)]
+    cases = [case for case in cases if case.guard not in settled]
     cases.sort(key=lambda case: (-case.despite_delivery, -case.times))
     for case in cases[: max(_MOST_OPEN - sum(each.state == "open" for each in proposals), 0)]:
         yield Job(digest(case.guard.patterns, case.times), case, needs_model=False)
@@ -85,14 +87,16 @@ def _cases(view: View, checkable: list[tuple[Memory, Guard]]) -> list[_Case]:
         for memory, guard in checkable
         if memory.status == "active"
     ]
-    cases: list[_Case] = []
+    cases: dict[Guard, _Case] = {}
+    known = GuardIndex()
     for statement in (*statements, *_corrections(view)):
-        if same := next((case for case in cases if case.guard.overlaps(statement.guard)), None):
-            same.said += statement.said
+        if same := known.first_overlapping(statement.guard):
+            cases[same].said += statement.said
         else:
-            cases.append(statement)
-    retired = [guard for memory, guard in checkable if memory.status != "active"]
-    return [case for case in cases if case.memory or not any(map(case.guard.overlaps, retired))]
+            cases[statement.guard] = statement
+            known.add(statement.guard)
+    retired = GuardIndex(guard for memory, guard in checkable if memory.status != "active")
+    return [case for case in cases.values() if case.memory or case.guard not in retired]
 
 
 def _written(memory: Memory) -> list[Evidence]:

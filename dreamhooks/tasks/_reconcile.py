@@ -19,10 +19,11 @@ from dreamhooks.tasks.asking._labels import (
     match_answers,
     read_label,
 )
-from dreamhooks.tasks.memories._neighbours import judging_order, nearby_memories
+from dreamhooks.tasks.memories._neighbours import judging_order, may_have_neighbours, nearby_memories
 from dreamhooks.tasks.memories._written_neighbours import WrittenIndex
 
 _SHOWN_CHARS = 600
+_Neighbours = list[Memory | WrittenEntry]
 
 INSTRUCTIONS = """\
 You keep a coding agent's memory of one repository free of repeats and contradictions. <known> lists memories (M) \
@@ -76,10 +77,10 @@ def plan(view: View) -> Iterator[Job]:
     written = WrittenIndex(view.checkout.written().entries if ready else [])
     # Finds go last, so that each meets the model's own wording of it.
     for memory in sorted(ready, key=lambda memory: (memory.author == "rules", judging_order(memory))):
-        is_alone = memory.author != "rules" and not (
-            nearby_memories(view.db, memory) or written.nearby(memory)
+        needs_model = (
+            memory.author == "rules" or may_have_neighbours(view.db, memory) or written.nearby(memory)
         )
-        yield Job(memory.id, needs_model=not is_alone)
+        yield Job(memory.id, needs_model=bool(needs_model))
 
 
 def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
@@ -87,10 +88,11 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
         m for m in get_memories(view.db, [job.key for job in jobs]) if m.status in ("candidate", "active")
     ]
     yield Change("read", jobs=tuple({job.key for job in jobs} - {lesson.id for lesson in lessons}))
-    if not lessons or not jobs[0].needs_model:
-        yield from map(_stand, lessons)
+    compared = _with_neighbours(lessons, view) if jobs[0].needs_model else {}
+    yield from (_stand(lesson) for lesson in lessons if lesson not in compared)
+    if not compared:
         return
-    table = _Table(lessons, view)
+    table = _Table(compared)
     answer = model.ask(INSTRUCTIONS, table.material, Judgements)
     judgements, complaints = match_answers(answer.judgements, table.new_labels)
     yield from complaints
@@ -99,6 +101,15 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
             for change in table.settle(label, judgements[label]):
                 table.expect(change)
                 yield change
+
+
+def _with_neighbours(lessons: list[Memory], view: View) -> dict[Memory, _Neighbours]:
+    """Those for a model to judge. A pattern's find is judged even if nothing is like it."""
+    written = WrittenIndex(view.checkout.written().entries)
+    found: dict[Memory, _Neighbours] = {
+        m: [*nearby_memories(view.db, m), *written.nearby(m)] for m in lessons
+    }
+    return {lesson: near for lesson, near in found.items() if near or lesson.author == "rules"}
 
 
 def _unfinished_sessions(view: View) -> tuple[set[str], set[str]]:
@@ -112,13 +123,12 @@ def _unfinished_sessions(view: View) -> tuple[set[str], set[str]]:
 class _Table:
     """One request's entries by label, kept up to date as its judgements are turned into changes."""
 
-    def __init__(self, lessons: list[Memory], view: View) -> None:
+    def __init__(self, lessons: dict[Memory, _Neighbours]) -> None:
         self._memories = {lesson.id: lesson for lesson in lessons}
         self._labels: dict[str | WrittenEntry, str] = {m.id: f"N{n}" for n, m in enumerate(lessons, 1)}
         self.new_labels = list(self._labels.values())
         self._known: list[str] = []
-        written = WrittenIndex(view.checkout.written().entries)
-        new = [self._describe(m, [*nearby_memories(view.db, m), *written.nearby(m)]) for m in lessons]
+        new = [self._describe(lesson, neighbours) for lesson, neighbours in lessons.items()]
         self.material = fence("known", "\n".join(self._known)) + "\n" + fence("new", "\n".join(new))
         self._entries = {label: entry for entry, label in self._labels.items()}
 
@@ -151,7 +161,7 @@ class _Table:
         memory = self._memories[memory_id]
         return self._current(memory.replaced_by) if memory.status == "merged" else memory
 
-    def _describe(self, lesson: Memory, neighbours: list[Memory | WrittenEntry]) -> str:
+    def _describe(self, lesson: Memory, neighbours: _Neighbours) -> str:
         origin = " (found by a pattern)" if lesson.author == "rules" else ""
         said = lesson.evidence[0]
         lines = [

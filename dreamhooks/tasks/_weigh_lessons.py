@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dreamhooks.core._change import Change
 from dreamhooks.core._memory import Memory, digest
-from dreamhooks.core._terms import key_terms
+from dreamhooks.core._terms import singular_terms
 from dreamhooks.models._protocol import Model
 from dreamhooks.recall.brief._sinking import CAN_SINK, QUIET_SESSIONS, SINKING_TASK, WHY_SUNK
 from dreamhooks.recall.session._recurrence import by_item
@@ -51,10 +51,10 @@ class _Talk:
         turns = [turn for session in sessions for turn in session_turns(view.db, session.id)]
         self._since = min((session.last_at for session in sessions), default=view.now)
         self._text = "\n".join(turn.text for turn in turns)
-        self._terms = [_terms(turn.text) for turn in turns]
+        self._terms = [singular_terms(turn.text) for turn in turns]
 
     def concerns(self, memory: Memory, deliveries: list[Delivery]) -> bool:
-        terms = _terms(memory.text)
+        terms = singular_terms(memory.text)
         enough = min(_ENOUGH_TERMS, (len(terms) + 1) // 2)
         names = (
             name for anchor in memory.anchors for name in (anchor.path.rpartition("/")[2], anchor.symbol)
@@ -67,10 +67,6 @@ class _Talk:
             or any(name in self._text for name in names if name)
             or any(len(terms & said) >= enough for said in self._terms)
         )
-
-
-def _terms(text: str) -> set[str]:
-    return {term.removesuffix("s") for term in key_terms(text)}
 
 
 TASK = Task(

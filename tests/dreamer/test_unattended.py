@@ -53,6 +53,23 @@ def test_a_run_goes_on_under_new_settings_and_forces_nothing_twice(dh, repo, mod
     assert sorted(pages(model)) == [0, 1, 2]
 
 
+def test_a_backlog_run_that_starts_again_keeps_to_its_limit(dh, repo, model):
+    history(repo, 6)
+
+    def respond(body):
+        change_setting("brief.max_bytes", "4000", None)
+        if len(model.api.requests) == 1:
+            Session(repo).user("Build page 9 of the shop").agent("Built.").write()
+        return model.respond(body)
+
+    model.api.respond = respond
+    dh("dream", "--backlog", "--detached", "--limit", 2)
+    assert pages(model) == [5, 4]
+
+    dh("dream")
+    assert pages(model) == [5, 4, 9]
+
+
 def test_an_unreadable_no_is_not_a_yes(dh, repo, model, sandbox):
     history(repo, 1)
     sandbox.state.mkdir(exist_ok=True)

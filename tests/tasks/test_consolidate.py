@@ -6,7 +6,7 @@ import pytest
 
 from dreamhooks.core._memory import Evidence
 from dreamhooks.core._project import find_project
-from dreamhooks.dreamer._markdown import as_markdown
+from dreamhooks.dreamer._report_markdown import as_markdown
 from dreamhooks.models._protocol import Refused
 from dreamhooks.recall.editing._deciding import apply_proposals, reject_proposals
 from dreamhooks.store._schema import open_store

@@ -51,7 +51,10 @@ def test_what_the_user_took_away_stays_away(dh, repo, guide, command):
     assert consolidate(repo) == []
 
 
-@pytest.mark.parametrize(("added", "proposals"), [("- Staging sleeps.\n", [2]), ("- Write note 2.\n", [])])
+@pytest.mark.parametrize(
+    ("added", "proposals"),
+    [("- Staging sleeps.\n", [2]), ("- Write note 2.\n", []), ("- Releases: write note 2, always.\n", [])],
+)
 def test_a_new_entry_is_proposed_again_unless_someone_has_written_it(repo, added, proposals):
     assert consolidate(repo, scenarios.propose_notes(repo)) == [1]
     append(project_folder(repo) / "memory" / "MEMORY.md", added)

@@ -83,17 +83,34 @@ def read_logbook(view: View, state: dict[str, str]) -> Logbook:
     return Logbook([record for record in records if record.key not in too_old], horizon, problems)
 
 
-def unread_sessions(view: View, state: dict[str, str], finished: set[str]) -> Iterator[Happening]:
+def unread_sessions(view: View, state: dict[str, str], finished: set[str]) -> Iterator[Session]:
     """A session that goes on is a new record once the user has said more, and only the rest is read."""
+    speakers = "SELECT speaker FROM turns WHERE session = ? ORDER BY id LIMIT -1 OFFSET ?"
     for session in list_sessions(view.db):
-        key = f"session:{session.id}:{session.last_at}"
-        if key in finished or session.backlog or not view.options.selects(session):
+        if session_key(session) in finished or session.backlog or not view.options.selects(session):
             continue
-        turns = session_turns(view.db, session.id)
-        unread = turns[int(state.get(f"turns:{session.id}", 0)) :]
-        if any(turn.speaker == "user" for turn in unread):
-            record = Record(key, "session", session_place(session.id), session.last_at, _compact(unread))
-            yield Happening(record, session, turns)
+        unread = view.db.execute(speakers, (session.id, _turns_read(session, state)))
+        if any(speaker == "user" for (speaker,) in unread):
+            yield session
+
+
+def session_key(session: Session) -> str:
+    return f"session:{session.id}:{session.last_at}"
+
+
+def read_session(view: View, session: Session, state: dict[str, str]) -> Happening:
+    turns = session_turns(view.db, session.id)
+    text = _compact(turns[_turns_read(session, state) :])
+    record = Record(session_key(session), "session", session_place(session.id), session.last_at, text)
+    return Happening(record, session, turns)
+
+
+def note_turns_read(happenings: Sequence[Happening]) -> dict[str, str]:
+    return {f"turns:{each.session.id}": str(len(each.turns)) for each in happenings if each.session}
+
+
+def _turns_read(session: Session, state: dict[str, str]) -> int:
+    return int(state.get(f"turns:{session.id}", 0))
 
 
 def _compact(turns: Sequence[Turn]) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from dreamhooks.core._change import Change
-from dreamhooks.core._memory import text_key
+from dreamhooks.core._terms import split_terms
 from dreamhooks.store._progress import finished_keys, task_state
 from dreamhooks.store._proposals import list_proposals
 from dreamhooks.tasks._task import Job, View
@@ -38,15 +38,19 @@ def renewals(view: View, task: str) -> Iterator[Job]:
         return
     findings = {finding.id: finding for finding in saved_findings(task_state(view.db, "consolidate"))}
     entries = view.checkout.written().entries
-    standing, written = set(map(entry_key, entries)), [text_key(entry.text) for entry in entries]
+    standing, written = set(map(entry_key, entries)), [_words(entry.text) for entry in entries]
     for proposal in list_proposals(view.db, "outdated"):
         names = state.get(f"origin:{proposal.change.key}", "").split() if proposal.number in numbers else []
         group = [findings[name] for name in names if name in findings]
         if not group or not standing.issuperset(edit.entry for edit in group[0].entries):
             continue
-        lesson = text_key(group[0].text)
+        lesson = _words(group[0].text)
         if group[0].verb != "added" or not any(lesson in text for text in written):
             yield Job(_key(proposal.number), Renewal(proposal.number, group), needs_model=False)
+
+
+def _words(text: str) -> str:
+    return f" {' '.join(split_terms(text))} "
 
 
 def _key(number: int) -> str:

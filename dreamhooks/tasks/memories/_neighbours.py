@@ -8,7 +8,7 @@ from dreamhooks.core._bug_log import log_bug
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._extras import require_extra
 from dreamhooks.core._memory import Memory
-from dreamhooks.recall.search._store_search import search_memories
+from dreamhooks.recall.search._store_search import match_expression, search_memories
 from dreamhooks.recall.search._vectors import (
     COMPARED,
     VECTORS,
@@ -30,7 +30,7 @@ def judging_order(memory: Memory) -> tuple[float, str]:
 
 def nearby_memories(db: Database, memory: Memory) -> list[Memory]:
     """Of two candidates only the later meets the earlier, so that each pair is judged once."""
-    found = search_memories(db, f"{memory.text} {memory.topic}", 4 * MOST_MEMORIES, COMPARED)
+    found = search_memories(db, _query(memory), 4 * MOST_MEMORIES, COMPARED)
     alternating = chain.from_iterable(zip_longest(found, _near_in_meaning(db, memory)))
     return [
         other
@@ -41,8 +41,24 @@ def nearby_memories(db: Database, memory: Memory) -> list[Memory]:
     ][:MOST_MEMORIES]
 
 
+def may_have_neighbours(db: Database, memory: Memory) -> bool:
+    """Never false if it has any. It stops at the first match, where ranking them reads the whole index."""
+    expression = match_expression(_query(memory))
+    match = """SELECT 1 FROM memory_index CROSS JOIN memories ON number = memory_index.rowid
+        WHERE memory_index MATCH ? AND id != ? AND kind NOT IN ('note', 'primer')
+        AND (status != 'candidate' OR confirmed_at < ?) LIMIT 1"""
+    is_matched = (
+        expression and db.execute(match, (expression, memory.id, judging_order(memory)[0])).fetchone()
+    )
+    return bool(is_matched or nearby_memories(db, memory))
+
+
 def store_file(db: Database) -> str:
     return str(db.execute("PRAGMA database_list").fetchone()["file"])
+
+
+def _query(memory: Memory) -> str:
+    return f"{memory.text} {memory.topic}"
 
 
 def _near_in_meaning(db: Database, memory: Memory) -> list[Memory]:

@@ -7,12 +7,12 @@ from dataclasses import replace
 from dreamhooks.core._change import Change, Edit
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._memory import Memory, memory_id, text_key
-from dreamhooks.core._project import Project, find_project
+from dreamhooks.core._project import Project
 from dreamhooks.core._redact import is_private
 from dreamhooks.store._memories import same_text
 from dreamhooks.store._progress import finished_keys
 from dreamhooks.store._schema import open_store
-from dreamhooks.store._user import known_project_roots, open_user_store
+from dreamhooks.store._user import known_projects
 from dreamhooks.tasks._task import Job, View
 from dreamhooks.tasks.memories._tended import tended_memories
 
@@ -45,10 +45,8 @@ def offers(view: View, task: str) -> list[Job]:
 
 
 def _wider_memories(project: Project) -> Iterator[tuple[Project, Memory]]:
-    with open_user_store() as db:
-        others = [find_project(root) for root in known_project_roots(db) if os.path.isdir(root)]
     ours = _ecosystems(project)
-    for other in others:
+    for other in known_projects():
         if other.key == project.key:
             continue
         try:

@@ -19,7 +19,7 @@ _NEGATION = re.compile(
 _STEM_CHARS = 4
 
 
-def facts_in(text: str) -> set[str]:
+def _facts_in(text: str) -> set[str]:
     """Its identifiers, numbers, paths and whatever it writes as code."""
     text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
     facts = set(_TOKEN.findall(" ".join(re.findall(r"`([^`\n]+)`", text))))
@@ -31,24 +31,24 @@ def facts_in(text: str) -> set[str]:
     return {match[1].replace("_", "") if (match := _QUANTITY.fullmatch(fact)) else fact for fact in facts}
 
 
-def facts_missing_from(source: str, text: str) -> list[str]:
+def _facts_missing_from(source: str, text: str) -> list[str]:
     """The facts of `text` that `source` does not have."""
-    known = facts_in(source)
+    known = _facts_in(source)
     return sorted(
         fact
-        for fact in facts_in(text) - known
+        for fact in _facts_in(text) - known
         if fact[0].isdigit() or not re.search(rf"(?<!\w){re.escape(fact)}(?!\w)", source, re.I | re.ASCII)
     )
 
 
 def facts_not_shown(source: str, text: str) -> list[str]:
-    """Like `facts_missing_from`, for code: `Cart.total` may stand apart, and 30 seconds may be 30000."""
+    """Like `_facts_missing_from`, for code: `Cart.total` may stand apart, and 30 seconds may be 30000."""
     numbers = {float(number) for number in re.findall(r"\d+(?:\.\d+)?", re.sub(r"(?<=\d)_", "", source))}
     converted = {value.text for value in read_mentions(text).values if numbers.intersection(value.amounts)}
     words = set(re.findall(r"\w+", source.lower(), re.ASCII))
     return [
         fact
-        for fact in facts_missing_from(source, text)
+        for fact in _facts_missing_from(source, text)
         if fact not in converted
         and not (fact.isalpha() and fact.isupper())  # prose has its acronyms
         and not words.issuperset(re.findall(r"\w+", fact.lower()))
@@ -63,9 +63,9 @@ def share_kept(old: str, new: str) -> float:
 def rewording_flaw(olds: Sequence[str], new: str) -> str:
     """Why `new` cannot stand for all of `olds`, or ""."""
     together = "\n".join(olds)
-    if added := facts_missing_from(together, new):
+    if added := _facts_missing_from(together, new):
         return f"the new wording adds {', '.join(added)}"
-    if lost := facts_missing_from(new, together):
+    if lost := _facts_missing_from(new, together):
         return f"the new wording loses {', '.join(lost)}"
     negations = [len(_NEGATION.findall(old)) for old in olds]
     if not max(negations) <= len(_NEGATION.findall(new)) <= sum(negations):

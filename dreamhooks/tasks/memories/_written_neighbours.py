@@ -4,7 +4,7 @@ import math
 from collections import Counter
 
 from dreamhooks.core._memory import Memory
-from dreamhooks.core._terms import key_terms
+from dreamhooks.core._terms import singular_terms
 from dreamhooks.sources._written import WrittenEntry
 
 MOST_WRITTEN = 2
@@ -32,4 +32,4 @@ class WrittenIndex:
 
 
 def _stems(text: str) -> set[str]:
-    return {term.removesuffix("s")[:_STEM_CHARS] for term in key_terms(text)}
+    return {term[:_STEM_CHARS] for term in singular_terms(text)}

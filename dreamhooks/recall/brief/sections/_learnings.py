@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dreamhooks.core._clock import DAY, utc_date
 from dreamhooks.core._memory import Anchor
 from dreamhooks.core._prompting import one_line
-from dreamhooks.core._terms import key_terms
+from dreamhooks.core._terms import singular_terms
 from dreamhooks.recall.brief._section import Drafting, Entry, Section
 from dreamhooks.recall.brief._sinking import HAS_SUNK
 
@@ -32,7 +32,7 @@ def _entries(drafting: Drafting) -> Iterator[Entry]:
     leading: list[tuple[set[str], sqlite3.Row]] = []
     near_copies: list[sqlite3.Row] = []
     for row in drafting.db.execute(_RANKED, {"now": drafting.now}):
-        terms = {term.removesuffix("s") for term in key_terms(row["text"])}
+        terms = singular_terms(row["text"])
         alike = [] if row["pinned"] else [pair for pair in leading if _are_alike(terms, pair[0])]
         if not alike:
             leading.append((terms, row))

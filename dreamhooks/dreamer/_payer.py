@@ -1,25 +1,10 @@
-"""What a run that nobody watches goes by: the user's settings as they are now, and the payer that they know."""
+"""A run that nobody watches keeps to the payer that the user knows."""
 
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._files import read_small, replace_file
-from dreamhooks.core._settings import Settings, load_settings
+from dreamhooks.core._settings import Settings
 from dreamhooks.dreamer._access import backend_options
 from dreamhooks.dreamer._context import RunContext
-
-SETTINGS_CHANGED = "The settings changed."
-
-
-class SettingsChanged(DreamhooksError):
-    def __init__(self) -> None:
-        super().__init__(SETTINGS_CHANGED)
-
-
-def have_settings_changed(context: RunContext) -> bool:
-    """A run can last hours. A withdrawn consent or a lowered budget must not wait for its end."""
-    if not context.request.detached:
-        return False
-    current, known = load_settings(context.project), context.settings
-    return (current.chosen, current.problems) != (known.chosen, known.problems)
 
 
 def note_backend(context: RunContext) -> None:

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 
 from dreamhooks.core._change import Change
 from dreamhooks.core._clock import rfc3339
+from dreamhooks.core._files import replace_file
+from dreamhooks.core._project import Project
 from dreamhooks.core._wording import counted
-from dreamhooks.dreamer._report import Report
+from dreamhooks.dreamer._report import Report, report_path
 from dreamhooks.store._ledger import Entry
 
 _PROPOSAL_HEADINGS = {
@@ -19,6 +21,11 @@ _PROPOSAL_HEADINGS = {
     "dropped": "Proposed merges and drops",
     "archived": "Proposed merges and drops",
 }
+
+
+def save_report(project: Project, report: Report, *, durable: bool) -> None:
+    content = as_markdown(report).encode("utf-8", "replace")
+    replace_file(report_path(project, report.run.id), content, durable=durable)
 
 
 def as_markdown(report: Report) -> str:
