@@ -8,7 +8,8 @@ from dreamhooks.core._bug_log import log_bug
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._extras import require_extra
 from dreamhooks.core._memory import Memory
-from dreamhooks.recall.search._store_search import match_expression, search_memories
+from dreamhooks.recall.search._query import match_expression
+from dreamhooks.recall.search._store_search import search_memories
 from dreamhooks.recall.search._vectors import (
     COMPARED,
     VECTORS,
