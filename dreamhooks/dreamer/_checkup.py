@@ -24,6 +24,7 @@ from dreamhooks.dreamer._access import NO_MODEL, ModelAccess
 from dreamhooks.dreamer._relinking import earlier_homes, has_memories, relink
 from dreamhooks.dreamer._schedule import schedule_problems
 from dreamhooks.sources._client_settings import client_settings
+from dreamhooks.sources._written import written_entries
 from dreamhooks.store import _schema, _user
 from dreamhooks.store._agent_dir import shared_memories
 from dreamhooks.store._database import Migrations, open_database
@@ -57,8 +58,11 @@ def check_everything(project: Project, repair: bool) -> list[Finding]:
         "model": lambda: _model(settings),
         "bugs": _bugs,
     }
-    findings = [_finding(name, check) for name, check in checks.items()]
-    return findings + [Finding("warn", "shared", problem) for problem in _shared_problems(project)]
+    return [
+        *(_finding(name, check) for name, check in checks.items()),
+        *_warnings("shared", shared_memories(project).problems),
+        *_warnings("notes", written_entries(project, settings).problems),
+    ]
 
 
 def _finding(name: str, check: Callable[[], Result]) -> Finding:
@@ -186,7 +190,7 @@ def _bugs() -> Result:
     return "ok", "none logged this week"
 
 
-def _shared_problems(project: Project) -> list[str]:
-    problems = shared_memories(project).problems
+def _warnings(name: str, problems: list[str]) -> list[Finding]:
     rest = len(problems) - _MOST_PROBLEMS
-    return problems if rest <= 0 else [*problems[:_MOST_PROBLEMS], f"And {counted(rest, 'more problem')}."]
+    shown = problems if rest <= 0 else [*problems[:_MOST_PROBLEMS], f"And {counted(rest, 'more problem')}."]
+    return [Finding("warn", name, problem) for problem in shown]

@@ -4,8 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from dreamhooks.core._change import Change, Edit, revise
+from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._guard import guard_of
 from dreamhooks.core._memory import Anchor, Memory, text_key
 from dreamhooks.core._project import Project
@@ -27,6 +29,7 @@ from dreamhooks.store._proposals import is_open_or_rejected
 from dreamhooks.store._writer import Outdated, apply_change, writing
 
 MAX_NEW_MEMORIES = 20_000
+MAX_ENTRIES = 200_000  # that are held in memory, to choose the newest from
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,15 @@ def plan_import(db: Database, project: Project, request: Request) -> Plan:
     plan = planner.plan
     with open_source(request.path, project) as (importer, source):
         plan.source, plan.problems = importer.name, source.problems
-        found = [item for item in importer.read(source) if not isinstance(item, Entry) or planner.wants(item)]
+        wanted = (
+            item for item in importer.read(source) if not isinstance(item, Entry) or planner.wants(item)
+        )
+        found = list(islice(wanted, MAX_ENTRIES + 1))
+    if len(found) > MAX_ENTRIES:
+        raise DreamhooksError(
+            f"{request.path} holds more than the limit of {MAX_ENTRIES:,} entries for this project.",
+            "Import it in parts.",
+        )
     for item in found:
         if isinstance(item, Memory):
             planner.restore(item)

@@ -3,11 +3,13 @@
 import os
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._files import read_small, remove_file
+from dreamhooks.core._paths import settings_file
 from dreamhooks.core._project import Project, find_project
+from dreamhooks.core._settings_file import parse_settings, project_tables
 from dreamhooks.dreamer._lease import lease
 from dreamhooks.store._memories import count_by_status
 from dreamhooks.store._origin import Origin, first_commit, note_origin, stranded_stores
@@ -72,4 +74,13 @@ def relink(project: Project, origin: Origin) -> str:
         user.execute("UPDATE receipts SET project = ? WHERE project = ?", (project.key, old_key))
         user.execute("DELETE FROM projects WHERE key = ?", (old_key,))
         register_project(user, project)
-    return f"The memories from {origin.root} are this project's again.{remark}"
+    return f"The memories from {origin.root} are this project's again.{remark}{_settings_left(origin)}"
+
+
+def _settings_left(origin: Origin) -> str:
+    """They may decide what is spent or sent, so the user moves them."""
+    with suppress(DreamhooksError):
+        for folder, _ in project_tables(parse_settings(settings_file())):
+            if os.path.realpath(os.path.expanduser(folder)) == origin.root and not os.path.isdir(origin.root):
+                return f" Its own settings no longer apply: change {folder} to the new path in {settings_file()}."
+    return ""

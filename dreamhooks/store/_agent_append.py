@@ -12,15 +12,14 @@ from dreamhooks.core._errors import DreamhooksError, UsageError
 from dreamhooks.core._files import sync_file, sync_folder, try_lock
 from dreamhooks.core._memory import Anchor
 from dreamhooks.core._project import Project
-from dreamhooks.core._text import read_bytes
 from dreamhooks.store._agent_anchors import anchors_line
 from dreamhooks.store._agent_log import (
     MAX_LINE_BYTES,
-    MAX_LOG_BYTES,
     Event,
     event_line,
     new_event_id,
     parse_line,
+    read_log_bytes,
     wide_encoding,
 )
 from dreamhooks.store._agent_paths import ANCHORS, LOG, agent_path
@@ -46,7 +45,7 @@ def append_event(project: Project, event: Event, anchors: tuple[Anchor, ...] = (
     path = agent_path(project, LOG)
     try:
         with _locked(path) as log:
-            data = read_bytes(path, MAX_LOG_BYTES - 4 * MAX_LINE_BYTES) or b""
+            data = read_log_bytes(path, spare=4 * MAX_LINE_BYTES)
             earlier = _with_tail(data, event.id[-_TAIL_CHARS:])
             if not earlier:
                 if anchors:
@@ -108,6 +107,6 @@ def _append_anchors(path: str, line: str) -> None:
     descriptor = os.open(path, _FLAGS, 0o666)
     try:
         if stat.S_ISREG(os.fstat(descriptor).st_mode):
-            _append_line(descriptor, read_bytes(path, MAX_LOG_BYTES) or b"", line)
+            _append_line(descriptor, read_log_bytes(path), line)
     finally:
         os.close(descriptor)

@@ -9,10 +9,12 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from dreamhooks.core._clock import YEAR_9999, parse_time, rfc3339
+from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._merge_conflicts import CONFLICT_MARKER
 from dreamhooks.core._text import decode, read_bytes
 
 MAX_LOG_BYTES = 100_000_000
+MAX_LOG_LINES = 1_000_000  # so that short lines cannot multiply the work
 MAX_CONTENT_BYTES = 65_536  # what dreamd's specification asks readers to accept
 MAX_LINE_BYTES = 4_096  # what its writers keep to, with the newline
 
@@ -67,8 +69,16 @@ def read_log(path: str, newest: int | None = None) -> Log:
 
 def read_lines(path: str) -> list[bytes]:
     """For `decode_line`."""
-    data = read_bytes(path, MAX_LOG_BYTES) or b""
+    data = read_log_bytes(path)
     return (decode(data, path).text.encode() if wide_encoding(data) else data).splitlines()
+
+
+def read_log_bytes(path: str, spare: int = 0) -> bytes:
+    """Of any file with a record on each line. It must leave `spare` bytes below the limit."""
+    data = read_bytes(path, MAX_LOG_BYTES - spare) or b""
+    if len(data) > MAX_LOG_LINES and max(data.count(b"\n"), data.count(b"\r")) > MAX_LOG_LINES:
+        raise DreamhooksError(f"{path} has more than the limit of {MAX_LOG_LINES:,} lines.", "Split it.")
+    return data
 
 
 def wide_encoding(data: bytes) -> str:

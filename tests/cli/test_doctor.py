@@ -49,11 +49,12 @@ def test_what_can_still_be_read_is_saved(dh, has_backup):
 def test_a_moved_repository_gets_its_memories_back(dh, repo, monkeypatch):
     Session(repo).user("Always use pnpm in this repo.").write()
     dh("dream")
+    dh("config", "set", "consent", "false", "--project")
     monkeypatch.chdir(repo.rename(repo.with_name("store front")))
     assert dh.texts() == []
     assert f"moved from {repo}" in checks(dh)["project"]["detail"]
 
-    dh("doctor", "--repair")
+    assert "settings no longer apply" in checks(dh, "--repair")["project"]["detail"]
     assert dh.texts() == ["Always use pnpm in this repo."]
     assert dh.json("status")["transcripts"]["read"] == 1
 
@@ -150,6 +151,13 @@ def test_a_broken_line_in_the_shared_log_is_named(dh, repo):
 
     assert "line 1 is skipped" in checks(dh)["shared"]["detail"]
     assert "1 problem in .agent/" in dh("status").out
+
+
+def test_a_claude_md_that_cannot_be_read_is_named(dh, repo):
+    assert "notes" not in checks(dh)
+    (repo / "CLAUDE.md").write_bytes(b"- Cents.\0")
+
+    assert "CLAUDE.md is not text" in checks(dh)["notes"]["detail"]
 
 
 def test_help_lists_every_command_by_purpose_and_its_examples_parse(dh):

@@ -13,7 +13,7 @@ from dreamhooks.store._agent_lessons import split_lessons
 from dreamhooks.store._agent_log import read_log
 from dreamhooks.store._agent_paths import AGENT, LESSONS, LOG
 
-_EVENT = re.compile(r'^\W*\{(?=.*"skill_action"\s*:).*"id"\s*:\s*"evt_', re.MULTILINE)
+_EVENT = re.compile(r'^[^\w\n{]*\{(?=.*"skill_action"\s*:).*"id"\s*:\s*"evt_', re.MULTILINE)
 _LESSON = re.compile(r"^<!--[ \t]*dreamd:lesson ", re.MULTILINE | re.IGNORECASE)
 
 

@@ -13,10 +13,10 @@ from dreamhooks.core._discovery import discover
 from dreamhooks.core._errors import DreamhooksError, UsageError
 from dreamhooks.core._files import read_small, signature
 from dreamhooks.core._project import Project
-from dreamhooks.core._text import decode, read_bytes
+from dreamhooks.core._text import decode
 from dreamhooks.sources.importers._importer import Importer, Source
+from dreamhooks.store._agent_log import read_log_bytes
 
-MAX_TEXT_BYTES = 100_000_000
 MAX_DATABASE_BYTES = 4_000_000_000
 
 _SQLITE = "SQLite format 3\0"
@@ -81,7 +81,7 @@ def _opened(path: str, project: Project) -> Iterator[Source]:
 
 
 def _text(path: str) -> str:
-    data = read_bytes(path, MAX_TEXT_BYTES) or b""
+    data = read_log_bytes(path)
     # A crash can leave a log with NULs or half a character, which must not spoil its other lines.
     if re.search(rb'(?m)^\{".*\}\r?$', data[:200_000]):
         data = b"\n".join(map(_as_utf8, data.splitlines()))

@@ -54,7 +54,7 @@ def _object(line: str) -> dict[str, Any]:
 
 def _check_header(source: Source, fields: dict[str, Any]) -> int:
     """Returns how many records should follow."""
-    if str(fields.get("version")) != str(VERSION):
+    if fields.get("version") not in (VERSION, str(VERSION)):
         raise DreamhooksError(
             f"{source.path} has format version {fields.get('version')!r:.20}, and this dreamhooks reads {VERSION}.",
             "Update the plugin. Nothing was imported.",
