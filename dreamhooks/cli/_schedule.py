@@ -31,10 +31,10 @@ def show_schedule(context: typer.Context, as_json: AsJson = False) -> None:
 
     project, moment = current_project(), now()
     settings = load_settings(project)
+    problems = list((settings.problems | schedule_problems(settings)).values())
     with open_store(project) as db:
         found = timings(db, settings, moment)
-        waiting = waiting_jobs(db, project, settings, moment)
-    problems = list((settings.problems | schedule_problems(settings)).values())
+        waiting = waiting_jobs(db, project, settings, moment, problems)
     consent, timer = has_consent(settings), installed_timer()
     if as_json:
         tasks = [_json(timing, moment) | {"waiting": waiting[timing.task.name]} for timing in found]

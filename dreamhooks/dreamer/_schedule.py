@@ -1,12 +1,13 @@
 """When each task is due. It follows from the task's last success, so no caller can push it back."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 
 from cronsim import CronSim, CronSimError
 
-from dreamhooks.core._errors import UsageError
+from dreamhooks.core._errors import DreamhooksError, UsageError
 from dreamhooks.core._paths import settings_file
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings
@@ -100,10 +101,16 @@ def next_look(all_timings: list[Timing], now: float) -> float:
     return min((t.due_at if t.due_at > now else now + RETRY_SECONDS for t in all_timings), default=math.inf)
 
 
-def waiting_jobs(db: Database, project: Project, settings: Settings, now: float) -> dict[str, int]:
-    """By task, as far as the transcripts have been read."""
+def waiting_jobs(
+    db: Database, project: Project, settings: Settings, now: float, problems: list[str]
+) -> Counter[str]:
+    """By task, as far as the transcripts have been read. One that cannot plan adds to `problems` instead."""
     view = View(project, settings, db, now, Options(), Checkout(project, settings))
-    return {
-        task.name: len({job.key for job in task.plan(view) if job.counts} - finished_keys(db, task.name))
-        for task in named_tasks()
-    }
+    waiting = Counter[str]()
+    for task in named_tasks():
+        try:
+            keys = {job.key for job in task.plan(view) if job.counts}
+            waiting[task.name] = len(keys - finished_keys(db, task.name))
+        except DreamhooksError as error:
+            problems.append(str(error))
+    return waiting

@@ -15,6 +15,7 @@ from dreamhooks.models._protocol import Model
 from dreamhooks.store._progress import task_state
 from dreamhooks.tasks._task import Job, Task, View
 from dreamhooks.tasks.asking._labels import (
+    complaints_about,
     numbered_list,
 )
 from dreamhooks.tasks.consolidation._findings import Finding, saved_findings
@@ -114,6 +115,9 @@ def _additions(
         listings = {"lessons": [lesson.text for lesson in lessons], "known": known}
         material = "\n".join(fence(tag, numbered_list(items)) for tag, items in listings.items())
         answer = model.ask(INSTRUCTIONS, material, LessonMatches, max_output_tokens=1024)
+        yield from (
+            ([], complaint) for complaint in complaints_about(_unlisted(answer, len(lessons), len(known)))
+        )
     keys = set(map(text_key, known))
     repeats = [lesson for lesson in lessons if text_key(lesson.text) in keys]
     repeats += [
@@ -135,6 +139,12 @@ def _additions(
             [],
             Change("held", reason=f"{counted(singles, 'lesson')} seen only once: held for a second record."),
         )
+
+
+def _unlisted(answer: LessonMatches, lessons: int, known: int) -> list[int]:
+    named = [(number, lessons) for group in answer.same for number in group.lessons]
+    named += [pair for match in answer.known for pair in ((match.lesson, lessons), (match.item, known))]
+    return [number for number, listed in named if not 0 < number <= listed]
 
 
 def _groups(lessons: list[Finding], answer: LessonMatches) -> list[list[Finding]]:

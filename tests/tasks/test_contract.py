@@ -111,7 +111,12 @@ def test_a_bad_answer_changes_nothing(trial):
     ):
         if answers != trial.answers:
             trial.restore()
-            assert trial.run(answers)[1]
+            report, calls = trial.run(answers)
+            assert calls
+            assert (
+                any(entry.task == trial.task.name for entry in report.having("refuted"))
+                or trial.task.name in scenarios.NEED_NO_MODEL
+            )
             assert trial.state() == unanswered
 
 

@@ -168,6 +168,9 @@ def test_a_conflict_between_people_is_left_to_them(repo, clock):
     done = command(repo, "run", "promote-lessons", check=False)
     assert "merge conflict" in done.stdout + done.stderr
     assert (repo / LESSONS).read_text() == conflicted
+    shown = command(repo, "schedule")
+    assert "maintain-docs" in shown.stdout
+    assert "merge conflict" in shown.stdout + shown.stderr
 
 
 def test_a_dream_promotes_and_reports_bad_lines_but_a_dry_run_writes_nothing(repo):

@@ -1,6 +1,6 @@
 """Items go to a model as M1, M2 or as 1, 2, so that the same question always reads the same."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from typing import Protocol, TypeVar
 
 from pydantic import BaseModel
@@ -71,6 +71,10 @@ def match_answers(answers: Iterable[Answer], asked: Container[str]) -> tuple[dic
             matched.setdefault(answer.label, answer)
         else:
             unknown.append(answer.label)
-    names = shorten(one_line(", ".join(unknown)), 120)
+    return matched, complaints_about(unknown)
+
+
+def complaints_about(unknown: Sequence[object]) -> list[Change]:
+    names = shorten(one_line(", ".join(map(str, unknown))), 120)
     objection = f"the answer names what was not asked about: {names}"
-    return matched, [Change("answered", objection=objection)] if unknown else []
+    return [Change("answered", objection=objection)] if unknown else []
