@@ -24,6 +24,14 @@ def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
     assert set(pages) - linked[ROOT / "README.md"] == set()
 
 
+def test_the_architecture_names_only_modules_that_exist():
+    named = re.findall(r"`([\w/]+/_\w+\.py)`", (ROOT / "docs" / "architecture.md").read_text())
+    missing = [path for path in named if not (ROOT / "dreamhooks" / path).exists()]
+
+    assert len(named) > len(missing)
+    assert [path for path in missing if not path.endswith("_name.py")] == []
+
+
 def test_the_demo_prints_a_brief_and_leaves_the_users_store_alone(sandbox):
     out = subprocess.run([ROOT / "scripts" / "demo"], capture_output=True, text=True, check=True).stdout
 

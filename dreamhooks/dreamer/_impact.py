@@ -10,6 +10,7 @@ from dreamhooks.core._clock import rfc3339
 from dreamhooks.core._project import Project
 from dreamhooks.recall.brief._sinking import sunk_ids
 from dreamhooks.recall.guards._listing import list_guards
+from dreamhooks.recall.session._recalled import DELIVERABLE
 from dreamhooks.recall.session._recurrence import by_item, recurrence_of, times_said
 from dreamhooks.store._database import Database
 from dreamhooks.store._deliveries import CHANNELS, KEPT_DAYS, Delivery, list_deliveries
@@ -167,7 +168,7 @@ def _lessons(db: Database, deliveries: list[Delivery]) -> list[Lesson]:
     delivered = by_item(deliveries)
     ends = sorted(at for (at,) in db.execute("SELECT max(last_at) FROM sessions GROUP BY lineage"))
     lessons = []
-    for memory in select_memories(db, "WHERE status = 'active' AND kind NOT IN ('note', 'primer')"):
+    for memory in select_memories(db, f"WHERE {DELIVERABLE}"):
         if not times_said(memory):
             continue
         said = recurrence_of(memory, delivered[memory.id])

@@ -19,7 +19,7 @@ from dreamhooks.tasks._task import Job, Task, View
 from dreamhooks.tasks.asking._labels import Labelled, match_answers, memory_line, read_label, with_labels
 from dreamhooks.tasks.memories._neighbours import nearby_memories
 from dreamhooks.tasks.memories._rewording import rewording_flaw, share_kept
-from dreamhooks.tasks.memories._tended import tended_memories, wording_key
+from dreamhooks.tasks.memories._tended import unseen_memories, wording_key
 
 GROUP_SIZE = 12
 _MOST_NEIGHBOURS = 3
@@ -61,7 +61,7 @@ class Curation(BaseModel):
 
 def plan(view: View) -> Iterator[Job]:
     reconciled = set() if view.options.force else finished_keys(view.db, "reconcile")
-    for memory in tended_memories(view.db):
+    for memory in unseen_memories(view.db, TASK.name):
         # A lesson that a model has only just worded and compared needs no second look yet.
         is_new_lesson = memory.id in reconciled and view.now - memory.created_at < DAY
         if not memory.is_protected and not is_new_lesson:

@@ -13,7 +13,7 @@ from dreamhooks.core._prompting import fence, one_line, shorten
 from dreamhooks.models._protocol import Model
 from dreamhooks.recall.anchors._mentions import read_mentions
 from dreamhooks.sources._code_search import CodeSearch, lines_about
-from dreamhooks.store._progress import finished_keys, task_state
+from dreamhooks.store._progress import task_state
 from dreamhooks.tasks._task import Job, Task, View
 from dreamhooks.tasks.asking._hints import AnchorHint, as_anchors
 from dreamhooks.tasks.asking._labels import (
@@ -22,7 +22,7 @@ from dreamhooks.tasks.asking._labels import (
     memory_block,
     with_labels,
 )
-from dreamhooks.tasks.memories._tended import tended_memories, wording_key
+from dreamhooks.tasks.memories._tended import unseen_memories, wording_key
 
 _MOST_FILES = 4
 _LINES_PER_FILE = 3
@@ -60,19 +60,19 @@ class _Item(NamedTuple):
 
 
 def plan(view: View) -> Iterator[Job]:
-    done, search = finished_keys(view.db, TASK.name), CodeSearch(view.project)
+    search = CodeSearch(view.project)
     today = utc_date(view.now)
     day, _, keys = task_state(view.db, TASK.name).get(_TRIED, "").partition(" ")
     tried = set(keys.split() if day == today and not view.options.force else ())
     for_a_model = []
-    for memory in tended_memories(view.db, "NOT mapped"):
-        if (key := wording_key(memory)) not in done:
-            anchors = memory.anchors or (() if key in tried else view.checkout.find_anchors(memory.text))
-            if anchors or (key not in tried and _is_plain_rule(memory)):
-                yield Job.decided(key, _mapped(memory, anchors))
-            else:
-                for_a_model.append(key)
-                yield Job(key, _Item(memory, search))
+    for memory in unseen_memories(view.db, TASK.name, "NOT mapped"):
+        key = wording_key(memory)
+        anchors = memory.anchors or (() if key in tried else view.checkout.find_anchors(memory.text))
+        if anchors or (key not in tried and _is_plain_rule(memory)):
+            yield Job.decided(key, _mapped(memory, anchors))
+        else:
+            for_a_model.append(key)
+            yield Job(key, _Item(memory, search))
     if not tried.issuperset(for_a_model):
         memo = Change("read", state={_TRIED: " ".join([today, *for_a_model])})
         yield Job(_TRIED, needs_model=False, is_memo=True, outcome=memo)

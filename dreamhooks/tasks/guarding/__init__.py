@@ -1,1 +1,1 @@
-"""For `propose-guards`."""
+"""For `propose-guards`: which guards are about the same thing."""

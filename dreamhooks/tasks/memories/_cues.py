@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from dreamhooks.core._memory import Memory, digest
+from dreamhooks.recall.session._recalled import DELIVERABLE
 from dreamhooks.store._database import Database
 from dreamhooks.store._memories import select_memories
 
@@ -30,7 +31,7 @@ def cued_memories(db: Database) -> list[Memory]:
     """Best first."""
     return select_memories(
         db,
-        """WHERE status = 'active' AND kind NOT IN ('note', 'primer')
+        f"""WHERE {DELIVERABLE}
            ORDER BY pinned DESC, trust = 'observed', importance DESC, quality DESC, confirmed_at DESC, id LIMIT ?""",
         (MOST_CUED,),
     )
