@@ -14,7 +14,7 @@ from dreamhooks.sources._past_calls import past_calls
 from dreamhooks.sources._sweep import transcripts_at
 
 PATTERNS = ("run npm", "run git --no-verify", "run git push --force|-f", "run pip|pip3", "edit generated/")
-HOSTILE = ("npm;", "$(npm)", "'npm' ", "sudo ", "eval ", "<<E npm\n", "npm -a ", '"npm ')
+HOSTILE = ("npm;", "$(npm)", "'npm' ", "sudo ", "eval ", "<<E npm\n", "npm -a ", '"npm ', "cd a;echo>b;")
 
 
 def milliseconds(command: str) -> float:

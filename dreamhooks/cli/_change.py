@@ -4,9 +4,10 @@ from typing import Annotated, Literal
 
 import typer
 
-from dreamhooks.cli._invocation import changing_store, current_project, is_person, require_person
+from dreamhooks.cli._invocation import current_project, is_person, require_person
 from dreamhooks.cli._output import FREE_TEXT, AsJson, say, show, show_json
 from dreamhooks.core._memory import Memory
+from dreamhooks.recall.editing._changing import changing_store
 from dreamhooks.store._database import Database
 
 commands = typer.Typer()
@@ -27,7 +28,7 @@ def remember(
     """Store a fact, or a rule when the text is an instruction."""
     from dreamhooks.recall.editing import _editing
 
-    with changing_store() as db:
+    with changing_store(current_project()) as db:
         memory = _editing.remember(db, current_project(), " ".join(text), by_user=is_person(), kind=kind)
     if as_json:
         show_json({"id": memory.id, "kind": memory.kind, "trust": memory.trust, "text": memory.text})
@@ -45,7 +46,7 @@ def edit(
     from dreamhooks.recall.editing import _editing
 
     require_person("edit", id, *text)
-    with changing_store() as db:
+    with changing_store(current_project()) as db:
         (before,) = _named(db, [id])
         memory = _editing.reword(db, current_project(), before, " ".join(text))
     _confirm("Edited", [memory], as_json)
@@ -64,7 +65,7 @@ def pin(
     from dreamhooks.recall.editing import _editing
 
     require_person("pin", *ids, *["--off"][:off])
-    with changing_store() as db:
+    with changing_store(current_project()) as db:
         memories = _named(db, ids)
         _editing.pin(db, memories, not off)
     _confirm("Unpinned" if off else "Pinned", memories, as_json)
@@ -76,7 +77,7 @@ def forget(ids: Ids, as_json: AsJson = False) -> None:
     from dreamhooks.recall.editing import _editing
     from dreamhooks.recall.editing._record_forgetting import erase, find_erasure, memories_resting_on
 
-    with changing_store() as db:
+    with changing_store(current_project()) as db:
         found = {each: find_erasure(db, each) for each in ids}
         erasures = [erasure for erasure in found.values() if erasure]
         memories = _named(db, [each for each in ids if not found[each]])
@@ -106,7 +107,7 @@ def restore(ids: Ids, as_json: AsJson = False) -> None:
     from dreamhooks.recall.editing import _editing
 
     require_person("restore", *ids)
-    with changing_store() as db:
+    with changing_store(current_project()) as db:
         memories = _named(db, ids)
         _editing.restore(db, memories)
     _confirm("Restored", memories, as_json)

@@ -8,11 +8,12 @@ from typing import Annotated
 
 import typer
 
-from dreamhooks.cli._invocation import can_prompt, changing_store, current_project, require_person
-from dreamhooks.cli._output import AsJson, printable, say, show, show_json, warn
+from dreamhooks.cli._invocation import can_prompt, current_project, require_person
+from dreamhooks.cli._output import AsJson, say, show, show_json, warn
 from dreamhooks.cli._shapes import change_json
 from dreamhooks.core._errors import UsageError
-from dreamhooks.core._guard import Guard, guard_of
+from dreamhooks.core._printable import printable
+from dreamhooks.recall.editing._changing import changing_store
 from dreamhooks.store._ledger import Entry
 from dreamhooks.store._proposals import Proposal, list_proposals, open_proposal
 from dreamhooks.store._schema import open_store
@@ -61,7 +62,7 @@ def apply(
 
     require_person("apply", *numbers, *([] if ask is None else ["--ask" if ask else "--deny"]))
     chosen = _numbers(numbers)
-    with changing_store() as db, nullcontext() if ask is None else writing(db):
+    with changing_store(current_project()) as db, nullcontext() if ask is None else writing(db):
         if ask is not None:
             choose_guard_mode(db, chosen, "ask" if ask else "deny")
         refused = apply_proposals(db, chosen)
@@ -83,7 +84,7 @@ def reject(numbers: Numbers, as_json: AsJson = False) -> None:
 
     require_person("reject", *numbers)
     chosen = _numbers(numbers)
-    with changing_store() as db:
+    with changing_store(current_project()) as db:
         reject_proposals(db, chosen)
     if as_json:
         show_json({"rejected": chosen})
@@ -113,6 +114,8 @@ def _walk(numbers: list[int]) -> None:
 
 
 def _show(proposal: Proposal, diff: str, outdated: str) -> None:
+    from dreamhooks.recall.guards._editing import proposed_guard
+
     change = proposal.change
     show(
         f"Proposal {proposal.number} ({proposal.task}, {change.verb})"
@@ -130,14 +133,6 @@ def _show(proposal: Proposal, diff: str, outdated: str) -> None:
         other = "ask" if guard.mode == "deny" else "deny"
         say(f"  To make it {other} instead: `dreamhooks apply {proposal.number} --{other}`.")
     show()
-
-
-def proposed_guard(proposal: Proposal) -> Guard | None:
-    """The guard, if the proposal does nothing but put it on a rule."""
-    edits = proposal.change.edits
-    if len(edits) != 1 or proposal.change.files or proposal.change.verb != "guarded":
-        return None
-    return guard_of(edits[0].after)
 
 
 def _show_diff_line(line: str) -> None:

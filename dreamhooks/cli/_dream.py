@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dreamhooks.cli._invocation import current_project, deadline, refresh_brief
+from dreamhooks.cli._invocation import current_project, deadline
 from dreamhooks.cli._output import AsJson, progress_bar, say, show_json, warn
 from dreamhooks.cli._shapes import run_json
 from dreamhooks.core._clock import now, parse_time
 from dreamhooks.core._errors import UsageError
 from dreamhooks.core._settings import load_settings
+from dreamhooks.recall.editing._changing import refresh_brief
 
 if TYPE_CHECKING:
     from dreamhooks.dreamer._request import RunRequest
@@ -60,6 +61,7 @@ def dream(
     as_json: AsJson = False,
 ) -> None:
     """Learn from this project's sessions, then check and tidy what is known."""
+    from dreamhooks.dreamer._request import request_for
     from dreamhooks.sources._sweep import transcripts_at
     from dreamhooks.tasks._task import Options
 
@@ -108,7 +110,7 @@ def run(
     if due:
         _run_due(backend, dry_run, everywhere, as_json)
         return
-    from dreamhooks.dreamer._request import RunRequest
+    from dreamhooks.dreamer._request import RunRequest, request_for
     from dreamhooks.tasks._task import Options, named_tasks
 
     settings = load_settings(current_project())
@@ -117,17 +119,6 @@ def run(
     else:
         request = RunRequest("run", [each for each in named_tasks() if each.schedule_in(settings)])
     _perform(replace(request, backend=backend, options=Options(force), dry_run=dry_run, retry=retry), as_json)
-
-
-def request_for(task_name: str | None) -> "RunRequest":
-    """One task, or without a name a whole dream."""
-    from dreamhooks.dreamer._request import RunRequest
-    from dreamhooks.tasks._task import all_tasks, find_task
-
-    if not task_name:
-        return RunRequest("dream", [task for task in all_tasks() if task.in_dream])
-    task = find_task(task_name)
-    return RunRequest(f"run {task.name}", [task])
 
 
 def _run_due(backend: str, dry_run: bool, everywhere: bool, as_json: bool) -> None:

@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
-from dreamhooks.cli._invocation import changing_store, current_project, require_person
+from dreamhooks.cli._invocation import current_project, require_person
 from dreamhooks.cli._output import AsJson, say, show, show_json, warn
 from dreamhooks.core._git import run_git
 from dreamhooks.core._wording import counted
+from dreamhooks.recall.editing._changing import changing_store
 
 commands = typer.Typer()
 _MOST_PROBLEMS = 20
@@ -54,7 +55,7 @@ def share(
 
     require_person("share", *ids)
     project = current_project()
-    with changing_store() as db:
+    with changing_store(current_project()) as db:
         moved = _editing.share(db, project, [find_memory(db, project, each) for each in ids])
     if as_json:
         show_json({"shared": [{"id": m.replaced_by, "was": m.id, "path": m.home} for m in moved]})

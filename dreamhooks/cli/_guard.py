@@ -10,13 +10,14 @@ import typer
 from typer.core import TyperGroup
 
 from dreamhooks.cli._guard_output import guard_json, replay_json, show_guards, show_replay
-from dreamhooks.cli._invocation import changing_store, current_project, require_person
+from dreamhooks.cli._invocation import current_project, require_person
 from dreamhooks.cli._output import FREE_TEXT, AsJson, say, show, show_json
 from dreamhooks.core._errors import DreamhooksError, UsageError
 from dreamhooks.core._guard import MAX_PATTERNS, Guard, command_pattern, enforcing, guard_of, path_pattern
 from dreamhooks.core._guard_match import MAX_COMMAND_CHARS, ToolCall
 from dreamhooks.core._memory import Memory, bare_id
 from dreamhooks.core._settings import load_settings
+from dreamhooks.recall.editing._changing import changing_store
 from dreamhooks.recall.guards._listing import list_guards, reason_for
 from dreamhooks.store._database import Database
 from dreamhooks.store._memories import get_memory
@@ -95,7 +96,7 @@ def add(
         rule = memory.text if memory else storable(rule or f"Avoid {new.subject}.")
         (replay,) = _replays(db, [new])
     if not dry_run:
-        with changing_store() as db:
+        with changing_store(current_project()) as db:
             memory = add_guard(db, rule, new, memory)
     if as_json:
         show_json(guard_json(memory.id if memory else None, rule, new) | {"replay": replay_json(replay)})
@@ -201,7 +202,7 @@ def _switch(action: str, ids: list[str], as_json: bool) -> None:
     from dreamhooks.recall.guards._editing import set_guards
 
     require_person("guard", action, *ids)
-    with changing_store() as db:
+    with changing_store(current_project()) as db:
         named = _named(list_guards(db), ids)
         changed = [
             (m, None if action == "remove" else replace(g, paused=action == "pause")) for m, g in named

@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
-from dreamhooks.cli._invocation import changing_store, current_project, require_person
+from dreamhooks.cli._invocation import current_project, require_person
 from dreamhooks.cli._output import AsJson, say, show, show_json, show_rows
 from dreamhooks.cli._shapes import change_json, run_json
 from dreamhooks.core._errors import DreamhooksError, spell
 from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._report import Report, make_report
 from dreamhooks.dreamer._report_markdown import as_markdown
+from dreamhooks.recall.editing._changing import changing_store
 from dreamhooks.store._ledger import get_run, list_runs
 from dreamhooks.store._schema import open_store
 
@@ -56,7 +57,7 @@ def undo(
     from dreamhooks.store._undo import undo_run
 
     require_person("undo", *[run][: bool(run)])
-    with changing_store() as db:
+    with changing_store(current_project()) as db:
         undone, reversals = undo_run(db, run)
     memories = list(dict.fromkeys(edit.memory.id for change in reversals for edit in change.edits))
     files = list(dict.fromkeys(file.path for change in reversals for file in change.files))

@@ -15,12 +15,6 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _MOST_WEEKS, _MOST_LESSONS, _TEXT_CHARS = 12, 15, 100
-VERDICTS = {
-    "too few": "That is too few to compare.",
-    "no clear change": "Chance could explain the difference.",
-    "fewer": "That is fewer than chance would explain.",
-    "more": "That is more than chance would explain.",
-}
 
 
 @commands.command()
@@ -39,6 +33,8 @@ def impact(as_json: AsJson = False) -> None:
 
 
 def _corrections(measured: "Impact") -> None:
+    from dreamhooks.dreamer._impact import VERDICTS
+
     weeks, trend = measured["weeks"], measured["trend"]
     if not weeks:
         say("No prompts have been read yet, so there is nothing to count. `dreamhooks dream` reads them.")

@@ -4,12 +4,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dreamhooks.cli._invocation import changing_store, current_project, is_person
+from dreamhooks.cli._invocation import current_project, is_person
 from dreamhooks.cli._output import AsJson, say, show, show_json, show_rows
 from dreamhooks.core._errors import spell
 from dreamhooks.core._guard import approved_guard
 from dreamhooks.core._prompting import one_line, shorten
 from dreamhooks.core._wording import counted
+from dreamhooks.recall.editing._changing import changing_store
 from dreamhooks.store._schema import open_store
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def import_(
     with open_store(here) as db:
         plan = plan_import(db, here, Request(path, is_person(), unassigned, project or ()))
     if not dry_run and (plan.edits or plan.rejections):
-        with changing_store() as db:
+        with changing_store(current_project()) as db:
             run = apply_import(db, plan)
     if as_json:
         show_json(_plan_json(plan) | {"dry_run": dry_run, "run": run})

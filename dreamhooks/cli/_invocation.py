@@ -3,20 +3,12 @@
 import math
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
 from dreamhooks.core._errors import DreamhooksError, spell
 from dreamhooks.core._project import Project, find_project
-from dreamhooks.core._settings import Settings, load_settings
-from dreamhooks.recall.brief._draft import load_draft
-from dreamhooks.store._backups import back_up
-from dreamhooks.store._database import Database
-from dreamhooks.store._location import store_path
-from dreamhooks.store._origin import note_origin
-from dreamhooks.store._schema import open_store
+from dreamhooks.core._settings import Settings
 
 
 @dataclass(frozen=True)
@@ -59,18 +51,3 @@ def require_person(*words: object) -> None:
     if not is_person():
         line = spell(f"`dreamhooks {' '.join(map(str, words))}`", "/dream")
         raise DreamhooksError("Only the user decides this.", f"Ask them to type {line}.")
-
-
-@contextmanager
-def changing_store() -> Iterator[Database]:
-    project = current_project()
-    with open_store(project, write=True) as db:
-        yield db
-        back_up(db, store_path(project))
-    note_origin(project)
-    refresh_brief(project)
-
-
-def refresh_brief(project: Project) -> None:
-    """So that the next session start finds it ready."""
-    load_draft(project, load_settings(project))

@@ -7,10 +7,11 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from dreamhooks.cli._invocation import changing_store, current_project, is_person, require_person
+from dreamhooks.cli._invocation import current_project, is_person, require_person
 from dreamhooks.cli._output import FREE_TEXT, AsJson, say, show, show_json, show_rows
 from dreamhooks.core._clock import now, rfc3339
 from dreamhooks.core._errors import UsageError, spell
+from dreamhooks.recall.editing._changing import changing_store
 from dreamhooks.recall.notes._notes import Note, get_note, list_notes, shown_because
 from dreamhooks.store._memories import resolve_memory
 from dreamhooks.store._schema import open_store
@@ -56,7 +57,7 @@ def note(
 def _add(text: str, condition: str, as_json: bool) -> None:
     from dreamhooks.recall.notes._adding import add_note
 
-    with changing_store() as db:
+    with changing_store(current_project()) as db:
         added = get_note(db, add_note(db, current_project(), text, condition, by_user=is_person()).id)
     if as_json:
         show_json(_json(added))
@@ -79,7 +80,7 @@ def _list(as_json: bool) -> None:
 def _dismiss(ids: list[str], as_json: bool) -> None:
     from dreamhooks.recall.editing._editing import forget
 
-    with changing_store() as db:
+    with changing_store(current_project()) as db:
         notes = [resolve_memory(db, each) for each in ids]
         if other := next((memory for memory in notes if memory.kind != "note"), None):
             raise UsageError(f"{other.id} is a {other.kind}, not a note.", "`dreamhooks forget` ends those.")

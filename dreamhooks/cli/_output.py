@@ -1,4 +1,4 @@
-"""Printing. Stored text never reaches the terminal with its control characters."""
+"""Printing: messages, rows, JSON and progress."""
 
 import json
 import re
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 import typer
 
 from dreamhooks.core._errors import spell
+from dreamhooks.core._printable import CONTROL, printable
 
 if TYPE_CHECKING:
     from dreamhooks.dreamer._context import Progress
@@ -19,14 +20,9 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 # For commands that take free text, in which a word may start with a dash.
 FREE_TEXT = {"ignore_unknown_options": True}
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 # A command of ours stays on one line, so that it can be copied.
 _WORD = re.compile(r"(?:`(?:\S*dreamhooks|/dream|/ctx-dream) [^`]*`|\S)+")
 _NARROWEST_COLUMN = 24
-
-
-def printable(text: str) -> str:
-    return _CONTROL.sub("\ufffd", text)
 
 
 def show(text: str = "") -> None:
@@ -49,7 +45,7 @@ def warn(message: str) -> None:
 
 def show_json(value: object) -> None:
     text = json.dumps(value, indent=2, ensure_ascii=False)
-    print(_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
+    print(CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
 
 
 def show_rows(rows: Iterable[Sequence[object]], indent: str = "") -> None:

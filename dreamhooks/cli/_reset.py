@@ -4,10 +4,11 @@ from typing import Annotated
 
 import typer
 
-from dreamhooks.cli._invocation import can_prompt, changing_store, current_project, require_person
+from dreamhooks.cli._invocation import can_prompt, current_project, require_person
 from dreamhooks.cli._output import AsJson, say, show, show_json
 from dreamhooks.core._errors import UsageError
 from dreamhooks.core._wording import counted
+from dreamhooks.recall.editing._changing import changing_store
 from dreamhooks.store._database import transaction
 from dreamhooks.store._progress import forget_progress
 from dreamhooks.store._transcripts import rewind_transcripts
@@ -31,7 +32,7 @@ def reset(
         return
     from dreamhooks.dreamer._lease import lease
 
-    with lease(current_project(), patience=5), changing_store() as db, transaction(db):
+    with lease(current_project(), patience=5), changing_store(current_project()) as db, transaction(db):
         jobs = forget_progress(db)
         rewind_transcripts(db)
     if as_json:

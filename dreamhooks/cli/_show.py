@@ -1,7 +1,6 @@
 """`show`."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -15,7 +14,7 @@ from dreamhooks.core._clock import utc_date
 from dreamhooks.core._errors import spell
 from dreamhooks.core._guard import approved_guard
 from dreamhooks.core._memory import Memory
-from dreamhooks.recall.editing._sharing import marker_of
+from dreamhooks.recall.editing._sharing import as_overruled
 from dreamhooks.recall.freshness._freshness import Freshness
 from dreamhooks.recall.session._explaining import Explanation, explain_delivery
 from dreamhooks.store._agent_dir import shared_memories
@@ -35,10 +34,8 @@ def show_memory(
     project = current_project()
     shared = shared_memories(project)
     with open_store(project) as db:
-        memory = resolve_memory(db, id, lambda: shared.memories)
+        memory = as_overruled(db, resolve_memory(db, id, lambda: shared.memories))
         history = history_of(db, memory.id)
-        if memory.id in shared.source and (marker := marker_of(db, memory)):
-            memory = replace(memory, status=marker.status)
     warn_of(shared.problems)
     stale = Freshness(project).problem(memory.anchors, memory.text)
     delivery = explain_delivery(project, memory)

@@ -6,13 +6,14 @@ from typing import Annotated, Any
 
 import typer
 
-from dreamhooks.cli._invocation import changing_store, current_project
+from dreamhooks.cli._invocation import current_project
 from dreamhooks.cli._output import AsJson, progress_bar, say, show, show_json, show_rows
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._paths import is_within
 from dreamhooks.core._settings import load_settings
 from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._survey import survey
+from dreamhooks.recall.editing._changing import changing_store
 from dreamhooks.sources._sweep import Places, transcripts_at
 from dreamhooks.store._database import transaction
 from dreamhooks.store._transcripts import put_transcript
@@ -116,7 +117,7 @@ def _row(file: dict[str, Any]) -> tuple[object, ...]:
 def _adopt(folder: str | None, as_json: bool) -> None:
     project = current_project()
     is_likely = Places(project, []).resembles
-    with changing_store() as db:
+    with changing_store(current_project()) as db:
         orphans = [file for file in survey(db, project, load_settings(project)) if file.state == "orphan"]
         wanted = folder and os.path.expanduser(folder).rstrip("/\\")
         adopted = [

@@ -33,6 +33,12 @@ CAVEATS = (
 )
 
 Verdict = Literal["too few", "no clear change", "fewer", "more"]
+VERDICTS = {
+    "too few": "That is too few to compare.",
+    "no clear change": "Chance could explain the difference.",
+    "fewer": "That is fewer than chance would explain.",
+    "more": "That is more than chance would explain.",
+}
 
 
 class Rate(TypedDict):

@@ -86,6 +86,7 @@ def _scrub(project: Project, ids: set[str] | None) -> list[Memory]:
                 reports[run] = report_path(project, run)
             for number, _, _ in list(_rows(db, "proposals", ids)):
                 db.execute("DELETE FROM proposals WHERE number = ?", (number,))
+            db.execute("DELETE FROM batched_requests WHERE instr(answer, '\"observations\"')")
             for run, path in reports.items():
                 if os.path.exists(path):
                     save_report(project, make_report(db, project, run), durable=True)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from dreamhooks.tasks._task import Options, Task
+from dreamhooks.tasks._task import Options, Task, all_tasks, find_task
 
 
 @dataclass(frozen=True)
@@ -23,3 +23,11 @@ class RunRequest:
     scheduled: bool = False  # nobody asked: it takes the tasks that are due, and needs consent for a model
     resumed: bool = False  # it goes on with a detached run that had to stop
     deadline: float = math.inf  # on the clock of time.monotonic()
+
+
+def request_for(task_name: str | None) -> RunRequest:
+    """One task, or without a name a whole dream."""
+    if not task_name:
+        return RunRequest("dream", [task for task in all_tasks() if task.in_dream])
+    task = find_task(task_name)
+    return RunRequest(f"run {task.name}", [task])

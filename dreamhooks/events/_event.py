@@ -15,7 +15,7 @@ class Event:
 
     @property
     def is_headless(self) -> bool:
-        return os.environ.get("CLAUDE_CODE_ENTRYPOINT") in ("sdk-cli", "sdk-py", "sdk-ts")
+        return os.environ.get("CLAUDE_CODE_ENTRYPOINT") in ("sdk-cli", "sdk-py")
 
     def project(self) -> Project:
         """`cwd` follows the agent's `cd`. Without git to tie folders together, the launch folder decides."""

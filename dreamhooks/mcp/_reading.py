@@ -78,24 +78,23 @@ def _standing(memory: "Memory", stale: str) -> dict[str, object]:
 
 
 def _open_memory(memories: Memories, id: str) -> list[Block]:
-    from dreamhooks.recall.editing._sharing import marker_of
+    from dreamhooks.recall.editing._sharing import as_overruled
     from dreamhooks.recall.freshness._freshness import Freshness
     from dreamhooks.store._schema import open_store
 
     memory = memories.searcher.get(id)
-    status = memory.status
     if memory.author == "repository":
         with open_store(memories.project) as db:
-            status = (marker_of(db, memory) or memory).status
-    if status == "forgotten":
-        return [json_block({"id": memory.id, "status": status})]
+            memory = as_overruled(db, memory)
+    if memory.status == "forgotten":
+        return [json_block({"id": memory.id, "status": memory.status})]
     evidence = [
         {"source": e.source, "line": e.position, "quote": e.quote, "voice": e.voice, "date": rfc3339(e.at)}
         for e in memory.evidence[-_MOST_QUOTES:]
     ]
     details = {
         **_standing(memory, Freshness(memories.project).problem(memory.anchors, memory.text)),
-        "status": status,
+        "status": memory.status,
         "content": memory.text,
         "skill_action": memory.topic,
         "home": memory.home or None,

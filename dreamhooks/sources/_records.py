@@ -72,7 +72,8 @@ def classify(record: Record, content: object) -> tuple[Kind, str]:
 
 
 def is_headless(record: Record) -> bool:
-    return record.get("entrypoint") in ("sdk-cli", "sdk-py", "sdk-ts")
+    """Not "sdk-ts": editors that people type into are built on it."""
+    return record.get("entrypoint") in ("sdk-cli", "sdk-py")
 
 
 def has_other_author(record: Record) -> bool:

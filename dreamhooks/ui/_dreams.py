@@ -3,11 +3,11 @@
 from flask import Blueprint, abort, request, url_for
 from flask.typing import ResponseReturnValue
 
-from dreamhooks.cli._dream import request_for
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._settings import load_settings
 from dreamhooks.dreamer._access import describe_payer
 from dreamhooks.dreamer._report import Report, make_report
+from dreamhooks.dreamer._request import request_for
 from dreamhooks.store._ledger import get_run, latest_task_runs, list_runs
 from dreamhooks.store._memories import get_memories
 from dreamhooks.store._schema import open_store

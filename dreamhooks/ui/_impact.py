@@ -4,10 +4,9 @@ from datetime import date, timedelta
 
 from flask import Blueprint
 
-from dreamhooks.cli._impact import VERDICTS
 from dreamhooks.core._clock import now
 from dreamhooks.core._settings import load_settings
-from dreamhooks.dreamer._impact import FEWEST_PROMPTS, Week, measure_impact
+from dreamhooks.dreamer._impact import FEWEST_PROMPTS, VERDICTS, Week, measure_impact
 from dreamhooks.store._user import Spending, open_user_store, spending_where
 from dreamhooks.ui._charts import Point, columns
 from dreamhooks.ui._page import paged, project, render

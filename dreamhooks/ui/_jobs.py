@@ -2,13 +2,13 @@
 
 import threading
 
-from dreamhooks.cli._invocation import refresh_brief
 from dreamhooks.core._bug_log import log_bug
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import load_settings
 from dreamhooks.dreamer._request import RunRequest
 from dreamhooks.dreamer._run import run_tasks
+from dreamhooks.recall.editing._changing import refresh_brief
 
 
 class Job:

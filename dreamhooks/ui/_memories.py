@@ -10,7 +10,7 @@ from dreamhooks.core._errors import DreamhooksError, UsageError
 from dreamhooks.core._guard import approved_guard
 from dreamhooks.core._memory import MAX_TEXT_CHARS, Kind, Memory, Status, Trust, digest
 from dreamhooks.recall.editing import _editing
-from dreamhooks.recall.editing._sharing import find_memory, marker_of
+from dreamhooks.recall.editing._sharing import as_overruled, find_memory
 from dreamhooks.recall.freshness._freshness import Freshness
 from dreamhooks.recall.guards._editing import set_guards
 from dreamhooks.recall.session._explaining import explain_delivery
@@ -76,7 +76,7 @@ def remember() -> ResponseReturnValue:
 def detail(id: str, typed: str | None = None, refusal: str = "") -> str:
     with open_store(project()) as db:
         try:
-            memory = _find(db, id)
+            memory = as_overruled(db, find_memory(db, project(), id))
         except DreamhooksError:
             abort(404)
         quotes = paged(memory.evidence[::-1], _QUOTES_PER_PAGE)
@@ -132,14 +132,8 @@ def _act(id: str, action: str) -> str:
     return id
 
 
-def _find(db: Database, id: str) -> Memory:
-    memory = find_memory(db, project(), id)
-    marker = marker_of(db, memory) if memory.author == "repository" else None
-    return replace(memory, status=marker.status) if marker else memory
-
-
 def _as_seen(db: Database, id: str) -> Memory:
-    memory = _find(db, id)
+    memory = as_overruled(db, find_memory(db, project(), id))
     if _revision(memory) != request.form["revision"]:
         raise Outdated(
             "This memory changed after the page was loaded, so nothing was saved.",

@@ -11,16 +11,12 @@ from flask import current_app, flash, g, render_template, request, url_for
 from werkzeug import Response
 from werkzeug.utils import redirect
 
-from dreamhooks.cli._invocation import refresh_brief
-from dreamhooks.cli._output import printable
+from dreamhooks.core._printable import printable
 from dreamhooks.core._project import Project
 from dreamhooks.core._prompting import shorten
-from dreamhooks.store._backups import back_up
+from dreamhooks.recall.editing._changing import changing_store
 from dreamhooks.store._database import Database
 from dreamhooks.store._ledger import list_runs
-from dreamhooks.store._location import store_path
-from dreamhooks.store._origin import note_origin
-from dreamhooks.store._schema import open_store
 from dreamhooks.ui._state import Dashboard
 
 Item = TypeVar("Item")
@@ -73,11 +69,8 @@ def tell(message: str, *, is_problem: bool = False, run: int | None = None) -> N
 @contextmanager
 def changing(command: str, done: str) -> Iterator[Database]:
     """`command` is how the ledger names the run that the change makes."""
-    with open_store(project(), write=True) as db:
+    with changing_store(project()) as db:
         known = {run.id for run in list_runs(db, 10)}
         yield db
         ours = [run.id for run in list_runs(db, 5) if run.id not in known and run.trigger == command]
-        back_up(db, store_path(project()))
-    note_origin(project())
-    refresh_brief(project())
     tell(done, run=ours[0] if len(ours) == 1 else None)

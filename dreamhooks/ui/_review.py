@@ -7,13 +7,13 @@ from typing import NamedTuple
 from flask import Blueprint, abort, request
 from flask.typing import ResponseReturnValue
 
-from dreamhooks.cli._decide import proposed_guard
 from dreamhooks.core._change import Citation
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._guard import Guard
 from dreamhooks.core._paths import is_within
 from dreamhooks.recall.editing._deciding import apply_proposals, choose_guard_mode, reject_proposals
 from dreamhooks.recall.editing._diffs import diff_of
+from dreamhooks.recall.guards._editing import proposed_guard
 from dreamhooks.store._database import Database
 from dreamhooks.store._proposals import Proposal, list_proposals
 from dreamhooks.store._schema import open_store

@@ -8,7 +8,6 @@ from cronsim import CronSim
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
-from dreamhooks.cli._invocation import refresh_brief
 from dreamhooks.core._clock import now
 from dreamhooks.core._errors import DreamhooksError, spell
 from dreamhooks.core._paths import settings_file
@@ -21,6 +20,7 @@ from dreamhooks.dreamer._configuring import change_setting
 from dreamhooks.dreamer._schedule import next_instant, schedule_problems, timings
 from dreamhooks.dreamer._typed_setting import typed_value
 from dreamhooks.models._choice import backend_names
+from dreamhooks.recall.editing._changing import refresh_brief
 from dreamhooks.store._schema import open_store
 from dreamhooks.store._stamp import has_consent
 from dreamhooks.tasks._task import find_task

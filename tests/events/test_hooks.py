@@ -118,7 +118,7 @@ def test_disable_silences_the_hooks(dh, monkeypatch, value):
     )
 
 
-@pytest.mark.parametrize("entrypoint", ["sdk-cli", "sdk-py", "sdk-ts"])
+@pytest.mark.parametrize("entrypoint", ["sdk-cli", "sdk-py"])
 def test_a_session_that_a_program_drives_is_headless(dh, repo, monkeypatch, entrypoint):
     Session(repo, entrypoint=entrypoint).user("Always use pnpm, not npm.").agent("Noted.").write()
     dh("dream", "--backend", "none")

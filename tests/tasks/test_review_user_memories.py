@@ -5,12 +5,15 @@ import pytest
 
 from dreamhooks.cli._app import execute
 from dreamhooks.core._change import Change, Edit
+from dreamhooks.core._clock import now
 from dreamhooks.core._project import find_project
 from dreamhooks.core._settings import load_settings
 from dreamhooks.dreamer._commit import commit_changes
 from dreamhooks.dreamer._run import RunRequest, open_run
 from dreamhooks.recall.brief._draft import load_draft
+from dreamhooks.store._batches import Batched, put_batched
 from dreamhooks.store._profile import PROFILE_HOME
+from dreamhooks.store._schema import open_store
 from dreamhooks.store._user import open_user_store, set_backoff
 from dreamhooks.tasks._task import Options
 from tests.support.dreaming import ScriptedModel, make_memory, run_task, stored_memories
@@ -174,6 +177,9 @@ def test_erasing_leaves_no_copy_and_the_same_sessions_teach_nothing(repo, tmp_pa
     observe(other, session(other, 9))
     observe(other, session(other, 10), quote="words that were never said")
     sessions = learn(repo)
+    with open_store(find_project(str(other)), write=True) as db:
+        answer = json.dumps({"observations": [{"text": OBSERVED}]})
+        put_batched(db, Batched("unused", "batch", 1, "model", now(), answer))
 
     def copies():
         files = (path for path in sandbox.state.rglob("*") if path.is_file())

@@ -38,6 +38,12 @@ def marker_of(db: Database, shared: Memory) -> Memory | None:
     return get_memory(db, _marker_id(shared))
 
 
+def as_overruled(db: Database, memory: Memory) -> Memory:
+    """A shared memory with the status that this user has given it."""
+    marker = marker_of(db, memory) if memory.author == "repository" else None
+    return replace(memory, status=marker.status) if marker else memory
+
+
 def sharing(project: Project, memory: Memory) -> Change:
     """The move of a private memory into a file of its own."""
     if not has_agent_dir(project):

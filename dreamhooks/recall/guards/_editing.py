@@ -6,11 +6,12 @@ from dataclasses import replace
 from dreamhooks.core._change import Edit, revise
 from dreamhooks.core._clock import now
 from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._guard import Guard
+from dreamhooks.core._guard import Guard, guard_of
 from dreamhooks.core._memory import Evidence, Memory
 from dreamhooks.core._quotes import MAX_QUOTE_CHARS
 from dreamhooks.store._database import Database
 from dreamhooks.store._memories import same_text, unused_id
+from dreamhooks.store._proposals import Proposal
 from dreamhooks.store._writer import apply_edits_as_run, writing
 
 _COMMAND = "guard"
@@ -54,3 +55,11 @@ def _can_hold_guard(memory: Memory) -> bool:
 def _new_rule(db: Database, text: str) -> Memory:
     said = Evidence(_COMMAND, 0, text[:MAX_QUOTE_CHARS], now())
     return Memory(unused_id(db, text), text, "rule", "user", said.at, quality=1.0, evidence=(said,))
+
+
+def proposed_guard(proposal: Proposal) -> Guard | None:
+    """The guard, if the proposal does nothing but put it on a rule."""
+    edits = proposal.change.edits
+    if len(edits) != 1 or proposal.change.files or proposal.change.verb != "guarded":
+        return None
+    return guard_of(edits[0].after)
