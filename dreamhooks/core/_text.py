@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import stat
 from dataclasses import dataclass
 
@@ -77,8 +78,15 @@ def read_text(path: str, limit: int = MAX_FILE_BYTES) -> SavedText | None:
 
 def _unmarked_encodings(data: bytes) -> tuple[str, ...]:
     if b"\0" not in data:
-        return ("utf-8", "cp1252")
+        return ("utf-8", "cp1252") if _might_be_western(data) else ("utf-8",)
     even, odd = data[0::2].count(0), data[1::2].count(0)
     if max(even, odd) < len(data) // 8:
         return ()
     return ("utf-16-le",) if odd > even else ("utf-16-be",)
+
+
+def _might_be_western(data: bytes) -> bool:
+    """Windows-1252 decodes nearly anything, but its accents stand alone, where other scripts come in runs."""
+    runs = re.findall(rb"[\x80-\x9f\xa1-\xff]+", data[:200_000])
+    in_words = sum(len(run) for run in runs if len(set(run)) > 2)
+    return in_words * 3 <= sum(map(len, runs))
