@@ -4,6 +4,7 @@ python -m benchmarks.commands [--rounds 10]
 """
 
 import argparse
+import gc
 import os
 import random
 import statistics
@@ -14,10 +15,11 @@ import time
 from pathlib import Path
 
 from benchmarks._fill import fill_record, fill_store
+from benchmarks._waiting_work import add_waiting_work
 from benchmarks.hooks import children_cpu
 from dreamhooks.core._clock import now
 from dreamhooks.core._project import find_project
-from dreamhooks.core._settings import Settings
+from dreamhooks.core._settings import load_settings
 from dreamhooks.store._location import store_path
 from dreamhooks.store._schema import open_store
 from dreamhooks.tasks._task import Checkout, Options, View, all_tasks
@@ -47,15 +49,22 @@ def compare(cwd, cases, rounds):
         print(f"{name:44}{taken * 1000:8.0f} ms{taken / next(iter(medians.values())):7.1f}")
 
 
-def planning_seconds(project):
-    seconds = {}
+def time_planning(task, project):
+    """Processor time, and the number of jobs."""
+    settings = load_settings(project)
     with open_store(project) as db:
-        for task in all_tasks():
-            view = View(project, Settings(), db, now(), Options(), Checkout(project, Settings()))
-            before = time.process_time()
-            list(task.plan(view))
-            seconds[task.name] = time.process_time() - before
-    return seconds
+        view = View(project, settings, db, now(), Options(), Checkout(project, settings))
+        gc.collect()
+        before = time.process_time()
+        jobs = len(list(task.plan(view)))
+        return time.process_time() - before, jobs
+
+
+def compare_planning(usual, large):
+    for task in all_tasks():
+        pairs = [(time_planning(task, usual), time_planning(task, large)) for _ in range(5)]
+        (small, _), (taken, jobs) = map(statistics.median_low, zip(*pairs, strict=True))
+        print(f"plan {task.name:39}{taken * 1000:8.0f} ms{taken / small:7.1f}{jobs:9,} jobs")
 
 
 def main():
@@ -84,10 +93,9 @@ def main():
         )
 
         large = filled(folder / "large", 10)
-        planning_seconds(usual)
-        small_plans, large_plans = planning_seconds(usual), planning_seconds(large)
-        for task, taken in large_plans.items():
-            print(f"plan {task:39}{taken * 1000:8.0f} ms{taken / small_plans[task]:7.1f}")
+        for project in (usual, large):
+            add_waiting_work(project)
+        compare_planning(usual, large)
         sizes = [os.path.getsize(store_path(project)) for project in (usual, large)]
         print(f"{'store':44}{sizes[1] / 1e6:8.1f} MB{sizes[1] / sizes[0]:7.1f}")
 

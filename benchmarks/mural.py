@@ -15,7 +15,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from dreamhooks.core._markdown import blocks, without_marker
 from dreamhooks.core._memory import memory_id
-from dreamhooks.dreamer._mural import Cue, compose, draw
+from dreamhooks.services._mural import Cue, compose, draw
 from dreamhooks.tasks.memories._cues import mechanical_cue
 
 

@@ -13,12 +13,12 @@ from dreamhooks.core import (
     _settings_file,
     _text,
 )
-from dreamhooks.dreamer import _importing
 from dreamhooks.events import _dispatch
 from dreamhooks.mcp import _messages
 from dreamhooks.recall.freshness import _checkout
 from dreamhooks.recall.notes import _adding
 from dreamhooks.recall.search import _query
+from dreamhooks.services import _importing
 from dreamhooks.sources import _lines
 from dreamhooks.sources.importers import _importer, _opening
 from dreamhooks.store import _agent_log, _agent_memory, _agent_paths

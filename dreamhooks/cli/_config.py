@@ -92,7 +92,7 @@ def unset(key: Key, project: ForProject = False, as_json: AsJson = False) -> Non
 
 
 def _change(key: str, typed: str | None, for_project: bool, as_json: bool) -> None:
-    from dreamhooks.dreamer._configuring import change_setting, projects_with_own
+    from dreamhooks.services._configuring import change_setting, projects_with_own
 
     key, project = normal_key(key), current_project()
     if (typed is not None or key not in load_settings(project).problems) and find_setting(key).guarded:

@@ -27,7 +27,7 @@ def doctor(
     as_json: AsJson = False,
 ) -> None:
     """Check the interpreter, the stores, the hooks and the login."""
-    from dreamhooks.dreamer import _checkup, _relinking
+    from dreamhooks.services import _checkup, _relinking
 
     project = current_project()
     if relink or launcher:

@@ -27,7 +27,7 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write this project's private memories as JSONL for `import`, or as Markdown for people."""
-    from dreamhooks.dreamer._exporting import as_markdown, save_export
+    from dreamhooks.services._exporting import as_markdown, save_export
     from dreamhooks.store._export_format import export_lines
 
     project = current_project()

@@ -10,7 +10,7 @@ from dreamhooks.core._prompting import shorten
 from dreamhooks.core._wording import counted
 
 if TYPE_CHECKING:
-    from dreamhooks.dreamer._impact import Impact, Rate
+    from dreamhooks.services._impact import Impact, Rate
 
 commands = typer.Typer()
 
@@ -20,7 +20,7 @@ _MOST_WEEKS, _MOST_LESSONS, _TEXT_CHARS = 12, 15, 100
 @commands.command()
 def impact(as_json: AsJson = False) -> None:
     """Show from your own history whether the mistakes stopped, and what that cost."""
-    from dreamhooks.dreamer._impact import measure_impact
+    from dreamhooks.services._impact import measure_impact
 
     measured = measure_impact(current_project())
     if as_json:
@@ -33,7 +33,7 @@ def impact(as_json: AsJson = False) -> None:
 
 
 def _corrections(measured: "Impact") -> None:
-    from dreamhooks.dreamer._impact import VERDICTS
+    from dreamhooks.services._impact import VERDICTS
 
     weeks, trend = measured["weeks"], measured["trend"]
     if not weeks:

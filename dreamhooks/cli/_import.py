@@ -14,7 +14,7 @@ from dreamhooks.recall.editing._changing import changing_store
 from dreamhooks.store._schema import open_store
 
 if TYPE_CHECKING:
-    from dreamhooks.dreamer._importing import Plan
+    from dreamhooks.services._importing import Plan
 
 commands = typer.Typer()
 
@@ -42,7 +42,7 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Take in notes, an export, or what dreamd, auto memory, nanika, Magic Context or claude-mem holds."""
-    from dreamhooks.dreamer._importing import Request, apply_import, plan_import
+    from dreamhooks.services._importing import Request, apply_import, plan_import
 
     here, run = current_project(), None
     with open_store(here) as db:

@@ -42,7 +42,7 @@ def mural(
 
 
 def _make(output: Path | None) -> dict[str, Any]:
-    from dreamhooks.dreamer._mural import compose, draw, left_out_cues
+    from dreamhooks.services._mural import compose, draw, left_out_cues
 
     project = current_project()
     settings = load_settings(project)

@@ -64,7 +64,7 @@ def erase(
     as_json: AsJson = False,
 ) -> None:
     """Erase traits or observations from every project's history too. This cannot be undone."""
-    from dreamhooks.dreamer._profile_erasure import erase_profile
+    from dreamhooks.services._profile_erasure import erase_profile
 
     if bool(ids) == everything:
         raise UsageError("Give either ids or --all.", "`dreamhooks profile` shows the ids.")

@@ -44,7 +44,7 @@ def reset(
 
 
 def _erase(is_confirmed: bool, as_json: bool) -> None:
-    from dreamhooks.dreamer._erasing import erase_everything
+    from dreamhooks.services._erasing import erase_everything
     from dreamhooks.ui._launching import stop_server
 
     require_person("reset --everything")

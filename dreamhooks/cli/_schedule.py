@@ -27,7 +27,7 @@ def show_schedule(context: typer.Context, as_json: AsJson = False) -> None:
     if context.invoked_subcommand:
         return
     from dreamhooks.dreamer._schedule import schedule_problems, timings, waiting_jobs
-    from dreamhooks.dreamer._timers import installed_timer
+    from dreamhooks.services._timers import installed_timer
 
     project, moment = current_project(), now()
     settings = load_settings(project)
@@ -54,7 +54,7 @@ def show_schedule(context: typer.Context, as_json: AsJson = False) -> None:
 @schedule.command()
 def install(as_json: AsJson = False) -> None:
     """Add a systemd, launchd or cron entry that runs what is due in all known projects."""
-    from dreamhooks.dreamer._timers import install_timer
+    from dreamhooks.services._timers import install_timer
 
     require_person("schedule install")
     _confirm(install_timer(), as_json)
@@ -67,13 +67,13 @@ def install(as_json: AsJson = False) -> None:
 @schedule.command()
 def uninstall(as_json: AsJson = False) -> None:
     """Remove that entry."""
-    from dreamhooks.dreamer._timers import uninstall_timer
+    from dreamhooks.services._timers import uninstall_timer
 
     _confirm(uninstall_timer(), as_json)
 
 
 def _confirm(message: str, as_json: bool) -> None:
-    from dreamhooks.dreamer._timers import installed_timer
+    from dreamhooks.services._timers import installed_timer
 
     if as_json:
         show_json({"timer": installed_timer() or None})

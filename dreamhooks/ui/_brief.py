@@ -5,10 +5,10 @@ from flask import Blueprint, Response, abort
 from dreamhooks.core._extras import require_extra
 from dreamhooks.core._memory import Memory
 from dreamhooks.core._settings import Settings, load_settings
-from dreamhooks.dreamer._mural import Mural, compose, draw, left_out_cues
 from dreamhooks.recall.brief._brief import Brief
 from dreamhooks.recall.brief._draft import load_draft
 from dreamhooks.recall.session._explaining import in_brief
+from dreamhooks.services._mural import Mural, compose, draw, left_out_cues
 from dreamhooks.store._schema import open_store
 from dreamhooks.ui._catalogue import Catalogue, Filters
 from dreamhooks.ui._charts import stacked

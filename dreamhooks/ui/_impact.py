@@ -6,7 +6,7 @@ from flask import Blueprint
 
 from dreamhooks.core._clock import now
 from dreamhooks.core._settings import load_settings
-from dreamhooks.dreamer._impact import FEWEST_PROMPTS, VERDICTS, Week, measure_impact
+from dreamhooks.services._impact import FEWEST_PROMPTS, VERDICTS, Week, measure_impact
 from dreamhooks.store._user import Spending, open_user_store, spending_where
 from dreamhooks.ui._charts import Point, columns
 from dreamhooks.ui._page import paged, project, render

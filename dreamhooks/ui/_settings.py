@@ -16,11 +16,11 @@ from dreamhooks.core._setting_check import find_setting, normal_key
 from dreamhooks.core._setting_list import SETTINGS, TASK_SETTINGS, Setting
 from dreamhooks.core._settings import Settings, load_settings
 from dreamhooks.core._settings_file import read_settings
-from dreamhooks.dreamer._configuring import change_setting
 from dreamhooks.dreamer._schedule import next_instant, schedule_problems, timings
-from dreamhooks.dreamer._typed_setting import typed_value
 from dreamhooks.models._choice import backend_names
 from dreamhooks.recall.editing._changing import refresh_brief
+from dreamhooks.services._configuring import change_setting
+from dreamhooks.services._typed_setting import typed_value
 from dreamhooks.store._schema import open_store
 from dreamhooks.store._stamp import has_consent
 from dreamhooks.tasks._task import find_task

@@ -8,11 +8,11 @@ import pytest
 from dreamhooks.core._project import find_project
 from dreamhooks.core._settings import load_settings
 from dreamhooks.dreamer import _background, _runner
-from dreamhooks.dreamer._configuring import change_setting
 from dreamhooks.events._background import open_background_lock, take_lock
 from dreamhooks.models._backend_api import ApiBackend
 from dreamhooks.models._failures import timed_out
 from dreamhooks.models._protocol import LimitReached
+from dreamhooks.services._configuring import change_setting
 from dreamhooks.store._stamp import is_due
 from tests.dreamer.test_spending import history, pages
 from tests.support.commands import hook, state_path

@@ -6,9 +6,9 @@ from dreamhooks.core._clock import now
 from dreamhooks.core._memory import Evidence
 from dreamhooks.core._project import find_project
 from dreamhooks.core._settings import load_settings
-from dreamhooks.dreamer._configuring import change_setting
 from dreamhooks.recall.brief._sinking import QUIET_SESSIONS, sunk_ids
 from dreamhooks.recall.search._vectors import model_name, saved_keys, vectors_path
+from dreamhooks.services._configuring import change_setting
 from dreamhooks.store._deliveries import record_delivery
 from dreamhooks.store._progress import task_state
 from dreamhooks.store._schema import open_store

@@ -8,10 +8,10 @@ from dreamhooks.cli._app import execute
 from dreamhooks.core._memory import Anchor
 from dreamhooks.core._project import find_project
 from dreamhooks.core._settings import load_settings
-from dreamhooks.dreamer._configuring import change_setting
-from dreamhooks.dreamer._mural import left_out_cues
 from dreamhooks.recall.brief._brief import Brief
 from dreamhooks.recall.brief._draft import load_draft
+from dreamhooks.services._configuring import change_setting
+from dreamhooks.services._mural import left_out_cues
 from dreamhooks.tasks.memories._cues import MAX_CUE_CHARS, flaw_in_cue, mechanical_cue
 from tests.support.dreaming import ScriptedModel, make_memory, run_task, store_memories
 

@@ -3,9 +3,9 @@ import pytest
 from dreamhooks.cli._app import execute
 from dreamhooks.core._project import find_project
 from dreamhooks.core._settings import load_settings
-from dreamhooks.dreamer._configuring import change_setting
 from dreamhooks.recall.brief._brief import Brief
 from dreamhooks.recall.brief._draft import load_draft
+from dreamhooks.services._configuring import change_setting
 from dreamhooks.tasks.explaining._code_reader import CodeReader
 from dreamhooks.tasks.explaining._named_paths import missing_paths
 from tests.support.checkout import commit, write

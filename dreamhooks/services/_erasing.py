@@ -9,7 +9,7 @@ from dreamhooks.core._files import read_small, remove_file
 from dreamhooks.core._paths import data_dir, settings_file
 from dreamhooks.core._project import find_project
 from dreamhooks.dreamer._lease import lease
-from dreamhooks.dreamer._timers import installed_timer, uninstall_timer
+from dreamhooks.services._timers import installed_timer, uninstall_timer
 
 # Named one by one, because DREAMHOOKS_HOME may be a folder that holds other things too.
 _OUR_NAMES = (

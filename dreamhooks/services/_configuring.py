@@ -23,7 +23,7 @@ from dreamhooks.core._settings_file import (
     project_tables,
 )
 from dreamhooks.core._text import SavedText, read_text
-from dreamhooks.dreamer._typed_setting import typed_value
+from dreamhooks.services._typed_setting import typed_value
 
 
 def change_setting(key: str, typed: str | None, project: Project | None) -> None:

@@ -7,7 +7,7 @@ import sys
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._files import remove_file, replace_file
 from dreamhooks.core._stable_launcher import install_stable_launcher, timer_removal_path
-from dreamhooks.dreamer._schedulers import MINUTES, Cron, Launchd, Scheduler, Systemd, must_run
+from dreamhooks.services._schedulers import MINUTES, Cron, Launchd, Scheduler, Systemd, must_run
 
 _SCHEDULERS: tuple[Scheduler, ...] = (Launchd(), Systemd(), Cron())
 _ARGUMENTS = ("run", "--due", "--everywhere")

@@ -21,8 +21,8 @@ from dreamhooks.core._settings import Settings, load_settings
 from dreamhooks.core._stable_launcher import stable_launcher_path
 from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._access import NO_MODEL, ModelAccess
-from dreamhooks.dreamer._relinking import earlier_homes, has_memories, relink
 from dreamhooks.dreamer._schedule import schedule_problems
+from dreamhooks.services._relinking import earlier_homes, has_memories, relink
 from dreamhooks.sources._client_settings import client_settings
 from dreamhooks.sources._written import written_entries
 from dreamhooks.store import _schema, _user
