@@ -17,14 +17,14 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
-from dreamhooks.core._friction import is_friction  # noqa: E402
+from dreamhooks.core.friction._friction import is_friction  # noqa: E402
 
 FIRST_CALL = """
 import sys, time
 sys.path.insert(0, sys.argv[1])
 import dreamhooks.core
 start = time.process_time()
-from dreamhooks.core._friction import is_friction
+from dreamhooks.core.friction._friction import is_friction
 is_friction(sys.argv[2])
 print(time.process_time() - start)
 """

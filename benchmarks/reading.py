@@ -16,8 +16,8 @@ import orjson
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from dreamhooks.sources._transcript import read_transcript
-from dreamhooks.sources._windows import cut_windows, render_window
+from dreamhooks.sources.transcripts._transcript import read_transcript
+from dreamhooks.sources.transcripts._windows import cut_windows, render_window
 
 
 def parse_only(path):

@@ -19,8 +19,8 @@ from dreamhooks.recall.freshness import _checkout
 from dreamhooks.recall.notes import _adding
 from dreamhooks.recall.search import _query
 from dreamhooks.services import _importing
-from dreamhooks.sources import _lines
 from dreamhooks.sources.importers import _importer, _opening
+from dreamhooks.sources.transcripts import _lines
 from dreamhooks.store import _agent_log, _agent_memory, _agent_paths
 from tests.support.checkout import write
 from tests.support.sandbox import ROOT

@@ -62,7 +62,7 @@ def dream(
 ) -> None:
     """Learn from this project's sessions, then check and tidy what is known."""
     from dreamhooks.dreamer._request import request_for
-    from dreamhooks.sources._sweep import transcripts_at
+    from dreamhooks.sources.transcripts._sweep import transcripts_at
     from dreamhooks.tasks._task import Options
 
     request = replace(

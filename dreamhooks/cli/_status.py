@@ -18,7 +18,7 @@ from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._access import describe_payer
 from dreamhooks.dreamer._backlog import Waiting
 from dreamhooks.dreamer._survey import survey
-from dreamhooks.sources._sweep import Places
+from dreamhooks.sources.transcripts._sweep import Places
 from dreamhooks.store._agent_dir import shared_memories
 from dreamhooks.store._conversations import list_windows
 from dreamhooks.store._database import Database

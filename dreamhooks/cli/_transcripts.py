@@ -14,7 +14,7 @@ from dreamhooks.core._settings import load_settings
 from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._survey import survey
 from dreamhooks.recall.editing._changing import changing_store
-from dreamhooks.sources._sweep import Places, transcripts_at
+from dreamhooks.sources.transcripts._sweep import Places, transcripts_at
 from dreamhooks.store._database import transaction
 from dreamhooks.store._transcripts import put_transcript
 
@@ -85,7 +85,7 @@ def _materials(paths: list[str] | None, include_headless: bool) -> dict[str, lis
 
 
 def _describe(path: str, windows: list[str]) -> dict[str, Any]:
-    from dreamhooks.sources._transcript import read_transcript
+    from dreamhooks.sources.transcripts._transcript import read_transcript
 
     reading = read_transcript(path)
     return {

@@ -7,7 +7,7 @@ import traceback
 from dreamhooks.core._clock import rfc3339
 from dreamhooks.core._files import append_file
 from dreamhooks.core._paths import data_dir
-from dreamhooks.core._redact import redact
+from dreamhooks.core.secrets._redact import redact
 
 MAX_LOG_BYTES = 1_000_000
 

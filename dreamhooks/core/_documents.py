@@ -2,7 +2,7 @@
 
 import os
 
-from dreamhooks.core._paths import is_within
+from dreamhooks.core._paths import is_within, relative_path
 
 MAX_FILES = 2_000
 
@@ -30,7 +30,7 @@ def find_documents(root: str, names: list[str], problems: list[str]) -> list[str
 def display_path(path: str, root: str) -> str:
     for folder, prefix in ((root, ""), (os.path.realpath(os.path.expanduser("~")), "~/")):
         if is_within(path, folder):
-            return prefix + os.path.relpath(path, folder).replace(os.sep, "/")
+            return prefix + relative_path(path, folder)
     return path
 
 

@@ -7,6 +7,7 @@ import sys
 
 from dreamhooks._environment import Environment, lock_file
 from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._paths import cache_dir
 
 EXTRA_MODULES = {
     "mural": ("PIL",),
@@ -30,9 +31,3 @@ def require_extra(name: str) -> None:
         raise DreamhooksError(f"The {name} extra is not ready. {error.problem}", error.remedy) from error
     sys.path.append(environment.packages)
     importlib.invalidate_caches()
-
-
-def cache_dir() -> str:
-    """The folder for downloads, as scripts/dreamhooks chooses it."""
-    chosen = os.environ.get("XDG_CACHE_HOME", "")
-    return os.path.join(chosen if os.path.isabs(chosen) else os.path.expanduser("~/.cache"), "dreamhooks")

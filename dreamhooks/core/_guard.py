@@ -10,7 +10,7 @@ from typing import Literal
 
 from dreamhooks.core._errors import UsageError
 from dreamhooks.core._memory import Memory
-from dreamhooks.core._redact import redact
+from dreamhooks.core.secrets._redact import redact
 
 Mode = Literal["deny", "ask"]
 

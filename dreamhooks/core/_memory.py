@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
@@ -125,6 +126,7 @@ def bare_id(typed: str) -> str:
 
 
 def text_key(text: str) -> str:
-    """Equal for texts that differ only in case, spacing and a closing stop."""
+    """Equal for texts that differ only in case, spacing, how accents are composed and a closing stop."""
     marker = FORGOTTEN_MARKER.fullmatch(text)
-    return marker[1] if marker else digest(" ".join(text.casefold().split()).rstrip(".。!"))
+    folded = unicodedata.normalize("NFC", text.casefold())
+    return marker[1] if marker else digest(" ".join(folded.split()).rstrip(".。!"))

@@ -15,12 +15,27 @@ def settings_file() -> str:
     return os.path.join(_moved_home() or _platform_dir("XDG_CONFIG_HOME", ".config"), "config.toml")
 
 
+def cache_dir() -> str:
+    """The folder for downloads, as scripts/dreamhooks chooses it."""
+    chosen = os.environ.get("XDG_CACHE_HOME", "")
+    return os.path.join(chosen if os.path.isabs(chosen) else os.path.expanduser("~/.cache"), "dreamhooks")
+
+
 def client_dir() -> str:
     return os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
 
 
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def relative_path(path: str, folder: str) -> str:
+    """With forward slashes. A path on another Windows drive stays absolute."""
+    try:
+        path = os.path.relpath(path, folder)
+    except ValueError:
+        pass
+    return path.replace(os.sep, "/")
 
 
 def _moved_home() -> str:

@@ -7,7 +7,7 @@ from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._memory import Memory
 from dreamhooks.core._prompting import shorten
 from dreamhooks.core._quotes import quotes_overlap
-from dreamhooks.core._redact import redact
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.dreamer._gate import decide
 from dreamhooks.store._database import Database
 from dreamhooks.store._ledger import Entry, record_change

@@ -7,7 +7,7 @@ from dreamhooks.core._guard import approved_guard, guard_of
 from dreamhooks.core._memory import MAX_TEXT_CHARS, Memory
 from dreamhooks.core._prompting import shorten
 from dreamhooks.core._quotes import find_quote
-from dreamhooks.core._redact import redact
+from dreamhooks.core.secrets._redact import redact
 
 
 class Verdict(NamedTuple):

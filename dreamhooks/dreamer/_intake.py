@@ -13,9 +13,9 @@ from dreamhooks.core._turn import Turn
 from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._context import RunContext
 from dreamhooks.dreamer._survey import ownership
-from dreamhooks.sources._sweep import Places, client_transcripts
-from dreamhooks.sources._transcript import Position, Reading, first_cwd, read_transcript
-from dreamhooks.sources._windows import cut_windows, render_turns
+from dreamhooks.sources.transcripts._sweep import Places, client_transcripts
+from dreamhooks.sources.transcripts._transcript import Position, Reading, first_cwd, read_transcript
+from dreamhooks.sources.transcripts._windows import cut_windows, render_turns
 from dreamhooks.store._conversations import (
     add_turns,
     add_window,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dreamhooks.core._clock import now
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._memory import digest
-from dreamhooks.core._redact import redact
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.dreamer._budget import BudgetMeter
 from dreamhooks.models._batches import (
     DISCOUNT,

@@ -12,8 +12,8 @@ from dreamhooks.dreamer._context import RunContext
 from dreamhooks.dreamer._intake import INTAKE
 from dreamhooks.dreamer._record_entries import session_entries, written_entry
 from dreamhooks.recall.session._handover import abridged
-from dreamhooks.sources._logbooks import MAX_RECORD_CHARS, file_records
-from dreamhooks.sources._text import clean
+from dreamhooks.sources.transcripts._text import clean
+from dreamhooks.sources.written._logbooks import MAX_RECORD_CHARS, file_records
 from dreamhooks.store._conversations import list_windows
 from dreamhooks.store._database import Database, transaction
 from dreamhooks.store._deliveries import prune_deliveries

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings
-from dreamhooks.sources._sweep import Places, client_transcripts
+from dreamhooks.sources.transcripts._sweep import Places, client_transcripts
 from dreamhooks.store._database import Database
 from dreamhooks.store._inbox import Inbox
 from dreamhooks.store._transcripts import State, TranscriptFile, known_transcripts
@@ -44,6 +44,8 @@ def survey(db: Database, project: Project, settings: Settings) -> list[Transcrip
 
 
 def _first_cwd(path: str) -> str:
-    from dreamhooks.sources._transcript import first_cwd  # slow to import, and rarely needed after a dream
+    from dreamhooks.sources.transcripts._transcript import (
+        first_cwd,  # slow to import, and rarely needed after a dream
+    )
 
     return first_cwd(path) if os.path.isfile(path) else ""

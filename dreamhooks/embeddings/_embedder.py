@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
 from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._extras import cache_dir
+from dreamhooks.core._paths import cache_dir
 from dreamhooks.recall.search._vectors import MODEL, WEIGHTS
 
 Vector = NDArray[np.float32]

@@ -4,7 +4,7 @@ import os
 import sys
 
 from dreamhooks.core._clock import now
-from dreamhooks.core._files import make_private_dir, read_small, replace_file
+from dreamhooks.core._files import make_private_dir, read_small, replace_file, try_lock
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings
 from dreamhooks.store._location import user_store_path
@@ -38,15 +38,8 @@ def open_background_lock(project: Project) -> int:
 
 
 def take_lock(lock: int) -> bool:
-    if sys.platform == "win32":
-        return True  # no lock there outlives its process, so the hourly cap and the lease must do
-    import fcntl
-
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
-        return False
-    return True
+    # On Windows no lock outlives its process, so the hourly cap and the lease must do.
+    return sys.platform == "win32" or try_lock(lock)
 
 
 def _count_start(project: Project) -> bool:

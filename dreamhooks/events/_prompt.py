@@ -1,6 +1,6 @@
 """UserPromptSubmit: note that a prompt was a correction, and add what it strongly matches."""
 
-from dreamhooks.core._friction import is_friction
+from dreamhooks.core.friction._friction import is_friction
 from dreamhooks.events._event import Event, added_context
 from dreamhooks.recall.session._at_prompt import recall_for_prompt
 from dreamhooks.store._inbox import queue_friction

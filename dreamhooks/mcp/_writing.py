@@ -37,7 +37,7 @@ def _append_node(
     importance: float,
     client_dedup_key: str,
 ) -> list[Block]:
-    from dreamhooks.core._redact import redact
+    from dreamhooks.core.secrets._redact import redact
     from dreamhooks.recall.editing._appending import append_learning
     from dreamhooks.store._agent_append import keyed_event_id
     from dreamhooks.store._agent_log import MAX_LINE_BYTES, Event
@@ -63,7 +63,7 @@ def _append_node(
 
 
 def _report_wrong(memories: Memories, id: str, reason: str) -> list[Block]:
-    from dreamhooks.core._redact import redact
+    from dreamhooks.core.secrets._redact import redact
     from dreamhooks.recall.editing._reporting import report_wrong
     from dreamhooks.store._schema import open_store
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._redact import redact
 from dreamhooks.core._tokens import estimate_tokens
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.models._answers import Reading, read_answer
 from dreamhooks.models._failures import quoted
 from dreamhooks.models._prices import dollars

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import json
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dreamhooks.core._tokens import estimate_tokens
 from dreamhooks.models._failures import check_stop_reason
 from dreamhooks.models._in_flight import InFlight
-from dreamhooks.models._local_server import OLLAMA_URL, LocalServer
 from dreamhooks.models._options import BackendOptions
 from dreamhooks.models._protocol import Reply, Request, TooLong, Truncated, Unavailable, UnknownModel, Usage
+
+if TYPE_CHECKING:
+    from dreamhooks.models._local_server import LocalServer
 
 RANK = 5  # whoever sets up a server means their sessions to stay on it
 
@@ -28,6 +30,8 @@ def suits(options: BackendOptions) -> bool:
 
 
 def create(options: BackendOptions) -> LocalBackend:
+    from dreamhooks.models._local_server import OLLAMA_URL, LocalServer  # `status` cannot afford urllib
+
     if not options.local_model:
         raise Unavailable("No local model is configured.", _MODEL_REMEDY)
     return LocalBackend(LocalServer(options.local_url or OLLAMA_URL), options.local_model)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from dreamhooks.core._clock import now
-from dreamhooks.core._redact import redact
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.models._protocol import (
     NO_USAGE,
     BadAnswer,

@@ -23,8 +23,8 @@ from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._access import NO_MODEL, ModelAccess
 from dreamhooks.dreamer._schedule import schedule_problems
 from dreamhooks.services._relinking import earlier_homes, has_memories, relink
-from dreamhooks.sources._client_settings import client_settings
-from dreamhooks.sources._written import written_entries
+from dreamhooks.sources.written._client_settings import client_settings
+from dreamhooks.sources.written._written import written_entries
 from dreamhooks.store import _schema, _user
 from dreamhooks.store._agent_dir import shared_memories
 from dreamhooks.store._database import Migrations, open_database

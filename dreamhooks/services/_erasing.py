@@ -6,7 +6,7 @@ import shutil
 from contextlib import ExitStack
 
 from dreamhooks.core._files import read_small, remove_file
-from dreamhooks.core._paths import data_dir, settings_file
+from dreamhooks.core._paths import cache_dir, data_dir, settings_file
 from dreamhooks.core._project import find_project
 from dreamhooks.dreamer._lease import lease
 from dreamhooks.services._timers import installed_timer, uninstall_timer
@@ -44,10 +44,7 @@ def erase_everything() -> list[str]:
     for path in (each for name in _OUR_NAMES for each in glob.glob(os.path.join(home, name))):
         remove_file(path)
     remove_file(settings_file())
-    launchers_cache = os.path.join(
-        os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "dreamhooks"
-    )
-    caches = sorted({launchers_cache, user_cache_dir("dreamhooks", appauthor=False)})
+    caches = sorted({cache_dir(), user_cache_dir("dreamhooks", appauthor=False)})
     for cache in caches:
         shutil.rmtree(cache, ignore_errors=True)
     for folder in (*glob.glob(os.path.join(home, "*")), data_dir(), os.path.dirname(settings_file())):

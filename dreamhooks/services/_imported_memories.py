@@ -9,7 +9,7 @@ from dreamhooks.core._guard import guard_of
 from dreamhooks.core._instructions import is_instruction
 from dreamhooks.core._memory import MAX_TEXT_CHARS, Anchor, Evidence, Memory, memory_id, text_key
 from dreamhooks.core._quotes import MAX_QUOTE_CHARS
-from dreamhooks.core._redact import redact
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.recall.notes._adding import MAX_CONDITION_CHARS
 from dreamhooks.sources.importers._importer import Entry
 

@@ -12,7 +12,7 @@ from dreamhooks.core._guard import guard_of
 from dreamhooks.core._memory import Anchor, Memory, text_key
 from dreamhooks.core._project import Project
 from dreamhooks.core._quotes import quotes_overlap
-from dreamhooks.core._redact import redact
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.recall.anchors._finder import AnchorFinder
 from dreamhooks.services._imported_memories import as_memories, redacted, without_approval
 from dreamhooks.sources.importers._importer import MAX_ENTRY_CHARS, Entry

@@ -5,8 +5,8 @@ import tomllib
 from typing import Any
 
 from dreamhooks.core._errors import UsageError
-from dreamhooks.core._redact import redact
 from dreamhooks.core._setting_check import checked_value, find_setting
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.models._choice import check_backend_name
 
 _TRUTH = {

@@ -12,9 +12,9 @@ from dreamhooks.core._memory import Anchor, Evidence, Memory, memory_id, text_ke
 from dreamhooks.core._merge_conflicts import conflict_sides
 from dreamhooks.core._project import Project
 from dreamhooks.core._quotes import MAX_QUOTE_CHARS
-from dreamhooks.core._redact import redact
 from dreamhooks.core._stated_date import stated_time
 from dreamhooks.core._text import MAX_FILE_BYTES, read_text
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.store._agent_anchors import anchors_by_key
 from dreamhooks.store._agent_lessons import Lesson, split_lessons
 from dreamhooks.store._agent_log import Event, read_lines, read_log

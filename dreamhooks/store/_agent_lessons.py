@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from dreamhooks.core._redact import redact
+from dreamhooks.core.secrets._redact import redact
 
 _OPENING = r'<!--[ \t]*dreamd:lesson[ \t]+id="([^"\n]*)"[ \t]+cluster="([^"\n]*)"[ \t]*-->'
 _BLOCK = re.compile(

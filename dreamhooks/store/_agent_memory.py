@@ -11,8 +11,8 @@ from dreamhooks.core._markdown import front_matter
 from dreamhooks.core._memory import Evidence, Kind, Memory, digest, memory_id
 from dreamhooks.core._merge_conflicts import conflict_sides
 from dreamhooks.core._quotes import MAX_QUOTE_CHARS
-from dreamhooks.core._redact import redact
 from dreamhooks.core._stated_date import stated_time
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.store._agent_anchors import parse_anchors
 from dreamhooks.store._agent_paths import MEMORIES
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from dreamhooks.core._change import Change, revise
 from dreamhooks.core._memory import Memory
 from dreamhooks.core._prompting import fence
-from dreamhooks.core._redact import is_private
+from dreamhooks.core.secrets._redact import is_private
 from dreamhooks.models._protocol import Model
 from dreamhooks.tasks._task import Job, Task, View
 from dreamhooks.tasks.asking._labels import Labelled, match_answers, memory_line, with_labels

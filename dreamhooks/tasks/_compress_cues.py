@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from dreamhooks.core._change import Change
 from dreamhooks.core._prompting import fence
-from dreamhooks.core._redact import redact
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.models._protocol import Model
 from dreamhooks.tasks._task import Job, Task, View
 from dreamhooks.tasks.asking._labels import Numbered, match_answers, numbered_list, with_numbers

@@ -8,7 +8,7 @@ from dreamhooks.core._change import Change
 from dreamhooks.core._clock import utc_date
 from dreamhooks.core._wording import counted
 from dreamhooks.models._protocol import Model
-from dreamhooks.sources._history import Record
+from dreamhooks.sources.code._history import Record
 from dreamhooks.store._conversations import Session
 from dreamhooks.store._progress import finished_keys, task_state
 from dreamhooks.tasks._task import Job, Task, View

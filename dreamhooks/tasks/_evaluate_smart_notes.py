@@ -7,7 +7,7 @@ from dreamhooks.core._change import Change, Citation, Edit
 from dreamhooks.core._errors import UsageError
 from dreamhooks.core._memory import Memory, digest
 from dreamhooks.core._prompting import one_line, shorten
-from dreamhooks.core._redact import redact
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.models._protocol import Model
 from dreamhooks.recall.notes._notes import NOTES_TASK, as_ready, list_notes, recovered_trigger, sighting
 from dreamhooks.recall.notes._trigger import Trigger

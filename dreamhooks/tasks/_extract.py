@@ -9,7 +9,7 @@ from dreamhooks.core._memory import Memory
 from dreamhooks.core._prompting import fence
 from dreamhooks.core._turn import Turn
 from dreamhooks.models._protocol import Model
-from dreamhooks.sources._windows import render_window
+from dreamhooks.sources.transcripts._windows import render_window
 from dreamhooks.store._conversations import Window, list_windows, turns_before, window_turns
 from dreamhooks.store._database import Database
 from dreamhooks.store._memories import memories_from

@@ -12,7 +12,7 @@ from dreamhooks.core._memory import Anchor, Memory
 from dreamhooks.core._prompting import fence, one_line, shorten
 from dreamhooks.models._protocol import Model
 from dreamhooks.recall.anchors._mentions import read_mentions
-from dreamhooks.sources._code_search import CodeSearch, lines_about
+from dreamhooks.sources.code._code_search import CodeSearch, lines_about
 from dreamhooks.store._progress import task_state
 from dreamhooks.tasks._task import Job, Task, View
 from dreamhooks.tasks.asking._hints import AnchorHint, as_anchors

@@ -6,8 +6,7 @@ from dreamhooks.core._change import Change, Edit
 from dreamhooks.core._memory import Kind, Memory, memory_id, text_key
 from dreamhooks.core._turn import Turn
 from dreamhooks.models._protocol import Model
-from dreamhooks.sources._fix_lessons import fix_lesson
-from dreamhooks.sources._stated_rules import stated_rules
+from dreamhooks.sources.rules._fix_lessons import fix_lesson
 from dreamhooks.store._conversations import Window, list_windows, window_turns
 from dreamhooks.tasks._task import Job, Task, View
 from dreamhooks.tasks.sessions._candidates import anchors_of
@@ -45,6 +44,8 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
 
 
 def _finds(turn: Turn) -> Iterator[tuple[str, str, Kind, float]]:
+    from dreamhooks.sources.rules._stated_rules import stated_rules  # its patterns are slow to compile
+
     if turn.speaker == "user":
         for rule in stated_rules(turn.text):
             yield rule.text, rule.quote, rule.kind, rule.quality

@@ -8,8 +8,8 @@ from dreamhooks.core._change import Change
 from dreamhooks.core._file_edit import FileEdit
 from dreamhooks.core._files import read_small, signature
 from dreamhooks.core._memory import digest, text_key
-from dreamhooks.core._redact import redact
 from dreamhooks.core._text import decode, read_bytes
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.store._agent_dir import overruled_keys
 from dreamhooks.store._agent_lessons import Lesson, lesson_body, new_lesson, split_lessons
 from dreamhooks.store._agent_log import Event, read_log

@@ -8,7 +8,7 @@ from dreamhooks.core._change import Change, Citation, Edit
 from dreamhooks.core._memory import Memory, digest, memory_id
 from dreamhooks.core._primer import MAX_QUESTION_CHARS, primer_text, split_primer
 from dreamhooks.core._prompting import fence, one_line, shorten
-from dreamhooks.core._redact import redact
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.models._protocol import Model
 from dreamhooks.store._memories import select_memories
 from dreamhooks.tasks._task import Job, Task, View

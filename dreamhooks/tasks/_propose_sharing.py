@@ -7,7 +7,7 @@ from itertools import islice
 
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._memory import digest, text_key
-from dreamhooks.core._redact import is_private
+from dreamhooks.core.secrets._redact import is_private
 from dreamhooks.recall.editing._sharing import sharing
 from dreamhooks.recall.freshness._freshness import Freshness
 from dreamhooks.store._agent_dir import shared_memories

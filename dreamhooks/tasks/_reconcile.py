@@ -10,7 +10,7 @@ from dreamhooks.core._change import Change, Edit, revise
 from dreamhooks.core._memory import Memory
 from dreamhooks.core._prompting import fence, one_line, shorten
 from dreamhooks.models._protocol import Model
-from dreamhooks.sources._written import WrittenEntry
+from dreamhooks.sources.written._written import WrittenEntry
 from dreamhooks.store._conversations import list_windows
 from dreamhooks.store._memories import get_memories, select_memories
 from dreamhooks.store._progress import finished_keys, set_aside_keys

@@ -12,7 +12,7 @@ from dreamhooks.core._memory import MAX_TEXT_CHARS, Anchor, Evidence, Memory, di
 from dreamhooks.core._primer import MAX_QUESTION_CHARS, primer_text, split_primer
 from dreamhooks.core._prompting import fence, one_line, shorten
 from dreamhooks.core._quotes import find_quote
-from dreamhooks.core._redact import redact
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.models._protocol import Model
 from dreamhooks.recall.anchors._finder import MAX_ANCHORS
 from dreamhooks.recall.freshness._checkout import read_source

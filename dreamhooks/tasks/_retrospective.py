@@ -10,7 +10,7 @@ from dreamhooks.core._change import Change
 from dreamhooks.core._prompting import fence, one_line, shorten
 from dreamhooks.core._turn import Turn
 from dreamhooks.models._protocol import Model
-from dreamhooks.sources._windows import render_turns
+from dreamhooks.sources.transcripts._windows import render_turns
 from dreamhooks.store._conversations import Session, friction_records, list_sessions, session_turns
 from dreamhooks.store._memories import memories_from
 from dreamhooks.store._progress import task_state

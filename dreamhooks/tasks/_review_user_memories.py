@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from dreamhooks.core._change import Change, Edit, revise
 from dreamhooks.core._memory import Memory, count_witnesses, digest, memory_id, text_key, unique_evidence
 from dreamhooks.core._prompting import fence, shorten
-from dreamhooks.core._redact import redact
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.models._protocol import Model
 from dreamhooks.store._profile import PROFILE_HOME, PROFILE_TASK, SESSIONS_NEEDED, profile_entries
 from dreamhooks.store._user import open_user_store

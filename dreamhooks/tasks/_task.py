@@ -14,7 +14,7 @@ from dreamhooks.core._setting_check import did_you_mean
 from dreamhooks.core._settings import Settings
 from dreamhooks.models._protocol import Model
 from dreamhooks.recall.anchors._finder import AnchorFinder
-from dreamhooks.sources._written import Written, written_entries
+from dreamhooks.sources.written._written import Written, written_entries
 from dreamhooks.store._conversations import Session
 from dreamhooks.store._database import Database
 from dreamhooks.store._proposals import list_proposals

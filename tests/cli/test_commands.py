@@ -27,6 +27,10 @@ def test_remember_tells_rules_from_facts_and_search_takes_any_text(dh):
     assert dh.json("search", '"*')["memories"] == []
 
 
+def test_composed_and_decomposed_accents_are_one_text(dh):
+    assert dh.remember("The caf\u00e9 menu is cached") == dh.remember("The cafe\u0301 menu is cached")
+
+
 def test_the_same_text_is_one_memory_and_bad_text_is_refused(dh):
     assert dh.remember("The till closes at six.") == dh.remember("the till  closes at six")
     assert "no text" in dh("remember", " ", code=2).err

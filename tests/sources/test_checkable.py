@@ -1,6 +1,6 @@
 import pytest
 
-from dreamhooks.sources._checkable import guard_for
+from dreamhooks.sources.rules._checkable import guard_for
 
 
 @pytest.mark.parametrize(

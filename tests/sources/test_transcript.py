@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dreamhooks.sources import _transcript
-from dreamhooks.sources._transcript import first_cwd, read_transcript
+from dreamhooks.sources.transcripts import _transcript
+from dreamhooks.sources.transcripts._transcript import first_cwd, read_transcript
 from tests.support.transcripts import Session
 
 QUICK = settings(derandomize=True, max_examples=120, deadline=None, database=None)

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from dreamhooks.core._file_edit import content_hash
-from dreamhooks.sources._written_edits import NeedsAPerson, NoSuchWords, NoteDraft
+from dreamhooks.sources.written._edits import NeedsAPerson, NoSuchWords, NoteDraft
 from tests.support.secrets import planted_secrets
 from tests.support.writings import memory_folder, read_written, topic, write
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dreamhooks.core._project import find_project
 from dreamhooks.core._settings import Settings
-from dreamhooks.sources._written import written_entries
+from dreamhooks.sources.written._written import written_entries
 from tests.support.sandbox import git
 from tests.support.transcripts import project_folder
 

@@ -7,7 +7,7 @@ from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._memory import Anchor, Evidence, Memory, memory_id
 from dreamhooks.core._project import Project
 from dreamhooks.core._quotes import MAX_QUOTE_CHARS
-from dreamhooks.core._redact import is_private
+from dreamhooks.core.secrets._redact import is_private
 from dreamhooks.recall.anchors._finder import AnchorFinder
 from dreamhooks.recall.editing._editing import storable
 from dreamhooks.store._agent_append import append_event

@@ -8,8 +8,8 @@ from dreamhooks.core._change import Change, Edit
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._file_edit import FileEdit
 from dreamhooks.core._guard import guard_of
-from dreamhooks.core._redact import redact
 from dreamhooks.core._text import decode
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.store._database import Database
 from dreamhooks.store._profile import is_profile
 from dreamhooks.store._writer import check_change

@@ -19,7 +19,7 @@ from dreamhooks.core._memory import (
 )
 from dreamhooks.core._project import Project
 from dreamhooks.core._quotes import MAX_QUOTE_CHARS
-from dreamhooks.core._redact import redact
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.recall.anchors._finder import AnchorFinder
 from dreamhooks.recall.editing._sharing import marker_of, overruling, rewording, sharing
 from dreamhooks.store._agent_paths import MEMORIES

@@ -10,8 +10,8 @@ from dreamhooks.core._guard import approved_guard
 from dreamhooks.core._markdown import front_matter
 from dreamhooks.core._memory import Memory, Status, memory_id, text_key
 from dreamhooks.core._project import Project
-from dreamhooks.core._redact import MARK, is_private, redact
 from dreamhooks.core._text import decode, read_bytes
+from dreamhooks.core.secrets._redact import MARK, is_private, redact
 from dreamhooks.store._agent_dir import shared_memories
 from dreamhooks.store._agent_memory import memory_path, render_memory, shared_id
 from dreamhooks.store._agent_paths import agent_path, has_agent_dir

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from dreamhooks.core._errors import UsageError
 from dreamhooks.core._memory import digest
+from dreamhooks.core._paths import relative_path
 from dreamhooks.recall.freshness._checkout import is_relative, read_source
 from dreamhooks.recall.notes._refs import all_tags, is_merged, matching_tag
 
@@ -67,7 +68,7 @@ def fingerprint(text: str | None) -> str:
 def checkout_path(root: str, typed: str) -> str:
     path = typed.replace("\\", "/")
     if os.path.isabs(path):
-        path = os.path.relpath(os.path.realpath(path), root).replace(os.sep, "/")
+        path = relative_path(os.path.realpath(path), root)
     path = re.sub(r"^(?:\./)+|/+$", "", path)
     if not is_relative(path) or path.startswith("~"):
         raise UsageError(

@@ -8,10 +8,10 @@ from urllib.parse import unquote
 from dreamhooks.core._files import read_small
 from dreamhooks.core._markdown import front_matter
 from dreamhooks.core._memory import MAX_TEXT_CHARS, Kind
-from dreamhooks.sources._auto_memory import INDEX, INDEX_LINE, is_index, whole_topic
 from dreamhooks.sources.importers._importer import Entry, Importer, Source
 from dreamhooks.sources.importers._notes import is_retired, note_entries
 from dreamhooks.sources.importers._text_files import named_texts, note_files, written_at
+from dreamhooks.sources.written._auto_memory import INDEX, INDEX_LINE, is_index, whole_topic
 
 _KINDS: dict[str, Kind] = {"feedback": "rule", "user": "preference", "project": "fact", "reference": "fact"}
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 from dreamhooks.core._clock import parse_time
 from dreamhooks.core._memory import Kind
 from dreamhooks.core._project import Project
-from dreamhooks.sources._sweep import Places
 from dreamhooks.sources.importers._importer import Entry, Importer, Owner, Row, Source, owner_of
+from dreamhooks.sources.transcripts._sweep import Places
 
 _KINDS: dict[str, Kind] = {"decision": "decision", "bugfix": "gotcha", "security_alert": "gotcha"}
 _MILLISECONDS_FROM = 1e11  # as seconds, that is the year 5138

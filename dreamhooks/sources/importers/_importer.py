@@ -9,7 +9,7 @@ from typing import Literal
 from dreamhooks.core._documents import display_path
 from dreamhooks.core._memory import Kind, Memory
 from dreamhooks.core._project import Project
-from dreamhooks.sources._sweep import Places
+from dreamhooks.sources.transcripts._sweep import Places
 from dreamhooks.store._export_format import Rejection
 
 MAX_ENTRY_CHARS = 65_536

@@ -11,8 +11,8 @@ from dreamhooks.core._git import run_git
 from dreamhooks.core._memory import Kind
 from dreamhooks.core._primer import primer_text
 from dreamhooks.core._project import Project
-from dreamhooks.sources._sweep import Places
 from dreamhooks.sources.importers._importer import Entry, Importer, Owner, Row, Source, owner_of
+from dreamhooks.sources.transcripts._sweep import Places
 
 _KINDS: dict[str, Kind] = {
     "PROJECT_RULES": "rule",

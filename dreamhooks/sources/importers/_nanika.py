@@ -10,8 +10,8 @@ from functools import cache
 from dreamhooks.core._clock import parse_time
 from dreamhooks.core._files import read_small
 from dreamhooks.core._memory import Kind
-from dreamhooks.sources._sweep import Places
 from dreamhooks.sources.importers._importer import Entry, Importer, Owner, Source, owner_of
+from dreamhooks.sources.transcripts._sweep import Places
 
 _KINDS: dict[str, Kind] = {
     "decision": "decision",

@@ -9,7 +9,7 @@ from dreamhooks.core._markdown import MAX_NOTES_CHARS, NOTE_ENDINGS
 from dreamhooks.core._paths import is_within
 from dreamhooks.core._stated_date import stated_time
 from dreamhooks.core._text import MAX_FILE_BYTES, read_text
-from dreamhooks.sources._dates import file_date
+from dreamhooks.sources.code._dates import file_date
 from dreamhooks.sources.importers._importer import Source
 
 

@@ -11,12 +11,12 @@ from dreamhooks.core._errors import UsageError
 from dreamhooks.core._git import run_git
 from dreamhooks.core._memory import Memory
 from dreamhooks.core._prompting import fence, one_line
-from dreamhooks.core._redact import redact
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.recall.freshness._checkout import is_relative
 from dreamhooks.recall.notes._checks import Check, CheckKind, checkout_path, ref_name
 from dreamhooks.recall.notes._refs import all_branches, all_tags
 from dreamhooks.recall.notes._trigger import Trigger
-from dreamhooks.sources._code_search import stems_of
+from dreamhooks.sources.code._code_search import stems_of
 
 _MOST_PATHS, _MOST_NAMES = 40, 30
 

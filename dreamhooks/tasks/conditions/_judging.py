@@ -11,9 +11,9 @@ from dreamhooks.core._git import run_git
 from dreamhooks.core._project import Project
 from dreamhooks.core._prompting import fence, shorten
 from dreamhooks.core._quotes import find_quote
-from dreamhooks.core._redact import redact
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.recall.notes._trigger import Trigger
-from dreamhooks.sources._code_search import CodeSearch, lines_about
+from dreamhooks.sources.code._code_search import CodeSearch, lines_about
 
 _MOST_COMMITS, _MOST_LISTED, _MOST_FILES, _FILE_LINES, _LINE_CHARS = 30, 8, 8, 24, 160
 

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from typing import Literal, NamedTuple
 
 from dreamhooks.core._memory import digest
-from dreamhooks.sources._history import RecordKind
-from dreamhooks.sources._written import WrittenEntry
+from dreamhooks.sources.code._history import RecordKind
+from dreamhooks.sources.written._written import WrittenEntry
 
 Verb = Literal["corrected", "dropped", "merged", "added", "flagged"]
 

@@ -7,8 +7,8 @@ from dreamhooks.core._clock import utc_date
 from dreamhooks.core._memory import text_key
 from dreamhooks.core._stated_date import stated_date
 from dreamhooks.core._terms import key_terms
-from dreamhooks.sources._history import Record
-from dreamhooks.sources._written import WrittenEntry
+from dreamhooks.sources.code._history import Record
+from dreamhooks.sources.written._written import WrittenEntry
 from dreamhooks.tasks.consolidation._findings import Rewording, Sighting
 
 _RANKS = {"decision": 3, "tracker": 2, "changelog": 2, "commit": 2, "summary": 1, "session": 1}

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from dreamhooks.core._instructions import is_instruction
 from dreamhooks.core._quotes import find_quote
 from dreamhooks.core._turn import Turn
-from dreamhooks.sources._history import Record, commit_records
-from dreamhooks.sources._logbooks import file_records
-from dreamhooks.sources._text import abridge
-from dreamhooks.sources._windows import render_turns
+from dreamhooks.sources.code._history import Record, commit_records
+from dreamhooks.sources.transcripts._text import abridge
+from dreamhooks.sources.transcripts._windows import render_turns
+from dreamhooks.sources.written._logbooks import file_records
 from dreamhooks.store._conversations import Session, list_sessions, session_turns
 from dreamhooks.tasks._task import View
 from dreamhooks.tasks.consolidation._findings import Sighting

@@ -7,12 +7,12 @@ from dataclasses import replace
 from dreamhooks.core._change import Change, Citation
 from dreamhooks.core._clock import utc_date
 from dreamhooks.core._memory import digest
-from dreamhooks.core._paths import is_within
+from dreamhooks.core._paths import is_within, relative_path
 from dreamhooks.core._prompting import fence, one_line, shorten
-from dreamhooks.core._redact import redact
 from dreamhooks.core._terms import key_terms
-from dreamhooks.sources._dates import line_dates
-from dreamhooks.sources._written import WrittenEntry
+from dreamhooks.core.secrets._redact import redact
+from dreamhooks.sources.code._dates import line_dates
+from dreamhooks.sources.written._written import WrittenEntry
 from dreamhooks.tasks._task import View
 from dreamhooks.tasks.asking._labels import (
     read_label,
@@ -135,7 +135,7 @@ class Part:
         root = self._view.project.root
         path = os.path.realpath(os.path.join(root, name.replace("\0", "")))
         is_there = path != root and is_within(path, root) and os.path.exists(path)
-        return os.path.relpath(path, root).replace(os.sep, "/") if is_there else ""
+        return relative_path(path, root) if is_there else ""
 
     def _merge(self, merge: Merge) -> Change:
         keep, drop = self._entry(merge.keep), self._entry(merge.drop)

@@ -9,9 +9,9 @@ from dreamhooks.core._clock import utc_date
 from dreamhooks.core._paths import is_within
 from dreamhooks.core._prompting import one_line, shorten
 from dreamhooks.core._quotes import quotes_overlap
-from dreamhooks.sources._auto_memory import INDEX
-from dreamhooks.sources._written import WrittenEntry, written_entries
-from dreamhooks.sources._written_edits import NeedsAPerson, NoSuchWords, NoteDraft
+from dreamhooks.sources.written._auto_memory import INDEX
+from dreamhooks.sources.written._edits import NeedsAPerson, NoSuchWords, NoteDraft
+from dreamhooks.sources.written._written import WrittenEntry, written_entries
 from dreamhooks.store._proposals import list_proposals
 from dreamhooks.tasks._task import View
 from dreamhooks.tasks.consolidation._findings import Finding, Sighting, entry_key

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from dreamhooks.core._clock import DAY
-from dreamhooks.core._redact import redact
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.store._agent_log import Event
 
 _WINDOW = 30 * DAY  # three events in 7 days are three in 30

@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from dreamhooks.core._project import Project
 from dreamhooks.core._prompting import one_line, shorten
 from dreamhooks.core._tokens import estimate_tokens
-from dreamhooks.sources._code_search import CodeSearch, lines_about
-from dreamhooks.sources._excerpts import Excerpts
+from dreamhooks.sources.code._code_search import CodeSearch, lines_about
+from dreamhooks.sources.code._excerpts import Excerpts
 
 MOST_WISHES = 8
 _LINE_CHARS = 200

@@ -8,7 +8,7 @@ from dreamhooks.core._change import Change, Edit
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._memory import Memory, memory_id, text_key
 from dreamhooks.core._project import Project
-from dreamhooks.core._redact import is_private
+from dreamhooks.core.secrets._redact import is_private
 from dreamhooks.store._memories import same_text
 from dreamhooks.store._progress import finished_keys
 from dreamhooks.store._schema import open_store

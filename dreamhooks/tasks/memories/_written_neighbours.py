@@ -5,7 +5,7 @@ from collections import Counter
 
 from dreamhooks.core._memory import Memory
 from dreamhooks.core._terms import singular_terms
-from dreamhooks.sources._written import WrittenEntry
+from dreamhooks.sources.written._written import WrittenEntry
 
 MOST_WRITTEN = 2
 _STEM_CHARS = 6

@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 from dreamhooks.core._change import Change, Edit
 from dreamhooks.core._memory import Anchor, Kind, Memory, memory_id, text_key
 from dreamhooks.core._quotes import find_quote
-from dreamhooks.core._redact import redact
 from dreamhooks.core._turn import Turn
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.recall.anchors._absent import absent_anchors
 from dreamhooks.store._conversations import Session
 from dreamhooks.tasks._task import View

@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from dreamhooks.core._change import Change, Citation, Edit
 from dreamhooks.core._memory import Memory, memory_id
-from dreamhooks.core._redact import redact
 from dreamhooks.core._turn import Turn
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.store._conversations import Session
 from dreamhooks.store._profile import OBSERVED, PROFILE_HOME, get_profile_entry, is_collecting, was_erased
 from dreamhooks.store._user import open_user_store

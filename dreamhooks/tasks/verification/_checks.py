@@ -9,8 +9,8 @@ from functools import cache
 from dreamhooks.core._memory import Memory, digest
 from dreamhooks.recall.freshness._checkout import is_relative, read_source
 from dreamhooks.recall.freshness._freshness import Freshness
-from dreamhooks.sources._branches import Branches
-from dreamhooks.sources._excerpts import ExcerptReader
+from dreamhooks.sources.code._branches import Branches
+from dreamhooks.sources.code._excerpts import ExcerptReader
 from dreamhooks.store._progress import finished_keys, task_state
 from dreamhooks.tasks._task import View
 from dreamhooks.tasks.memories._tended import tended_memories

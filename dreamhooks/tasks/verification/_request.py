@@ -7,7 +7,7 @@ from dreamhooks.core._change import Change
 from dreamhooks.core._memory import Memory
 from dreamhooks.core._tokens import estimate_tokens
 from dreamhooks.models._protocol import Model
-from dreamhooks.sources._excerpts import Excerpts
+from dreamhooks.sources.code._excerpts import Excerpts
 from dreamhooks.tasks._task import Job, View
 from dreamhooks.tasks.asking._labels import match_answers, memory_block, with_labels
 from dreamhooks.tasks.verification._checks import Check, Checker

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from dreamhooks.core._change import Change, Edit, revise
 from dreamhooks.core._memory import Anchor, Evidence, Memory, memory_id, text_key
 from dreamhooks.recall.freshness._disputes import dispute_note
-from dreamhooks.sources._excerpts import Excerpts, Proof
+from dreamhooks.sources.code._excerpts import Excerpts, Proof
 from dreamhooks.tasks._task import View
 from dreamhooks.tasks.asking._hints import AnchorHint, as_anchors
 from dreamhooks.tasks.asking._labels import Labelled

@@ -6,8 +6,8 @@ from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._markdown import blocks
 from dreamhooks.core._project_documents import DOCUMENTS, MAX_DOCUMENT_BYTES, document_path
 from dreamhooks.core._prompting import fence, one_line, shorten
-from dreamhooks.core._redact import redact
 from dreamhooks.core._text import read_text
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.recall.brief._section import Drafting, Entry, Section
 
 _OUTLINE_CHARS = 240

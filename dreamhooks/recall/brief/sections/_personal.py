@@ -6,8 +6,8 @@ from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._git import run_git
 from dreamhooks.core._markdown import blocks, without_marker
 from dreamhooks.core._prompting import one_line
-from dreamhooks.core._redact import redact
 from dreamhooks.core._text import read_text
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.recall.brief._section import Drafting, Entry, Section
 from dreamhooks.store._agent_paths import PREFERENCES, agent_path
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dreamhooks.core._documents import display_path, find_documents
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._prompting import one_line, shorten
-from dreamhooks.core._redact import redact
 from dreamhooks.core._text import read_text
 from dreamhooks.core._tracker import tracker_items
+from dreamhooks.core.secrets._redact import redact
 from dreamhooks.recall.brief._section import Drafting, Entry, Section
 
 MOST_ITEMS = 5

@@ -1,0 +1,1 @@
+"""Tells that a prompt is a correction, without a model."""

@@ -1,0 +1,1 @@
+"""The checkout and its history, read for a task."""

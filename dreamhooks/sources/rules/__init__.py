@@ -1,0 +1,1 @@
+"""What can be learned from a conversation without a model: stated rules, fixes and guards."""

@@ -1,0 +1,282 @@
+"""Tells whether an English clause states a rule, a decision or a preference. It reads what the cues read."""
+
+import re
+
+from dreamhooks.core._instructions import is_imperative
+from dreamhooks.sources.rules._cues import (
+    BEHAVIOUR,
+    CONDITION,
+    CONSEQUENCE,
+    CONTRAST,
+    DONT,
+    DUTY,
+    EVER,
+    GENERAL_SUBJECT,
+    HABIT,
+    NOT_LASTING,
+    PROJECT,
+    REASON,
+    RECURRING,
+    ROUTINE,
+    SCOPE,
+    TOOL,
+    YOU,
+    Kind,
+)
+
+
+def kind_of(clause: str, frame: str) -> Kind | None:
+    """What a sentence states from this clause on, given its opening: future, reminder, told or none."""
+    if _is_decision(clause):
+        return "decision"
+    if _is_preference(clause):
+        return "preference"
+    if not frame and re.search(BEHAVIOUR, clause):
+        return None
+    tests = (_is_absolute, _is_custom, _is_recurring, _is_choice_of_tool, _is_about_routine)
+    if any(test(clause) for test in tests) or _is_framed(clause, frame):
+        return "rule"
+    return "decision" if _is_reasoned(clause) else None
+
+
+def is_command(clause: str) -> bool:
+    return is_imperative(re.sub(rf"^(?:please |just |also |then |first |{YOU})*", "", clause))
+
+
+def asks_for_feature(sentence: str) -> bool:
+    return bool(
+        re.match(
+            r"(?:(?:can you|please|let'?s|now|i (?:want|need) (?:you )?to) )*"
+            r"(?:add|build|create|implement|write) (?:me )?an? "
+            r"(?!rule|note|memory)",
+            sentence,
+        )
+    )
+
+
+def is_about_working(clause: str) -> bool:
+    """Whether a rule is about how work is done, and so cannot be part of a feature's description."""
+    return bool(
+        re.search(rf"{TOOL}|{ROUTINE}|{SCOPE}|{RECURRING}|\b(?:we|our|tests?|lint\w*|commit|push)\b", clause)
+    )
+
+
+def leads_in(clause: str) -> bool:
+    """Whether a clause is needed to understand the rule that follows it."""
+    return bool(
+        re.match(
+            rf"{CONDITION}|{DONT}|(?:because|since"
+            r"|stop \w+ing|use|we(?: are|'re)(?! \w+ing))\b",
+            clause,
+        )
+    )
+
+
+def _is_absolute(clause: str) -> bool:
+    if re.match(rf"(?:{YOU}|you )?{EVER}", clause):
+        return not clause.startswith(("you always", "you never"))
+    if re.match(
+        rf"{CONDITION}[^,]{{3,80}} (?:you {DUTY} )?always (?:run|use|add|update|check|make sure)\b", clause
+    ):
+        return not re.search(r"\b(?:i|we|they|to|will|\w+s) always", clause)
+    duty = re.match(
+        rf"{GENERAL_SUBJECT}((?:\S+ ){{1,6}}?)(must|should|needs? to|ha(?:s|ve) to) (?:always|never) ",
+        clause,
+    )
+    if duty is None:
+        return False
+    is_general = not duty[1].startswith(("the ", "a ")) and bool(
+        re.search(r"s |^(?:all|every|money|code) ", duty[1])
+    )
+    return duty[2] == "must" or is_general or bool(re.search(ROUTINE, clause) or REASON.search(clause))
+
+
+def _is_custom(clause: str) -> bool:
+    if re.match(
+        rf"we (?:always|never|only(?: ever)?) (?:{HABIT}|run|edit"
+        r"|support|allow|test|add|log|touch|work|accept|deploy)",
+        clause,
+    ):
+        return True
+    if re.match(
+        r"we (?:don'?t|do not|no longer) (?:use|do|allow|commit"
+        r"|push|mock|squash|rebase|force.push) (?!the\b|it\b|any)",
+        clause,
+    ):
+        return True
+    if re.match(
+        rf"we {HABIT}|we(?:'re| are) (?:using|on) |(?:this|our"
+        rf"|the) {PROJECT} (?:only )?(?:uses|runs on|targets|is on) ",
+        clause,
+    ):
+        is_complaint = re.search(r"\b(?:but|same|wrong|twice|should)\b", clause)
+        is_settled = re.search(
+            rf"{CONTRAST}|{TOOL}|{SCOPE}|\bhere\b|\bfor (?:all"
+            r"|every)|everywhere|^we (?:use|follow) \S+ (?:\S+ )?for ",
+            clause,
+        )
+        return not is_complaint and bool(is_settled or REASON.search(clause))
+    if re.search(SCOPE, clause):
+        bare = re.sub(rf"{SCOPE},? ?", "", clause)
+        is_way = re.match(
+            rf"{DONT} |(?:only )?(?:use|prefer) |no \w+|we "
+            rf"(?:always|never|only|don'?t|run|test|log) |{EVER}",
+            bare,
+        )
+        is_fact = clause.startswith(("in ", "for ", "on ")) and re.search(
+            r"\b(?:must|lives? in|go(?:es)? (?:in|through)|are (?:always|never|\w+ed))\b", bare
+        )
+        return bool(is_way or is_fact)
+    return False
+
+
+def _is_recurring(clause: str) -> bool:
+    if opening := re.match(RECURRING, clause):
+        rest = clause[opening.end() :]
+        unpunctuated = (
+            r"\b(?:run|make sure|always|please|remember to|(?:you|we) (?:must|should|need to|have to)) "
+        )
+        return any(is_command(part) for part in rest.split(", ")[1:]) or (
+            "," not in rest and bool(re.search(unpunctuated, rest))
+        )
+    ending = re.search(RECURRING, clause)
+    if (
+        ending is None
+        or not is_command(clause)
+        or re.search(r"\b(?:so that|that|which)\b|,", clause[: ending.start()])
+    ):
+        return False
+    return bool(
+        re.match(
+            rf"{YOU}?(?:run|ask|update|bump|rebuild|regenerate|restart|lint|format|add an? |{DONT})", clause
+        )
+    )
+
+
+def _is_choice_of_tool(clause: str) -> bool:
+    if re.match(rf"(?:{DONT} (?:use|run|using)|stop (?:using|running)) {TOOL}", clause):
+        return True
+    choice = re.match(
+        rf"{YOU}?(?:only )?(?:use|prefer) (?!(?:the|an?|my"
+        rf"|that|this)\b)(?:\S+ ){{1,5}}?\(?(?:and )?{CONTRAST}",
+        clause,
+    )
+    if choice is None:
+        return bool(re.match(r"only use (?!the\b)", clause) and re.search(TOOL, clause))
+    return clause.startswith("prefer") or bool(
+        re.search(rf"{TOOL}|\bnever\b|everywhere|{ROUTINE}", clause) or REASON.search(clause)
+    )
+
+
+def _is_about_routine(clause: str) -> bool:
+    if re.match(
+        r"stop (?:adding|putting|writing|creating|using|committing"
+        r"|mocking|asking|apologi[sz]ing) (?!the\b|it\b|to\b)",
+        clause,
+    ):
+        return True
+    main = re.split(r"[,;]| [-—–] ", clause)[0]
+    if not re.search(ROUTINE, main):
+        return bool(re.match(r"(?:all|every) (?:\S+ ){1,4}(?:must|ha(?:s|ve) to) ", main))
+    return bool(
+        re.match(
+            rf"{DONT} (?:add|put|use|include|push|commit|edit|force|mock|write"
+            r"|mention|touch|modify|hard.?code)|no \S+ (?:\S+ )?(?:in|on|to) ",
+            main,
+        )
+        or re.match(
+            rf"(?:(?:all|every|each|our) (?:\w+ ){{1,3}}|(?:{ROUTINE}) )"
+            rf"(?:{DUTY}|needs?|go(?:es)? (?:in|through)) ",
+            main,
+        )
+        or re.match(
+            r"(?:keep|write|prefix) (?:all |your )?(?:commit messages|commits|prs|pr titles|branch names) ",
+            main,
+        )
+    )
+
+
+def _is_decision(clause: str) -> bool:
+    if re.match(
+        r"(?:we|the team)(?:'ve| have)? (?:\w+ly |already |all )?"
+        r"(?:decided|agreed|standardi[sz]ed on|settled on)\b|decision:",
+        clause,
+    ):
+        return True
+    chosen = re.match(
+        r"(?:we|i)(?:'ve| have)? (?:went with|chose|picked|decided|opted"
+        r"|switched (?:to|from)|moved (?:to|from|off|away)|dropped|stopped using)\b"
+        r"|(?:let'?s|we'll|we will|we're) (?:go(?:ing)? with|stick(?:ing)? (?:with"
+        r"|to)|stay(?:ing)? (?:on|with)) (?!\w\b|your|the (?:first|second|last))",
+        clause,
+    )
+    return chosen is not None and bool(
+        REASON.search(clause) or (clause.startswith("we ") and re.search(CONTRAST, clause))
+    )
+
+
+def _is_preference(clause: str) -> bool:
+    return bool(
+        re.match(
+            r"i (?:always|generally|usually|strongly) (?:prefer|want|like) |i (?:never|don'?t ever) want "
+            r"|i prefer (?!the\b|option|your|\w\b|to (?:keep|leave|wait|go|start))"
+            r"|i (?:hate|don'?t like|dislike) (?:it )?when you ",
+            clause,
+        )
+    )
+
+
+def _is_framed(clause: str, frame: str) -> bool:
+    if not frame or re.match(r"(?:i|it|there|they|you(?! (?:must|should|need|have to|can'?t)))\b", clause):
+        return False
+    if frame == "future":
+        is_plan = re.search(
+            r"\b(?:could|would|may|want|will (?:need|have|add|be)|can|plan)\b|'ll (?:need|add|want)", clause
+        )
+        return not is_plan and bool(
+            is_command(clause)
+            or re.match(rf"we\b|no |only |{CONDITION}", clause)
+            or re.search(rf"\b(?:{DUTY}|go(?:es)?|use|are|is)\b", clause)
+        )
+    if is_command(clause):
+        # Being told again to do a task does not make it a rule.
+        return bool(
+            re.match(
+                rf"(?:only )?(?:use|prefer) (?!the\b)|{DONT} (?:use|edit|push|add|mock|run|touch)\b", clause
+            )
+        )
+    is_statement = re.match(rf"we (?:don'?t |only )?(?:{HABIT}|run|support|deploy)", clause) or re.search(
+        r"\b(?:is|are|uses?|runs?|lives?|needs?|requires?|must|goes|go|expects?|takes?|only)\b", clause
+    )
+    is_passing = NOT_LASTING.search(clause) or re.search(
+        r"\b(?:we (?:need|want)|we(?:'re| are) \w+ing|goal|should|bug|issue|problem)\b", clause
+    )
+    return bool(is_statement) and not is_passing
+
+
+def _is_reasoned(clause: str) -> bool:
+    """A ban or a requirement whose reason lies outside the conversation."""
+    parts = re.split(rf"{REASON.pattern}| [-—–]+ |—|[;:] |, (?=(?:it|they)\b)", clause, maxsplit=1)
+    if (
+        len(parts) < 2
+        or NOT_LASTING.search(parts[1])
+        or len(parts[1].split()) < 3
+        or is_command(parts[1].strip())
+    ):
+        return False
+    is_ban = re.match(
+        rf"{DONT} (?!worry|bother|forget|need|know|think|care"
+        r"|see|want|like|understand|have|fix|implement|do\b)",
+        clause,
+    )
+    is_duty = re.match(
+        rf"{GENERAL_SUBJECT}(?:\S+ ){{1,8}}?(?:must|ha(?:s"
+        r"|ve) to) (?!have been|be (?:an?|some\w*|fixed|updated)\b)",
+        parts[0],
+    )
+    is_way = re.match(r"(?:use|keep|store|pin) (?!going|working)", clause)
+    is_explicit = REASON.search(clause) or CONSEQUENCE.search(parts[1])
+    return bool(
+        ((is_ban or is_duty) and is_explicit)
+        or (is_way and REASON.search(clause) and CONSEQUENCE.search(parts[1]))
+    )

@@ -1,0 +1,1 @@
+"""Claude Code's transcripts: finding, reading, condensing and windowing them."""

@@ -1,0 +1,188 @@
+"""What the agent is already told in writing: CLAUDE.md and its kin, auto memory, and notes files."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from dreamhooks.core._documents import display_path, find_documents
+from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._markdown import (
+    MAX_NOTES_CHARS,
+    NOTE_ENDINGS,
+    Block,
+    Form,
+    blocks,
+    front_matter,
+    without_marker,
+)
+from dreamhooks.core._paths import client_dir, is_within
+from dreamhooks.core._project import Project
+from dreamhooks.core._settings import Settings
+from dreamhooks.core._text import SavedText, read_text
+from dreamhooks.core.secrets._redact import redact
+from dreamhooks.sources.written._auto_memory import INDEX_LINE, auto_memory_dir, is_index, whole_topic
+
+# A longer topic file holds many facts, and is read as its bullets and paragraphs.
+_MAX_WHOLE_CHARS = 2_000
+_MAX_ENTRY_CHARS = 4_000
+
+_INSTRUCTIONS = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"]
+_IMPORT_HOPS = 5
+_IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s#])+)")
+_NOTE_HEADING = re.compile(
+    r"(?<!release )\bnotes?\b|\b(?:lessons?|learnings?|learn(?:ed|t)|gotchas?|pitfalls?|caveats?|quirks?|tips"
+    r"|footguns?|traps|mistakes|memor(?:y|ies)$|known issues|troubleshooting|things to (?:know|remember)"
+    r"|notas|lecciones|lições|leçons|pièges|remarques|hinweise|notizen|fallstricke)\b"
+    r"|注意|教训|教訓|经验|备注|筆記|笔记|メモ(?!リ)",
+    re.IGNORECASE,
+)
+
+# Which entries of a file are notes: all, those under a heading that says so, or none.
+Role = Literal["memory", "notes", "instructions", "rules"]
+
+
+@dataclass(frozen=True)
+class WrittenEntry:
+    path: str  # absolute, with links resolved
+    name: str  # for people
+    line: int  # counted from 1
+    last_line: int
+    heading: str
+    text: str  # redacted
+    is_note: bool  # consolidation may propose to change it
+    form: Form | Literal["topic", "index"] = "item"  # a whole topic file; a line of MEMORY.md that links one
+
+    @property
+    def place(self) -> str:
+        return self.name if self.form == "topic" else f"{self.name}:{self.line}"
+
+
+@dataclass(frozen=True)
+class WrittenFile:
+    name: str
+    role: Role
+    saved: SavedText = field(repr=False)  # not redacted
+
+
+@dataclass
+class Written:
+    entries: list[WrittenEntry] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    files: dict[str, WrittenFile] = field(default_factory=dict)  # by path
+    memory_dir: str = ""
+    chars: int = 0  # of all files, those that were left out included
+
+
+def written_entries(project: Project, settings: Settings) -> Written:
+    written = Written()
+    root, problems = project.root, written.problems
+    written.memory_dir = auto_memory_dir(project, problems)
+    for path in find_documents(written.memory_dir, ["."], problems):
+        _read(written, path, f"auto memory: {display_path(path, written.memory_dir)}", "memory")
+    for name in settings["consolidate.notes"]:
+        paths = find_documents(root, [name], problems)
+        if not paths:
+            problems.append(f"The setting consolidate.notes names {name}, where there are no notes.")
+        for path in paths:
+            _read(written, path, display_path(path, root), "notes")
+    for path in find_documents(root, _INSTRUCTIONS, problems):
+        _read_with_imports(written, path, root, "instructions")
+    for path in find_documents(root, [".claude/rules"], problems):
+        _read_with_imports(written, path, root, "rules")
+    # These hold for every project, so one project's records never change them.
+    own = [os.path.abspath(os.path.join(client_dir(), name)) for name in ("CLAUDE.md", "rules")]
+    for path in find_documents(root, own, problems):
+        _read_with_imports(written, path, root, "rules", within=os.path.dirname(path))
+    return written
+
+
+def _read_with_imports(written: Written, start: str, root: str, role: Role, within: str = "") -> None:
+    paths, seen = [start], {start}
+    for _ in range(_IMPORT_HOPS + 1):
+        imported: list[str] = []
+        for path in paths:
+            is_ours = is_within(path, os.path.join(root, ".agent"))
+            _read(written, path, display_path(path, root), "rules" if is_ours else role)
+            if path in written.files:
+                imported += _imports(path, written.files[path].saved.text, within or root)
+        paths = [path for path in dict.fromkeys(imported) if path not in seen]
+        seen.update(paths)
+
+
+def _imports(path: str, text: str, within: str) -> Iterator[str]:
+    for block in blocks(text):
+        if block.form == "code":
+            continue
+        for mention in _IMPORT.findall(re.sub(r"`[^`]*`", "", block.text)):
+            name = os.path.expanduser(mention.replace("\\ ", " ").rstrip(".,;:)"))
+            target = os.path.realpath(os.path.join(os.path.dirname(path), name))
+            is_prose = os.path.splitext(target)[1].lower() in NOTE_ENDINGS
+            if is_prose and is_within(target, within) and os.path.isfile(target):
+                yield target
+
+
+def _read(written: Written, path: str, name: str, role: Role) -> None:
+    if path in written.files or written.chars > MAX_NOTES_CHARS:
+        return
+    try:
+        saved = read_text(path)
+    except DreamhooksError as error:
+        written.problems.append(str(error))
+        return
+    written.chars += len(saved.raw) if saved else 0
+    if written.chars > MAX_NOTES_CHARS:
+        written.problems.append(
+            f"The notes are over the limit of {MAX_NOTES_CHARS:,} characters together, so {name} and those"
+            " after it were not read. Shorten them."
+        )
+    elif saved:
+        written.files[path] = file = WrittenFile(name, role, saved)
+        written.entries += _entries(path, file)
+
+
+def _entries(path: str, file: WrittenFile) -> Iterator[WrittenEntry]:
+    text = file.saved.text
+    lists_topics = file.role == "memory" and is_index(path)
+    if file.role == "memory" and not lists_topics and 0 < len(whole := whole_topic(text)) <= _MAX_WHOLE_CHARS:
+        title, last_line = redact(front_matter(text)[0].get("name", "")), text.rstrip().count("\n") + 1
+        yield WrittenEntry(path, file.name, 1, last_line, title, redact(whole), True, "topic")
+        return
+    found = list(blocks(text))
+    titles = {block.text for block in found if block.level == 1}
+    for block in _with_their_code(found):
+        body = without_marker(block.text)
+        if not re.search(r"\w", body) or _IMPORT.fullmatch(body):
+            continue
+        yield WrittenEntry(
+            path,
+            file.name,
+            block.start + 1,
+            block.end,
+            redact(block.headings[-1]) if block.headings else "",
+            redact(body)[:_MAX_ENTRY_CHARS],
+            file.role in ("memory", "notes")
+            or (file.role == "instructions" and _is_under_notes(block, titles)),
+            "index" if lists_topics and INDEX_LINE.match(body) else block.form,
+        )
+
+
+def _with_their_code(found: list[Block]) -> Iterator[Block]:
+    """A paragraph and the example below it are one entry."""
+    held: Block | None = None
+    for block in found:
+        if held and held.form == "paragraph" and block.form == "code" and block.start - held.end <= 1:
+            held = held._replace(end=block.end, text=f"{held.text}\n{block.text}")
+            continue
+        if held:
+            yield held
+        held = None if block.form == "heading" else block
+    if held:
+        yield held
+
+
+def _is_under_notes(block: Block, titles: set[str]) -> bool:
+    """A title such as "Project notes" does not turn every section below it into notes."""
+    sections = [heading for heading in block.headings[:-1] if heading not in titles]
+    return any(_NOTE_HEADING.search(heading) for heading in (*sections, *block.headings[-1:]))
