@@ -1,6 +1,6 @@
 """Time the commands that should feel instant, and how planning and the store grow with a project.
 
-python -m benchmarks.commands [--rounds 10]
+python -m benchmarks.commands [--rounds 30]
 """
 
 import argparse
@@ -17,6 +17,7 @@ from pathlib import Path
 from benchmarks._fill import fill_record, fill_store
 from benchmarks._waiting_work import add_waiting_work
 from benchmarks.hooks import children_cpu
+from dreamhooks._commands import ALLOCATIONS_PER_COLLECTION
 from dreamhooks.core._clock import now
 from dreamhooks.core._project import find_project
 from dreamhooks.core._settings import load_settings
@@ -61,15 +62,16 @@ def time_planning(task, project):
 
 
 def compare_planning(usual, large):
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)  # as in every command
     for task in all_tasks():
-        pairs = [(time_planning(task, usual), time_planning(task, large)) for _ in range(5)]
+        pairs = [(time_planning(task, usual), time_planning(task, large)) for _ in range(9)]
         (small, _), (taken, jobs) = map(statistics.median_low, zip(*pairs, strict=True))
         print(f"plan {task.name:39}{taken * 1000:8.0f} ms{taken / small:7.1f}{jobs:9,} jobs")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--rounds", type=int, default=30)
     rounds = parser.parse_args().rounds
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -1,13 +1,18 @@
 """Starts a command, typed in a terminal or in the client, once its dependencies are in place."""
 
+import gc
 import os
 import sys
 
 from dreamhooks._environment import REQUIRED_MODULES, Environment, lock_file
 from dreamhooks.core._errors import DreamhooksError
 
+# At Python's default, imports and lists of memories set off collections that find nothing.
+ALLOCATIONS_PER_COLLECTION = 100_000
+
 
 def run_in_terminal(cache: str) -> None:
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     if cache and not os.environ.get("DREAMHOOKS_COMMAND"):
         os.environ["DREAMHOOKS_COMMAND"] = _spelling(os.environ["DREAMHOOKS_LAUNCHER"])
     try:
@@ -26,6 +31,7 @@ def run_in_client(cache: str) -> None:
     import json
     from contextlib import redirect_stdout
 
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     os.environ["DREAMHOOKS_COMMAND"] = "/dream"
     try:
         payload = json.loads(sys.stdin.buffer.read().decode("utf-8", "replace"))

@@ -11,14 +11,15 @@ STOP_WORDS = frozenset(
 )
 
 _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
-_WORD = re.compile(f"([{_CJK}]+)|[^\\W_{_CJK}]+")
+_WORD = f"([{_CJK}]+)|[^\\W_{_CJK}]+"  # slow to compile, so left until a text needs it
+_ASCII_WORD = "()[A-Za-z0-9]+"
 _CAMEL_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
 def split_terms(text: str) -> list[str]:
     """Words, the parts of identifiers, and character pairs for scripts without spaces."""
     terms: list[str] = []
-    for match in _WORD.finditer(unicodedata.normalize("NFKC", text)):
+    for match in re.finditer(_ASCII_WORD if text.isascii() else _WORD, unicodedata.normalize("NFKC", text)):
         word = match[0]
         if match[1]:
             terms += [word[at : at + 2] for at in range(len(word))]
