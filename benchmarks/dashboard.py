@@ -1,6 +1,6 @@
 """Times the dashboard's pages over a store of generated memories.
 
-    python benchmarks/dashboard.py [--memories 10000]
+    python -m benchmarks.dashboard [--memories 10000]
 
 Each page is rendered in this process, so that its processor time can be told from the machine's load.
 """
@@ -8,12 +8,8 @@ Each page is rendered in this process, so that its processor time can be told fr
 import argparse
 import os
 import statistics
-import sys
 import tempfile
 import time
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from benchmarks._fill import fill_store
 from dreamhooks.core._project import find_project

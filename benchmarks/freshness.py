@@ -1,6 +1,6 @@
 """Precision and recall of the freshness check, and prompt tokens per verified memory.
 
-    python benchmarks/freshness.py REPO OLD NEW [--memories FILE] [--misses] [--sample N] [--replay FOLDER]
+    python -m benchmarks.freshness REPO OLD NEW [--memories FILE] [--misses] [--sample N] [--replay FOLDER]
 
 Memories are anchored at OLD, then checked and verified at NEW.
 
@@ -17,16 +17,12 @@ import ast
 import json
 import os
 import random
-import sys
 import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-
-from _verifying import git, report_tokens
-
+from benchmarks._verifying import git, report_tokens
 from dreamhooks.core._memory import Anchor
 from dreamhooks.core._project import Project, find_project
 from dreamhooks.recall.anchors._finder import AnchorFinder

@@ -1,6 +1,6 @@
 """Recall, share of prompts flagged and cost of the friction detector.
 
-    python benchmarks/friction.py PROMPTS.jsonl [--source NAME ...] [--errors] [--cost]
+    python -m benchmarks.friction PROMPTS.jsonl [--source NAME ...] [--errors] [--cost]
 
 Each line holds `text`, `friction` (true or false) and `source`. The detector sees only the text.
 """
@@ -15,9 +15,8 @@ import timeit
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT))
 
-from dreamhooks.core.friction._friction import is_friction  # noqa: E402
+from dreamhooks.core.friction._friction import is_friction
 
 FIRST_CALL = """
 import sys, time

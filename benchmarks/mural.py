@@ -1,6 +1,6 @@
 """Draws memories as a mural, and prints its token cost beside that of the same cues as text.
 
-    python benchmarks/mural.py NOTES... [--output FILE] [--tokenizer tokenizer.json]
+    python -m benchmarks.mural NOTES... [--output FILE] [--tokenizer tokenizer.json]
 
 NOTES are Markdown files or folders: each list item or paragraph of 40 to 600 characters counts as a memory, with
 its mechanical cue. A picture costs ceil(width / 28) x ceil(height / 28) tokens. Text is estimated at 3 and at 4
@@ -8,10 +8,7 @@ bytes a token, and counted exactly with --tokenizer, which needs the `tokenizers
 """
 
 import argparse
-import sys
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from dreamhooks.core._markdown import blocks, without_marker
 from dreamhooks.core._memory import memory_id

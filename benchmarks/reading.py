@@ -1,4 +1,4 @@
-"""Measures the transcript reader: python benchmarks/reading.py FOLDER [--megabytes 1000]
+"""Measures the transcript reader: python -m benchmarks.reading FOLDER [--megabytes 1000]
 
 Prints its agreement with FOLDER/expected.json, if there is one, the share of bytes sent to a model,
 and its time and peak memory against a bare orjson.loads of every line.
@@ -13,8 +13,6 @@ import time
 from pathlib import Path
 
 import orjson
-
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from dreamhooks.sources.transcripts._transcript import read_transcript
 from dreamhooks.sources.transcripts._windows import cut_windows, render_window
