@@ -28,7 +28,7 @@ from dreamhooks.sources.written._written import written_entries
 from dreamhooks.store import _schema, _user
 from dreamhooks.store._agent_dir import shared_memories
 from dreamhooks.store._database import Migrations, open_database
-from dreamhooks.store._location import store_path, user_store_path
+from dreamhooks.store._location import backups_of, store_path, user_store_path
 from dreamhooks.store._salvage import replace_damaged
 
 State = Literal["ok", "warn", "fail"]
@@ -95,7 +95,7 @@ def _store(path: str, migrations: Migrations, repair: bool) -> Result:
     )
     if not os.access(existing, os.W_OK):
         return "fail", f"{existing} cannot be written. Mend its permissions, or set DREAMHOOKS_HOME."
-    if not os.path.exists(path):
+    if not os.path.exists(path) and not backups_of(path):
         return "ok", "none yet"
     try:
         with open_database(path, migrations, write=False, patience=2) as db:

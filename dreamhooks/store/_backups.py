@@ -8,24 +8,20 @@ from contextlib import closing, suppress
 from dreamhooks.core._clock import now, utc_date
 from dreamhooks.core._files import append_file, remove_file, sync_folder
 from dreamhooks.store._database import Database
+from dreamhooks.store._location import backup_path, backups_of
 
 KEPT = 3
 
 
 def back_up(db: Database, store: str) -> None:
     """A copy that finds no room fails nothing: the change is made, and the next one tries again."""
-    path = f"{store}.backup-{utc_date(now())}"
+    path = backup_path(store, utc_date(now()))
     if os.path.exists(path):
         return
     with suppress(OSError, sqlite3.OperationalError):
         _copy(db, f"{store}.copying-{os.urandom(6).hex()}", path)
         for old in (*backups_of(store)[KEPT:], *_unfinished(store)):
             remove_file(old)
-
-
-def backups_of(store: str) -> list[str]:
-    """Newest first."""
-    return sorted(glob.glob(f"{glob.escape(store)}.backup-????-??-??"), reverse=True)
 
 
 def discard_backups(store: str) -> None:

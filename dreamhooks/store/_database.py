@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager, suppress
 
 from dreamhooks.core._errors import StoreBusy, StoreDamaged, StoreError
 from dreamhooks.core._files import append_file, signature, sync_folder
+from dreamhooks.store._location import backups_of
 
 Database = sqlite3.Connection
 Migrations = Sequence[Sequence[str]]
@@ -30,9 +31,8 @@ def open_database(
                 db.execute("PRAGMA fullfsync = ON")
             _migrate(db, path, migrations, patience)
             db.execute("PRAGMA foreign_keys = ON")
-            db.execute(
-                "PRAGMA cache_size = -32000"
-            )  # kB at most; a large store is read over and over with less
+            # In kB. With less, a large store is read over and over.
+            db.execute("PRAGMA cache_size = -32000")
             db.execute("PRAGMA secure_delete = ON" if write else "PRAGMA query_only = ON")
             yield db
     except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
@@ -69,6 +69,11 @@ def explaining_errors(db: Database) -> Iterator[None]:
 
 
 def _connect(path: str, write: bool, patience: float) -> Database:
+    if backups_of(path) and not signature(path):  # a fresh store's backups would push out the good ones
+        raise StoreDamaged(
+            f"{path} is missing or empty.",
+            "Run `dreamhooks doctor --repair` to restore its backup, or delete the backups beside it to start afresh.",
+        )
     if write and not os.path.exists(path):
         try:
             append_file(path, b"")  # SQLite would create it readable by everyone

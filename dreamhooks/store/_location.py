@@ -15,6 +15,20 @@ def user_store_path() -> str:
     return os.path.join(data_dir(), "user.db")
 
 
+def backup_path(store: str, date: str) -> str:
+    return f"{store}.backup-{date}"
+
+
+def backups_of(store: str) -> list[str]:
+    """Newest first."""
+    folder, start = os.path.split(backup_path(store, ""))
+    try:
+        names = [name for name in os.listdir(folder) if name[: -len("YYYY-MM-DD")] == start]
+    except OSError:
+        return []
+    return [os.path.join(folder, name) for name in sorted(names, reverse=True)]
+
+
 def store_signature(project: Project) -> tuple[int, ...]:
     """Changes with every commit, and is empty while there is no store."""
     path = store_path(project)

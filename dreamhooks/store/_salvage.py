@@ -5,9 +5,9 @@ import sqlite3
 import time
 from contextlib import closing, suppress
 
-from dreamhooks.core._files import remove_file, replace_file, sync_folder
-from dreamhooks.store._backups import backups_of
+from dreamhooks.core._files import append_file, remove_file, replace_file, sync_folder
 from dreamhooks.store._database import Database, Migrations, open_database, transaction
+from dreamhooks.store._location import backups_of
 from dreamhooks.store._memories import get_memory, put_memory, select_memories
 
 # Without a backup it is unknown which finished work lost its result, so only these are kept and the rest is redone.
@@ -17,6 +17,7 @@ _WORTH_SAVING = ("memories", "evidence", "runs", "changes", "revisions", "propos
 def replace_damaged(path: str, migrations: Migrations) -> str:
     """Returns what was done, for the user. The damaged file is kept, and stays in place until the last step."""
     kept, aside = f"{path}.damaged-{time.time_ns() // 1_000_000}", f"{path}.repairing"
+    append_file(path, b"")  # a missing store is repaired like an empty one
     for suffix in ("", "-wal"):
         if os.path.exists(path + suffix):
             _copy_file(path + suffix, kept + suffix)

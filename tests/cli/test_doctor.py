@@ -7,7 +7,7 @@ import pytest
 
 from dreamhooks.cli._app import command_line
 from dreamhooks.cli._help import EXAMPLES, PURPOSES
-from tests.support.commands import slash, state_path
+from tests.support.commands import hook, slash, state_path
 from tests.support.sandbox import LAUNCHER
 from tests.support.transcripts import Session
 
@@ -29,6 +29,18 @@ def test_a_destroyed_store_comes_back_from_its_newest_sound_backup(dh, monkeypat
 
     assert "backup-2026-03-04" in checks(dh, "--repair")["store"]["detail"]
     assert len(dh.json("search", "novels")["memories"]) == 4
+
+
+@pytest.mark.parametrize("lose", [os.remove, lambda path: os.truncate(path, 0)], ids=["deleted", "emptied"])
+def test_a_store_that_vanished_is_named_and_restored_instead_of_started_afresh(dh, lose):
+    dh.remember(FIRST)
+    lose(state_path("store.db"))
+
+    assert "`/dream doctor --repair`" in hook("SessionStart")["systemMessage"]
+    assert "missing or empty" in dh("remember", SECOND, code=1).err
+    assert checks(dh, code=1)["store"]["state"] == "fail"
+    dh("doctor", "--repair")
+    assert dh.texts() == [FIRST]
 
 
 @pytest.mark.parametrize("has_backup", [True, False])
@@ -180,3 +192,11 @@ def test_the_shell_completes_commands_and_a_typo_gets_a_suggestion(dh):
 
     assert subprocess.check_output([LAUNCHER], env=os.environ | asked, text=True).split() == ["status"]
     assert "Did you mean 'status'?" in dh("stauts", code=2).err
+
+
+def test_a_missing_client_is_named_with_its_remedy(dh, sandbox, monkeypatch):
+    dh("config", "set", "backend", "claude")
+    (sandbox.bin / "claude").unlink()
+    monkeypatch.setenv("PATH", str(sandbox.bin))
+
+    assert "put `claude` on PATH" in checks(dh, code=1)["model"]["detail"]
