@@ -68,7 +68,7 @@ def undo(
         outcome = (
             f"{restored} are as they were before it"
             if reversals
-            else "its proposals are as if it had not run"
+            else "it changed no memory or file, and any proposals are as if it had not run"
         )
         show(f"Undid run {undone.id} ({undone.trigger}): {outcome}.")
 

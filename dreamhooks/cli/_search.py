@@ -34,7 +34,8 @@ def search(
         return
     if checked or not record:
         show_memories(checked, as_json, "Nothing matches. `dreamhooks list` shows everything.")
-    for entry, excerpt in record:
-        show(f"\n{entry.key}  {entry.label}")
+    for number, (entry, excerpt) in enumerate(record):
+        gap = "\n" if checked or number else ""
+        show(f"{gap}{entry.key}  {entry.label}")
         for line in excerpt.split("\n"):
             show_prose(f"  {line}")

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from dreamhooks.core._change import Change
+from dreamhooks.core._change import Change, Edit
 from dreamhooks.core._project import Project
 from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._backlog import Waiting
@@ -46,7 +46,7 @@ class Report:
         def is_news(change: Change) -> bool:
             if change.verb == "confirmed":  # of a memory that is new in this run, "learned" says enough
                 return change.edits[0].memory.id in were_active
-            visible = {edit.memory.id for edit in change.edits if edit.is_visible}
+            visible = {edit.memory.id for edit in change.edits if edit.is_visible or _pins(edit)}
             return bool(change.files or visible & (were_active | are_active))
 
         return [entry for entry in applied if is_news(entry.change)]
@@ -57,6 +57,10 @@ class Report:
         if proposed := self.having("proposed"):
             parts.append(f"made {counted(len(proposed), 'proposal')}")
         return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
+
+
+def _pins(edit: Edit) -> bool:
+    return bool(edit.before and edit.after and edit.before.pinned != edit.after.pinned)
 
 
 def make_report(db: Database, project: Project, number: int, *, dry_run: bool = False) -> Report:

@@ -64,6 +64,8 @@ def _classified(key: str, memory: Memory, found: Classification) -> Change:
     if found.scope != "project" and not private:
         reason += "; it will be offered to your other projects"
     edit = revise(memory, importance=float(found.importance), scope=found.scope, shareable=shareable)
+    if edit.before == edit.after:
+        return Change("kept", (key,), reason, subject=memory.text)
     return Change("classified", (key,), reason, (edit,))
 
 

@@ -76,6 +76,6 @@ TASK = Task(
     schedule="0 3 * * *",
     plan=plan,
     work=work,
-    unit="look",
+    unit="review",
     in_dream=True,
 )

@@ -50,6 +50,8 @@ def test_edit_pin_forget_and_restore_can_each_be_undone(dh):
         dh(*command)
         assert dh.memories("--all") != states[-1]
         states.append(dh.memories("--all"))
+    digests = [run["digest"] for run in dh.json("log")["runs"]]
+    assert digests == ["restored 1", "forgot 1", "pinned 1", "edited 1", "remembered 1"]
 
     for state in [*reversed(states[:-1]), []]:
         dh("undo")

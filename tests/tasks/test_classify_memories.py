@@ -45,3 +45,10 @@ def test_offers_are_few_fit_the_ecosystem_and_skip_a_broken_store(repo, tmp_path
     store_memories(repo, *(make_memory(f"Python has trap {n}.") for n in range(5)))
     run_task(repo, TASK, rates("ecosystem"))
     assert [len(offered(folder)) for folder in (python, python, rust)] == [3, 0, 0]
+
+
+def test_an_unchanged_rating_is_reported_with_its_memory_and_not_on_the_screen(dh, model):
+    dh.remember("The till closes at six.")
+
+    assert "importance" not in dh("run", TASK).out
+    assert "closes at six.\n  - Why: importance 5" in dh("log", 2).out
