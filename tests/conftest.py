@@ -1,10 +1,14 @@
 import pytest
+from hypothesis import settings
 
 from tests.support.api import StandInApi
 from tests.support.client import BINARY, REQUIRED, Client
 from tests.support.commands import CommandLine
 from tests.support.sandbox import Sandbox, make_repo
 from tests.support.taught import TaughtModel
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)

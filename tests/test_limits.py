@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from dreamhooks.cli import _typed_line
 from dreamhooks.core import (
     _documents,
     _guard_match,
@@ -23,6 +24,7 @@ from dreamhooks.sources.importers import _importer, _opening
 from dreamhooks.sources.transcripts import _lines
 from dreamhooks.store import _agent_log, _agent_memory, _agent_paths
 from tests.support.checkout import write
+from tests.support.commands import slash
 from tests.support.sandbox import ROOT
 
 
@@ -54,6 +56,7 @@ def test_the_table_gives_the_limits_that_the_code_keeps():
         _adding.MAX_CONDITION_CHARS,
         _query.MAX_QUERY_CHARS,
         _guard_match.MAX_COMMAND_CHARS,
+        _typed_line.MAX_TYPED_CHARS,
         _dispatch.MAX_INPUT_BYTES,
         _messages.MAX_MESSAGE_BYTES,
     ]
@@ -92,3 +95,8 @@ def test_notes_that_open_with_much_punctuation_are_read(dh, repo):
     write(repo, {"notes.md": "***\n" * 50_000 + "- The till closes at six.\n"})
 
     assert dh.json("import", "notes.md")["imported"] == 1
+
+
+def test_a_slash_command_that_is_too_long_runs_nothing(dh):
+    assert "takes 20,000" in slash("note Ask" + " --when tomorrow" * 2000)
+    assert dh.memories() == []

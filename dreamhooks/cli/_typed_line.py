@@ -7,11 +7,18 @@ from typing import Any
 
 from dreamhooks.core._errors import UsageError
 
+MAX_TYPED_CHARS = 20_000
+
 _FREE_TEXT_ARGUMENTS = ("text", "query", "value")
 _VALUE = r"""(?:=|\s+)("[^"]*"|'[^']*'|\S+)"""
 
 
 def to_arguments(root: Any, typed: str) -> list[str]:
+    if len(typed) > MAX_TYPED_CHARS:
+        raise UsageError(
+            f"That is {len(typed):,} characters, and a slash command takes {MAX_TYPED_CHARS:,}, so nothing ran.",
+            "Shorten it, or save the text in a file and use `dreamhooks import`.",
+        )
     word, rest = _first_word(typed)
     if word.lower() in ("help", "--help", "-h"):
         return [*_split(rest), "--help"]
@@ -53,7 +60,7 @@ def _peel_options(command: Any, typed: str, *, is_stored: bool) -> tuple[list[st
     ]
     at_ends = [rf"^{pattern}(?:\s+|$)" for pattern in patterns]
     # "Always call gh with --json" is a whole sentence, so there it takes a closing quote to make an option.
-    at_ends += [("(?<=[\"'”])" if is_stored and "json" in p else "") + rf"\s+{p}$" for p in patterns]
+    at_ends += [("(?<=[\"'”])" if is_stored and "json" in p else r"(?<!\s)") + rf"\s+{p}$" for p in patterns]
     options: list[str] = []
     typed = typed.strip()
     while match := next(filter(None, (re.search(pattern, typed) for pattern in at_ends)), None):
@@ -74,11 +81,8 @@ def _unquoted(text: str) -> str:
 
 def _split(text: str) -> list[str]:
     lexer = shlex.shlex(text, posix=True)
-    lexer.whitespace_split, lexer.commenters, lexer.escape = (
-        True,
-        "",
-        "",
-    )  # a backslash belongs to a Windows path
+    lexer.whitespace_split, lexer.commenters = True, ""
+    lexer.escape = ""  # a backslash belongs to a Windows path
     try:
         return list(lexer)
     except ValueError:

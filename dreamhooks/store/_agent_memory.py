@@ -86,7 +86,7 @@ def parse_memory(path: str, text: str, modified_at: float, problems: list[str]) 
         "repository",
         at,
         trust="confirmed",
-        topic=redact(fields.get("topic", "")[:256]),
+        topic=redact(re.sub(r'\\(["\\])', r"\1", fields.get("topic", ""))[:256]),
         pain=5.0 if pain is None else pain,
         importance=5.0 if importance is None else importance,
         home=path,

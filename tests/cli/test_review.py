@@ -2,7 +2,7 @@ import os
 import subprocess
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from dreamhooks.core._change import Change, revise
@@ -138,7 +138,6 @@ def test_in_review_mode_nothing_unapproved_reaches_the_brief(dh, repo, model):
 LINES = st.none() | st.lists(st.sampled_from([b"a\n", b"b\r\n", b"\xff", b"\n", b"c"])).map(b"".join)
 
 
-@settings(derandomize=True, database=None, deadline=None)
 @given(LINES, LINES)
 def test_any_edit_gives_exactly_its_result_after_a_trip_through_the_store(before, after):
     assert FileEdit.from_dict(FileEdit.between("f", before, after).as_dict()).apply_to(before) == after

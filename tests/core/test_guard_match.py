@@ -1,7 +1,7 @@
 import shlex
 
 import pytest
-from hypothesis import given, seed, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dreamhooks.core._errors import UsageError
@@ -278,8 +278,7 @@ SHELL_TEXT = st.lists(
 )
 
 
-@seed(6)
-@settings(max_examples=300, database=None, deadline=None)
+@settings(max_examples=300)
 @given(st.lists(st.sampled_from(RUNNING + QUOTING), max_size=3), st.text(max_size=12))
 def test_a_nested_command_is_caught_unless_some_layer_quotes_it(layers, package):
     command = f"npm install {shlex.quote(f'x{package}')}"
@@ -289,15 +288,13 @@ def test_a_nested_command_is_caught_unless_some_layer_quotes_it(layers, package)
     assert stops("npm install", command) == all(layer in RUNNING for layer in layers)
 
 
-@seed(6)
-@settings(max_examples=300, database=None, deadline=None)
+@settings(max_examples=300)
 @given(st.lists(st.text(max_size=8), min_size=1, max_size=5))
 def test_quoted_words_come_back_as_they_were(words):
     assert simple_commands(shlex.join(["ls", *words])) == [["ls", *words]]
 
 
-@seed(6)
-@settings(max_examples=500, database=None, deadline=None)
+@settings(max_examples=500)
 @given(SHELL_TEXT.map("".join))
 def test_any_soup_of_syntax_ends_and_is_caught_only_for_a_program_that_it_names(soup):
     caught = ToolCall("Bash", {"command": soup}, "/", "/").match(["run npm", "edit generated/"])

@@ -100,7 +100,7 @@ def test_a_stale_fact_is_withheld_and_a_stale_rule_flagged_on_that_branch_only(d
     assert fact in briefing()
 
 
-@settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(suppress_health_check=list(HealthCheck))
 @given(
     st.lists(st.text(st.characters(exclude_characters="\n", codec="utf-8"), min_size=1)), st.integers(1, 900)
 )

@@ -141,7 +141,7 @@ def test_names_and_reasons_raise_quality():
     assert [stated_rules(text)[0].quality for text in typed] == [0.3, 0.5, 0.7]
 
 
-@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@settings(max_examples=200)
 @given(
     st.lists(
         st.sampled_from([*KEPT_AS_TYPED, " ", "\n", "İ", "`", '"', "\ud800", ", "]) | st.text(max_size=5)

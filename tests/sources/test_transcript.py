@@ -8,7 +8,7 @@ from dreamhooks.sources.transcripts import _transcript
 from dreamhooks.sources.transcripts._transcript import first_cwd, read_transcript
 from tests.support.transcripts import Session
 
-QUICK = settings(derandomize=True, max_examples=120, deadline=None, database=None)
+QUICK = settings(max_examples=120)
 LOG = "\n".join(f"2026-01-01 10:00:00 ERROR worker {n} lost its lease" for n in range(200))
 
 

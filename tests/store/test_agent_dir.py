@@ -3,15 +3,21 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from dreamhooks.core._clock import rfc3339
 from dreamhooks.core._memory import Anchor
+from dreamhooks.core._merge_conflicts import conflict_sides
 from dreamhooks.core._project import find_project
 from dreamhooks.store._agent_dir import shared_memories
-from dreamhooks.store._agent_log import event_line, read_log
+from dreamhooks.store._agent_lessons import new_lesson, split_lessons
+from dreamhooks.store._agent_log import event_line, parse_line, read_log
+from dreamhooks.store._agent_memory import parse_memory, render_memory
 from dreamhooks.store._agent_paths import LESSONS, LOG, MEMORIES, PREFERENCES, shared_signature
 from tests.support.agents import event, log_events
 from tests.support.checkout import write
+from tests.support.dreaming import make_memory
 
 SAVED = {
     "bom": lambda text: text.encode("utf-8-sig"),
@@ -137,3 +143,29 @@ def test_the_signature_follows_every_file(repo):
         write(repo, {name: "x" * len(seen)})
         seen.append(shared_signature(project))
     assert len(set(seen)) == 5
+
+
+SYNTAX = ["\n", "\n---\n", "kind: rule", '"', "'", "\\", "\u2028", "\x85", "é", "结", " ", "#", ": "]
+SYNTAX += ["<!-- /dreamd:lesson -->", '\n<!-- dreamd:lesson id="a" cluster="b" -->', "\n=======\n"]
+TEXTS = st.lists(st.sampled_from(SYNTAX), max_size=8).map(lambda parts: f"{''.join(parts)}x".strip())
+
+
+@given(TEXTS)
+def test_any_event_is_one_line_that_reads_back(text):
+    (line,) = event_line(event(1, content=text)).encode().splitlines()
+    assert parse_line(line).content == text
+
+
+@given(st.lists(TEXTS, max_size=3))
+def test_any_lessons_read_back_as_their_blocks(texts):
+    lessons = [new_lesson(f"evt_{number}", "python", text) for number, text in enumerate(texts)]
+    saved = "".join(lesson.source for lesson in lessons)
+    assert (split_lessons(saved), conflict_sides(saved)) == (("", lessons), None)
+
+
+@given(TEXTS, TEXTS.map(lambda text: text.replace("\n", " ")), TEXTS)
+def test_any_shared_memory_reads_back(text, topic, value):
+    fields = {"text": text, "kind": "gotcha", "topic": topic, "anchors": (Anchor("a.py", "name", value),)}
+    problems = []
+    found = parse_memory("a.md", render_memory(make_memory(**fields)), 0, problems)
+    assert ({name: getattr(found, name) for name in fields}, problems) == (fields, [])
