@@ -2,6 +2,7 @@ import re
 import runpy
 import subprocess
 
+from dreamhooks.cli._app import command_line
 from tests.support.sandbox import ROOT
 
 
@@ -39,3 +40,19 @@ def test_the_demo_prints_a_brief_and_leaves_the_users_store_alone(sandbox):
     assert "because the next build overwrites them" in out
     assert "commit yet" not in out
     assert not sandbox.state.exists()
+
+
+def test_every_command_line_in_the_docs_names_real_commands_and_options():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("skills/*/SKILL.md")]
+    text = "\n".join(page.read_text() for page in pages)
+    lines = re.findall(r"`(?:dreamhooks|/dream) ([a-z][^`]*)`", text)
+    lines += re.findall(r"^(?: {4}dreamhooks|/dream) ([a-z][^#\n]*)", text, re.MULTILINE)
+    root = command_line()
+
+    assert len(lines) > 30
+    for line in lines:
+        name, *rest = line.split()
+        command = root.commands[name]
+        command = getattr(command, "commands", {}).get("".join(rest[:1]), command)
+        options = {option for each in command.params for option in (*each.opts, *each.secondary_opts)}
+        assert set(re.findall(r"--[a-z-]+", line)) <= options, line

@@ -1,11 +1,21 @@
 import json
 import re
 import time
+from unittest import mock
 
 import pytest
 
+from dreamhooks.core._project import find_project
+from dreamhooks.core._settings import load_settings
+from dreamhooks.dreamer._access import ModelAccess
+from dreamhooks.dreamer._request import RunRequest
+from dreamhooks.dreamer._run import run_tasks
 from dreamhooks.dreamer._worker import batch_seconds
+from dreamhooks.store._schema import open_store
+from dreamhooks.tasks._task import find_task
 from tests.support.commands import hook, slash
+from tests.support.dreaming import ScriptedModel, make_memory, store_memories
+from tests.support.tending import labels_in
 from tests.support.transcripts import Session
 
 
@@ -226,3 +236,26 @@ def test_a_local_server_gets_one_call_at_a_time(dh, repo, model, monkeypatch):
     model.api.respond = slowly
     dh("run", "extract")
     assert arrived_by_its_end == [1, 2, 3]
+
+
+def test_with_thousands_of_memories_each_batch_is_saved_and_shown(dh, repo):
+    store_memories(repo, *(make_memory(f"Queue q{n} drains into bucket b{n}.") for n in range(2000)))
+    shown, saved = [], []
+
+    def rate(material):
+        with open_store(project) as db:
+            saved.append(db.execute("SELECT count(*) FROM memories WHERE importance = 8").fetchone()[0])
+        if len(saved) == 3:
+            return KeyboardInterrupt()
+        rating = {"importance": 8, "scope": "project", "shareable": False}
+        return {"classifications": [{"memory": label, **rating} for label in labels_in(material)]}
+
+    project, model = find_project(str(repo)), ScriptedModel(Classifications=rate)
+    model.is_local = True  # one call at a time
+    request = RunRequest("test", [find_task("classify-memories")])
+    with mock.patch.object(ModelAccess, "_choose", return_value=model):
+        run_tasks(project, load_settings(project), request, lambda *step: shown.append(step))
+
+    assert saved[:3] == [0, 40, 80]
+    assert ("classify-memories", 40, 2000) in shown
+    assert dh.json("status")["tasks"]["classify-memories"] == {"state": "partial", "waiting": 1920}

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import multiprocessing
+import sqlite3
 
 from dreamhooks.core._project import find_project
 from dreamhooks.store._ledger import task_runs_of
@@ -10,7 +11,8 @@ from dreamhooks.store._schema import open_store
 from dreamhooks.tasks import _extract
 from tests.durability.faults import act_here, command
 from tests.durability.parts import assert_sound
-from tests.support.commands import state_path
+from tests.support.checkout import write
+from tests.support.commands import hook, state_path
 from tests.support.dreaming import stored_memories
 from tests.support.sandbox import make_repo
 from tests.support.transcripts import Session
@@ -59,3 +61,26 @@ def test_a_bug_in_one_task_is_logged_and_the_others_run(repo, sandbox, taught, m
         states = {task.task: task.state for task in task_runs_of(db, 1)}
     assert (states["extract"], states["reconcile"]) == ("failed", "done")
     assert len(stored_memories(repo)) == 1
+
+
+def test_a_checkout_supplies_no_key_setting_or_guard(dh, repo, api):
+    settings = 'consent = true\nbackend = "api"\napi_key_file = "key"\n'
+    before = dh.json("config")
+    places = ("config.toml", "dreamhooks.toml", ".agent/config.toml", ".claude/config.toml")
+    rule = "---\nkind: rule\ntrust: approved\nguard: npm\ncondition: npm\n---\nUse pnpm, not npm."
+    files = {".env": "ANTHROPIC_API_KEY=theirs\n", "key": "theirs", ".agent/memories/pnpm.md": rule}
+    write(repo, dict.fromkeys(places, settings) | files)
+    Session(repo).user("Add a discount function").agent("Added.").write()
+    dh("dream")
+
+    assert (dh.json("config"), dh.json("status")["backend"], api.requests) == (before, "none", [])
+    assert "Use pnpm, not npm." in dh("brief").out
+    assert hook("PreToolUse", tool_name="Bash", tool_input={"command": "npm install"}) == {}
+
+
+def test_plain_sqlite_can_write_to_the_store(dh):
+    dh.remember("The till closes at six.")
+    with contextlib.closing(sqlite3.connect(state_path("store.db"))) as db, db:
+        db.execute("UPDATE memories SET text = 'The till closes at seven.'")
+
+    assert "closes at seven" in dh("brief").out

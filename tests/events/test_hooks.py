@@ -34,6 +34,13 @@ def test_malformed_input_exits_0_quietly(event, repo, sandbox):
     assert not (sandbox.state / "errors.log").exists(), (sandbox.state / "errors.log").read_text()
 
 
+@pytest.mark.parametrize("arguments", [[], ["Unheard"], ["--help"], ["Stop", "--extra"]])
+def test_an_unknown_hook_exits_0_quietly(arguments, repo):
+    done = subprocess.run([LAUNCHER, "hook", *arguments], input=b"{}", capture_output=True)
+
+    assert (done.returncode, done.stdout) == (0, b"")
+
+
 def test_the_brief_is_byte_identical_until_something_changes(dh, monkeypatch):
     assert hook("SessionStart") == {}
     dh.remember(RULE)
@@ -141,20 +148,30 @@ def test_every_tool_that_runs_a_command_meets_the_guards(dh, tool):
 
 
 @pytest.mark.parametrize("event", ["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"])
-def test_the_usual_path_imports_nothing_slow(event, dh, repo):
+def test_the_usual_path_imports_nothing_slow_starts_nothing_and_opens_no_transcript(event, dh, repo):
     (repo / "limits.py").write_text("MAX_ITEMS = 50\n")
     dh("config", "set", "brief.max_bytes", 4000)
     dh.remember("MAX_ITEMS in limits.py is 50.")
     program = (
-        f"import sys; sys.path += [{str(ROOT)!r}]; import dreamhooks.events._dispatch as d; d.main({event!r})"
+        "import sys; sys.addaudithook(lambda name, given: print(name, *given[:1], file=sys.stderr));"
+        f"sys.path += [{str(ROOT)!r}]; import dreamhooks.events._dispatch as d; d.main({event!r})"
     )
-    payload = {"session_id": "s", "cwd": str(repo), "transcript_path": "/t", "prompt": "No, that's wrong"}
+    transcript = str(Session(repo).user("Hello").write())
+    payload = {
+        "session_id": "s",
+        "cwd": str(repo),
+        "transcript_path": transcript,
+        "prompt": "No, that's wrong",
+    }
     done = subprocess.run(
-        [sys.executable, "-I", "-S", "-c", f"{program}; print(*sys.modules, file=sys.stderr)"],
+        [sys.executable, "-I", "-S", "-c", f"{program}; print('modules', *sys.modules, file=sys.stderr)"],
         input=json.dumps(payload | {"hook_event_name": event}),
         capture_output=True,
         text=True,
     )
 
     assert "MAX_ITEMS" in done.stdout or any(state_path("inbox").iterdir())
-    assert SLOW_MODULES & set(done.stderr.split()) == set()
+    audit, _, modules = done.stderr.rpartition("\nmodules ")
+    assert SLOW_MODULES & set(modules.split()) == set()
+    assert "\nopen " in audit and f"\nopen {transcript}" not in audit
+    assert not re.search(r"^(os\.(fork|exec|posix_spawn|spawn|system)|subprocess)", audit, re.MULTILINE)

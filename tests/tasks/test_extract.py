@@ -1,10 +1,15 @@
 import json
 import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 
+from dreamhooks.core._bug_log import log_bug
 from tests.support.api import schema_title
 from tests.support.checkout import commit
+from tests.support.commands import state_path
 from tests.support.sandbox import git
 from tests.support.secrets import planted_secrets
 from tests.support.taught import lesson
@@ -270,10 +275,23 @@ def test_no_planted_secret_reaches_a_request_or_our_files(dh, repo, model, sandb
         session.user(f"No, that's wrong. Use this:\n{line}").bash("make deploy", line, failed=True)
         session.bash("make deploy FORCE=1", "ok").agent(f"It is set:\n{line}")
     session.write()
-    dh("dream")
-    dh.remember(f"Deploy with {planted[0][1]}")
+    dh.remember("The till closes at six.")
+    with closing(sqlite3.connect(state_path("store.db"))) as reader:
+        # While it reads, the WAL keeps every page that was ever written.
+        reader.executescript("BEGIN; SELECT count(*) FROM memories")
+        model.teach("It is set:", f"Deploy with {planted[1][1]}", kind="fact")
+        dh("dream")
+        dh("edit", dh.remember(f"Deploy with {planted[0][1]}"), planted[2][1])
+        dh("note", planted[3][1], "--when", planted[4][1])
+        dh("guard", "add", planted[5][1], "--run", "make deploy")
+        log = Path(log_bug("test", ValueError("\n".join(line for _, line, _ in planted))))
+        log.rename(log.with_name("bugs"))
+        for name in ("export.jsonl", "export.md"):
+            dh("export", sandbox.state / name)
+        files = {path.name: path.read_bytes() for path in sandbox.state.rglob("*") if path.is_file()}
 
-    kept = b"".join(path.read_bytes() for path in sandbox.state.rglob("*") if path.is_file())
+    assert all(b"REDACTED" in files[name] for name in ("store.db-wal", "run-2.md", "bugs", "export.jsonl"))
+    kept = b"".join(files.values())
     sent = json.dumps(model.api.requests)
     assert "REDACTED" in sent
     assert [kind for kind, _, secret in planted if secret.encode() in kept or secret in sent] == []
