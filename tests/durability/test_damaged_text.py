@@ -9,6 +9,7 @@ from dreamhooks.core._markdown import blocks
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings_file import read_settings
 from dreamhooks.core._text import decode
+from dreamhooks.recall.anchors._mentions import asserted_text
 from dreamhooks.store._agent_log import event_line, read_log
 from tests.support.agents import event
 
@@ -66,6 +67,12 @@ def test_openings_that_nothing_closes_are_searched_for_once_and_hide_nothing(ope
     *_, code, item = blocks(f"{opening}\n" * 30_000 + "```\nmake\n```\n- Kept")  # else minutes of searching
 
     assert (code.text, item.text) == ("```\nmake\n```", "- Kept")
+
+
+def test_a_long_run_of_punctuation_is_searched_for_code_once():
+    assert asserted_text("|" * 300_000 + " never a.py").split() == [
+        "|" * 300_000
+    ]  # else minutes of searching
 
 
 def test_a_nul_in_a_text_is_named():

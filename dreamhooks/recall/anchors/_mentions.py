@@ -108,7 +108,7 @@ def read_mentions(text: str) -> Mentions:
 def asserted_text(text: str) -> str:
     """The text without what it calls absent, forbidden, former or an example."""
     masked = _SPAN.sub(lambda span: "x" * len(span[0]), text)
-    masked = re.sub(r"\S*\w[/_.]\w\S*\w", lambda code: "x" * len(code[0]), masked)
+    masked = re.sub(r"(?<!\S)\S*\w[/_.]\w\S*\w", lambda code: "x" * len(code[0]), masked)
     kept = list(text)
     for start, end in _disowned(masked):
         kept[start:end] = " " * (end - start)
