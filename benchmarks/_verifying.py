@@ -11,8 +11,7 @@ import tempfile
 import time
 from unittest import mock
 
-from replay import FolderModel
-
+from benchmarks.replay import FolderModel
 from dreamhooks.core._change import Change, Edit
 from dreamhooks.core._memory import Memory, memory_id
 from dreamhooks.core._project import find_project

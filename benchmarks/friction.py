@@ -14,10 +14,9 @@ import tempfile
 import timeit
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-
 from dreamhooks.core.friction._friction import is_friction
 
+ROOT = Path(__file__).resolve().parent.parent
 FIRST_CALL = """
 import sys, time
 sys.path.insert(0, sys.argv[1])
