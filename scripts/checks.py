@@ -34,7 +34,16 @@ def main(pytest_arguments: list[str]) -> int:
         "format": ["ruff", "format", "--check", "."],
         "types": ["mypy"],
         "imports": ["lint-imports", "--no-cache"],
-        "tests": ["pytest", "-n", "2", "-o", f"cache_dir={CACHE / 'pytest'}", *pytest_arguments],
+        "tests": [
+            "pytest",
+            "-n",
+            "3",
+            "--dist",
+            "worksteal",
+            "-o",
+            f"cache_dir={CACHE / 'pytest'}",
+            *pytest_arguments,
+        ],
     }
     failed = []
     for name, (program, *arguments) in steps.items():

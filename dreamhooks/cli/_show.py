@@ -16,6 +16,7 @@ from dreamhooks.core._guard import approved_guard
 from dreamhooks.core._memory import Memory
 from dreamhooks.recall.editing._sharing import as_overruled
 from dreamhooks.recall.freshness._freshness import Freshness
+from dreamhooks.recall.search._record_search import Found, open_entry
 from dreamhooks.recall.session._explaining import Explanation, explain_delivery
 from dreamhooks.store._agent_dir import shared_memories
 from dreamhooks.store._ledger import history_of
@@ -34,6 +35,9 @@ def show_memory(
     project = current_project()
     shared = shared_memories(project)
     with open_store(project) as db:
+        if found := open_entry(db, id):
+            _show_entry(found, as_json)
+            return
         memory = as_overruled(db, resolve_memory(db, id, lambda: shared.memories))
         history = history_of(db, memory.id)
     warn_of(shared.problems)
@@ -55,6 +59,13 @@ def show_memory(
     rows = [*_memory_rows(memory, stale), *_delivery_rows(delivery)]
     rows += [(f"run {e.run}", f"{e.change.verb}{e.change.reason and ': '}{e.change.reason}") for e in history]
     show_rows(row for row in rows if row[1])
+
+
+def _show_entry(found: Found, as_json: bool) -> None:
+    if as_json:
+        show_json(found.as_json())
+    else:
+        show_prose(f"{found.entry.key}  {found.entry.label}\n\n{found.excerpt}")
 
 
 def _memory_rows(memory: Memory, stale: str) -> Iterator[tuple[str, str]]:

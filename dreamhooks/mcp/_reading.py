@@ -80,12 +80,13 @@ def _standing(memory: "Memory", stale: str) -> dict[str, object]:
 def _open_memory(memories: Memories, id: str) -> list[Block]:
     from dreamhooks.recall.editing._sharing import as_overruled
     from dreamhooks.recall.freshness._freshness import Freshness
+    from dreamhooks.recall.search._record_search import open_entry
     from dreamhooks.store._schema import open_store
 
-    memory = memories.searcher.get(id)
-    if memory.author == "repository":
-        with open_store(memories.project) as db:
-            memory = as_overruled(db, memory)
+    with open_store(memories.project) as db:
+        if found := open_entry(db, id):
+            return [json_block(found.as_json())]
+        memory = as_overruled(db, memories.searcher.get(id))
     if memory.status == "forgotten":
         return [json_block({"id": memory.id, "status": memory.status})]
     evidence = [

@@ -12,12 +12,20 @@ from pathlib import Path
 
 import pytest
 
+from dreamhooks.core._clock import now
+from dreamhooks.core._file_edit import FileEdit
+from dreamhooks.core._memory import Evidence
 from dreamhooks.core._project import find_project
 from dreamhooks.dreamer._access import ModelAccess
+from dreamhooks.store._batches import Batched, put_batched
 from dreamhooks.store._location import store_path, user_store_path
+from dreamhooks.store._profile import erase_profile_entries
+from dreamhooks.store._schema import open_store
+from dreamhooks.store._user import open_user_store, set_backoff
 from tests.durability.faults import act_here, command, tool
 from tests.durability.parts import Taught, propose
 from tests.support.checkout import commit
+from tests.support.dreaming import make_memory
 from tests.support.notes import output
 from tests.support.sandbox import Sandbox, make_repo
 from tests.support.transcripts import Session, project_folder
@@ -45,7 +53,9 @@ def fill(repo, model):
     output("dream")
     talk(3, "parcels now ship on Fridays", "Parcels ship on Fridays.", kind="fact")
     model.mind.relations.append(("replaces", "Parcels ship on Mondays.", "Parcels ship on Fridays."))
+    Session(repo, "erased-session", "2026-03-03T15:00:00Z").user("Rename the menu.").agent("Done.").write()
     output("dream")
+    output("forget", "erased-session")
 
     output("pin", new("remember", "`MAX_ITEMS` in limits.py is 50."))
     output("edit", new("remember", "The till closes at five."), "The till closes at six. 结账 🛒")
@@ -71,6 +81,18 @@ def fill(repo, model):
     talk(4, "we gift wrap on Fridays", "Gift wrap parcels that ship on Fridays.", kind="fact")
     model.mind.answers["Judgements"] = lambda _: {"judgements": "none"}  # which leaves a candidate
     act_here(command("dream"))
+    leave_unfinished_work(repo)
+
+
+def leave_unfinished_work(repo):
+    """The rows that only a crash, a usage limit or a batch leaves behind."""
+    with open_store(find_project(str(repo)), write=True) as db:
+        put_batched(db, Batched("0" * 24, "msgbatch_1", 1, "model", now(), '{"lessons": []}'))
+        edit = FileEdit.between(str(repo / "unwritten.md"), None, b"Text\n")
+        db.execute("INSERT INTO unwritten_files (body) VALUES (?)", (json.dumps(edit.as_dict()),))
+    with open_user_store(write=True) as db:
+        set_backoff(db, "api", 300)
+        erase_profile_entries(db, [make_memory("Gone", evidence=(Evidence("session-0", 1, "gone", now()),))])
 
 
 def dump(path):

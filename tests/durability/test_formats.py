@@ -1,6 +1,7 @@
 """Stores of every released format open whole, and an upgrade is whole or absent."""
 
 import os
+import re
 import sqlite3
 import typing
 from contextlib import closing
@@ -56,6 +57,7 @@ def test_a_store_of_format_1_opens_whole(format_1, repo, dh):
 
     dh("apply", dh.json("review")["proposals"][-1]["number"])
     assert (repo / "CLAUDE.md").read_text() == "- Port 3001\n"
+    assert (repo / "unwritten.md").read_text() == "Text\n"
     dh("undo", next(run for run, trigger in runs.items() if trigger.startswith("apply")))
     assert not (repo / "applied.md").exists()
     dh("dream", "--backend", "none")
@@ -69,6 +71,7 @@ def test_format_1_is_never_edited(name, module):
 
     assert [statement for statement in module.MIGRATIONS[0] if f"{statement};" not in lines] == []
     assert lines.count("\nCREATE ") == len(module.MIGRATIONS[0])
+    assert [table for table in re.findall(r"TABLE (\w+)", lines) if f"INTO {table} " not in lines] == []
 
 
 def test_an_upgrade_that_fails_leaves_the_old_format_and_can_be_repeated(format_1, repo):

@@ -274,8 +274,13 @@ def test_search_gives_the_record_as_it_is_now(server, dh, repo):
     assert entry["date"].startswith("2026-03-01")
     assert "half to even" in entry["text"]
     assert record(k=0) is None
+    whole = server.call("open_memory", id=f"[{entry['id'][:-2]}]")
+    assert whole == dh.json("show", entry["id"])
+    assert set(entry["text"].split()) < set(whole["text"].split())
     dh("forget", entry["id"])
     assert record() is None
+    with pytest.raises(Refused, match="No entry"):
+        server.call("open_memory", id=entry["id"])
 
 
 def test_a_damaged_record_is_named_with_its_remedy(server, dh, repo):

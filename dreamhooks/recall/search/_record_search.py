@@ -3,10 +3,13 @@
 from typing import NamedTuple
 
 from dreamhooks.core._clock import rfc3339
+from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._memory import bare_id
 from dreamhooks.recall.search._query import MAX_QUERY_CHARS, match_expression, query_terms
 from dreamhooks.recall.session._entries import Entry, is_struck, read_entries
 from dreamhooks.recall.session._words import telling_words
 from dreamhooks.store._database import Database
+from dreamhooks.store._record import KEY_PREFIX
 
 _EXCERPT_CHARS = 1_200
 
@@ -44,3 +47,15 @@ def search_record(db: Database, query: str, limit: int) -> list[Found]:
         if len(found) == limit:
             break
     return found
+
+
+def open_entry(db: Database, typed: str) -> Found | None:
+    """A whole entry by its id or a unique start of it. None if the id is of another kind."""
+    key = bare_id(typed)
+    if not key.startswith(KEY_PREFIX):
+        return None
+    entries = read_entries(db, "WHERE key >= ?1 AND key < ?1 || '~' LIMIT 2", (key,))
+    if len(entries) != 1 or is_struck(db, entries[0]):
+        problem = "More than one entry" if entries[1:] else "No entry"
+        raise DreamhooksError(f"{problem} of the record has the id {key[:40]}.", "Copy it from a search.")
+    return Found(entries[0], entries[0].text)
