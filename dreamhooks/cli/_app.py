@@ -1,5 +1,6 @@
 """Gathers the commands, and turns every way that one can end into a message and an exit code."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -24,6 +25,7 @@ def main() -> None:
         sys.stdout.flush()
     except BrokenPipeError:  # as after `| head`; Python would complain of it on its way out
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    gc.freeze()  # the last collection would walk every module only to free it
     sys.exit(code)
 
 

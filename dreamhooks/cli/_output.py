@@ -52,10 +52,11 @@ def show_rows(rows: Iterable[Sequence[object]], indent: str = "") -> None:
     """Aligned columns. In a terminal the last one wraps; in a pipe each row stays on its line."""
     table = [[" ".join(str(cell).split()) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     for *cells, last in table:
         lead = indent + "".join(cell.ljust(width + 2) for cell, width in zip(cells, widths, strict=False))
-        room = shutil.get_terminal_size().columns - len(lead)
-        if not sys.stdout.isatty() or len(last) <= room:
+        room = columns - len(lead)
+        if len(last) <= room:
             show((lead + last).rstrip())
         elif room >= _NARROWEST_COLUMN:
             show(lead + f"\n{' ' * len(lead)}".join(_wrapped(last, room)))
