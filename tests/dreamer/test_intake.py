@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 
 from tests.support.commands import hook
 from tests.support.sandbox import git, make_repo
@@ -140,3 +142,23 @@ def test_a_dry_run_shows_the_finds_and_leaves_nothing(dh, repo, model, sandbox):
     assert "A model would read 1 session" in out
     assert model.api.requests == []
     assert list(sandbox.state.rglob("*.db")) == []
+
+
+WATCHED = """import atexit, sys
+sys.addaudithook(lambda event, args: event == "open" and ".jsonl" in str(args[0]) and print("opened", args[0]))
+atexit.register(lambda: print("has anthropic", "anthropic" in sys.modules))
+from dreamhooks._bootstrap import main
+main()"""
+
+
+def test_with_nothing_new_no_transcript_is_opened_and_the_sdk_is_not_imported(repo, model):
+    def watched(*arguments):
+        return subprocess.check_output([sys.executable, "-c", WATCHED, *arguments], text=True)
+
+    path = stating(repo, "ruff").write()
+    first = watched("dream")
+    assert f"opened {path}" in first and "has anthropic True" in first
+
+    for arguments in (["dream"], ["status"], ["search", "ruff"], ["list"]):
+        later = watched(*arguments)
+        assert f"opened {path}" not in later and "has anthropic False" in later, arguments
