@@ -33,7 +33,12 @@ def execute(arguments: Sequence[str], name: str = "dreamhooks") -> int:
     if arguments and arguments[0] == "help":
         arguments = [*arguments[1:], "--help"]
     try:
-        command_line(*arguments[:1]).main(list(arguments), prog_name=name)
+        return command_line(*arguments[:1]).main(list(arguments), prog_name=name, standalone_mode=False) or 0
+    except typer.TyperException as error:
+        return _explain_usage(error)
+    except typer.Abort:
+        warn("Aborted.")
+        return 1
     except SystemExit as ending:
         if isinstance(ending.__context__, BrokenPipeError):
             return 0  # the reader has seen enough, which typer counts as a failure
@@ -56,7 +61,15 @@ def execute(arguments: Sequence[str], name: str = "dreamhooks") -> int:
         log = log_bug(" ".join(arguments[:1]), error)
         warn(f"dreamhooks met a bug ({type(error).__name__}). The details are in {log}.")
         return BUG_EXIT_CODE
-    return 0
+
+
+def _explain_usage(error: Any) -> int:
+    """One line, where typer would print four. Given no arguments, its complaint is the help page."""
+    problem, context = error.format_message(), getattr(error, "ctx", None)
+    if context and "\n" not in problem:
+        problem += "." * (not problem.endswith((".", "?"))) + f" See `{context.command_path} --help`."
+    warn(problem)
+    return int(error.exit_code)
 
 
 def command_line(wanted: str = "") -> Any:

@@ -27,6 +27,21 @@ def test_remember_tells_rules_from_facts_and_search_takes_any_text(dh):
     assert dh.json("search", '"*')["memories"] == []
 
 
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["list", "--limt", 3], "--limit"),
+        (["show"], "id"),
+        (["list", "--limit", 0], "--limit"),
+        (["stauts"], "status"),
+    ],
+)
+def test_a_wrong_argument_gets_one_line_with_its_remedy(dh, arguments, named):
+    (line,) = dh(*arguments, code=2).err.splitlines()
+
+    assert named in line and line.endswith("--help`.")
+
+
 def test_composed_and_decomposed_accents_are_one_text(dh):
     assert dh.remember("The caf\u00e9 menu is cached") == dh.remember("The cafe\u0301 menu is cached")
 

@@ -113,6 +113,18 @@ def test_the_daily_budget_is_never_passed_and_status_equals_the_apis_count(
     assert len(pages(model)) == len(set(pages(model))) > calls
 
 
+def test_a_dream_over_500_transcripts_stops_at_the_cap(dh, repo, model):
+    history(repo, 500)
+    dh("config", "set", "budget.daily_tokens", 20_000)
+
+    assert "config set budget.daily_tokens" in dh("dream", "--limit", 500).out
+    spent, calls = dh.json("status")["spending"]["today"], len(model.api.requests)
+    assert (spent["calls"], spent["tokens"]) == (calls, model.api.tokens)
+    assert 0 < spent["tokens"] <= 20_000
+    dh("dream", "--limit", 500)
+    assert len(model.api.requests) == calls
+
+
 @pytest.mark.parametrize(
     ("failure", "remedy"),
     [

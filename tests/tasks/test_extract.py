@@ -128,8 +128,8 @@ def test_the_agent_echoing_the_brief_confirms_nothing(dh, repo, model, monkeypat
     model.teach(SAID, CENTS)
     dh("run", "extract")
     model.teach("As my notes say, integer cents", CENTS, kind="fact")
-    for day in (3, 4):
-        session = Session(repo, start=f"2026-03-0{day}T09:00:00Z")
+    for day in range(3, 23):
+        session = Session(repo, start=f"2026-03-{day:02}T09:00:00Z")
         session.user(f"Add tax {day}").agent("As my notes say, integer cents.").write()
     dh("run", "extract")
 
