@@ -50,7 +50,7 @@ def dream(
     ] = False,
     wait: Annotated[bool, typer.Option("--wait", help="With --backlog: stay in the foreground.")] = False,
     include_headless: Annotated[
-        bool, typer.Option("--include-headless", help="Mine `claude -p` and SDK sessions.")
+        bool, typer.Option("--include-headless", help="Mine `claude -p` and Python SDK sessions.")
     ] = False,
     force: Annotated[
         bool, typer.Option("--force", help="Read finished sessions again, at the usual cost.")

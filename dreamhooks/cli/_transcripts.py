@@ -32,7 +32,7 @@ def transcripts(
         typer.Option("--adopt", help="Take the sessions of the deleted folder PATH, or all likely ones."),
     ] = False,
     include_headless: Annotated[
-        bool, typer.Option("--include-headless", help="Count `claude -p` and SDK sessions.")
+        bool, typer.Option("--include-headless", help="Count `claude -p` and Python SDK sessions.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:

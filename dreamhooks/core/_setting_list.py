@@ -69,7 +69,9 @@ SETTINGS = {
         False, "Also rank by meaning, with a small local model that is downloaded once."
     ),
     "search.model_dir": Setting("", "A folder that holds that model, instead of the download."),
-    "transcripts.include_headless": Setting(False, "Also mine sessions run with `claude -p` or an SDK."),
+    "transcripts.include_headless": Setting(
+        False, "Also mine sessions run with `claude -p` or the Python SDK."
+    ),
     "transcripts.exclude": Setting(["~/.alluka/worktrees"], "Folders whose sessions are not mined."),
     "consolidate.notes": Setting(
         [], "Markdown files of notes to consolidate, besides CLAUDE.md and auto memory."
