@@ -10,6 +10,7 @@ from dreamhooks.core._quotes import MAX_QUOTE_CHARS
 from dreamhooks.core.secrets._redact import is_private
 from dreamhooks.recall.anchors._finder import AnchorFinder
 from dreamhooks.recall.editing._editing import storable
+from dreamhooks.recall.editing._portable import with_portable_paths
 from dreamhooks.store._agent_append import append_event
 from dreamhooks.store._agent_log import Event
 from dreamhooks.store._agent_paths import has_agent_dir
@@ -34,6 +35,7 @@ def append_learning(project: Project, event: Event, key: str) -> Receipt:
     anchors = AnchorFinder(project).find(event.content)
     if not has_agent_dir(project):
         return _append_privately(project, _as_memory(private_id, event, anchors))
+    event = event._replace(content=with_portable_paths(project, event.content))
     with open_store(project) as db:
         _refuse_forgotten(db, event.content)
         if earlier := get_memory(db, private_id):  # appended before the folder existed

@@ -1,6 +1,5 @@
 """Moves a memory into `.agent/`, and finds, withholds or rewords one that lives there."""
 
-import re
 from dataclasses import replace
 
 from dreamhooks.core._change import Change, Edit, revise
@@ -12,15 +11,12 @@ from dreamhooks.core._memory import Memory, Status, memory_id, text_key
 from dreamhooks.core._project import Project
 from dreamhooks.core._text import decode, read_bytes
 from dreamhooks.core.secrets._redact import MARK, is_private, redact
+from dreamhooks.recall.editing._portable import with_portable_paths, without_homes
 from dreamhooks.store._agent_dir import shared_memories
 from dreamhooks.store._agent_memory import memory_path, render_memory, shared_id
 from dreamhooks.store._agent_paths import agent_path, has_agent_dir
 from dreamhooks.store._database import Database
 from dreamhooks.store._memories import get_memory, resolve_memory
-
-_HOME = re.compile(
-    r"(?<![\w.~/-])(?:(?:/mnt/[a-z]|/var)?/(?:home|Users)/[^\s/`'\"]+|/root(?=/)|[A-Za-z]:[\\/]+Users[\\/]+[^\s\\/`'\"]+)"
-)
 
 
 def find_memory(db: Database, project: Project, typed: str) -> Memory:
@@ -95,11 +91,7 @@ def _marker_id(shared: Memory) -> str:
 
 
 def _public(project: Project, memory: Memory) -> Memory:
-    """With paths that mean the same on a teammate's machine."""
-    text = redact(memory.text)
-    for root in sorted({project.root, project.main_root}, key=len, reverse=True):
-        text = re.sub(rf"(?<![\w.~/-]){re.escape(root)}(?:/(?=[\w.])|(?![\w-]))", _relative, text)
-    text = _HOME.sub("~", text)
+    text = without_homes(with_portable_paths(project, redact(memory.text)))
     if is_private(text.replace(MARK, "")):
         raise DreamhooksError(
             f"Memory {memory.id} holds an e-mail address, a personal path or a secret.",
@@ -111,7 +103,3 @@ def _public(project: Project, memory: Memory) -> Memory:
         topic="" if is_private(memory.topic) else memory.topic,
         anchors=tuple(anchor for anchor in memory.anchors if not is_private(" ".join(anchor))),
     )
-
-
-def _relative(root: re.Match[str]) -> str:
-    return "" if root[0].endswith("/") else "."
