@@ -14,6 +14,7 @@ from dreamhooks.store._backups import back_up
 from dreamhooks.store._batches import prune_batched
 from dreamhooks.store._database import transaction
 from dreamhooks.store._ledger import prune_idle_runs
+from dreamhooks.store._location import user_store_path
 from dreamhooks.store._notices import DIGEST, mark_said, post_notice, was_said, withdraw_notice
 from dreamhooks.store._origin import note_origin
 from dreamhooks.store._progress import save_task_state
@@ -46,6 +47,8 @@ def publish(context: RunContext, report: Report) -> None:
     project, request, number = context.project, context.request, report.run.id
     with open_user_store(write=True) as db:
         register_project(db, project)
+        if report.spent.calls:
+            back_up(db, user_store_path())
     note_origin(project)
     note_backend(context)
     if not (request.scheduled and report.is_idle):

@@ -16,6 +16,7 @@ from dreamhooks.dreamer._report import make_report, report_path
 from dreamhooks.dreamer._report_markdown import save_report
 from dreamhooks.store._backups import discard_backups
 from dreamhooks.store._database import Database, transaction
+from dreamhooks.store._location import user_store_path
 from dreamhooks.store._profile import (
     OBSERVED,
     PROFILE_HOME,
@@ -62,6 +63,7 @@ def erase_profile(ids: Collection[str] | None) -> Erasure:
     with open_user_store(write=True) as user:
         erase_profile_entries(user, copies if ids is None else ())  # those of undone runs too
         _empty_log(user)
+    discard_backups(user_store_path())
     damaged = [*_in_data_dir("*.damaged-*"), *_in_data_dir("projects", "*", "*.damaged-*")]
     erasure.problems += [f"{path} is a damaged store that only you can delete." for path in damaged]
     return erasure

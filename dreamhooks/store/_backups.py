@@ -1,4 +1,4 @@
-"""Rotating copies of a project's store: at most one a day, the newest three."""
+"""Rotating copies of a store: at most one a day, the newest three."""
 
 import glob
 import os

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import time
+from collections.abc import Iterable
 from contextlib import closing, suppress
 
 from dreamhooks.core._files import append_file, remove_file, replace_file, sync_folder
@@ -30,17 +31,27 @@ def replace_damaged(path: str, migrations: Migrations) -> str:
         db.execute("PRAGMA journal_mode = WAL")
         db.execute("PRAGMA foreign_keys = OFF")
         with transaction(db):
-            if backup:
-                newer = _copy_newer_memories(damaged, db)
-                outcome = f"It is restored from {os.path.basename(backup)}, with {newer:,} later changes to memories."
-            else:
-                outcome = f"A new one holds the {_copy_tables(damaged, db):,} rows that could be read."
+            outcome = _salvage(damaged, db, os.path.basename(backup or ""))
         db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # closing would do it too, but keep quiet if it failed
     for suffix in ("-wal", "-shm"):
         remove_file(path + suffix)
     os.replace(aside, path)
     sync_folder(os.path.dirname(path))
     return f"It was damaged, and is kept as {kept}. {outcome}"
+
+
+def _salvage(damaged: Database, db: Database, backup: str) -> str:
+    tables = [name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+    if "memories" not in tables:  # the user's store, where each row stands alone
+        copied = _copy_tables(damaged, db, tables)
+    elif backup:
+        return f"It is restored from {backup}, with {_copy_newer_memories(damaged, db):,} later changes to memories."
+    else:
+        copied = _copy_tables(damaged, db, _WORTH_SAVING)
+        for memory in select_memories(db, ""):
+            put_memory(db, memory)  # builds the index
+    start = f"It is restored from {backup}, with" if backup else "A new one holds"
+    return f"{start} the {copied:,} rows that could be read."
 
 
 def _copy_file(source: str, target: str) -> None:
@@ -68,16 +79,12 @@ def _copy_newer_memories(damaged: Database, db: Database) -> int:
     return copied
 
 
-def _copy_tables(damaged: Database, db: Database) -> int:
-    tables = [name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
-    has_memories = "memories" in tables
+def _copy_tables(damaged: Database, db: Database, tables: Iterable[str]) -> int:
     copied = 0
-    for table in _WORTH_SAVING if has_memories else tables:
+    for table in tables:
         with suppress(sqlite3.DatabaseError):  # the rest of this table is lost
             for row in damaged.execute(f"SELECT * FROM {table}"):
                 copied += db.execute(
-                    f"INSERT OR IGNORE INTO {table} VALUES ({','.join('?' * len(row))})", row
+                    f"INSERT OR REPLACE INTO {table} VALUES ({','.join('?' * len(row))})", row
                 ).rowcount
-    for memory in select_memories(db, "") if has_memories else ():
-        put_memory(db, memory)  # builds the index
     return copied

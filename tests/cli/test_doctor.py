@@ -58,6 +58,22 @@ def test_what_can_still_be_read_is_saved(dh, has_backup):
     assert [memory["text"] for memory in dh.json("search", "till shop")["memories"]] == [SECOND]
 
 
+@pytest.mark.parametrize(("damaged_from", "later_ones_survive"), [(0, False), (-4096, True)])
+def test_receipts_come_back_from_their_backup(dh, repo, sandbox, model, damaged_from, later_ones_survive):
+    spent = []
+    for topic in ("cart", "till"):
+        Session(repo).user(f"Please rename the {topic} module and update its callers.").write()
+        dh("dream")
+        spent.append(dh.json("status")["spending"])
+    with (sandbox.state / "user.db").open("r+b") as file:
+        file.seek(damaged_from, os.SEEK_END if damaged_from else os.SEEK_SET)
+        file.write(b"\xff" * 4096)
+
+    assert "restored from user.db.backup-" in checks(dh, "--repair")["receipts"]["detail"]
+    assert spent[0] != spent[1]
+    assert dh.json("status")["spending"] == spent[later_ones_survive]
+
+
 def test_a_moved_repository_gets_its_memories_back(dh, repo, monkeypatch):
     Session(repo).user("Always use pnpm in this repo.").write()
     dh("dream")
