@@ -64,13 +64,14 @@ def test_secrets_reach_no_file(home, sandbox):
     assert [kind for kind, _, secret in planted if secret.encode() in written] == []
 
 
-def test_the_teams_log_gets_no_personal_path(repo):
+def test_the_teams_log_gets_no_personal_path(repo, sandbox):
     (repo / ".agent").mkdir()
-    content = f"{repo}/cart.py reads its rates from /Users/ada/rates.csv."
+    content = f"{repo}/cart.py reads {sandbox.home}/rates.csv, or /home/node/rates.csv in Docker."
     with Server(repo) as server:
         receipts = [server.append(content, client_dedup_key="rates") for _ in range(2)]
     assert receipts[0]["id"] == receipts[1]["id"]
-    assert json.loads((repo / LOG).read_text())["content"] == "cart.py reads its rates from ~/rates.csv."
+    stored = json.loads((repo / LOG).read_text())["content"]
+    assert stored == "cart.py reads ~/rates.csv, or /home/node/rates.csv in Docker."
 
 
 def test_what_was_forgotten_is_not_appended_again(home):
