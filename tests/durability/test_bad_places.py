@@ -84,7 +84,7 @@ def public_folder():
         yield Path(folder).resolve()
 
 
-def test_a_read_only_store_is_read_and_changes_say_why_they_fail(dh, public_folder, monkeypatch):
+def test_a_read_only_store_is_read_and_changes_say_why_they_fail(dh, sandbox, public_folder, monkeypatch):
     repo = make_repo(public_folder / "shop")
     monkeypatch.chdir(repo)
     monkeypatch.setenv("HOME", str(public_folder))
@@ -99,6 +99,7 @@ def test_a_read_only_store_is_read_and_changes_say_why_they_fail(dh, public_fold
             for event in declared_hooks():
                 act_here(hook(event, prompt="No, the till", **CALL))
             (repo / "CLAUDE.md").unlink()
+        sandbox.wait_for_background(public_folder / state)
     for path in public_folder.rglob("*"):
         if os.getuid() == 0:
             os.chown(path, NOBODY, NOBODY)

@@ -69,11 +69,11 @@ class Sandbox:
             "no_proxy": "127.0.0.1,localhost,::1",
         }
 
-    def wait_for_background(self):
+    def wait_for_background(self, state=None):
         """Until the runs that hooks have started are over."""
         import fcntl
 
-        for path in self.state.glob("projects/*/background.lock"):
+        for path in (state or self.state).glob("projects/*/background.lock"):
             with path.open() as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
 
