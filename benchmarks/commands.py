@@ -94,7 +94,8 @@ def main():
             history, {"--help": [LAUNCHER, "--help"], "dream, 2,000 transcripts, nothing new": idle}, rounds
         )
 
-        large = filled(folder / "large", 10)
+        # Both are new: the commands above left caches that would speed up the smaller one alone.
+        usual, large = filled(folder / "small"), filled(folder / "large", 10)
         for project in (usual, large):
             add_waiting_work(project)
         compare_planning(usual, large)
