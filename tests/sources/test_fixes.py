@@ -54,3 +54,96 @@ def test_probes_retries_and_hidden_failures_are_not_fixes(tmp_path):
     session = Session("/shop").bash("ls a", failed=True).bash("ls b").bash("make", failed=True).bash("make")
     session.bash("npm test", failed=True).bash("pnpm test | tail", "2 failed")
     assert fixes(tmp_path, session) == []
+
+
+def lessons(folder, failed, error, *later):
+    session = Session("/shop").bash(failed, error, failed=True)
+    for command in later:
+        session.bash(command, "ok")
+    return [found[0] for text in fixes(folder, session) if (found := fix_lesson(text))]
+
+
+@pytest.mark.parametrize(
+    ("failed", "error", "later", "lesson"),
+    [
+        (
+            "pnpm lint",
+            "eslint: not found",
+            ["pnpm install", "pnpm lint"],
+            "Run `pnpm install` when a package",
+        ),
+        (
+            "npm test -- cart",
+            "Cannot find module '@shop/ui'",
+            ["node --version", "npm run build 2>&1 | tail", "npm test -- cart"],
+            "Run `npm run build` before `npm test`,",
+        ),
+        (
+            "pytest tests/db",
+            "error: connection refused",
+            ["docker compose up -d db", "pytest tests/db"],
+            "Run `docker compose up -d db` before `pytest`,",
+        ),
+        (
+            "git commit -m 'Add the cart'",
+            "Error: stale strings, run make i18n",
+            ["make i18n", "git add . && git commit -m 'Add the cart'"],
+            "Run `make i18n` before `git commit`,",
+        ),
+        (
+            "pytest -q",
+            "No module named django",
+            ["source .venv/bin/activate && pytest -q"],
+            "Run `source .venv/bin/activate` before `pytest`,",
+        ),
+        (
+            "cargo test",
+            "could not find Cargo.toml",
+            ["cd /shop/api && cargo test"],
+            "Run `cargo test` in `api/`",
+        ),
+        (
+            "npm test",
+            'Missing script: "test"',
+            ["npm run test:unit"],
+            "Run `npm run test:unit`, not `npm test`",
+        ),
+        ("pytest -x", "pytest: command not found", ["make test"], "Run `make test`, not `pytest`"),
+        (
+            "npx vitest --runInBand",
+            "Error: Unknown option `--runInBand`",
+            ["npx vitest"],
+            "`npx vitest` does not take `--runInBand`",
+        ),
+    ],
+)
+def test_a_missing_step_folder_script_or_option_teaches_a_lesson(tmp_path, failed, error, later, lesson):
+    [found] = lessons(tmp_path, failed, error, *later)
+    assert found.startswith(lesson)
+
+
+@pytest.mark.parametrize(
+    ("failed", "error", "later"),
+    [
+        ("pytest", "No module named yaml", ["pip install pyyaml", "pytest"]),
+        ("npm test", "error: expected 2, got 3", ["npm run build", "npm test"]),
+        ("npm test", "Cannot find module 'a'", ["git stash", "npm install", "npm test"]),
+        ("npm test", "error: port in use", ["pkill node", "npm test"]),
+        ("npm test", "no such file: package.json", ["cd /elsewhere && npm test"]),
+        ("npm test", "no such file: package.json", ["cd .. && npm test"]),
+        ("npm test", "error: 3 failed", ["npm run test:unit"]),
+        ("npm test", "error: TOKEN is not set", ["export TOKEN=$(cat key) && npm test"]),
+        ("npm test", "error: TOKEN is not set", ["export TOKEN=abc123 && npm test"]),
+    ],
+)
+def test_a_step_that_does_not_explain_the_error_or_is_done_once_teaches_none(tmp_path, failed, error, later):
+    assert lessons(tmp_path, failed, error, *later) == []
+
+
+def test_a_pipe_does_not_hide_a_command_that_could_not_start(tmp_path):
+    session = (
+        Session("/shop").bash("grep -r found logs 2>&1 | head", "python: command not found").bash("grep a b")
+    )
+    session.bash("python tool.py 2>&1 | tail", "python: command not found").bash("python3 tool.py", "ok")
+    [text] = fixes(tmp_path, session)
+    assert fix_lesson(text)[0].startswith("Run `python3`, not `python`")

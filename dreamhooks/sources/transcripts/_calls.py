@@ -40,6 +40,8 @@ class Call:
         """One redacted line: the command, or else the tool and what it was given."""
         if self.command:
             text = self.command.strip().removeprefix(f"cd {self.cwd} && ").replace("\\\n", " ")
+            if self.cwd and text.startswith(f"cd {self.cwd}/"):
+                text = "cd ." + text.removeprefix(f"cd {self.cwd}")
             return short_line(clean(text).replace("\n", " ; "), _MAX_CHARS)
         if self.path:
             written = string(self.arguments.get("new_string") or self.arguments.get("content"))

@@ -64,5 +64,6 @@ def goal(words: list[str]) -> str:
             return " ".join(names[index : index + (3 if name == "gh" else 2)])
         if name not in RUNNERS:
             # On its own, `test` is the shell's probe.
-            return "tests" if name in _TEST_RUNNERS or (index and name == "test") else name
+            is_test = name in _TEST_RUNNERS or (index and name.partition(":")[0] == "test")
+            return "tests" if is_test else name
     return names[-1] if names else ""

@@ -12,7 +12,7 @@ from dreamhooks.core._turn import Speaker, Turn
 from dreamhooks.core.friction._friction import is_friction
 from dreamhooks.sources.transcripts import _records as records
 from dreamhooks.sources.transcripts._calls import Call
-from dreamhooks.sources.transcripts._fixes import FixFinder
+from dreamhooks.sources.transcripts._fixes import FixFinder, hides_failure
 from dreamhooks.sources.transcripts._lines import Record
 from dreamhooks.sources.transcripts._pastes import split_pastes
 from dreamhooks.sources.transcripts._prompt_queue import PromptQueue
@@ -165,6 +165,7 @@ class Conversation:
                     self._keep_said(comment, record, place[1], f"comment{index}")
                     self._interrupted = None
                 return
+        failed = failed or (use and hides_failure(use[0], block.get("content")))
         result = record.get("toolUseResult")
         if isinstance(result, dict) and "answers" in result and not exchange.ours:
             self._keep_answers(result, record, place[1])

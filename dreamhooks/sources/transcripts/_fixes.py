@@ -6,16 +6,20 @@ from dataclasses import dataclass, field
 from dreamhooks.core._guard_match import EDITING_TOOLS
 from dreamhooks.sources.transcripts._calls import Call
 from dreamhooks.sources.transcripts._command_goals import PROBES, goal, steps
+from dreamhooks.sources.transcripts._lines import Record
+from dreamhooks.sources.transcripts._records import mapping, string
 from dreamhooks.sources.transcripts._text import clean, short_line
 
 _MAX_CALLS_APART = 25
 _MAX_BETWEEN = 4
+_MAX_REFUSAL_CHARS = 500
 
 _LOOKS = frozenset({"git status", "git diff", "git log", "git show", "git branch"})
 _NEVER_RAN = ("<tool_use_error>", "Permission ", "[Request interrupted")
-_WRONG_COMMAND = re.compile(
+WRONG_COMMAND = re.compile(
     r"command not found|: not found|is not recognized|configured to use|missing script|no module named"
     r"|externally.managed|(?:illegal|invalid|unknown|unrecognized) (?:option|flag|argument|command)"
+    r"|no rule to make target|script not found"
 )
 _TELLING = re.compile(
     r"error|fatal|fail|cannot|can't|unable|not found|no such|denied|missing|must|required"
@@ -38,6 +42,23 @@ class _Failure:
     between: list[tuple[str, Call]] = field(default_factory=list)
 
 
+def hides_failure(use: Record, output: object) -> bool:
+    """Whether a command could not start, though the pipe after it made the call succeed."""
+    if not isinstance(output, str) or len(output) > _MAX_REFUSAL_CHARS:
+        return False
+    command = string(mapping(use.get("input")).get("command"))
+    return "2>&1 |" in command and bool(WRONG_COMMAND.search(output.lower())) and _is_one_deed(command)
+
+
+def _is_one_deed(command: str) -> bool:
+    goals = [name for words in steps(command) if (name := goal(words)) != "cd"]
+    return len(goals) == 1 and _is_deed(goals[0])
+
+
+def _is_deed(name: str) -> bool:
+    return name not in PROBES and name not in _LOOKS
+
+
 class FixFinder:
     """Follows the calls of one exchange."""
 
@@ -48,8 +69,8 @@ class FixFinder:
         if output.startswith(_NEVER_RAN):
             return
         goals = _goals(call)
-        deeds = [name for name in goals if name not in PROBES and name not in _LOOKS]
-        if not deeds and _WRONG_COMMAND.search(output[:2000].lower()):
+        deeds = [name for name in goals if _is_deed(name)]
+        if not deeds and WRONG_COMMAND.search(output[:2000].lower()):
             deeds = goals  # such as a GNU option on macOS
         self._note("tried" if deeds else "", call)
         if deeds:
@@ -61,7 +82,7 @@ class FixFinder:
         mended = [failure for failure in self.failures if failure.goal in goals]
         if mended and _proves_success(call, output):
             self.failures = [failure for failure in self.failures if failure.goal not in goals]
-            misused = (failure for failure in mended if _WRONG_COMMAND.search(failure.output.lower()))
+            misused = (failure for failure in mended if WRONG_COMMAND.search(failure.output.lower()))
             return _tell(next(misused, mended[-1]), call)
         if call.tool in EDITING_TOOLS:
             self._note("edited", call)
@@ -81,14 +102,15 @@ class FixFinder:
 def _goals(call: Call) -> list[str]:
     if call.tool.startswith("mcp__"):
         return [call.tool]
-    return [name for words in steps(call.command) if (name := goal(words))] if call.command else []
+    doing = (words for words in steps(call.command) if words[-1] not in ("--version", "--help"))
+    return [name for words in doing if (name := goal(words))]
 
 
 def _changes_something(call: Call, goals: list[str]) -> bool:
     if call.tool in ("Task", "Agent") or re.search(r"\bsed -i|[^2&]> ?(?!/dev/null)[\w./]", call.command):
         return True
     writers = ("mkdir", "rm", "cp", "mv", "touch", "export", "source", "kill", "pkill")
-    return any(name in writers or (name not in PROBES and name not in _LOOKS) for name in goals)
+    return any(name in writers or _is_deed(name) for name in goals)
 
 
 def _proves_success(call: Call, output: str) -> bool:
@@ -123,7 +145,7 @@ def _telling_lines(output: str) -> str:
     telling: list[str] = []
     for line in lines:
         lowered = line.lower()
-        if (_TELLING.search(lowered) or _WRONG_COMMAND.search(lowered)) and not _BOILERPLATE.search(lowered):
+        if (_TELLING.search(lowered) or WRONG_COMMAND.search(lowered)) and not _BOILERPLATE.search(lowered):
             telling.append(line)
             if len(telling) == 3:
                 break
