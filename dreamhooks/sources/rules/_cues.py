@@ -3,27 +3,42 @@
 import re
 from typing import Literal
 
+from dreamhooks.core._instructions import is_imperative
+
 Kind = Literal["rule", "decision", "preference"]
 
 PROJECT = r"(?:repo(?:sitory)?|project|code ?base|monorepo|team|company|org|shop)"
 SCOPE = rf"(?:(?:in|on|for|across|throughout) (?:this|our|my|the whole) {PROJECT}|around here)"
+_NOTES = r"(?:(?:the|your|our|my) )?(?:@?(?:claude|agents)\.md|memory)"
 FUTURE = (
     r"(?:from (?:now|here) on(?: out|wards?)?|(?:going|moving) forward"
     r"|in (?:the )?future|next time(?= *[,:]| (?!you|we|i )))"
     r"|(?:for (?:the future|future reference|next time)|as a (?:general )?rule(?: of thumb)?|by convention"
-    r"|(?:new |house |general |project |team |one |golden |hard )?(?:rule|convention|policy)(?= ?:)"
-    r"|(?:our|the(?: team| project| house)?|my) (?:rule|convention|policy)(?: here)? is(?: that| to)?)"
+    r"|(?:(?:a few|some|our|my|new|house|ground|general|project|team|coding|one|golden|hard) ){0,2}"
+    rf"(?:rule|convention|policy|(?:ground|house) rules|conventions)(?: {SCOPE})?(?= ?:)"
+    r"|(?:our|the(?: team| project| house)?|my) (?:rule|convention|policy|preference)(?: here)? is"
+    r"(?: that| to|(?! not| in | \w+ing\b| \w+ed\b))|(?:a )?note for (?:the future|next time))"
+)
+# What is to be written into the agent's instructions is meant to last, wherever in the sentence it starts.
+FOR_THE_NOTES = re.compile(
+    rf"\b(?:add|put|write|save|note)(?: it| this| a (?:rule|note|line))? (?:to|in|into) {_NOTES}(?: that|:) "
+    r"|\b(?:claude|agents|skill)\.md (?:to|we|and) (?:(?:say|mention)(?: that)?|add (?:a )?\w+ that) "
+    r"(?!(?:the|how|what|which|where|an?|our|this|it)\b)"
 )
 REMINDER = (
     r"(?:(?:remember|(?:keep|bear) in mind)(?: that| this(?=:)|(?! (?:to|when|what|how|where|the|my|our)\b))"
-    r"|(?:remember|(?:keep|bear) in mind)(?=[,:])|(?:don'?t|do not) forget that|(?:as a )?reminder(?=[,:]))"
+    r"|(?:remember|(?:keep|bear) in mind)(?=[,:])|(?:don'?t|do not) forget that|(?:as a )?reminder(?=[,:])"
+    r"|make a note that|(?:some |a few )?things to (?:remember|keep in mind)(?=:)"
+    r"|(?:in general|generally|normally)(?=,? we (?!.*\bbut\b)|, (?:keep|prefer|don'?t) ))"
 )
 TOLD = (
     r"(?:(?:(?:as|like) )?i(?:'ve| have)?(?: already| just)? (?:told you|said|keep (?:telling you|saying))"
     r"|how many times (?:do i (?:have|need) to|must i|have i) "
     r"(?:tell you|told you|say(?: it| this)?|repeat (?:myself|this))"
+    r"|i (?:think|thought) we (?:said|agreed)|didn'?t (?:i|we) (?:tell you|say|agree)"
     r"|for the (?:last|second|third|\w+th) time)"
-    r"(?: (?:before|already|earlier|yesterday|twice|last (?:time|week)|(?:\w+ ){1,2}times))*(?: that)?"
+    r"(?: (?:before|already|earlier|yesterday|twice|last (?:time|week)|(?:\w+ ){1,2}times))*"
+    rf"(?: in {_NOTES})?(?: that)?"
 )
 CHATTER = (
     r"(?:no+|nope|yes|yeah|yep|ok(?:ay)?|right|exactly|wait"
@@ -48,7 +63,7 @@ TEMPORARY = re.compile(
     r"\b(?:for now|right now|just now|yet|this time|today|tonight"
     r"|tomorrow|for the (?:moment|time being)|temporar(?:il)?y"
     r"|currently|at the moment|anything else|nothing else|until "
-    r"(?:i|we)(?:'m|'re| are| am| finish| get)|while (?:i|we)"
+    r"(?:i|we)(?:'m|'re| are| am| finish| get)|while (?:i|we)(?!(?:'re| are) (?:in|pre))"
     r"|(?:in|for|on|during) th(?:is|e current) (?:one|pr|task|session|branch"
     r"|case|change|fix|commit|step|run|feature|ticket|chat|conversation)"
     r"|maybe|perhaps|probably|might|i guess|i wonder|not sure|seems?"
@@ -64,7 +79,7 @@ CONSEQUENCE = re.compile(
     r"|causes?|caused|costs?|crash\w*|hangs?|flaky|slow(?:er)?"
     r"|faster|safer|(?:re)?generated|deprecated|unsupported|shared"
     r"|protected|rel(?:y|ies) on|depends? on|expects?|treats?"
-    r"|blocks?|takes|drifts?|conflicts?|outage|incident|bit us|burned"
+    r"|blocks?|takes|charges|drifts?|conflicts?|outage|incident|bit us|burned"
     r"|can't|cannot|won't|doesn't (?:support|work|have)|last time|source of truth)\b"
 )
 
@@ -74,7 +89,7 @@ TOOL = (
     r"|ruff|black|flake8|eslint|biome|prettier|mypy|rg|ripgrep|grep"
     r"|sed|rm|sudo|gh|git|jj|docker|podman|cargo|gradle|maven|mvn"
     r"|brew|nix|mise|tabs|spaces|semicolons|emojis?|(?:camel|snake"
-    r"|kebab|pascal)[_ -]?case|(?:single|double) quotes|utc)\b"
+    r"|kebab|pascal)[_ -]?case|(?:single|double) quotes|utc|(?<=`)(?:make|just|go))\b"
 )
 # Things that recur in any project, so that a sentence about them is about more than the task at hand.
 ROUTINE = (
@@ -83,8 +98,16 @@ ROUTINE = (
     r"|releases|migrations|changesets?|co-?author\w*|co-authored-by"
     r"|force.push\w*|(?:to|on|into) (?:main|master|prod(?:uction)?)"
     r"|by hand|generated|secrets|emojis?|em.?dashes|docstrings|new "
-    r"(?:code|\w+s)|in (?:unit |integration )?tests)\b|--no-verify"
+    r"(?:code|\w+s)|(?:in|from) (?:unit |integration )?tests|(?:every|each) (?:pr|commit|release))\b|--no-verify"
 )
+# A plural with no article names a whole class of things: "default exports", but not "the exports".
+CLASS = (
+    r"(?:(?!(?:the|an?|this|that|these|those|my|your|its?|they|them|i|we|you|some|both|two|three|more"
+    r"|other|any|to|in|on|for|with|and|of)\b)[a-z`][\w`.-]* ){0,2}"
+    r"(?!(?:this|its|yes|as|is|was|has|does|always|changes|things)\b)[a-z]+[^\Wsu]s\b"
+)
+# These tie a sentence to what is on the screen.
+AT_HAND = re.compile(r"\b(?:here|there|this|that|these|those|it|now|just|first|again)\b")
 # What a screen should do is a feature being asked for, however absolute its wording.
 BEHAVIOUR = (
     r"\b(?:always|never) (?:be |stay |remain )?(?:visible"
@@ -92,7 +115,7 @@ BEHAVIOUR = (
     r"|enabled|disabled|open(?! an? (?:draft )?p))"
 )
 HABIT = (
-    r"(?:use|store|keep|put|write|name|prefer|follow|squash|rebase"
+    r"(?:use|store|keep(?! \w+ing)|put|write|name|prefer|follow|squash|rebase"
     r"|deploy|release|ship|pin|target|indent|format|version|prefix"
     r"|mock|commit|push|merge|do(?! not| need| have| want| that| this| it))\b"
 )
@@ -106,29 +129,39 @@ _NO_COMMAND = (
 EVER = rf"(?:always|never(?:,? ever)?|(?:don'?t|do not) ever|only ever) (?:\w+ly )?(?!{_NO_COMMAND})[a-z`]"
 DUTY = r"(?:must|should|shall|ha(?:ve|s) to|needs? to)"
 YOU = (
-    rf"(?:(?:you|we) {DUTY} |(?:make|be) sure (?:to|(?:that )?(?:you"
+    rf"(?:(?:you|we) (?:also )?{DUTY} |we (?:also )?want to |(?:make|be) sure (?:to|(?:that )?(?:you"
     r"|we)) |remember to |i (?:want|need) you to |let'?s |try to )"
 )
-DONT = r"(?:don'?t|do not|avoid|(?:you|we) (?:must|should)(?: not|n'?t))"
+DONT = (
+    r"(?:don'?t|do not|avoid|(?:you|we) (?:must|should)(?: not|n'?t)|(?:you|we)(?:'re| are) not allowed to)"
+)
 CONTRAST = r"(?:\bnot|\bnever|instead(?: of)?|rather than|\bover)\b"
 _EVENT = (
     r"(?:commit(?:ting)?|push(?:ing)?|merg(?:e|ing)|releas(?:e|ing)|deploy(?:ing)?|publish(?:ing)?"
-    r"|(?:open|creat|mak|add|writ|chang|edit|touch|modify|updat)\w* (?:an?|any|anything|new)\b)"
+    r"|(?:open|creat|mak|add|writ|chang|edit|touch|modify|updat)\w* (?:an?|any|anything|new)\b"
+    r"|(?:chang|edit|touch|modify)ing (?:the )?(?:\S+ )?(?:files|schemas?|models)\b)"
 )
 RECURRING = (
     r"(?:(?:whenever|(?:every|each|any) ?time|next time) (?:you|we"
     r"|i (?:ask|say))\b|(?:before|after|for|on|with) (?:every|any) "
     r"(?:\w+ )?(?:commit|push|pr|pull request|merge|release|deploy|change"
     r"|edit)|(?:before|after) each (?:commit|push|pr|release|change)"
+    r"|before running (?:the |any )?tests"
     rf"|before (?:you |we |a )?{_EVENT}(?! (?:this|these|that|it|the)\b)|"
     rf"(?:when|after|if) (?:you |we )?{_EVENT}(?! (?:this|these|that|it|the)\b)"
     r"|when (?:writing|adding|creating|naming) \w+s\b)"
 )
-CONDITION = r"(?:before|after|when|whenever|if|unless|for|in|on|with|(?:every|each|any) ?time|next time)\b"
+CONDITION = (
+    r"(?:before|after|when|whenever|while|if|unless|for|in|on|with|(?:every|each|any) ?time|next time)\b"
+)
 GENERAL_SUBJECT = (
     r"(?!(?:it|its|this|that|these|those|they|there|i|we|you|which|what|something|now|then|when|if)\b)"
 )
 NOT_LASTING = re.compile(
     r"\b(?:i|i'm|i'll|i've|me|my|we'll|you|your|already|still|just"
-    r"|now|anymore|wrong|broken|failing|ugly|fine|not working|needed)\b"
+    r"|now|anymore|done|wrong|broken|failing|ugly|fine|not working|needed)\b"
 )
+
+
+def is_command(clause: str) -> bool:
+    return is_imperative(re.sub(rf"^(?:please |just |also |then |first |{YOU})*", "", clause))

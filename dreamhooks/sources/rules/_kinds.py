@@ -2,11 +2,12 @@
 
 import re
 
-from dreamhooks.core._instructions import is_imperative
+from dreamhooks.sources.rules._conventions import is_convention
 from dreamhooks.sources.rules._cues import (
+    AT_HAND,
     BEHAVIOUR,
+    CLASS,
     CONDITION,
-    CONSEQUENCE,
     CONTRAST,
     DONT,
     DUTY,
@@ -22,25 +23,31 @@ from dreamhooks.sources.rules._cues import (
     TOOL,
     YOU,
     Kind,
+    is_command,
 )
+from dreamhooks.sources.rules._decisions import is_decision, is_preference, is_reasoned
 
 
 def kind_of(clause: str, frame: str) -> Kind | None:
     """What a sentence states from this clause on, given its opening: future, reminder, told or none."""
-    if _is_decision(clause):
+    if is_decision(clause):
         return "decision"
-    if _is_preference(clause):
+    if is_preference(clause):
         return "preference"
     if not frame and re.search(BEHAVIOUR, clause):
         return None
-    tests = (_is_absolute, _is_custom, _is_recurring, _is_choice_of_tool, _is_about_routine)
+    tests = (
+        _is_absolute,
+        _is_custom,
+        _is_recurring,
+        _is_choice_of_tool,
+        _is_about_routine,
+        _is_standing_order,
+        is_convention,
+    )
     if any(test(clause) for test in tests) or _is_framed(clause, frame):
         return "rule"
-    return "decision" if _is_reasoned(clause) else None
-
-
-def is_command(clause: str) -> bool:
-    return is_imperative(re.sub(rf"^(?:please |just |also |then |first |{YOU})*", "", clause))
+    return "decision" if is_reasoned(clause) else None
 
 
 def asks_for_feature(sentence: str) -> bool:
@@ -100,19 +107,22 @@ def _is_custom(clause: str) -> bool:
         return True
     if re.match(
         r"we (?:don'?t|do not|no longer) (?:use|do|allow|commit"
-        r"|push|mock|squash|rebase|force.push) (?!the\b|it\b|any)",
+        r"|push|mock|squash|rebase|force.push|support(?= [^,]+$)|write(?= (?:\w+ )?tests)) (?!the\b|it\b|any)",
         clause,
     ):
         return True
     if re.match(
-        rf"we {HABIT}|we(?:'re| are) (?:using|on) |(?:this|our"
+        rf"we (?:{HABIT}|(?:run|test|lint|build) (?!out|into))|we(?:'re| are) (?:using|on) |(?:this|our"
         rf"|the) {PROJECT} (?:only )?(?:uses|runs on|targets|is on) ",
         clause,
     ):
-        is_complaint = re.search(r"\b(?:but|same|wrong|twice|should)\b", clause)
+        is_complaint = re.search(
+            r"\b(?:but|same|wrong|twice|should|two|three|several|and (?:it|they|now|get))\b", clause
+        )
         is_settled = re.search(
             rf"{CONTRAST}|{TOOL}|{SCOPE}|\bhere\b|\bfor (?:all"
-            r"|every)|everywhere|^we (?:use|follow) \S+ (?:\S+ )?for ",
+            r"|every)|everywhere|^we (?:use|follow) \S+ (?:\S+ )?for "
+            rf"|^we (?:follow |{HABIT} {CLASS}(?: (?:in|under|with|as) \S+)?\W*$)",
             clause,
         )
         return not is_complaint and bool(is_settled or REASON.search(clause))
@@ -134,9 +144,16 @@ def _is_recurring(clause: str) -> bool:
     if opening := re.match(RECURRING, clause):
         rest = clause[opening.end() :]
         unpunctuated = (
-            r"\b(?:run|make sure|always|please|remember to|(?:you|we) (?:must|should|need to|have to)) "
+            r"\b(?:run|make sure|always|please|remember to|(?:you|we) (?:must|should|(?:need|have|want) to)) "
         )
-        return any(is_command(part) for part in rest.split(", ")[1:]) or (
+        if re.match(r"(?:when|if|after) (?:we )?(?:creat|updat|edit)", clause) and not re.search(
+            rf"{TOOL}|{ROUTINE}|`|\b(?:prs?|pull request|commit|branch|release|tests?|docs|migration)\b",
+            clause,
+        ):
+            return False  # "when creating a user, send a mail" describes a feature
+        if re.search(r"\bfix the\b|\bth(?:is|at) (?:file|function|test)\b", rest):
+            return False
+        return any(is_command(part.removeprefix("we also ")) for part in rest.split(", ")[1:]) or (
             "," not in rest and bool(re.search(unpunctuated, rest))
         )
     ending = re.search(RECURRING, clause)
@@ -148,13 +165,40 @@ def _is_recurring(clause: str) -> bool:
         return False
     return bool(
         re.match(
-            rf"{YOU}?(?:run|ask|update|bump|rebuild|regenerate|restart|lint|format|add an? |{DONT})", clause
+            rf"{YOU}?(?:run|ask|check with|update|bump|rebuild|regenerate|restart|lint|format|add an? |{DONT})",
+            clause,
         )
     )
 
 
+def _is_standing_order(clause: str) -> bool:
+    """A command whose grammar reaches past one occasion."""
+    if re.match(
+        rf"{DONT} .*\b(?:without (?:asking|checking with|my \w+)|unless i (?:\w+ly )?(?:ask|say|tell))",
+        clause,
+    ):
+        return True
+    if re.match(
+        r"(?:ask|check with)(?: me)?(?: first)? before \w+ing (?!the\b|it\b)|under no circumstances ", clause
+    ):
+        return True
+    if re.search(r", (?:always|ever)(?:\W*$| [-—–] )", clause):
+        return is_command(clause) or clause.startswith("no ")
+    if re.match(rf"(?:{GENERAL_SUBJECT}|if )[^-—–:]{{12,}}, (?:full stop|no exceptions)\b", clause):
+        return not NOT_LASTING.search(clause)
+    main = re.split(r"[,;]| [-—–] ", clause)[0]
+    if AT_HAND.search(main):
+        return False
+    return bool(
+        re.match(rf"(?:(?:{DONT}|only) use (?=\S+ \S)|{DONT} hard.?code ){CLASS}(?:\W*$| in {CLASS})", main)
+        or re.match(rf"use {CLASS} everywhere\W*$|no more {TOOL}", main)
+    )
+
+
 def _is_choice_of_tool(clause: str) -> bool:
-    if re.match(rf"(?:{DONT} (?:use|run|using)|stop (?:using|running)) {TOOL}", clause):
+    if re.match(rf"(?:{DONT} (?:use|run|using)|(?:stop|quit) (?:using|running)) `?{TOOL}", clause):
+        return not re.search(r"run `?git|\b(?:already|i'll|for (?:the|this|that))\b", clause)
+    if re.match(rf"(?:it'?s )?`?{TOOL}\S*,? not `?{TOOL}\S*(?: please)?$", clause):
         return True
     choice = re.match(
         rf"{YOU}?(?:only )?(?:use|prefer) (?!(?:the|an?|my"
@@ -162,7 +206,11 @@ def _is_choice_of_tool(clause: str) -> bool:
         clause,
     )
     if choice is None:
-        return bool(re.match(r"only use (?!the\b)", clause) and re.search(TOOL, clause))
+        return bool(
+            re.match(
+                rf"only use (?!the\b).*{TOOL}|use `?{TOOL}\S* for (?:all |every|\w+ing\b(?! th))", clause
+            )
+        )
     return clause.startswith("prefer") or bool(
         re.search(rf"{TOOL}|\bnever\b|everywhere|{ROUTINE}", clause) or REASON.search(clause)
     )
@@ -170,8 +218,8 @@ def _is_choice_of_tool(clause: str) -> bool:
 
 def _is_about_routine(clause: str) -> bool:
     if re.match(
-        r"stop (?:adding|putting|writing|creating|using|committing"
-        r"|mocking|asking|apologi[sz]ing) (?!the\b|it\b|to\b)",
+        r"(?:stop|quit) (?:(?:adding|putting|writing|creating|using|committing|mocking|asking|making up"
+        rf"|apologi[sz]ing) (?!the\b|it\b|to\b)|\w+ing {ROUTINE})",
         clause,
     ):
         return True
@@ -196,48 +244,29 @@ def _is_about_routine(clause: str) -> bool:
     )
 
 
-def _is_decision(clause: str) -> bool:
-    if re.match(
-        r"(?:we|the team)(?:'ve| have)? (?:\w+ly |already |all )?"
-        r"(?:decided|agreed|standardi[sz]ed on|settled on)\b|decision:",
-        clause,
-    ):
-        return True
-    chosen = re.match(
-        r"(?:we|i)(?:'ve| have)? (?:went with|chose|picked|decided|opted"
-        r"|switched (?:to|from)|moved (?:to|from|off|away)|dropped|stopped using)\b"
-        r"|(?:let'?s|we'll|we will|we're) (?:go(?:ing)? with|stick(?:ing)? (?:with"
-        r"|to)|stay(?:ing)? (?:on|with)) (?!\w\b|your|the (?:first|second|last))",
-        clause,
-    )
-    return chosen is not None and bool(
-        REASON.search(clause) or (clause.startswith("we ") and re.search(CONTRAST, clause))
-    )
-
-
-def _is_preference(clause: str) -> bool:
-    return bool(
-        re.match(
-            r"i (?:always|generally|usually|strongly) (?:prefer|want|like) |i (?:never|don'?t ever) want "
-            r"|i prefer (?!the\b|option|your|\w\b|to (?:keep|leave|wait|go|start))"
-            r"|i (?:hate|don'?t like|dislike) (?:it )?when you ",
-            clause,
-        )
-    )
-
-
 def _is_framed(clause: str, frame: str) -> bool:
+    if frame in ("future", "reminder") and re.match(r"i (?:use|prefer|deploy|(?:want|need) you to) ", clause):
+        return True
     if not frame or re.match(r"(?:i|it|there|they|you(?! (?:must|should|need|have to|can'?t)))\b", clause):
         return False
     if frame == "future":
         is_plan = re.search(
-            r"\b(?:could|would|may|want|will (?:need|have|add|be)|can|plan)\b|'ll (?:need|add|want)", clause
+            r"\b(?:could|would|may|want|will (?:need|have|add|be)|can|plan|is done)\b|'ll (?:need|add|want)",
+            clause,
         )
         return not is_plan and bool(
             is_command(clause)
             or re.match(rf"we\b|no |only |{CONDITION}", clause)
-            or re.search(rf"\b(?:{DUTY}|go(?:es)?|use|are|is)\b", clause)
+            or re.search(rf"\b(?:{DUTY}|go(?:es)?|uses?|are|is|needs?|lives?|per)\b|{TOOL}|{ROUTINE}", clause)
         )
+    if frame == "reminder" and re.match(
+        rf"(?:\w+ )?you {DUTY} (?:run|use|source|set) .+ (?:to|before|when|for) ", clause
+    ):
+        return True
+    if re.match(rf"no {CLASS}\W*$|{CLASS} (?:don'?t|never|always) ", clause):
+        return True
+    if frame == "told" and re.match(r"(?:the|this|that) ", clause):
+        return False  # what was said of one thing belongs to its task
     if is_command(clause):
         # Being told again to do a task does not make it a rule.
         return bool(
@@ -252,31 +281,3 @@ def _is_framed(clause: str, frame: str) -> bool:
         r"\b(?:we (?:need|want)|we(?:'re| are) \w+ing|goal|should|bug|issue|problem)\b", clause
     )
     return bool(is_statement) and not is_passing
-
-
-def _is_reasoned(clause: str) -> bool:
-    """A ban or a requirement whose reason lies outside the conversation."""
-    parts = re.split(rf"{REASON.pattern}| [-—–]+ |—|[;:] |, (?=(?:it|they)\b)", clause, maxsplit=1)
-    if (
-        len(parts) < 2
-        or NOT_LASTING.search(parts[1])
-        or len(parts[1].split()) < 3
-        or is_command(parts[1].strip())
-    ):
-        return False
-    is_ban = re.match(
-        rf"{DONT} (?!worry|bother|forget|need|know|think|care"
-        r"|see|want|like|understand|have|fix|implement|do\b)",
-        clause,
-    )
-    is_duty = re.match(
-        rf"{GENERAL_SUBJECT}(?:\S+ ){{1,8}}?(?:must|ha(?:s"
-        r"|ve) to) (?!have been|be (?:an?|some\w*|fixed|updated)\b)",
-        parts[0],
-    )
-    is_way = re.match(r"(?:use|keep|store|pin) (?!going|working)", clause)
-    is_explicit = REASON.search(clause) or CONSEQUENCE.search(parts[1])
-    return bool(
-        ((is_ban or is_duty) and is_explicit)
-        or (is_way and REASON.search(clause) and CONSEQUENCE.search(parts[1]))
-    )

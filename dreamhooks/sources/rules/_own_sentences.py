@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from dreamhooks.sources.rules._known_commands import PROGRAMS
+
 MAX_TURN = 20_000
 # More prose than this is a specification or a template, whose rules are for one task.
 MAX_PROSE = 2_000
@@ -57,7 +59,7 @@ def own_sentences(text: str) -> list[Sentence]:
     if _TEMPLATE.search(prose) or len(_HEADING.findall(prose)) >= 2:
         return []
     prose = "\n".join(" " * len(line) if _MACHINE_LINE.search(line) else line for line in prose.split("\n"))
-    prose = _INLINE.sub(lambda quoted: "`" + "_" * (len(quoted[0]) - 2) + "`", prose)
+    prose = _INLINE.sub(_blanked, prose)
     prose = prose[: _handover(prose)]
     if len(" ".join(prose.split())) > MAX_PROSE:
         return []
@@ -71,6 +73,14 @@ def own_sentences(text: str) -> list[Sentence]:
             sentences.append(Sentence(start + indent, start + len(piece), piece[indent:]))
         start = end.end()
     return sentences
+
+
+def _blanked(quoted: re.Match[str]) -> str:
+    """Only the name of a program stays legible, joined to what followed it."""
+    words = quoted[0][1:-1]
+    name = words.partition(" ")[0]
+    kept = f"{name}-"[: len(words)] if quoted[0][0] == "`" and name in PROGRAMS else ""
+    return f"`{kept.ljust(len(words), '_')}`"
 
 
 def _handover(prose: str) -> int:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from dreamhooks.sources.rules import _cues as cues
 from dreamhooks.sources.rules import _kinds as kinds
 from dreamhooks.sources.rules import _languages as languages
+from dreamhooks.sources.rules._decisions import is_reasoned_by
 from dreamhooks.sources.rules._own_sentences import Sentence, own_sentences
 
 MAX_TEXT = 300
@@ -24,6 +25,7 @@ _CLAUSE_BREAK = re.compile(
 )
 _QUESTION = re.compile(
     r"[?？]|^(?:why|what|how|where|which|should|shall|can|could|would|is|are|does|did|do (?:we|you|i))\b"
+    r"|, is (?:it|that|this)\b"
 )
 _POLITE = re.compile(r"(?:can|could|would|will) you (?:please )?(?=always |never |from now on)")
 _TAG = re.compile(r",? (?:ok(?:ay)?|remember|got it|understood)\?+$")
@@ -95,8 +97,9 @@ def stated_rules(text: str) -> list[StatedRule]:
 
 def _statements(sentences: list[Sentence]) -> list[_Statement | None]:
     statements, inherited, describing_feature = [], "", False
-    for sentence in sentences:
-        start, frame = _skip_opening(sentence.plain, 0)
+    for sentence, following in zip(sentences, [*(later.plain for later in sentences[1:]), ""], strict=False):
+        noted = cues.FOR_THE_NOTES.search(sentence.plain)
+        start, frame = (noted.end(), "future") if noted else _skip_opening(sentence.plain, 0)
         if start == len(sentence.plain):
             # "From now on:" covers the lines below it.
             inherited = frame if sentence.plain.endswith(":") else ""
@@ -104,6 +107,9 @@ def _statements(sentences: list[Sentence]) -> list[_Statement | None]:
         is_framed = frame or inherited or _FUTURE_LATER.search(sentence.plain)
         is_spec = describing_feature and not is_framed and not kinds.is_about_working(sentence.plain)
         statement = _statement(sentence.plain, start, frame or inherited)
+        if not statement and _is_explanation(following) and not _QUESTION.search(sentence.plain + following):
+            is_reasoned = is_reasoned_by(sentence.plain[start:], following)
+            statement = _checked(sentence.plain, start, start, "decision") if is_reasoned else None
         statements.append(
             None
             if is_spec and statement and statement.kind == "rule" and sentence.plain.isascii()
@@ -125,7 +131,9 @@ def _skip_opening(plain: str, position: int) -> tuple[int, str]:
 
 def _statement(plain: str, start: int, frame: str) -> _Statement | None:
     cut = _REQUEST_AFTER.search(plain, start) or _TAG.search(plain)
-    is_rhetorical = plain.startswith("how many times") or _POLITE.search(plain)
+    is_rhetorical = _POLITE.search(plain) or (
+        frame and re.match(r"how many times|didn'?t|(?:can|could) you", plain)
+    )
     plain = plain[: cut.start()] if cut else plain.rstrip("?") if is_rhetorical else plain
     if _QUESTION.search(plain[start:]) or plain.endswith(":"):
         return None
@@ -136,11 +144,7 @@ def _statement(plain: str, start: int, frame: str) -> _Statement | None:
         own, own_frame = _skip_opening(plain, position)
         clause = plain[own:]
         own_frame = own_frame or (frame if position == start else "")
-        if (
-            not own_frame
-            and _FUTURE_LATER.search(_CLAUSE_BREAK.split(clause)[0])
-            and kinds.is_command(clause)
-        ):
+        if not own_frame and _FUTURE_LATER.search(_CLAUSE_BREAK.split(clause)[0]) and cues.is_command(clause):
             own_frame = "future" if "future" not in clause or clause.startswith(("do", "use ")) else ""
         if kind := kinds.kind_of(
             re.sub(r"^not to ", "do not ", cues.SWEARING.sub("", clause).replace("**", "")), own_frame
@@ -149,7 +153,14 @@ def _statement(plain: str, start: int, frame: str) -> _Statement | None:
                 return None
             lead = plain[kept:position]
             is_reason = plain.startswith("so ", position) and _is_explanation(lead)
-            return _checked(plain, kept if kinds.leads_in(lead) or is_reason else own, own, kind)
+            # "X, never Y" says nothing without its X.
+            is_contrast = plain.startswith("never ", own) and not cues.is_command(
+                plain[own + len("never ") :]
+            )
+            is_whole = (
+                kinds.leads_in(lead) or is_reason or (is_contrast and re.search(r"\b(?:is|are) ", lead))
+            )
+            return _checked(plain, kept if is_whole else own, own, kind)
         if not kinds.leads_in(plain[kept:]):
             kept = own
     return None
@@ -171,7 +182,9 @@ def _checked(plain: str, start: int, own: int, kind: cues.Kind) -> _Statement | 
     named_before = _SMALL_WORDS.sub("", plain[start : own + pronoun.start()]).split() if pronoun else []
     # One word is the verb; a second is needed for "it" to point at.
     needs_subject = pronoun is not None and len(named_before) < 2 and "it when you" not in main
-    if len(_SMALL_WORDS.sub("", plain[start:]).split()) < 2 and not re.search(r"`|amend|push|rebase", main):
+    if len(_SMALL_WORDS.sub("", plain[start:]).split()) < 2 and not re.search(
+        rf"`|amend|push|rebase|{cues.TOOL}", main
+    ):
         return None
     return _Statement(start, len(plain), kind, needs_subject)
 
@@ -187,9 +200,7 @@ def _is_free_neighbour(
 
 def _is_explanation(plain: str) -> bool:
     is_passing = cues.TEMPORARY.search(plain) or re.search(r"\b(?:still|again|now)\b", plain)
-    return len(plain.split()) >= 3 and not (
-        is_passing or _NEW_SUBJECT.match(plain) or kinds.is_command(plain)
-    )
+    return len(plain.split()) >= 3 and not (is_passing or _NEW_SUBJECT.match(plain) or cues.is_command(plain))
 
 
 def _continues(rule: str, following: str) -> bool:
