@@ -182,3 +182,36 @@ print(sorted({{"re", "subprocess", "collections", "typing"}} & set(sys.modules))
     assert "subprocess" in subprocess.check_output(command, text=True)
     write(repo, {"src/config.py": CONFIG + "# edited"})
     assert subprocess.check_output(command, text=True) == "old.py is gone\n[]\n"
+
+
+def test_a_renamed_constant_only_withholds_the_memory_that_names_it(repo):
+    write(repo, {"src/config.py": "RETRY_LIMIT = 3\n"})
+    assert problem(repo, text="We retry 3 times") == ""
+    assert problem(repo, text="MAX_RETRIES is 3") == SYMBOL_GONE
+    write(repo, {"src/config.py": "RETRY_LIMIT = 4\nMAX_WORKERS = 3\n"})
+    assert problem(repo, text="We retry 3 times") == SYMBOL_GONE
+
+
+def test_a_package_may_move_to_another_manifest(repo):
+    commit(repo, {"package.json": "{}", "web/package.json": '{"dependencies": {"zod": "3"}}'})
+    assert problem(repo, ("package.json", "zod", ""), "We use zod") == ""
+    assert problem(repo, ("package.json", "yup", ""), "We use yup") == "yup in package.json is gone"
+
+
+@pytest.mark.parametrize(
+    ("anchor", "holds", "differs"),
+    [
+        (("Makefile", "seed:", ""), "seed reset: db\n", "reset: seed\n"),
+        (("compose.yaml", "redis", "7"), "image: redis:7.2-alpine\n", "image: redis:72\n"),
+        (
+            ("cli.py", "--jobs", "4"),
+            "add('--jobs', type=int, default=4)",
+            "add('--jobs', nargs=4, default=2)",
+        ),
+    ],
+)
+def test_reads_targets_image_tags_and_option_defaults(repo, anchor, holds, differs):
+    write(repo, {anchor[0]: holds})
+    assert problem(repo, anchor) == ""
+    write(repo, {anchor[0]: differs})
+    assert problem(repo, anchor)

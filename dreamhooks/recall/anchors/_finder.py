@@ -7,9 +7,11 @@ from collections.abc import Iterable, Iterator
 from dreamhooks.core._memory import MAX_TEXT_CHARS, Anchor
 from dreamhooks.core._paths import is_within
 from dreamhooks.core._project import Project
-from dreamhooks.recall.anchors._mentions import Mentions, Value, asserted_text, read_mentions, words_of
+from dreamhooks.recall.anchors._dependencies import dependency_anchors
+from dreamhooks.recall.anchors._described import described_key, files_describing
+from dreamhooks.recall.anchors._mentions import Mentions, Value, asserted_text, read_mentions
 from dreamhooks.recall.anchors._tree import Tree
-from dreamhooks.recall.anchors._values_in_code import constants_equal_to, keys_near, pin
+from dreamhooks.recall.anchors._values_in_code import constants_equal_to, pin
 from dreamhooks.recall.freshness._code import IMPORTED
 from dreamhooks.recall.freshness._syntax import DATA, is_test, language_of
 
@@ -19,12 +21,10 @@ _MAX_MENTIONS = 24
 _MAX_FILES_READ = 60  # for one name or number
 _MAX_NAMESAKES = 3
 _MAX_USERS = 8  # in more files than this, a name says nothing about any one of them
-_KEY_FILLER = words_of(
-    "default max num count seconds secs ms millis minutes hours days bytes mb kb in of per"
-)
 # Where each runner keeps its commands, and how the file spells one.
 COMMAND_FILES = {
     "script": (("package.json", "scripts.{}"), ("composer.json", "scripts.{}"), ("deno.json", "tasks.{}")),
+    "maybe script": (("package.json", "scripts.{}"),),
     "make": (("Makefile", "{}:"), ("makefile", "{}:"), ("GNUmakefile", "{}:")),
     "just": (("justfile", "{}:"), ("Justfile", "{}:")),
     "tool": (("pyproject.toml", "{}"), ("package.json", "{}")),
@@ -46,8 +46,11 @@ class AnchorFinder:
         found = [*self._commands(mentions, cited)]
         for name, is_code in list(mentions.names.items())[:_MAX_MENTIONS]:
             if not ("." in name and self._tree.matches(name)):
-                found += self._symbol(name, is_code, mentions.values, cited)
+                found += self._module(name, mentions) or self._symbol(name, is_code, mentions, cited)
+        found += self._beside_files(mentions, cited)
+        found += dependency_anchors(self._tree, mentions)
         found += self._unnamed_values(mentions, cited, found)
+        found += self._parameters(mentions, found)
         found += self._constants(mentions, cited)
         found += self._keyless(mentions, cited, found)
         for hint in list(hints)[:_MAX_MENTIONS]:
@@ -81,18 +84,41 @@ class AnchorFinder:
                 paths = [*nearby, *self._tree.matches(file_name)[:_MAX_FILES_READ]]
                 yield from [Anchor(path, symbol) for path in paths if self._has(path, symbol)][:1]
 
-    def _symbol(self, name: str, is_code: bool, values: list[Value], cited: list[str]) -> list[Anchor]:
-        values = [value for value in values[:_MAX_MENTIONS] if value.text != name]
+    def _module(self, name: str, mentions: Mentions) -> list[Anchor]:
+        """For `shop.billing` or `shop.billing.charge`: the Python file, and what it defines."""
+        package, _, last = name.replace(".", "/").rpartition("/")
+        if not package:
+            return []
+        modules = self._existing(f"{package}/{last}.py")
+        if len(modules) == 1:
+            return [Anchor(modules[0])]
+        homes = self._defining(self._existing(f"{package}.py"), last)[:1] if "/" in package else []
+        return self._pinned(homes, last, mentions.values[:_MAX_MENTIONS]) or _first(homes, last)
+
+    def _beside_files(self, mentions: Mentions, cited: list[str]) -> Iterator[Anchor]:
+        for name in mentions.beside_files[:_MAX_MENTIONS]:
+            if name not in mentions.names:
+                yield from _first(
+                    [path for path in self._defining(cited, name) if language_of(path) not in DATA], name
+                )
+
+    def _symbol(self, name: str, is_code: bool, mentions: Mentions, cited: list[str]) -> list[Anchor]:
+        values = [value for value in mentions.values[:_MAX_MENTIONS] if value.text != name]
         named = [path for path in cited if self._has(path, name)]
         if named:
             pinned = self._pinned(named, name, values)
             defining = self._defining(named, name)
+            if values and not (pinned or defining):  # the cited file only uses it
+                homes = self._defining(self._search(name, []), name)
+                pinned = self._pinned(homes, name, values) if len(homes) == 1 else []
+                return pinned + _first(named if is_code or "_" in name else [], name)
             return pinned or [
                 Anchor(path, name) for path in (defining or (named if is_code or "_" in name else []))[:1]
             ]
         paths = self._search(name, cited)
         defining = self._defining(paths, name)
         is_plain_word = not is_code and name.isalpha() and name.islower()
+        is_plain_word &= name not in mentions.declared or len(defining) != 1
         pinned = self._pinned(defining or paths, name, values)
         if pinned and len({anchor.path for anchor in pinned}) <= _MAX_NAMESAKES:
             return [anchor for anchor in pinned if anchor.path == pinned[0].path]
@@ -102,25 +128,28 @@ class AnchorFinder:
         return [] if is_plain_word or is_acronym or is_common else _first(homes, name)
 
     def _unnamed_values(self, mentions: Mentions, cited: list[str], found: list[Anchor]) -> list[Anchor]:
-        """For "listens on port 8080": the one key that has this value and that the wording describes."""
         files = [path for path in cited if self._tree.code(path)]
         added = []
         for value in mentions.values[:_MAX_MENTIONS]:
-            is_number = value.text[:1].isdigit()
-            if not (is_number or files) or any(self._pinned([a.path], a.symbol, [value]) for a in found):
+            is_cited_otherwise = value.text in cited or any(a.symbol == value.text for a in found)
+            is_cited_otherwise |= any(f":{value.text}" in token for token in mentions.tokens)
+            if is_cited_otherwise or any(self._pinned([a.path], a.symbol, [value]) for a in found):
                 continue
-            paths = files or self._narrowed(self._tree.files_with(value.text), cited)[:_MAX_FILES_READ]
-            keyed = [
-                anchor
-                for path in paths
-                if (code := self._tree.code(path))
-                for spelling in _spellings(value)
-                for key in keys_near(code, spelling)
-                if _describes(mentions.words, key, value, is_cited=bool(files))
-                for anchor in pin(path, code, key, [value])
-            ]
-            added += keyed[:1] if len(set(keyed)) == 1 else _best_described(keyed, mentions.words)
+            paths = files or self._narrowed(files_describing(self._tree, value, mentions.words), cited)
+            paths = [path for path in paths if files or not is_test(path)][:_MAX_FILES_READ]
+            added += described_key(self._tree, paths, value, mentions.words, is_cited=bool(files))
         return added
+
+    def _parameters(self, mentions: Mentions, found: list[Anchor]) -> list[Anchor]:
+        """For "purge() keeps 14 days": the default of its parameter `days`."""
+        return [
+            pinned
+            for anchor in found
+            if anchor.symbol and not anchor.value
+            for value in mentions.values[:_MAX_MENTIONS]
+            if value.unit
+            for pinned in self._pinned([anchor.path], f"{anchor.symbol}.{value.unit}", [value])
+        ]
 
     def _constants(self, mentions: Mentions, cited: list[str]) -> Iterator[Anchor]:
         """For "pushes to the `team/builds` branch": the constant that is defined as that string."""
@@ -145,11 +174,13 @@ class AnchorFinder:
                 for path in files
                 if (code := self._tree.code(path)) and code.text.strip() == value.text
             ]
-            if "port" in mentions.words and value.text.isdigit() and len(value.text) in (4, 5):
-                holders = [path for path in files if self._has(path, value.text)]
-                holders = holders if files else self._search(value.text, cited)
-                is_meant = len(holders) == 1 and value.label in ("port", "is", "on")
-                added += _first(holders, value.text) if is_meant else []
+        images = [token for token in tokens if ":" in token and not token.startswith("localhost")]
+        for token in (*mentions.ports, *mentions.routes, *images)[:_MAX_MENTIONS]:
+            holders = (
+                [path for path in files if self._has(path, token)] if files else self._search(token, cited)
+            )
+            is_meant = len(holders) == 1 and (files or not is_test(holders[0]))
+            added += _first(holders, token) if is_meant and not self._tree.matches(token) else []
         return [anchor for anchor in added if not any(anchor.symbol in other.value for other in found)]
 
     def _hinted(self, hint: Anchor, values: list[Value]) -> list[Anchor]:
@@ -201,28 +232,6 @@ def _first(paths: list[str], symbol: str) -> list[Anchor]:
 def _inside(paths: list[str], folders: list[str]) -> list[str]:
     prefixes = tuple(f"{folder}/" for folder in folders)
     return [path for path in paths if path.startswith(prefixes)]
-
-
-def _spellings(value: Value) -> list[str]:
-    if not value.text[:1].isdigit():
-        return [f'"{value.text}"', f"'{value.text}'"]
-    return [value.text, *(f"{amount:.0f}" for amount in value.amounts[1:] if amount >= 1)]
-
-
-def _describes(words: set[str], key: str, value: Value, *, is_cited: bool) -> bool:
-    """Away from a cited file, a small number needs more than one word in common to be no coincidence."""
-    shared = words_of(key) & words
-    if is_cited:
-        return bool(shared - _KEY_FILLER)
-    is_distinct = len(value.text) > 2 or len(value.amounts) > 1  # long, or with a unit
-    is_telling = len(shared) > 1 or is_distinct or key.isupper() or key.lower() == value.label
-    return bool(shared - _KEY_FILLER) and words_of(key) - _KEY_FILLER <= words and is_telling
-
-
-def _best_described(anchors: list[Anchor], words: set[str]) -> list[Anchor]:
-    scores = {anchor: len(words_of(anchor.symbol) & words) for anchor in anchors}
-    best = [anchor for anchor, score in scores.items() if score == max(scores.values())]
-    return best if len(best) == 1 else []
 
 
 def _is_disowned(hint: Anchor, text: str) -> bool:

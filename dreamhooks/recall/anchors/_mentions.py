@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from dreamhooks.recall.anchors._words import words_of
+
 # CJK text has no spaces, so its letters must not join the code next to them.
 _LETTER = r"[^\W\u3000-\u9fff\uac00-\ud7af]"
 _SPAN = re.compile(r"""`+([^`\n]+)`+|["“]([^"”\n]+)["”]|(?<!\w)['‘]([^'’\n]+)['’](?!\w)""")
@@ -12,26 +14,68 @@ _NAME = re.compile(r"(?<![\w/\\.-])(--[a-z][\w-]+|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)
 _QUOTED_NAME = re.compile(r"[@A-Za-z_][\w@/.-]*", re.ASCII)
 _CODE_SHAPED = re.compile(r"^--|_|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|\w\w\.\w\w")
 _PECULIAR = re.compile(r"(?=.{6,80}$)\S*[A-Za-z][/:._-]+[A-Za-z]\S*")
-_NUMBER = re.compile(r"(?<![\w./#])v?(-?\d+(?:[._]\d+|,\d{3}(?!\d))*)(?: ?([A-Za-z]+|%))?(?![\w/])", re.ASCII)
-_STATED = re.compile(r"(?:\b(?:is|are|to|default|now)\b:?|[=:])\s*(?=([A-Za-z][\w./:-]*\w))")
+_NUMBER = re.compile(
+    r"(?<![\w./#])v?(-?\d+(?:[._]\d+|,\d{3}(?!\d))*)(?:[ -]?([A-Za-z]+|%))?(?!\w|/(?!(?:s|sec|min|h|hour|day)\b))",
+    re.ASCII,
+)
+_STATED = re.compile(
+    r"(?:\b(?:is|are|to|default|now|stays?|named|called|uses?|points at)\b:?|[=:]|\((?=\w+\)))"
+    r"\s*(?=([A-Za-z/][\w./:-]*\w))"
+)
+_CODE_WORD = re.compile(r"(?<![\w./:-])[A-Za-z]\w*(?:[\d/-][\w./-]*)(?<![./-])(?![\w/:])", re.ASCII)
 _SWITCHED = re.compile(
-    r"\b(?:is|are) (?:turned |switched )?(?:(enabled|on)|disabled|off)(?= by\b| in\b|[.,;]|$)"
+    r"\b(?:is|are) (?:turned |switched )?(?:(enabled|on)|disabled|off)(?= by\b| in\b| \(|[.,;]|$)"
+)
+# Values that a name could have, which say nothing about the one it has.
+_POSSIBLE_VALUES = re.compile(
+    r"\b(?:if|when|unless) \S+ (?:is(?: set to)?|==?) \S+"
+    r"|\b(?:either|one of|accepts|can be|may be)\b[^.;(]*?(?=[.;(]|\bdefault|$)"
+    r"|(?<=\bis )\S+(?:, \S+)*,? or \S+"
+    r"|\b(?:pass|export|run with) \S+=\S+"
+    r"|(?<!\bis )(?<!\bwe )\b(?:set \S+ to |(?:set|use) \S+=)\S+(?= (?:when|for|to|if|while|before|locally)\b)",
+    re.IGNORECASE,
 )
 _SUPPOSED = re.compile(r"\b(?:if|when|whenever|while|unless|once)\b", re.IGNORECASE)
-_DECLARED = re.compile(r"\b[Tt]he `?([A-Za-z]\w+)`? (?:class|function|method|struct|interface|enum|trait)\b")
+_KINDS = "class|function|method|struct|interface|enum|trait|component|model|helper|fixture|decorator"
+_DECLARED = re.compile(
+    rf"(?:\b[Tt]he `?|`)([A-Za-z]\w+)`? (?:{_KINDS})\b|\b(?:[Cc]alls?|function|method) `(\w+)`|`<([A-Z]\w+) ?/?>`"
+)
+_BESIDE_A_FILE = re.compile(
+    r"\b(\w+)(?:(?: is)?(?: defined)? in | \()`?[\w/-]+\.\w|\w\.\w+`?(?:::?| defines | exports )`?(\w+)"
+)
+_MEMBER = re.compile(r"\b([A-Z]\w+)(?:::|#)(?=[A-Za-z_])")
+_HEADER = re.compile(r"\bX(?:-[A-Z][A-Za-z]*)+")
+_FOLDER = re.compile(
+    r"\b(?:in|under|into) (?:the )?(?:`([\w-]+)`(?=[.,;]|$)|`?([\w-]+)`? (?:folder|directory)\b)"
+)
+_ROUTE = re.compile(
+    r"\b(?:GET|POST|PUT|PATCH|DELETE|[Ee]ndpoint|[Rr]oute|is at)(?: is)? `?(/[\w/-]*\w)"
+    r"|(?<![\w.])(/[\w/-]*\w)`? (?:endpoint|route)\b"
+)
+_PORT = re.compile(
+    r"(?:\b[Pp]ort(?: is| on)?:? `?|(?:localhost|127\.0\.0\.1|\bon `?):|\b(?:listens|serves|runs) on )(\d{4,5})\b"
+)
+_PACKAGE = re.compile(
+    r"(?:\b(?:[Uu]s(?:e|es|ing)|with|via|on|manager is|[Rr]un(?! `?(?:p?npm|yarn|bun)\b)) `?|`(?=[^`\s]+` for\b))"
+    r"(?=(@?[A-Za-z][\w./-]*\w))"
+)
 _ROUTE_OR_IMAGE = re.compile(r"(?<![\w./:-])(?:(?:/[\w-]+){2,}|[a-z][\w-]+:\d[\w.-]*)(?<![.-])", re.ASCII)
-_SCRIPT = re.compile(r"\b(?:(?:npm|pnpm|yarn|bun)(?: run)?|composer(?: run)?|deno task) +([\w:.-]*\w)")
+_SCRIPT = re.compile(
+    r"\b(?:(?:npm|pnpm|yarn|bun)(?: -[\w-]+)*(?: run)?|composer(?: run)?|deno task) +([\w:.-]*\w)"
+)
+_MAYBE_SCRIPT = re.compile(r"\b[Tt]he `?([\w:-]+)`? script\b|`(\w+(?::[\w-]+)+)`")
 _TOOL = re.compile(r"\b(?:(?:uv|poetry|pdm) run|npx|bunx|pnpm exec) +(?:--\S+ +)*(\w[\w-]*)")
-_TARGET = re.compile(r"\b(make|just) +([\w:./-]*\w)")
+_TARGET = re.compile(r"\b(make|just) +(?:-\w+ +)*([\w:./-]*\w)")
+_MAKE_TARGETS = re.compile(r"`make ([\w -]+)`|\b[Tt]he `?([\w-]+)`? (?:make )?target\b")
 
 _CLAUSE_END = re.compile(
     r"(?<!e\.g)(?<!i\.e)[.!?](?=\s|$)|[;\n—。；→]| -{1,2} |->|\b(?:but|because|since|so|unless|until|now)\b"
-    r"|(?:[,:]|\band) +(?=(?:always |just |only )?(?:use|run|call|prefer|see|edit|put|it|we|they|the)\b)"
+    r"|(?:[,:]|\band) +(?=(?:always |just |only )?(?:use|run|call|prefer|see|check|edit|put|it|we|they|the)\b)"
     r"|(?:[,:]|\band) +(?=(?:[^\s,]+ ){1,3}(?:is|=|has|defaults|lives|holds|sets|does|handles) )",
     re.IGNORECASE,
 )
 _DISOWNS_WHAT_FOLLOWS = re.compile(
-    r"\b(?:never|not(?! only)|no|nor|cannot|dont|avoid\w*|stop using|without|instead of"
+    r"\b(?:never|not(?! only)|no(?! more than)|nor|cannot|dont|(?<!to )avoid\w*|stop using|without|instead of"
     r"|rather than|formerly|previously|used to be|(?:renamed|moved|migrated|switched)(?: \w+)? from|replaces"
     r"|replacing|supersedes|(?:the|an) (?:old|former|legacy|deprecated)|removed|deleted|dropped|got rid of"
     r"|such as|(?<!looks )like|for (?:example|instance)|examples?|eg)\b(?!-)"
@@ -39,8 +83,15 @@ _DISOWNS_WHAT_FOLLOWS = re.compile(
     re.IGNORECASE,
 )
 # In "never push without `make lint`" the second negation asserts again.
-_ASSERTS_AGAIN = re.compile(r"\b(?:without|before|except|other than|outside|in favou?r of)\b", re.IGNORECASE)
-_TAKES_FOR_GRANTED = re.compile(r" (?:forget|change|skip|raise|lower|increase|decrease)\b", re.IGNORECASE)
+_ASSERTS_AGAIN = re.compile(
+    r"\b(?:without|before|except|other than|outside|in favou?r of|must|exceed|than"
+    r"|by \w+ing|(?:is|are) \w+ed (?:by|in))\b",
+    re.IGNORECASE,
+)
+_TAKES_FOR_GRANTED = re.compile(
+    r" (?:forget|change|skip|raise|lower|increase|decrease|edit|modify|touch|set \S+ (?:above|below|higher|lower))\b",
+    re.IGNORECASE,
+)
 _DISOWNS_WHAT_PRECEDES = re.compile(
     r"\b(?:(?:is|are|was|were|been|be|got)(?: \w+ly)? (?:removed|deleted|dropped|gone|deprecated|obsolete"
     r"|dead|forbidden|banned|unused|retired|legacy|replaced|renamed|superseded|moved"
@@ -70,6 +121,7 @@ class Value(NamedTuple):
     text: str
     amounts: tuple[float, ...] = ()  # a number as code might write it: 30 seconds is 30 or 30000
     label: str = ""  # the word before a number
+    unit: str = ""  # the word after it
 
 
 class Mentions(NamedTuple):
@@ -78,30 +130,42 @@ class Mentions(NamedTuple):
     values: list[Value]
     literals: list[str]  # quoted, and too peculiar to be in the code by chance
     tokens: list[str]  # routes and image tags
-    commands: list[tuple[str, str]]  # the runner ("script", "tool", "make", "just") and what it runs
+    commands: list[tuple[str, str]]  # the runner, as in COMMAND_FILES, and what it runs
     words: set[str]
+    declared: list[str]  # plain words that the sentence calls a function, a class or the like
+    beside_files: list[str]  # plain words that it places in a file
+    routes: list[str]  # those that it calls a route, and HTTP headers
+    ports: list[str]
+    packages: list[str]  # words that may name one
 
 
 def read_mentions(text: str) -> Mentions:
-    text = asserted_text(text)
-    spans = [next(filter(None, match.groups())).strip() for match in _SPAN.finditer(text)]
-    strings = [string for span in spans for _, string in re.findall(r"""(["'])(.+?)\1""", span)]
-    values = [Value(word) for word in (*spans, *strings, *_URL.findall(text), *_STATED.findall(text))]
-    values += _reworded_values(text)
-    text = _URL.sub(lambda url: " ".join(re.findall(r"(?<=:)\d+", url[0])), text).replace("**", " ")
+    text = _MEMBER.sub(r"\1.", asserted_text(text))
+    ports = _PORT.findall(text)
+    spans, strings = _quoted(text)
+    values = _values(_POSSIBLE_VALUES.sub(" ", text))
+    text = _without_urls(text)
     # The start of a pattern such as `release/<version>` is not a path.
     tokens = [m[0].rstrip(".") for m in _PATH.finditer(text) if not text.startswith(("<", "{"), m.end())]
     paths = [token for token in tokens if re.search(r"[/\\]|\.\w|^[A-Z]\w+file$", token)]
-    commands = [("script", name) for name in _SCRIPT.findall(text)] + _TARGET.findall(text)
+    paths += _captured(_FOLDER, text)
+    commands = [("script", name) for name in _captured(_SCRIPT, text)] + _TARGET.findall(text)
+    commands += [("maybe script", name) for name in _captured(_MAYBE_SCRIPT, text)]
+    commands += [("make", name) for names in _captured(_MAKE_TARGETS, text) for name in names.split()]
     commands += [("tool", name) for name in _TOOL.findall(text)]
     return Mentions(
         paths=list(dict.fromkeys(paths + [span for span in spans if " " in span and "/" in span])),
         names=_names(text, spans),
-        values=_numbers(text) + values,
+        values=values,
         literals=[span for span in (*spans, *strings) if _PECULIAR.fullmatch(span)],
         tokens=_ROUTE_OR_IMAGE.findall(text),
         commands=commands,
         words=words_of(text),
+        declared=_captured(_DECLARED, text),
+        beside_files=_captured(_BESIDE_A_FILE, text),
+        routes=_captured(_ROUTE, text) + _HEADER.findall(text),
+        ports=ports,
+        packages=_captured(_PACKAGE, text),
     )
 
 
@@ -115,10 +179,8 @@ def asserted_text(text: str) -> str:
     return "".join(kept)
 
 
-def words_of(text: str) -> set[str]:
-    """Lower-case stems, with identifiers split into their words."""
-    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", text)
-    return {re.sub(r"(?<=...)(?:ies|ied|y|s)$", "", word.lower()) for word in words}
+def _captured(pattern: re.Pattern[str], text: str) -> list[str]:
+    return list(dict.fromkeys(match[match.lastindex or 0] for match in pattern.finditer(text)))
 
 
 def _disowned(masked: str) -> list[tuple[int, int]]:
@@ -152,6 +214,24 @@ def _end_of_reach(masked: str, cue: re.Match[str], end: int) -> int:
     return end
 
 
+def _quoted(text: str) -> tuple[list[str], list[str]]:
+    """What stands in quotes or backticks, and the strings inside that."""
+    spans = [next(filter(None, match.groups())).strip() for match in _SPAN.finditer(text)]
+    return spans, [string for span in spans for _, string in re.findall(r"""(["'])(.+?)\1""", span)]
+
+
+def _values(text: str) -> list[Value]:
+    spans, strings = _quoted(text)
+    stated = [Value(word) for word in (*spans, *strings, *_URL.findall(text), *_STATED.findall(text))]
+    stated += _reworded_values(text) + [Value(word) for word in _CODE_WORD.findall(text)]
+    return list(dict.fromkeys(_numbers(_without_urls(text)) + stated))
+
+
+def _without_urls(text: str) -> str:
+    """Only their ports stay."""
+    return _URL.sub(lambda url: " ".join(re.findall(r"(?<=:)\d+", url[0])), text).replace("**", " ")
+
+
 def _reworded_values(text: str) -> list[Value]:
     """Code spells "is Redis" as redis, and "is off" as false."""
     values = [Value(word.lower()) for word in _STATED.findall(text) if word.istitle()]
@@ -174,7 +254,7 @@ def _names(text: str, spans: list[str]) -> dict[str, bool]:
     for span in spans:
         if _QUOTED_NAME.fullmatch(span):
             names.setdefault(span, False)
-    for name in _DECLARED.findall(text):
+    for name in _captured(_DECLARED, text):
         names.setdefault(name, False)
     return names
 
@@ -182,6 +262,7 @@ def _names(text: str, spans: list[str]) -> dict[str, bool]:
 def _numbers(text: str) -> list[Value]:
     for number, word in enumerate(_NUMBER_WORDS, 2):
         text = re.sub(rf"\b{word}\b", str(number), text)
+    text = re.sub(r"\b(?:one|(?<=for )an?|(?<=after )an?)(?= (?:second|minute|hour|day)\b)", "1", text)
     found = []
     for match in _NUMBER.finditer(text):
         digits = match[1].replace(",", "").replace("_", "")
@@ -189,5 +270,5 @@ def _numbers(text: str) -> list[Value]:
         scales = _SCALES.get(_UNITS.get(unit, unit).removesuffix("s") + "s", ())
         amounts = tuple(float(digits) * scale for scale in (1, *scales)) if digits.count(".") < 2 else ()
         label = "".join(text[: match.start()].split()[-1:]).strip("`:").lower()
-        found.append(Value(digits, amounts, label))
+        found.append(Value(digits, amounts, label, unit))
     return found

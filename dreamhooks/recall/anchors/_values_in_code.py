@@ -12,6 +12,7 @@ from dreamhooks.recall.freshness._values import canonical, is_arithmetic, is_rel
 _MAX_WHOLE_CHARS = 60
 _UNIT = re.compile(r"second|minute|hour|day|milli|_secs|_ms", re.IGNORECASE)
 _WITH_SUFFIX = re.compile(r"(\d+(?:\.\d+)?)[A-Za-z]{1,3}")
+_OPTION = re.compile(r", *(?!default)\w+=-?[\d.]+")  # the bound in Field(40, ge=1) is not its value
 _KEY = re.compile(r"[A-Za-z_][\w-]*")
 _BLOCK = re.compile(
     r"[\s\[\"'-]*(?:(?:export|default|const|let|var|class|def|async|function|func|fn|pub|public|private|static"
@@ -48,6 +49,12 @@ def constants_equal_to(code: Code, string: str) -> list[str]:
     ]
 
 
+def block_around(code: Code, start: int) -> str:
+    """The name of the innermost block that has one."""
+    blocks = map(_BLOCK.match, code.enclosing_lines(start))
+    return next((block[1] for block in blocks if block and block[1]), "")
+
+
 def _as_written(expression: str, value: Value) -> str:
     """The code's own spelling of the value, or "" if the expression is something else."""
     parts = literals(expression)
@@ -62,7 +69,7 @@ def _as_written(expression: str, value: Value) -> str:
         states_it = bool(factors) and (factors[0] in value.amounts or math.prod(factors) in value.amounts)
         if len(expression) <= _MAX_WHOLE_CHARS and not re.search("['\"]", expression):
             return " ".join(expression.split()) if states_it else ""
-    for part in parts:
+    for part in literals(_OPTION.sub("", expression)):
         if is_number and is_release_of(part, value.text):
             return value.text
         is_literal = (
@@ -83,9 +90,6 @@ def _amount(literal: str) -> float | None:
 
 def _unambiguous_name(code: Code, symbol: str, start: int) -> str:
     """With its block in front if the file assigns the name twice, so that no namesake vouches for it."""
-    if len(code.assignments(symbol)) > 1 and "." not in symbol:
-        for line in code.enclosing_lines(start):
-            block = _BLOCK.match(line)
-            if block and block[1]:
-                return f"{block[1]}.{symbol}"
-    return symbol
+    is_ambiguous = len(code.assignments(symbol)) > 1 and "." not in symbol
+    block = block_around(code, start) if is_ambiguous else ""
+    return f"{block}.{symbol}" if block else symbol

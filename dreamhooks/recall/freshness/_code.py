@@ -10,6 +10,8 @@ IMPORTED = "import "
 _MAX_PLACES = 100
 _MAX_SCOPE_CHARS = 100_000
 _IMPORTS_BY_NAME = ("py", "js", "jsx", "mjs", "ts", "tsx", "rs")
+_NOT_NAME = str.maketrans(dict.fromkeys("\"'=:,.([{", " "))
+_COMMON_STEMS = frozenset(("max", "min", "defa", "num", "seco", "secs", "ms", "size", "coun"))
 _DEFINERS = frozenset(
     "def class function function* func fn type interface struct enum trait const let var val module fun "  # noqa: SIM905
     "#define record object protocol namespace table TABLE EXISTS".split()
@@ -40,6 +42,9 @@ class Code:
     def contains(self, symbol: str) -> bool:
         if self.places(symbol, limit=1):
             return True
+        if self.language in BUILD and symbol.endswith(":"):  # among several targets, or with parameters
+            heads = (line.partition(":") for line in self.text.split("\n") if line[:1].isalnum())
+            return any(colon and symbol[:-1] in head.split() for head, colon, _ in heads)
         if " " in symbol:
             return _flatten(symbol) in _flatten(self.text)
         scope, _, name = symbol.rpartition(".")
@@ -63,6 +68,15 @@ class Code:
                 if is_method or (not name.islower() and after.startswith("= ")):
                     return True
         return any(not self.line_before(start) for start, _ in self.assignments(name))
+
+    def has_under_another_name(self, symbol: str, value: str) -> bool:
+        """Whether a name that shares a word with the symbol is given the value."""
+        stems = _stems(symbol.rpartition(".")[2])
+        for start in self.places(value):
+            for name in self.line_before(start)[-120:].translate(_NOT_NAME).split():
+                if stems & _stems(name) and not self.verdict(name, value):
+                    return True
+        return False
 
     def only_imports(self, symbol: str) -> bool:
         if self.language not in _IMPORTS_BY_NAME or not symbol.isidentifier():
@@ -137,6 +151,11 @@ class Code:
 
 def _is_word(char: str, marks: str) -> bool:
     return bool(char) and (char.isalnum() or char in marks)
+
+
+def _stems(name: str) -> set[str]:
+    spaced = name if name.isupper() else "".join(f" {char}" if char.isupper() else char for char in name)
+    return {word[:4] for word in spaced.lower().replace("_", " ").replace("-", " ").split()} - _COMMON_STEMS
 
 
 def _flatten(text: str) -> str:

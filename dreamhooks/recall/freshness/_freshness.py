@@ -62,6 +62,8 @@ class Freshness:
                 and self._moved(today or path, symbol, value)
             ):
                 continue
+            if today and value and text and self._is_renamed(today, symbol, value, text):
+                continue
             if not today:
                 return f"{path} is gone"
             name = symbol.rstrip(":") if symbol.lstrip("_-$@")[:1].isalpha() else "a cited value"
@@ -121,16 +123,23 @@ class Freshness:
             self._has_news = True
         return verdict
 
+    def _is_renamed(self, path: str, symbol: str, value: str, text: str) -> bool:
+        """A memory that gives a value but not its name stays true when only the name changes."""
+        code = None if symbol.rpartition(".")[2] in text else self._code(path, self._version(path))
+        return bool(code and not code.contains(symbol) and code.has_under_another_name(symbol, value))
+
     def _moved(self, path: str, symbol: str, value: str) -> bool:
         """Whether a symbol that left its file holds in another of the same language."""
         from dreamhooks.recall.freshness._syntax import BUILD, DATA, is_test, language_of
 
         language, version = language_of(path), self._version(path)
         left = self._code(path, version)
-        if language in DATA | BUILD or (left and left.assignments(symbol)):
+        is_package = language in DATA and not value and "." not in symbol
+        if (language in DATA | BUILD and not is_package) or (left and left.assignments(symbol)):
             return False
+        pattern = "*" + (path.rpartition("/")[2] if is_package else language)
         word = symbol.rpartition(".")[2].rpartition(" ")[2]
-        for other in self._git().files_with(word, f"*{language}", since=version):
+        for other in self._git().files_with(word, pattern, since=version):
             if other != path and (is_test(path) or not is_test(other)):
                 code = self._code(other, self._version(other))
                 if code and not code.verdict(symbol, value):

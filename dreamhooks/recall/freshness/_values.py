@@ -22,6 +22,11 @@ def assigned_expression(code: str, start: int, end: int, language: str) -> str |
         return rest[1:].partition("<")[0].strip()
     is_quoted = bool(before) and before[-1] in _QUOTES and rest.startswith(before[-1])
     after = (rest[1:].removeprefix("]") if is_quoted else rest).lstrip(" \t")
+    if is_quoted and after.startswith(",") and code.startswith("--", start):
+        _, has_default, default = _expression(f"({after}", language).partition("default=")
+        return _expression(default, language) if has_default else None
+    if before.lstrip().startswith(("image: ", "FROM ")) and after[:1] == ":" and after[1:2].isdigit():
+        return "~" + _expression(after[1:], language).strip(_QUOTES)  # a tag is a version: 16.3 is still 16
     if is_quoted and after.startswith(","):
         reads_default = "(" in before and any(word in before.lower() for word in _DEFAULT_READERS)
         return _expression(after[1:], language) if reads_default else None
@@ -51,7 +56,7 @@ def is_release_of(literal: str, version: str) -> bool:
     """Whether a requirement such as ^18.2.0 is still "18". A plain 18.2 is a number, and is not."""
     release = literal.lstrip("^~>=v")
     is_version = release != literal or release.count(".") > 1
-    return is_version and version[:1].isdigit() and f"{release}.".startswith(f"{version}.")
+    return is_version and version[:1].isdigit() and f"{release}.".startswith((f"{version}.", f"{version}-"))
 
 
 def is_arithmetic(expression: str) -> bool:

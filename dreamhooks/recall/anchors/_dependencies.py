@@ -1,0 +1,42 @@
+"""For "we validate with zod": the manifest that declares the package."""
+
+import re
+from collections.abc import Iterator
+
+from dreamhooks.core._memory import Anchor
+from dreamhooks.recall.anchors._mentions import Mentions
+from dreamhooks.recall.anchors._tree import Tree
+from dreamhooks.recall.anchors._values_in_code import pin
+from dreamhooks.recall.freshness._code import Code
+
+_MANIFESTS = ("package.json", "pyproject.toml", "requirements.txt", "Cargo.toml")
+_MAX_MANIFESTS = 10  # of one kind
+_MAX_PACKAGES = 24
+_LISTS_PACKAGES = re.compile(r"dependenc|packageManager", re.IGNORECASE)
+
+
+def dependency_anchors(tree: Tree, mentions: Mentions) -> Iterator[Anchor]:
+    manifests = [
+        (path, code)
+        for name in _MANIFESTS
+        for path in tree.named(name)[:_MAX_MANIFESTS]
+        if mentions.packages and (code := tree.code(path))
+    ]
+    for written in mentions.packages[:_MAX_PACKAGES]:
+        name = written.lower().removesuffix(".js")
+        versions = [value for value in mentions.values if value.label == written.lower()]
+        for path, code in manifests:
+            if _declares(code, name):
+                yield from pin(path, code, name, versions) or [Anchor(path, name)]
+                break
+
+
+def _declares(code: Code, name: str) -> bool:
+    for start in code.places(name, limit=20):
+        line = code.line_before(start)
+        is_whole = not code.text.startswith(("/", "."), start + len(name))
+        if is_whole and (not line.strip() or line.endswith(('"', "'"))):
+            around = [line, *code.enclosing_lines(start)]
+            if code.language == "requirements" or _LISTS_PACKAGES.search(" ".join(around)):
+                return True
+    return False
