@@ -52,7 +52,7 @@ def publish(context: RunContext, report: Report) -> None:
     note_origin(project)
     note_backend(context)
     if not (request.scheduled and report.is_idle):
-        back_up(context.db, context.path)
+        back_up(context.db, context.path, has_changed=not report.is_idle)
         save_report(project, report, durable=False)
     if report.run.problem:
         announce_failure(project, report.run.problem, again=not request.scheduled)

@@ -1,8 +1,9 @@
-"""Rotating copies of a store: at most one a day, the newest three."""
+"""Rotating copies of a store: one for each day, the newest three."""
 
 import glob
 import os
 import sqlite3
+import time
 from contextlib import closing, suppress
 
 from dreamhooks.core._clock import now, utc_date
@@ -11,14 +12,17 @@ from dreamhooks.store._database import Database
 from dreamhooks.store._location import backup_path, backups_of
 
 KEPT = 3
+# A store up to this size is copied in a moment, and so after every change.
+_SMALL_BYTES = 10_000_000
+_RENEWAL_SECONDS = 3_600
 
 
-def back_up(db: Database, store: str) -> None:
+def back_up(db: Database, store: str, *, has_changed: bool = True) -> None:
     """A copy that finds no room fails nothing: the change is made, and the next one tries again."""
     path = backup_path(store, utc_date(now()))
-    if os.path.exists(path):
-        return
     with suppress(OSError, sqlite3.OperationalError):
+        if os.path.exists(path) and not (has_changed and _is_worth_renewing(path)):
+            return
         _copy(db, f"{store}.copying-{os.urandom(6).hex()}", path)
         for old in (*backups_of(store)[KEPT:], *_unfinished(store)):
             remove_file(old)
@@ -28,6 +32,11 @@ def discard_backups(store: str) -> None:
     """For erasures, which no copy may outlive."""
     for path in (*backups_of(store), *_unfinished(store)):
         remove_file(path)
+
+
+def _is_worth_renewing(backup: str) -> bool:
+    status = os.stat(backup)
+    return status.st_size <= _SMALL_BYTES or abs(time.time() - status.st_mtime) > _RENEWAL_SECONDS
 
 
 def _copy(db: Database, aside: str, path: str) -> None:

@@ -6,7 +6,9 @@ import time
 from collections.abc import Iterable
 from contextlib import closing, suppress
 
+from dreamhooks.core._clock import rfc3339
 from dreamhooks.core._files import append_file, remove_file, replace_file, sync_folder
+from dreamhooks.core._wording import counted
 from dreamhooks.store._database import Database, Migrations, open_database, transaction
 from dreamhooks.store._location import backups_of
 from dreamhooks.store._memories import get_memory, put_memory, select_memories
@@ -31,7 +33,7 @@ def replace_damaged(path: str, migrations: Migrations) -> str:
         db.execute("PRAGMA journal_mode = WAL")
         db.execute("PRAGMA foreign_keys = OFF")
         with transaction(db):
-            outcome = _salvage(damaged, db, os.path.basename(backup or ""))
+            outcome = _salvage(damaged, db, backup or "")
         db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # closing would do it too, but keep quiet if it failed
     for suffix in ("-wal", "-shm"):
         remove_file(path + suffix)
@@ -43,15 +45,19 @@ def replace_damaged(path: str, migrations: Migrations) -> str:
 def _salvage(damaged: Database, db: Database, backup: str) -> str:
     tables = [name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
     if "memories" not in tables:  # the user's store, where each row stands alone
-        copied = _copy_tables(damaged, db, tables)
+        saved = counted(_copy_tables(damaged, db, tables), "row")
     elif backup:
-        return f"It is restored from {backup}, with {_copy_newer_memories(damaged, db):,} later changes to memories."
+        saved = counted(_copy_newer_memories(damaged, db), "newer memory")
     else:
-        copied = _copy_tables(damaged, db, _WORTH_SAVING)
+        saved = counted(_copy_tables(damaged, db, _WORTH_SAVING), "row")
         for memory in select_memories(db, ""):
             put_memory(db, memory)  # builds the index
-    start = f"It is restored from {backup}, with" if backup else "A new one holds"
-    return f"{start} the {copied:,} rows that could be read."
+    if not backup:
+        return f"A new one holds the {saved} that could be read."
+    return (
+        f"It is restored from {os.path.basename(backup)}, with the {saved} that could be read."
+        f" Any other change after {rfc3339(os.path.getmtime(backup))} is lost."
+    )
 
 
 def _copy_file(source: str, target: str) -> None:
