@@ -73,7 +73,7 @@ def parse_memory(path: str, text: str, modified_at: float, problems: list[str]) 
     ]
     at = at or modified_at
     try:
-        anchors = parse_anchors(json.loads(fields.get("anchors") or "[]"))
+        anchors = parse_anchors(_listed(fields.get("anchors", "")))
     except (ValueError, RecursionError) as error:
         raise DreamhooksError(
             f"{path} has anchors that cannot be read.",
@@ -94,6 +94,14 @@ def parse_memory(path: str, text: str, modified_at: float, problems: list[str]) 
         anchors=anchors,
         evidence=(Evidence("repository", 0, body[:MAX_QUOTE_CHARS], at, "code"),),
     )
+
+
+def _listed(field: str) -> object:
+    """JSON, or paths in one of YAML's plainer spellings."""
+    if re.match(r"\[\s*[\[\"]|\{|- \[", field):
+        return json.loads(field)
+    items = re.split(r",|(?:^|\s)- ", field[1:].removesuffix("]") if field.startswith("[") else field)
+    return [item.strip(" '\"") for item in items if item.strip()]
 
 
 def _score(text: str) -> float | None:

@@ -152,8 +152,9 @@ def test_auto_memory_gives_a_memory_for_each_topic_and_none_for_its_index(take, 
     (folder / "money.md").write_text(f"---\n{head}\n---\nFloats drift.\n")
     (folder.parent / "private.md").write_text("- Not part of it.\n")
     (folder / "link.md").symlink_to(folder.parent / "private.md")
+    by_index = take(folder / "MEMORY.md", "--dry-run")
     report = take(folder)
-    assert texts(report) == {"The till runs on port 81.", "Use cents\n\nFloats drift."}
+    assert texts(report) == texts(by_index) == {"The till runs on port 81.", "Use cents\n\nFloats drift."}
     assert "leads outside" in report["problems"][0]
     assert ("rule", MARCH) in {(memory.kind, memory.created_at) for memory in stored_memories(repo)}
 

@@ -97,6 +97,16 @@ def test_a_line_that_a_merge_doubled_counts_once(repo):
     assert ([made.pinned for made in events], list(problems)) == ([True], [3])
 
 
+@pytest.mark.parametrize(
+    "anchors",
+    [" [a.py, 'web/b c.ts']", "\n  - a.py\n  - web/b c.ts", " a.py, web/b c.ts", ' ["a.py", "web/b c.ts"]'],
+)
+def test_anchors_may_be_a_plain_list_of_paths(repo, anchors):
+    write(repo, {f"{MEMORIES}/a.md": f"---\nanchors:{anchors}\n---\nText."})
+
+    assert read(repo).memories[0].anchors == (Anchor("a.py"), Anchor("web/b c.ts"))
+
+
 def test_a_file_cannot_claim_the_users_trust_or_cite_outside_the_checkout(repo):
     write(
         repo,

@@ -6,11 +6,11 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from dreamhooks.core._files import read_small
-from dreamhooks.core._markdown import front_matter
+from dreamhooks.core._markdown import front_matter, without_marker
 from dreamhooks.core._memory import MAX_TEXT_CHARS, Kind
 from dreamhooks.sources.importers._importer import Entry, Importer, Source
 from dreamhooks.sources.importers._notes import is_retired, note_entries
-from dreamhooks.sources.importers._text_files import named_texts, note_files, written_at
+from dreamhooks.sources.importers._text_files import named_texts, note_files, texts, written_at
 from dreamhooks.sources.written._auto_memory import INDEX, INDEX_LINE, is_index, whole_topic
 
 _KINDS: dict[str, Kind] = {"feedback": "rule", "user": "preference", "project": "fact", "reference": "fact"}
@@ -37,8 +37,22 @@ def _recognises(source: Source) -> bool:
     return any(is_index(path) or _is_topic(read_small(path)) for path in files)
 
 
+def _linked_topics(source: Source) -> dict[str, str]:
+    """An index that is named by itself stands for the files beside it that it links."""
+    if source.is_folder or not is_index(source.path):
+        return {}
+    folder = replace(source, path=os.path.dirname(source.path))
+    links = (INDEX_LINE.match(without_marker(line)) for line in source.text.split("\n"))
+    linked = {_target(source.path, link[1]) for link in links if link}
+    return dict(texts(folder, [path for path in note_files(folder) if path in linked]))
+
+
+def _target(index: str, link: str) -> str:
+    return os.path.normpath(os.path.join(os.path.dirname(index), unquote(link)))
+
+
 def _read(source: Source) -> Iterator[Entry]:
-    found = dict(named_texts(_folder(source)))
+    found = dict(named_texts(_folder(source))) | _linked_topics(source)
     for path, text in found.items():
         fields, whole = front_matter(text)[0], whole_topic(text)
         kind, topic = _KINDS.get(fields.get("type", "").lower()), fields.get("name", "")
@@ -48,9 +62,7 @@ def _read(source: Source) -> Iterator[Entry]:
             continue
         for entry in note_entries(source, path, text):
             link = INDEX_LINE.match(entry.text)
-            if not (
-                link and os.path.normpath(os.path.join(os.path.dirname(path), unquote(link[1]))) in found
-            ):
+            if not (link and _target(path, link[1]) in found):
                 yield replace(entry, kind=kind if kind == "preference" else None, topic=entry.topic or topic)
 
 

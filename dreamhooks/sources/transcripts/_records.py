@@ -16,7 +16,7 @@ IGNORED_TYPES = frozenset(
         *("progress", "system", "summary", "file-history-snapshot", "last-prompt"),
         *("pr-link", "custom-title", "ai-title", "agent-name", "mode", "permission-mode", "tools-used"),
         *("api-request", "api-request-blob", "api-request-shape", "api-request-route"),
-        *("declined-call", "cost-state", "atis-latch"),
+        *("call-started", "declined-call", "cost-state", "atis-latch"),
     }
 )
 
