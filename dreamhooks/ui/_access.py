@@ -45,7 +45,7 @@ def admit() -> AnyResponse | None:
 
 def _foreignness(port: int) -> str:
     host, origin = request.headers.get("Host"), request.headers.get("Origin")
-    if host not in (f"{HOST}:{port}", f"localhost:{port}"):
+    if host not in [f"{name}:{port}".removesuffix(":80") for name in (HOST, "localhost")]:
         return f"The dashboard answers only as {HOST}:{port}."
     is_embedded = request.headers.get("Sec-Fetch-Site") in ("same-site", "cross-site") and (
         request.headers.get("Sec-Fetch-Dest") != "document"
