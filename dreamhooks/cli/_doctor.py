@@ -28,14 +28,11 @@ def doctor(
 ) -> None:
     """Check the interpreter, the stores, the hooks and the login."""
     from dreamhooks.services import _checkup, _relinking
+    from dreamhooks.store._origin import earlier_home
 
     project = current_project()
     if relink or launcher:
-        done = (
-            _relinking.relink(project, _relinking.earlier_home(project, relink))
-            if relink
-            else _make_launcher()
-        )
+        done = _relinking.relink(project, earlier_home(project, relink)) if relink else _make_launcher()
         if not as_json:
             show(done)
             return

@@ -11,6 +11,7 @@ from dreamhooks.core._memory import Kind, Memory, Status
 from dreamhooks.recall.freshness._freshness import Freshness
 from dreamhooks.store._agent_dir import not_overruled, shared_memories
 from dreamhooks.store._memories import select_memories
+from dreamhooks.store._origin import word_of_move
 from dreamhooks.store._schema import open_store
 
 commands = typer.Typer()
@@ -39,7 +40,7 @@ def list_memories(
         if status in (None, "active"):
             memories += [m for m in not_overruled(db, shared.memories[::-1]) if kind in (None, m.kind)]
     memories = sorted(memories, key=lambda memory: -memory.confirmed_at)[:limit]
-    warn_of(shared.problems)
+    warn_of([*filter(None, [word_of_move(project)]), *shared.problems])
     checked = list(zip(memories, _staleness(memories), strict=True))
     show_memories(checked, as_json, "No memories here. `dreamhooks dream` learns from your sessions.")
 

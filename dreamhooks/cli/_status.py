@@ -25,6 +25,7 @@ from dreamhooks.store._database import Database
 from dreamhooks.store._ledger import get_run, latest_task_runs, refutations_by_week
 from dreamhooks.store._location import store_path
 from dreamhooks.store._memories import count_by_status
+from dreamhooks.store._origin import word_of_move
 from dreamhooks.store._proposals import count_open_proposals
 from dreamhooks.store._schema import open_store
 from dreamhooks.store._user import open_user_store, spent_in_project, spent_today
@@ -44,7 +45,7 @@ def status(as_json: AsJson = False) -> None:
         show_json(facts)
     else:
         show_rows((label, spell(text)) for label, text in (*_work_rows(facts), *_cost_rows(facts)))
-    for problem in settings.problems.values():
+    for problem in filter(None, [word_of_move(project), *settings.problems.values()]):
         warn(problem)
 
 

@@ -39,6 +39,10 @@ def handle(event: Event) -> dict[str, object]:
         pass
     except DreamhooksError as error:
         problems.insert(0, f"No brief: {error}")
+    if not store_signature(project):
+        from dreamhooks.store._origin import word_of_move
+
+        problems += filter(None, [word_of_move(project)])
     is_dreaming = _start_due_work(project, settings, problems) and has_consent(settings)
     if not event.is_headless and (
         lines := _lines_for_user(event, project, problems, None if is_dreaming else waiting)

@@ -22,13 +22,14 @@ from dreamhooks.core._stable_launcher import stable_launcher_path
 from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._access import NO_MODEL, ModelAccess
 from dreamhooks.dreamer._schedule import schedule_problems
-from dreamhooks.services._relinking import earlier_homes, has_memories, relink
+from dreamhooks.services._relinking import has_memories, relink
 from dreamhooks.sources.written._client_settings import client_settings
 from dreamhooks.sources.written._written import written_entries
 from dreamhooks.store import _schema, _user
 from dreamhooks.store._agent_dir import shared_memories
 from dreamhooks.store._database import Migrations, open_database
 from dreamhooks.store._location import backups_of, store_path, user_store_path
+from dreamhooks.store._origin import earlier_homes
 from dreamhooks.store._salvage import replace_damaged
 
 State = Literal["ok", "warn", "fail"]

@@ -6,45 +6,15 @@ import time
 from contextlib import ExitStack, suppress
 
 from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._files import read_small, remove_file
+from dreamhooks.core._files import remove_file
 from dreamhooks.core._paths import settings_file
-from dreamhooks.core._project import Project, find_project
+from dreamhooks.core._project import Project
 from dreamhooks.core._settings_file import parse_settings, project_tables
 from dreamhooks.dreamer._lease import lease
 from dreamhooks.store._memories import count_by_status
-from dreamhooks.store._origin import Origin, first_commit, note_origin, stranded_stores
+from dreamhooks.store._origin import Origin, note_origin
 from dreamhooks.store._schema import open_store
 from dreamhooks.store._user import open_user_store, register_project
-
-
-def earlier_homes(project: Project) -> list[Origin]:
-    """By the first commit; without git, by the folder's name."""
-    stranded = stranded_stores()
-    commit = first_commit(project) if stranded else ""
-    return _before_git(project, project.main_root) + [
-        origin
-        for origin in stranded
-        if origin.first_commit == commit and (commit or os.path.basename(origin.root) == project.name)
-    ]
-
-
-def earlier_home(project: Project, root: str) -> Origin:
-    wanted = os.path.realpath(os.path.expanduser(root))
-    stranded = _before_git(project, wanted) + stranded_stores()
-    for origin in stranded:
-        if origin.root == wanted:
-            return origin
-    known = ", ".join(origin.root for origin in stranded)
-    raise DreamhooksError(
-        f"No store is left over from {wanted}.", f"These are: {known}." if known else "No project has moved."
-    )
-
-
-def _before_git(project: Project, folder: str) -> list[Origin]:
-    """`git init`, there or above, gives a folder another key, and so an empty store."""
-    plain = Project(folder)
-    is_left = plain.key != project.key == find_project(folder).key and read_small(plain.state_path("origin"))
-    return [Origin(plain.state_path(), plain.root, "")] if is_left else []
 
 
 def has_memories(project: Project) -> bool:

@@ -4,10 +4,12 @@ import glob
 import os
 from typing import NamedTuple
 
+from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._files import read_small, replace_file
 from dreamhooks.core._git import run_git
 from dreamhooks.core._paths import data_dir
-from dreamhooks.core._project import Project
+from dreamhooks.core._project import Project, find_project
+from dreamhooks.store._location import store_signature
 
 
 class Origin(NamedTuple):
@@ -36,3 +38,41 @@ def stranded_stores() -> list[Origin]:
         if root and not os.path.isdir(root):
             found.append(Origin(os.path.dirname(path), root, commit))
     return found
+
+
+def earlier_homes(project: Project) -> list[Origin]:
+    """By the first commit; without git, by the folder's name."""
+    stranded = stranded_stores()
+    commit = first_commit(project) if stranded else ""
+    return _before_git(project, project.main_root) + [
+        origin
+        for origin in stranded
+        if origin.first_commit == commit and (commit or os.path.basename(origin.root) == project.name)
+    ]
+
+
+def earlier_home(project: Project, root: str) -> Origin:
+    wanted = os.path.realpath(os.path.expanduser(root))
+    stranded = _before_git(project, wanted) + stranded_stores()
+    for origin in stranded:
+        if origin.root == wanted:
+            return origin
+    known = ", ".join(origin.root for origin in stranded)
+    raise DreamhooksError(
+        f"No store is left over from {wanted}.", f"These are: {known}." if known else "No project has moved."
+    )
+
+
+def _before_git(project: Project, folder: str) -> list[Origin]:
+    """`git init`, there or above, gives a folder another key, and so an empty store."""
+    plain = Project(folder)
+    is_left = plain.key != project.key == find_project(folder).key and read_small(plain.state_path("origin"))
+    return [Origin(plain.state_path(), plain.root, "")] if is_left else []
+
+
+def word_of_move(project: Project) -> str:
+    """For a project that has no store yet, and would look as if it had lost its memories."""
+    earlier = [] if store_signature(project) else earlier_homes(project)
+    if not earlier:
+        return ""
+    return f"This project had a store as {earlier[0].root}. `dreamhooks doctor` says how to get its memories back."

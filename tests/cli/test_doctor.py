@@ -31,6 +31,16 @@ def test_a_destroyed_store_comes_back_from_its_newest_sound_backup(dh, monkeypat
     assert len(dh.json("search", "novels")["memories"]) == 4
 
 
+def test_the_backup_holds_the_days_later_changes_too(dh):
+    first = dh.remember(FIRST)
+    dh.remember(SECOND)
+    dh("forget", first)
+    state_path("store.db").write_bytes(b"\0garbage" * 999)
+
+    assert "Any other change after 20" in checks(dh, "--repair")["store"]["detail"]
+    assert dh.texts() == [SECOND]
+
+
 @pytest.mark.parametrize("lose", [os.remove, lambda path: os.truncate(path, 0)], ids=["deleted", "emptied"])
 def test_a_store_that_vanished_is_named_and_restored_instead_of_started_afresh(dh, lose):
     dh.remember(FIRST)
@@ -46,9 +56,10 @@ def test_a_store_that_vanished_is_named_and_restored_instead_of_started_afresh(d
 @pytest.mark.parametrize("has_backup", [True, False])
 def test_what_can_still_be_read_is_saved(dh, has_backup):
     dh("forget", dh.remember(FIRST))
+    backup = next(state_path().glob("store.db.backup-*"))
+    older = backup.read_bytes()
     dh.remember(SECOND)
-    if not has_backup:
-        next(state_path().glob("store.db.backup-*")).unlink()
+    backup.write_bytes(older) if has_backup else backup.unlink()
     with state_path("store.db").open("r+b") as file:
         file.seek(-4096, os.SEEK_END)
         file.write(b"\xff" * 4096)
@@ -60,11 +71,14 @@ def test_what_can_still_be_read_is_saved(dh, has_backup):
 
 @pytest.mark.parametrize(("damaged_from", "later_ones_survive"), [(0, False), (-4096, True)])
 def test_receipts_come_back_from_their_backup(dh, repo, sandbox, model, damaged_from, later_ones_survive):
-    spent = []
+    spent, copies = [], []
     for topic in ("cart", "till"):
         Session(repo).user(f"Please rename the {topic} module and update its callers.").write()
         dh("dream")
         spent.append(dh.json("status")["spending"])
+        backup = next(sandbox.state.glob("user.db.backup-*"))
+        copies.append(backup.read_bytes())
+    backup.write_bytes(copies[0])
     with (sandbox.state / "user.db").open("r+b") as file:
         file.seek(damaged_from, os.SEEK_END if damaged_from else os.SEEK_SET)
         file.write(b"\xff" * 4096)
@@ -80,6 +94,8 @@ def test_a_moved_repository_gets_its_memories_back(dh, repo, monkeypatch):
     dh("config", "set", "consent", "false", "--project")
     monkeypatch.chdir(repo.rename(repo.with_name("store front")))
     assert dh.texts() == []
+    for said in (hook("SessionStart")["systemMessage"], dh("list").err, dh("status").err):
+        assert "doctor` says how to get its memories back" in " ".join(said.split())
     assert f"moved from {repo}" in checks(dh)["project"]["detail"]
 
     assert "settings no longer apply" in checks(dh, "--repair")["project"]["detail"]
