@@ -64,8 +64,9 @@ class Guard:
 
 def enforcing(rule: str, patterns: tuple[str, ...], mode: Mode = "deny") -> Guard:
     """A rule such as "`uv run pytest`, not `pytest`" prescribes a runner, so its guard must not look behind one."""
-    has_command = any(pattern.startswith("run ") for pattern in patterns)
-    return Guard(patterns, mode, direct=has_command and bool(_MAY_WANT_A_RUNNER.search(rule)))
+    programs = {pattern.split()[1] for pattern in patterns if pattern.startswith("run ")}
+    is_prescribed = not programs.isdisjoint(re.findall(r"\b(?:pnpm|yarn|bun) ([\w-]+)", rule))
+    return Guard(patterns, mode, direct=is_prescribed or bool(programs and _MAY_WANT_A_RUNNER.search(rule)))
 
 
 def guard_of(memory: Memory | None) -> Guard | None:

@@ -52,6 +52,11 @@ _RUNNERS = frozenset(
     {"npx", "pnpx", "bunx", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bun x"}
     | {"uvx", "uv run", "poetry run", "pdm run", "pipenv run", "pipx run", "hatch run", "bundle exec"}
 )
+# After these, a word that is not their own subcommand is a package's program too.
+_SHORT_RUNNERS = frozenset({"pnpm", "yarn", "bun"})
+_THEIR_OWN = """add audit bin build cache config create dedupe deploy dev env fetch help i import info init install
+    link list ls node npm outdated pack patch prune publish remove rm run set setup start store test unlink up
+    update upgrade version why workspace"""
 _VALUED_IN_RUNNERS = """-p --package --python -w --with --with-editable --with-requirements --from --spec --extra
     --no-extra --group --no-group --only-group --env-file --index --default-index --directory --project"""
 # Spellings of one subcommand or flag, by program or by program and subcommand.
@@ -134,8 +139,10 @@ def _run_by_runner(name: str, arguments: list[str]) -> list[str]:
     """Of `npx -y prisma@6 db push`, `prisma db push`."""
     valued = f"{_VALUED.get(name, '')} {_VALUED_IN_RUNNERS}".split()
     rest = _after_options(arguments, valued)
-    if name not in _RUNNERS:
-        rest = _after_options(rest[1:], valued) if rest and f"{name} {rest[0]}" in _RUNNERS else []
+    if rest and f"{name} {rest[0]}" in _RUNNERS:
+        rest = _after_options(rest[1:], valued)
+    elif name not in _RUNNERS and (name not in _SHORT_RUNNERS or set(rest[:1]) <= {*_THEIR_OWN.split()}):
+        rest = []
     return [_bare_name(rest[0]).partition("@")[0], *rest[1:]] if rest else []
 
 

@@ -1,6 +1,5 @@
 """Proposes a guard for a correction that recurs and can be checked mechanically. No model."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -9,7 +8,7 @@ from dreamhooks.core._guard import Guard, guard_of
 from dreamhooks.core._memory import Evidence, Memory, digest, memory_id, text_key, unique_evidence
 from dreamhooks.models._protocol import Model
 from dreamhooks.recall.session._recurrence import by_item, recurrence_of, times_said
-from dreamhooks.sources.rules._checkable import guard_for
+from dreamhooks.sources.rules._checkable import guard_for, without_opening
 from dreamhooks.sources.rules._own_sentences import own_sentences
 from dreamhooks.sources.rules._replay import Replay, replay_guards
 from dreamhooks.store._deliveries import list_deliveries
@@ -124,8 +123,7 @@ def _is_settled(view: View, memory: Memory) -> bool:
 
 
 def _new_rule(case: _Case, now: float) -> Memory:
-    words = min((item.quote for item in case.said), key=len)
-    text = re.sub(r"(?i)^(?:(?:no|again|ugh|i (?:already )?(?:told you|said))\s*[,:;.!]+\s*)+", "", words)
+    text = without_opening(min((item.quote for item in case.said), key=len))
     rule = Memory(memory_id(text_key(text)), text, "rule", "rules", now, quality=0.9)
     return rule.with_evidence(case.said)
 

@@ -1,7 +1,7 @@
 """Reads from an English rule the commands and files that it forbids. Whatever is in doubt is left out."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from dreamhooks.core._errors import UsageError
@@ -17,19 +17,43 @@ _EDIT = r"(?:hand[- ]|manually |directly )?(?:edit|modify|touch|chang|writ|overw
 _PATH = r"`[^`]{1,200}`|[\w.*@/\\\[\]-]{0,200}[\w*/\\]"
 _FILLER = r"(?:(?:the|a|an|plain|bare|raw|with) )*"
 
-_CUE = re.compile(r"(?i)\b(?:no|not|never|\w+n'?t|stop|avoid|instead|rather|over)\b")
+_OPENING = re.compile(
+    r"(?i)(?:(?:no+|nope|again|ugh|please|remember|wait|i (?:already )?(?:told you|said))\s*[,:;.!—-]+\s*)+"
+)
+_CUE = re.compile(
+    r"(?i)\b(?:no|not|never|\w+n'?t|stop|avoid|instead|rather|over|banned|forbidden|p?npm|yarn|bun|uv|poetry|pdm)\b"
+)
 _BAN = re.compile(rf"(?i)\b{_NO} (?P<verb>{_USE} )?{_FILLER}")
 _CONTRAST = re.compile(
     rf"(?i)(?:\b(?:not|never|instead of|rather than)|(?P<over>\bover)|(?:^|(?<=, ))no) (?:{_USE} )?{_FILLER}"
 )
 _BAN_ON_EDITS = re.compile(
-    rf"(?i)\b{_NO} {_EDIT} (?:(?:to|the|any|anything|generated|files?|code|in|under|inside)\s)*"
+    rf"(?i)\b{_NO} {_EDIT} (?:(?:to|the|any|anything|generated(?! folder| dir)|files?|code|in|under|inside)\s)*"
     rf"(?P<path>{_PATH})(?P<folder> (?:folder|directory|dir)\b)?"
 )
 _NOT_TO_BE_EDITED = re.compile(
     rf"(?i)^(?:(?:the|files|in|under)\s)*(?P<path>{_PATH})(?P<folder> (?:folder|directory|dir)\b)? [^.]{{0,80}}?"
     rf"\b(?:(?:must|should) (?:not|never) be (?:modified|{_EDIT})|{_NO} {_EDIT} (?:it|them))\b"
 )
+_BANNED = re.compile(r"(?i) (?:is|are) (?:banned|forbidden|not allowed)\b")
+# Such a flag says by itself what it skips, so the words before it need not name a command.
+_SKIPPING = re.compile(
+    rf"(?i)(?:\b{_NO} (?:skip|bypass|disabl|circumvent)[\w -]{{1,40}} (?:with|using|via|by passing)"
+    r"|\b(?:again|it|this|commit|push),? without) `?(?P<flag>--(?:no|skip)-[\w-]+)`?"
+)
+# A project has one package manager, so to choose one is to forbid the others.
+_RIVALS = {
+    "pnpm": ("npm", "yarn"),
+    "npm": ("pnpm", "yarn"),
+    "yarn": ("npm", "pnpm"),
+    "bun": ("npm", "pnpm", "yarn"),
+    **dict.fromkeys(("uv", "poetry", "pdm"), ("pip install",)),
+}
+_CHOICE = re.compile(
+    r"(?i)(?:(?:please|always|only|just|we|this (?:repo\w*|project)) )*uses? (?:only )?"
+    rf"`?(?P<tool>{'|'.join(_RIVALS)})\b`?(?: instead)?"
+)
+_BUILT_FOLDERS = frozenset({"generated", "vendor", "dist", "node_modules", "migrations"})
 _NEXT_ITEM = re.compile(r"(?:,? n?or|,(?= \S+,? n?or )) ")
 _FLAG = re.compile(r"`?(--[a-z][\w-]+)`?")
 _WITH_FLAG = re.compile(r" (?:with|using) (?:the )?`?(--?[a-zA-Z][\w-]*)`?")
@@ -40,7 +64,7 @@ _GIT_IN_WORDS = re.compile(
 )
 # After a forbidden command, anything else narrows the rule in a way that no pattern can.
 _PLAIN_END = re.compile(
-    r"(?i)(?: (?:here|again|ever|anymore|directly|manually|by hand|please|at all|flag|option|commands?"
+    r"(?i)(?: (?:here|again|ever|anymore|directly|manually|by hand|please|at all|flag|option|commands?|files?"
     r"|in (?:this|the|our) (?:repo\w*|project|codebase|monorepo)))*\s*(?:$|[.,;:!()—–]|- |because|since|as )"
 )
 _EXCEPTION = re.compile(
@@ -54,14 +78,37 @@ def guard_for(rule: str) -> Guard | None:
     text = rule[:MAX_TEXT_CHARS].replace("’", "'")
     found: dict[str, bool] = {}
     for sentence in re.split(r"(?<=\S[.!?])\s+|\n", text) if _CUE.search(text) else ():
-        sentence = " ".join(sentence.split())
+        sentence = without_opening(" ".join(sentence.split()))
         if sentence.endswith("?") or len(sentence) > _MAX_SENTENCE_CHARS:
             continue
-        for pattern, end in (*_commands(sentence), *_paths(sentence)):
+        stated = [*_commands(sentence), *_paths(sentence)]
+        for pattern, end in stated or _implied(sentence, text):
             found[pattern] = bool(_PLAIN_END.match(sentence, end)) and not _EXCEPTION.search(sentence)
     if not found:
         return None
     return enforcing(text, tuple(found)[:MAX_PATTERNS], "deny" if all(found.values()) else "ask")
+
+
+def without_opening(correction: str) -> str:
+    """Of "No, again: use pnpm", "use pnpm"."""
+    return correction[opening.end() :] if (opening := _OPENING.match(correction)) else correction
+
+
+def _implied(sentence: str, rule: str) -> Iterator[tuple[str, int]]:
+    """What is forbidden in other words than a command after "never" or "not"."""
+    first = command_at(sentence, 0, expected=True, any_quoted=False)
+    commands: Sequence[str] = ()
+    if first and (match := _BANNED.match(sentence, first[1])):
+        commands = [first[0]]
+    elif match := _SKIPPING.search(sentence):
+        commands = [match["flag"]]
+    elif (match := _CHOICE.match(sentence)) and _PLAIN_END.match(sentence, match.end()):
+        rivals = _RIVALS[match["tool"].lower()]
+        is_discussed = {rival.split()[0] for rival in rivals} & {each.split()[0] for each in _named(rule)}
+        commands = () if is_discussed else rivals
+    for spelling in (each for command in commands for each in spellings(command, sentence)):
+        with suppress(UsageError):
+            yield command_pattern(spelling), match.end() if match else 0
 
 
 def _commands(sentence: str) -> Iterator[tuple[str, int]]:
@@ -123,7 +170,9 @@ def _named(text: str) -> Iterator[str]:
 
 def _paths(sentence: str) -> Iterator[tuple[str, int]]:
     for match in (*_BAN_ON_EDITS.finditer(sentence), *_NOT_TO_BE_EDITED.finditer(sentence)):
-        names, end = [match["path"].strip("`") + "/" * bool(match["folder"])], match.end()
+        first, end = match["path"].strip("`"), match.end()
+        is_bare_folder = first in _BUILT_FOLDERS and _PLAIN_END.match(sentence, end)
+        names = [first + "/" * bool(match["folder"] or is_bare_folder)]
         while (more := _NEXT_ITEM.match(sentence, end)) and (
             name := re.compile(_PATH).match(sentence, more.end())
         ):
