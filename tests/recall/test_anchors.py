@@ -13,7 +13,7 @@ FILES = {
     ),
     "src/orders.py": "from config import MAX_RETRIES\n\ndef parse_order(cart): ...\nclass OrderQueue: ...\n"
     "def ship(order): ...",
-    "src/style.py": "check('snake_case')",
+    "src/style.py": "check('snake_case')\nnames = [n for n in rows]",
     "src/wait.go": "const pollInterval = 5 * time.Second\nconst Target = 'team/builds'\n",
     "src/vans.py": "class Van:\n    route('/api/vans')",
     "compose.yaml": "db:\n  image: postgres:15\n  ports:\n    - '5433:5432'\n",
@@ -126,6 +126,7 @@ def finder(shop):
         ("sweep in src/jobs.py runs nightly", [("src/jobs.py", "sweep", "")]),
         ("Cron starts src.jobs.sweep", [("src/jobs.py", "sweep", "")]),
         ("Start it with python -m src.jobs", [("src/jobs.py", "", "")]),
+        ("The names code is in src/style.py", [("src/style.py", "", "")]),
         ("We sweep the floor", []),
         ("Deleted carts are skipped by parse_order", [PARSE]),
         ("GET /ready answers at once", [("src/jobs.py", "/ready", "")]),

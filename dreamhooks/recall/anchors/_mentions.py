@@ -20,7 +20,7 @@ _NUMBER = re.compile(
 )
 _STATED = re.compile(
     r"(?:\b(?:is|are|to|default|now|stays?|named|called|uses?|points at)\b:?|[=:]|\((?=\w+\)))"
-    r"\s*(?=([A-Za-z/][\w./:-]*\w))"
+    r"\s*(?!(?:in|at|an|the|for|by|to|of|with|from)\s)(?=([A-Za-z/][\w./:-]*\w))"
 )
 _CODE_WORD = re.compile(r"(?<![\w./:-])[A-Za-z]\w*(?:[\d/-][\w./-]*)(?<![./-])(?![\w/:])", re.ASCII)
 _SWITCHED = re.compile(

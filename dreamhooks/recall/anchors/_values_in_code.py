@@ -72,9 +72,8 @@ def _as_written(expression: str, value: Value) -> str:
     for part in literals(_OPTION.sub("", expression)):
         if is_number and is_release_of(part, value.text):
             return value.text
-        is_literal = (
-            is_number or expression.startswith("[") or re.search(f"['\"]{re.escape(part)}", expression)
-        )
+        is_listed = expression.startswith("[") and " for " not in expression
+        is_literal = is_number or is_listed or re.search(f"['\"]{re.escape(part)}", expression)
         if (is_literal and canonical(part) == canonical(value.text)) or _amount(part) in value.amounts:
             return part
     return ""
