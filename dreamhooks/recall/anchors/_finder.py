@@ -122,7 +122,7 @@ class AnchorFinder:
         pinned = self._pinned(defining or paths, name, values)
         if pinned and len({anchor.path for anchor in pinned}) <= _MAX_NAMESAKES:
             return [anchor for anchor in pinned if anchor.path == pinned[0].path]
-        homes = defining or (paths if is_code else [])
+        homes = defining or [path for path in paths if is_code and self._uses(path, name)]
         is_acronym = not is_code and name.isupper()
         is_common = len(homes) > (_MAX_USERS if is_code else _MAX_NAMESAKES)
         return [] if is_plain_word or is_acronym or is_common else _first(homes, name)
@@ -216,6 +216,13 @@ class AnchorFinder:
     def _has(self, path: str, symbol: str) -> bool:
         code = self._tree.code(path)
         return bool(code and code.contains(symbol))
+
+    def _uses(self, path: str, name: str) -> bool:
+        """Not a flag in some example, nor a long chain of calls whose parts merely occur."""
+        if name.startswith("--"):
+            return not is_test(path)
+        code = self._tree.code(path)
+        return name.count(".") < 2 or bool(code and (code.language in DATA or code.places(name, limit=1)))
 
     def _defining(self, paths: list[str], symbol: str) -> list[str]:
         return [path for path in paths if (code := self._tree.code(path)) and code.defines(symbol)]

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dreamhooks.core._memory import Anchor
 from dreamhooks.recall.anchors._mentions import Value
 from dreamhooks.recall.freshness._code import Code
+from dreamhooks.recall.freshness._syntax import DATA
 from dreamhooks.recall.freshness._values import canonical, is_arithmetic, is_release_of, literals
 
 _MAX_WHOLE_CHARS = 60
@@ -26,7 +27,7 @@ def pin(path: str, code: Code, symbol: str, values: Iterable[Value]) -> list[Anc
     found = []
     for value in values:
         for start, expression in assignments:
-            written = _as_written(expression, value)
+            written = "" if _passes_a_variable(code, start, expression) else _as_written(expression, value)
             name = _unambiguous_name(code, symbol, start) if written else ""
             if name and not code.verdict(name, written):
                 found.append(Anchor(path, name, written))
@@ -53,6 +54,12 @@ def block_around(code: Code, start: int) -> str:
     """The name of the innermost block that has one."""
     blocks = map(_BLOCK.match, code.enclosing_lines(start))
     return next((block[1] for block in blocks if block and block[1]), "")
+
+
+def _passes_a_variable(code: Code, start: int, expression: str) -> bool:
+    """As in `send(to=user_id)`, which is no setting."""
+    is_variable = expression.isidentifier() and expression.islower() and expression not in ("true", "false")
+    return is_variable and code.language not in DATA and bool(code.line_before(start)) and "_" in expression
 
 
 def _as_written(expression: str, value: Value) -> str:
