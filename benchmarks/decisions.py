@@ -16,7 +16,7 @@ import shutil
 import subprocess
 import tempfile
 import uuid
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import redirect_stderr, redirect_stdout
 from datetime import UTC, datetime, timedelta
 from io import StringIO
@@ -122,7 +122,7 @@ def main():
         )
     )
     tuned_on = sorted({task["family"] for task in tasks})[::2]
-    parts = {"development": Counter(), "held out": Counter()}
+    parts = defaultdict(Counter)
     with tempfile.TemporaryDirectory() as folder:
         enter_sandbox(Path(folder))
         os.chdir(make_repo(Path(folder, "project")))
@@ -141,7 +141,7 @@ def main():
             parts[part].update(counts)
             if options.verbose:
                 print(f"--- {task['id']} {sources}\n{said}\nwithout it: {without}")
-    for name, n in parts.items():
+    for name, n in sorted(parts.items()):
         print(
             f"{name}: delivered {n['found']} of {n['tasks']}; the amendment leads in {n['leads']} of {n['amended']};"
             f" silent without the record {n['silent']} of {n['tasks']};"

@@ -16,6 +16,7 @@ _SUBJECT_WORDS = 28
 _LEAST_ANSWER_BYTES = 60
 _LEAST_COMMIT_WORDS = 12
 
+_LOCATION = re.compile(r"^\S+\.\w+(?:(?::\d+)+:?|\(\d+,\d+\):) ")
 _RULING = re.compile(
     r"\b(?:never|always|must|should(?:n['’]t)?|don['’]t|do not|not\b|no[,.!—]|no -|only|instead|rather than"
     r"|keep|exactly|ha(?:s|ve) to|from now on|decid\w+|decision|agreed|settled|go with|stick (?:to|with)|rule"
@@ -24,7 +25,8 @@ _RULING = re.compile(
 )
 _AMENDING = re.compile(
     r"\b(?:amend\w*|super[sc]ed\w+|revis(?:e|ed|ing|it\w*)|reverts?\b|reversal|overrul\w+|rethink\w*|backfired"
-    r"|scratch that|second thoughts?|changed? (?:of plan|my mind|our mind)|we (?:had )?(?:decided|agreed|settled)"
+    r"|scra(?:tch|p) th(?:at|e)|update (?:on|to) (?:the|that|our)"
+    r"|second thoughts?|changed? (?:of plan|my mind|our mind)|we (?:had )?(?:decided|agreed|settled)"
     r"|(?:new|updated|old|earlier|previous|original) (?:[\w-]+ )?(?:rule|policy|decision)"
     r"|(?:chang|updat|replac|correct|revers|dropp?)\w* (?:to |of |on )?(?:the|that|our) (?:[\w-]+ ){0,3}"
     r"(?:rule|policy|decision))",
@@ -32,8 +34,8 @@ _AMENDING = re.compile(
 )
 _CHANGING = re.compile(
     r"\b(?:no longer|any ?more|from now on|going forward|we said|used to\b|switch\w* (?:back|from|to)"
-    r"|last (?:week|month|time|sprint|quarter)|after all|turn(?:s|ed) out|heads[ -]up"
-    r"|too (?:short|long|low|high|small|large|big|strict|loose|aggressive|slow))",
+    r"|last (?:week|month|time|sprint|quarter)|after all|actually|instead of \d|(?:raise|lower) (?:it|that)"
+    r"|turn(?:s|ed) out|heads[ -]up|too (?:short|long|low|high|small|large|big|strict|loose|aggressive|slow))",
     re.IGNORECASE,
 )
 
@@ -99,6 +101,8 @@ def _fix(session: str, turn: Row) -> NewEntry:
     error = turn["text"].partition("\nError: ")[2].partition("\n")[0]
     # A line that was cut, or lost a secret, is known by what comes before.
     lines = (re.split(r"\S*(?:…|REDACTED)", line)[0] for line in error.split(" | "))
+    if not re.search(r"(?m)^Between: (?:.*; )?edited ", turn["text"]):  # then it mends the error in any file
+        lines = (_LOCATION.sub("", line) for line in lines)
     cues = "\n".join(filter(None, map(error_shape, lines))) if error != "no output" else ""
     place = (turn["id"], turn["id"], turn["line"], turn["line"])
     return NewEntry(

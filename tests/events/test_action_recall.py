@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.commands import briefing, hook
 from tests.support.recalling import ERROR, failed, fix, learn, said, touched
+from tests.support.transcripts import Session
 
 GOTCHA = "In cart.py, apply_discount must run before tax."
 RULE = "Always keep prices in cents."
@@ -72,6 +73,19 @@ def test_a_known_fix_follows_the_same_error_from_another_folder_and_line(dh, rep
     assert "make snapshot" in text
     assert session.session_id[:8] in text
     assert failed("make client", again) == ""
+
+
+@pytest.mark.parametrize("was_edited", [False, True])
+def test_a_fix_follows_its_error_into_another_file_unless_it_was_an_edit(dh, repo, was_edited):
+    error = "error TS2305: Module '@shop/client' has no exported member 'Basket'."
+    session = Session(repo).user("Build it.").bash("make client", f"src/cart.ts(3,10): {error}", failed=True)
+    session.tool("Edit", {"file_path": str(repo / "src/cart.ts")}) if was_edited else session.bash(
+        "make codegen"
+    )
+    learn(dh, session.bash("make client", "done"))
+
+    assert failed("make client", f"src/cart.ts(9,10): {error}", session_id="same file")
+    assert bool(failed("make client", f"src/till.ts(7,10): {error}")) != was_edited
 
 
 def test_a_written_gotcha_follows_the_error_that_it_describes(dh):

@@ -81,6 +81,27 @@ def test_an_amendment_that_nobody_announces_leads_when_it_names_the_same_code(dh
     assert "half to even" in rest
 
 
+def test_a_short_amendment_in_passing_leads(dh, repo):
+    earlier = (
+        Session(repo, start="2026-03-01T09:00:00Z")
+        .user("How long should a gift voucher stay valid?")
+        .agent("It has no limit at present.")
+        .user("No. Gift vouchers expire after 2 years, and reissuing one cancels the first.")
+        .agent("Done: two years, one live voucher.")
+    )
+    later = (
+        Session(repo, start="2026-04-01T09:00:00Z")
+        .user("Actually, make it 3 years for gift vouchers. The lawyers insist.")
+        .agent("Gift vouchers last 3 years.")
+    )
+    learn(dh, earlier, later)
+    leading = prompted("A gift voucher expired after two years although it was valid.").partition("Earlier:")[
+        0
+    ]
+    assert "Later" in leading
+    assert "3 years" in leading
+
+
 def test_a_brand_is_not_a_name_from_the_code(dh, repo):
     commit(repo, "Pin the GitHub runner, because newer images lack the JavaScript compiler for iPhone builds")
     learn(dh)

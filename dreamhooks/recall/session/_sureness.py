@@ -21,9 +21,9 @@ _LEAD = 1.4
 _SHORT_ENTRY_CHARS = 2_500
 
 _LEAST_MEMORY_WEIGHT = 1.5
-_LEAST_KINSHIP = (0.42, 0.35, 0.25, 0.2)  # by how plain it is that the later one changes the earlier
+_LEAST_KINSHIP = (0.35, 0.3, 0.25, 0.2)  # by how plain it is that the later one changes the earlier
 _NEAR_CLOSEST = 0.75
-_LEAST_SHARED_SUBJECT = 2.4
+_LEAST_SHARED_SUBJECT = 2.0
 
 
 def sure_memories(db: "Connection", query: Query) -> list[tuple[Recalled, Match]]:
