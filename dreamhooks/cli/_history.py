@@ -10,14 +10,17 @@ from dreamhooks.cli._invocation import current_project, require_person
 from dreamhooks.cli._output import AsJson, say, show, show_json, show_rows
 from dreamhooks.cli._shapes import change_json, run_json
 from dreamhooks.core._errors import DreamhooksError, spell
+from dreamhooks.core._prompting import shorten
 from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._report import Report, make_report
 from dreamhooks.dreamer._report_markdown import as_markdown
 from dreamhooks.recall.editing._changing import changing_store
-from dreamhooks.store._ledger import get_run, list_runs
+from dreamhooks.store._ledger import entries_of, get_run, list_runs
+from dreamhooks.store._news import news_among
 from dreamhooks.store._schema import open_store
 
 commands = typer.Typer()
+_MOST_SHOWN = 5
 
 
 @commands.command()
@@ -59,6 +62,7 @@ def undo(
     require_person("undo", *[run][: bool(run)])
     with changing_store(current_project()) as db:
         undone, reversals = undo_run(db, run)
+        news = [entry.change for entry in news_among(entries_of(db, undone.id))]
     memories = list(dict.fromkeys(edit.memory.id for change in reversals for edit in change.edits))
     files = list(dict.fromkeys(file.path for change in reversals for file in change.files))
     if as_json:
@@ -71,6 +75,9 @@ def undo(
             else "it changed no memory or file, and any proposals are as if it had not run"
         )
         show(f"Undid run {undone.id} ({undone.trigger}): {outcome}.")
+        rows = ((f"no longer {change.verb}", shorten(change.summary, 240)) for change in news[:_MOST_SHOWN])
+        show_rows(rows, indent="  ")
+        say(f"`dreamhooks undo {undone.undone_by}` brings it back.")
 
 
 def _row(report: Report) -> tuple[object, ...]:

@@ -44,6 +44,16 @@ class FileEdit:
             content = content[:offset] + new + content[offset + len(old) :]
         return content
 
+    def reversal(self, before: bytes | None) -> "FileEdit":
+        """No wider than the edit itself, so that other edits to the same line can follow it."""
+        after = self.apply_to(before)
+        if before is None or after is None:
+            return FileEdit.between(self.path, after, before)
+        shifts = accumulate((len(new) - len(old) for _, old, new in self.splices), initial=0)
+        pairs = zip(self.splices, shifts, strict=False)
+        splices = tuple(Splice(offset + shift, new, old) for (offset, old, new), shift in pairs)
+        return FileEdit(self.path, content_hash(after), splices)
+
     def following(self, earlier: "FileEdit", result: str) -> "FileEdit | None":
         """This edit once `earlier`, made for the same content, has given `result`. None if they collide."""
         if self.deletes or earlier.deletes:

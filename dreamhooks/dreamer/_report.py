@@ -3,13 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from dreamhooks.core._change import Change, Edit
 from dreamhooks.core._project import Project
 from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._backlog import Waiting
 from dreamhooks.store._conversations import list_windows
 from dreamhooks.store._database import Database
 from dreamhooks.store._ledger import Entry, Outcome, Run, TaskRun, entries_of, get_run, task_runs_of
+from dreamhooks.store._news import news_among
 from dreamhooks.store._user import Spending, open_user_store, spent_in_run
 
 
@@ -33,23 +33,7 @@ class Report:
         return [entry for entry in self.entries if entry.outcome == outcome]
 
     def news(self) -> list[Entry]:
-        """What was applied, without the bookkeeping and without memories that came and went within the run."""
-        applied = self.having("applied")
-        edits = [edit for entry in applied for edit in entry.change.edits]
-        first = {edit.memory.id: edit.before for edit in reversed(edits)}
-        last = {edit.memory.id: edit.after for edit in edits}
-        were_active, are_active = (
-            {memory for memory, state in states.items() if state and state.status == "active"}
-            for states in (first, last)
-        )
-
-        def is_news(change: Change) -> bool:
-            if change.verb == "confirmed":  # of a memory that is new in this run, "learned" says enough
-                return change.edits[0].memory.id in were_active
-            visible = {edit.memory.id for edit in change.edits if edit.is_visible or _pins(edit)}
-            return bool(change.files or visible & (were_active | are_active))
-
-        return [entry for entry in applied if is_news(entry.change)]
+        return news_among(self.entries)
 
     def digest(self) -> str:
         """One clause, such as "learned 3, confirmed 1 and made 2 proposals"; empty if nothing changed."""
@@ -57,10 +41,6 @@ class Report:
         if proposed := self.having("proposed"):
             parts.append(f"made {counted(len(proposed), 'proposal')}")
         return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
-
-
-def _pins(edit: Edit) -> bool:
-    return bool(edit.before and edit.after and edit.before.pinned != edit.after.pinned)
 
 
 def make_report(db: Database, project: Project, number: int, *, dry_run: bool = False) -> Report:

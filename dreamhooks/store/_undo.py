@@ -1,9 +1,12 @@
 """Takes a run back. Receipts and finished jobs stay, so nothing is paid for or done again."""
 
+from dataclasses import replace
+
 from dreamhooks.core._change import Change, Edit
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.store._database import Database
 from dreamhooks.store._ledger import Run, entries_of, get_run, start_run
+from dreamhooks.store._news import news_among
 from dreamhooks.store._profile import is_profile
 from dreamhooks.store._profile_writer import current_profile_entry
 from dreamhooks.store._proposals import decide_proposal, list_proposals, reopen_proposals
@@ -35,7 +38,7 @@ def undo_run(db: Database, number: int | None) -> tuple[Run, list[Change]]:
                 decide_proposal(db, proposal.number, "outdated", undoing)
         db.execute("UPDATE runs SET undone_by = ? WHERE id = ?", (undoing, run.id))
         db.execute("UPDATE runs SET undone_by = NULL WHERE undone_by = ?", (run.id,))  # undoing an undo
-    return run, reversals
+    return replace(run, undone_by=undoing), reversals
 
 
 def _reversed(change: Change) -> Change:
@@ -62,16 +65,19 @@ def _stays(change: Change) -> bool:
 
 
 def _latest(db: Database) -> Run:
-    (number,) = db.execute(
-        """SELECT max(id) FROM runs WHERE undone_by IS NULL AND trigger NOT LIKE ? AND (
-               EXISTS (SELECT 1 FROM changes WHERE run = runs.id AND outcome = 'applied')
-               OR id IN (SELECT decided_in FROM proposals)
-               OR id IN (SELECT run FROM proposals WHERE state = 'open'))""",
+    """A scheduled run's bookkeeping is passed over: it follows unseen on the run that the user means."""
+    runs = db.execute(
+        """SELECT id, trigger, id IN (SELECT run FROM proposals WHERE state = 'open') AS proposes FROM runs
+           WHERE undone_by IS NULL AND trigger NOT LIKE ? AND (
+               proposes OR EXISTS (SELECT 1 FROM changes WHERE run = runs.id AND outcome = 'applied')
+               OR id IN (SELECT decided_in FROM proposals))
+           ORDER BY id DESC""",
         (f"{_UNDO} %",),
-    ).fetchone()
-    if number is None:
-        raise DreamhooksError("There is nothing to undo.", "`dreamhooks log` lists the runs.")
-    return _named(db, number)
+    ).fetchall()
+    for number, trigger, proposes in runs:
+        if trigger != "schedule" or proposes or news_among(entries_of(db, number)):
+            return _named(db, number)
+    raise DreamhooksError("There is nothing to undo.", "`dreamhooks log` lists the runs.")
 
 
 def _named(db: Database, number: int) -> Run:

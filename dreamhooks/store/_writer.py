@@ -64,7 +64,7 @@ def apply_change(db: Database, run: int, task: str, change: Change) -> Change:
         db.execute("INSERT INTO unwritten_files (body) VALUES (?)", (json.dumps(file.as_dict()),))
         carry_proposals_over(db, file, content_hash(after))
         mode = mode_of(file.path) if file.deletes else None
-        reversals.append(replace(FileEdit.between(file.path, after, before), mode=mode))
+        reversals.append(replace(file.reversal(before), mode=mode))
     change = replace(change, reversals=tuple(reversals))
     record_change(db, Entry(run, task, "applied", "", change))
     return change

@@ -6,12 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dreamhooks.core._change import Change, revise
-from dreamhooks.core._file_edit import FileEdit
+from dreamhooks.core._file_edit import FileEdit, Splice, content_hash
 from dreamhooks.core._project import find_project
 from dreamhooks.dreamer._commit import commit_changes
 from dreamhooks.store import _writer
 from dreamhooks.store._ledger import start_run
+from dreamhooks.store._memories import select_memories
 from dreamhooks.store._schema import open_store
+from dreamhooks.store._writer import apply_edits_as_run
 from tests.support.commands import slash
 from tests.support.dreaming import make_memory, store_memories
 from tests.support.sandbox import LAUNCHER
@@ -141,3 +143,27 @@ LINES = st.none() | st.lists(st.sampled_from([b"a\n", b"b\r\n", b"\xff", b"\n", 
 @given(LINES, LINES)
 def test_any_edit_gives_exactly_its_result_after_a_trip_through_the_store(before, after):
     assert FileEdit.from_dict(FileEdit.between("f", before, after).as_dict()).apply_to(before) == after
+
+
+def test_edits_to_one_line_can_be_applied_again_after_their_undoing(dh, repo):
+    path = repo / "CLAUDE.md"
+    path.write_bytes(NOTES)
+    for old, new in ((b"Port", b"Socket"), (b"3000", b"80")):
+        edit = FileEdit(str(path), content_hash(NOTES), (Splice(NOTES.index(old), old, new),))
+        commit(repo, Change("corrected", files=(edit,)))
+    for command in (("apply", 1), ("apply", 2), ("undo",), ("undo",), ("apply", 2)):
+        dh(*command)
+
+    assert path.read_bytes() == NOTES.replace(b"3000", b"80")
+
+
+def test_undo_passes_over_a_scheduled_runs_bookkeeping_and_names_what_it_took_back(dh, repo):
+    Session(repo).user("Always use pnpm in this repo.").write()
+    dh("dream", "--backend", "none")
+    with open_store(find_project(str(repo)), write=True) as db:
+        (memory,) = select_memories(db, "")
+        apply_edits_as_run(db, "schedule", "classified", [revise(memory, importance=9)])
+
+    said = dh("undo").out
+    assert "Undid run 1 (dream)" in said and "Always use pnpm" in said
+    assert dh.texts() == []
