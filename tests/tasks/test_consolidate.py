@@ -11,6 +11,7 @@ from dreamhooks.models._protocol import Refused
 from dreamhooks.recall.editing._deciding import apply_proposals, reject_proposals
 from dreamhooks.store._schema import open_store
 from dreamhooks.tasks._task import Options
+from dreamhooks.tasks.consolidation._relevant import all_or_most_relevant
 from tests.support.dreaming import ScriptedModel, make_memory, run_task, store_memories
 from tests.support.transcripts import Session
 from tests.support.writings import commit, memory_folder, topic, write
@@ -361,6 +362,16 @@ def test_of_a_large_store_and_a_long_session_only_what_matters_is_sent(repo):
     assert len(material) < 10_000
 
 
+def test_a_large_auto_memory_does_not_crowd_out_the_notes_of_claude_md(repo):
+    write(memory_folder(repo), "MEMORY.md", "".join(f"- Docker image {n} is old.\n" for n in range(900)))
+    (repo / "CLAUDE.md").write_text(
+        "## Lessons learned\n- The local database for integration runs in Docker.\n"
+    )
+    Session(repo).user("No, we dropped Docker; the old image is podman's now.").write()
+
+    assert "The local database" in consolidate(repo, NOTHING)[1].requests[0].material
+
+
 def remind_twice(repo, text="Each change needs a release note.", **fields):
     first, _ = (said(repo, REMINDER, day) for day in (1, 2))
     memory = make_memory(text, "rule", evidence=(Evidence(first.session_id, 1, REMINDER, 1.0),), **fields)
@@ -403,3 +414,13 @@ def test_a_lesson_about_a_script_that_is_gone_is_refuted(repo):
     report, _ = consolidate(repo, teaching("Run `bun run notes:add` with every change."))
     assert proposed(report) == []
     assert "scripts.notes:add in package.json, which is gone" in refusals(report)
+
+
+def test_spare_room_goes_to_notes_that_share_a_single_word():
+    notes = [
+        "Use yarn for installs.",
+        *(f"The yarn cache of site {n} is {'very ' * 40}big." for n in range(9)),
+    ]
+    notes += [f"Post {n} is about gardens." for n in range(200)]
+
+    assert notes[0] in all_or_most_relevant(notes, str, ["we switched from yarn to pnpm"], 1_000)

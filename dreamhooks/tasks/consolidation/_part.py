@@ -12,7 +12,7 @@ from dreamhooks.core._prompting import fence, one_line, shorten
 from dreamhooks.core._terms import key_terms
 from dreamhooks.core.secrets._redact import redact
 from dreamhooks.sources.code._dates import line_dates
-from dreamhooks.sources.written._written import WrittenEntry
+from dreamhooks.sources.written._written import Written, WrittenEntry
 from dreamhooks.tasks._task import View
 from dreamhooks.tasks.asking._labels import (
     read_label,
@@ -34,9 +34,11 @@ class Part:
         self._id = digest(sorted(self._own))
         self._edited: dict[str, dict[int, float]] = {}
         texts = [happening.record.text for happening in happenings]
-        entries = view.checkout.written().entries
-        notes = all_or_most_relevant([e for e in entries if e.is_note], _entry_text, texts, NOTE_CHARS)
-        fixed = all_or_most_relevant([e for e in entries if not e.is_note], _entry_text, texts, FIXED_CHARS)
+        written = view.checkout.written()
+        notes = _notes_to_show(written, texts)
+        fixed = all_or_most_relevant(
+            [e for e in written.entries if not e.is_note], _entry_text, texts, FIXED_CHARS
+        )
         self.entries = with_labels(notes, "N") | with_labels(fixed, "F")
         shown = sorted([*happenings, *self._context(happenings, notes)], key=lambda each: each.record.at)
         self._records = with_labels(shown, "R")
@@ -185,6 +187,19 @@ def _plain(text: str) -> str:
 def _inert(text: str) -> str:
     """`fence` keeps a text from closing its tag; this keeps it from opening a record of its own."""
     return text.replace("<record ", "‹record ").replace("<note ", "‹note ").replace("<fixed ", "‹fixed ")
+
+
+def _notes_to_show(written: Written, texts: list[str]) -> list[WrittenEntry]:
+    """Every session loads CLAUDE.md whole, so a large auto memory must not crowd out its notes."""
+    notes = [entry for entry in written.entries if entry.is_note]
+    loaded = [note for note in notes if written.files[note.path].role == "instructions"]
+    first = all_or_most_relevant(loaded, _entry_text, texts, NOTE_CHARS // 3)
+    room = NOTE_CHARS - sum(len(_entry_text(note)) for note in first)
+    shown = {
+        *first,
+        *all_or_most_relevant([note for note in notes if note not in first], _entry_text, texts, room),
+    }
+    return [note for note in notes if note in shown]
 
 
 def _entry_text(entry: WrittenEntry) -> str:

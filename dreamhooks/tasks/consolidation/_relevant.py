@@ -14,11 +14,18 @@ _LABEL_CHARS = 60
 
 
 def most_relevant(
-    items: Sequence[Item], text_of: Callable[[Item], str], queries: Sequence[str], chars: int, each: int = 12
+    items: Sequence[Item],
+    text_of: Callable[[Item], str],
+    queries: Sequence[str],
+    chars: int,
+    each: int = 12,
+    *,
+    loosely: bool = False,
 ) -> list[Item]:
     """The items that share the most telling words with the queries, in their own order.
 
     Every query gets its best match before any gets a second, so a short record is not crowded out.
+    Unless `loosely`, one shared word counts only if it is very rare.
     """
     texts = [text_of(item) for item in items]
     terms = [_terms(text) for text in texts]
@@ -29,7 +36,7 @@ def most_relevant(
         scores = [
             (-sum(weights[term] for term in sorted(shared)) / math.sqrt(len(held) + 10), at)
             for at, held in enumerate(terms)
-            if len(shared := held & query) > 1 or any(counts[term] <= 2 for term in shared)
+            if len(shared := held & query) > 1 or any(loosely or counts[term] <= 2 for term in shared)
         ]
         rankings.append(sorted(scores)[:each])
     chosen: set[int] = set()
@@ -45,7 +52,7 @@ def all_or_most_relevant(
     items: Sequence[Item], text_of: Callable[[Item], str], queries: Sequence[str], chars: int
 ) -> list[Item]:
     fits = sum(len(text_of(item)) + _LABEL_CHARS for item in items) <= chars
-    return list(items) if fits else most_relevant(items, text_of, queries, chars)
+    return list(items) if fits else most_relevant(items, text_of, queries, chars, loosely=True)
 
 
 def _terms(text: str) -> set[str]:
