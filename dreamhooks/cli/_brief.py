@@ -45,4 +45,7 @@ def brief(
     elif not made.withheld:
         warn("The brief is empty. `dreamhooks dream` learns from your sessions.")
     if made.withheld and not as_json:
-        warn(f"Withheld as stale: {', '.join(made.withheld)}. `dreamhooks run verify` checks them.")
+        warn(
+            f"Withheld as stale: {', '.join(made.withheld)}. `dreamhooks run verify` checks each once;"
+            " `edit` or `forget` what it leaves."
+        )

@@ -15,6 +15,7 @@ from dreamhooks.recall.editing._changing import changing_store
 from dreamhooks.recall.notes._notes import Note, get_note, list_notes, shown_because
 from dreamhooks.store._memories import resolve_memory
 from dreamhooks.store._schema import open_store
+from dreamhooks.store._user import open_user_store, register_project
 
 commands = typer.Typer()
 
@@ -59,6 +60,9 @@ def _add(text: str, condition: str, as_json: bool) -> None:
 
     with changing_store(current_project()) as db:
         added = get_note(db, add_note(db, current_project(), text, condition, by_user=is_person()).id)
+    if condition:  # hooks start the run that watches it only once the user's store exists
+        with open_user_store(write=True) as user:
+            register_project(user, current_project())
     if as_json:
         show_json(_json(added))
     else:

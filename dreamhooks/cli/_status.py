@@ -3,7 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import typer
@@ -57,6 +57,10 @@ def _facts(db: Database, project: Project, settings: Settings) -> dict[str, Any]
     waiting = list_windows(db, waiting_only=True)
     tasks = latest_task_runs(db)
     last_run = get_run(db, max((task.run for task in tasks.values()), default=0))
+    if last_run and last_run.state == "running":
+        from dreamhooks.dreamer._lease import is_any_held
+
+        last_run = last_run if is_any_held(project) else replace(last_run, state="interrupted")
     backend, payer = describe_payer(settings)
     with open_user_store() as user:
         spending = {"today": asdict(spent_today(user)), "project": asdict(spent_in_project(user, project))}

@@ -27,15 +27,23 @@ def to_arguments(root: Any, typed: str) -> list[str]:
     if not word or word.startswith("-"):
         return ["dream", *_split(typed)]
     if word.lower() not in root.commands:
-        close = difflib.get_close_matches(word.lower(), root.commands, n=1)
-        guess = f"Did you mean `dreamhooks {close[0]}`?" if close else "`dreamhooks help` lists the commands."
-        raise UsageError(f"{word[:60]!r} is not a command, so nothing ran.", guess)
+        raise UsageError(f"{word[:60]!r} is not a command, so nothing ran.", _guess(root, word.lower()))
     names, command = [], root
     while word.lower() in getattr(command, "commands", {}):
         names.append(word.lower())
         command, typed = command.commands[word.lower()], rest
         word, rest = _first_word(rest)
     return [*names, *_command_arguments(command, typed)]
+
+
+def _guess(root: Any, word: str) -> str:
+    from dreamhooks.tasks._task import named_tasks
+
+    meant = {task.name: f"run {task.name}" for task in named_tasks()} | {name: name for name in root.commands}
+    close = difflib.get_close_matches(word, meant, n=1)
+    return (
+        f"Did you mean `dreamhooks {meant[close[0]]}`?" if close else "`dreamhooks help` lists the commands."
+    )
 
 
 def _command_arguments(command: Any, typed: str) -> list[str]:

@@ -61,7 +61,12 @@ def _as_known(db: Database, change: Change) -> Change | None:
     new = change.edits[0].memory
     twins = same_text(db, new.text)
     if any(memory.status == "forgotten" for memory in twins) or _was_forgotten(db, new):
-        return Change("skipped", change.jobs, "the user had it forgotten", state=change.state)
+        return Change(
+            "skipped",
+            change.jobs,
+            "A lesson that you had forgotten was not learned again.",
+            state=change.state,
+        )
     for twin in twins:
         if twin.status in ("active", "candidate"):
             kept = twin.confirmed_by(new.evidence)

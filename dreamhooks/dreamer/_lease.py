@@ -1,5 +1,7 @@
 """One run at a time per project and kind of work. These are kernel locks, so they end with their holder."""
 
+import glob
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -37,6 +39,16 @@ def is_wanted(project: Project, name: str) -> bool:
             return False
     except Timeout:
         return True
+
+
+def is_any_held(project: Project) -> bool:
+    try:
+        for path in glob.glob(os.path.join(glob.escape(project.state_path()), "*.lock")):
+            with FileLock(path, mode=0o600).acquire(timeout=0):
+                pass
+    except OSError:  # a Timeout is one; with any other it cannot be told
+        return True
+    return False
 
 
 def _lock(project: Project, name: str) -> FileLock:

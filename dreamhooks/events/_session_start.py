@@ -24,13 +24,13 @@ def handle(event: Event) -> dict[str, object]:
     settings = load_settings(project)
     problems = list(settings.problems.values())
     output: dict[str, object] = {}
-    waiting = 0
+    waiting = (0, 0)
     is_compacted = event.text("source") == "compact"
     if is_compacted:
         _record(project, event, None)
     try:
         draft = load_draft(project, settings, patience=0.02)
-        waiting = draft["waiting_sessions"]
+        waiting = draft["waiting_sessions"], draft["backlog_sessions"]
         brief = Brief(project, settings["brief.max_bytes"]).fill(draft, compacted=is_compacted)
         if brief.text:
             output = added_context("SessionStart", brief.text)
@@ -72,7 +72,9 @@ def _start_due_work(project: Project, settings: Settings, problems: list[str]) -
         is_first = not os.path.exists(user_store_path())
         has_started = start_if_due(project, settings)
         if has_started and is_first:
-            post_notice(project, "download", "Its first background run is downloading some Python packages.")
+            post_notice(
+                project, "download", "Its first background run downloads the Python packages it lacks."
+            )
         return has_started
     except DreamhooksError as error:
         problems.append(str(error))
@@ -81,7 +83,9 @@ def _start_due_work(project: Project, settings: Settings, problems: list[str]) -
     return False
 
 
-def _lines_for_user(event: Event, project: Project, problems: list[str], waiting: int | None) -> list[str]:
+def _lines_for_user(
+    event: Event, project: Project, problems: list[str], waiting: tuple[int, int] | None
+) -> list[str]:
     lines: list[str] = []
     try:
         lines += _one_digest(take_notices(project))
@@ -91,7 +95,7 @@ def _lines_for_user(event: Event, project: Project, problems: list[str], waiting
             mark_said(project, "problem", today)
         if lines or waiting is None or was_said(project, "waiting", today):
             return lines
-        if line := _waiting(event, project, waiting):
+        if line := _waiting(event, project, *waiting):
             mark_said(project, "waiting", today)
             lines.append(line)
     except OSError:
@@ -107,14 +111,15 @@ def _one_digest(notices: list[str]) -> list[str]:
     return [*(line for line in notices if line not in digests), summary]
 
 
-def _waiting(event: Event, project: Project, read_but_not_mined: int) -> str:
+def _waiting(event: Event, project: Project, read_but_not_mined: int, backlog: int) -> str:
     sessions = Inbox(project).sessions()
     is_new = not store_signature(project)
     folder = os.path.dirname(event.text("transcript_path"))
     if is_new and os.path.isdir(folder):
         sessions |= {name.removesuffix(".jsonl") for name in os.listdir(folder) if name.endswith(".jsonl")}
     count = len(sessions - {event.text("session_id")}) + read_but_not_mined
+    count, command = (count, "dream") if count else (backlog, "dream --backlog")
     if not count:
         return ""
-    line = f"{count} {'session is' if count == 1 else 'sessions are'} waiting to be mined: type `dreamhooks dream`."
+    line = f"{count} {'session is' if count == 1 else 'sessions are'} waiting to be mined: type `dreamhooks {command}`."
     return f"{line} Its first use downloads some Python packages." if is_new else line

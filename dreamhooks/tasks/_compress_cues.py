@@ -44,6 +44,9 @@ def plan(view: View) -> Iterator[Job]:
         for memory in cued_memories(view.db):
             if len(plain(memory.text)) > MAX_CUE_CHARS:
                 yield Job(cue_key(memory.text), memory.text)
+    else:
+        reason = "Cues are for the mural, which `dreamhooks config set mural.enabled true` turns on."
+        yield Job("no mural", needs_model=False, is_remark=True, outcome=Change("skipped", reason=reason))
 
 
 def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:

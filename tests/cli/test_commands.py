@@ -11,6 +11,9 @@ import pytest
 
 from dreamhooks.cli._output import say, show_rows
 from dreamhooks.core._paths import data_dir, settings_file
+from dreamhooks.core._project import find_project
+from dreamhooks.dreamer._lease import lease
+from dreamhooks.store._schema import open_store
 from tests.support.commands import slash, state_path
 from tests.support.sandbox import LAUNCHER
 from tests.support.transcripts import Session
@@ -117,9 +120,21 @@ def test_slash_text_arrives_as_it_was_typed(dh, repo, typed, text):
 
 def test_a_near_miss_runs_nothing_and_remedies_are_slash_commands(dh):
     assert "Did you mean `/dream status`?" in slash("stauts")
+    assert "`/ctx-dream verify`?" in slash("verify")
     assert "Did you mean verify?" in slash("verfy", "ctx-dream")
     assert "`/dream` learns" in slash("list")
     assert dh.json("log")["runs"] == []
+
+
+def test_a_run_whose_process_is_gone_is_not_shown_as_running(dh, repo):
+    dh("dream", "--backend", "none")
+    project = find_project(str(repo))
+    with open_store(project, write=True) as db:
+        db.execute("UPDATE runs SET state = 'running'")
+
+    with lease(project, patience=0):
+        assert dh.json("status")["last_run"]["state"] == "running"
+    assert dh.json("status")["last_run"]["state"] == "interrupted"
 
 
 def test_long_slash_output_is_cut_to_what_the_client_takes(dh):

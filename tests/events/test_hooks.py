@@ -10,7 +10,7 @@ from dreamhooks.core._project import find_project
 from dreamhooks.store._notices import post_notice
 from tests.support.commands import briefing, hook, state_path
 from tests.support.plugin import declared_hooks, run_hook
-from tests.support.sandbox import LAUNCHER, ROOT
+from tests.support.sandbox import LAUNCHER, ROOT, git
 from tests.support.transcripts import Session
 
 EVENTS = [event for event in declared_hooks() if event != "UserPromptExpansion"]
@@ -175,3 +175,22 @@ def test_the_usual_path_imports_nothing_slow_starts_nothing_and_opens_no_transcr
     assert SLOW_MODULES & set(modules.split()) == set()
     assert "\nopen " in audit and f"\nopen {transcript}" not in audit
     assert not re.search(r"^(os\.(fork|exec|posix_spawn|spawn|system)|subprocess)", audit, re.MULTILINE)
+
+
+def test_a_backlog_is_mentioned_with_the_command_that_takes_it(dh, repo, model):
+    for page in ("cart", "till"):
+        Session(repo).user(f"Please rename the {page} module and update its callers.").write()
+    dh("dream", "--limit", 1)
+
+    assert (
+        "1 session is waiting to be mined: type `/dream --backlog`" in hook("SessionStart")["systemMessage"]
+    )
+
+
+def test_a_note_surfaces_for_a_user_who_never_dreamed(dh, repo, sandbox):
+    dh("note", "Ship it", "--when", "tag v1.0 exists")
+    git(repo, "tag", "v1.0")
+    hook("SessionStart")
+    sandbox.wait_for_background()
+
+    assert "Ship it" in dh("brief").out

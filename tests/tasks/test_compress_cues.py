@@ -148,3 +148,7 @@ def test_another_file_is_not_overwritten(repo, mural_on):
     (repo / "notes.md").write_text("mine")
     assert execute(["mural", "--output", "notes.md"]) != 0
     assert (repo / "notes.md").read_text() == "mine"
+
+
+def test_a_run_by_hand_says_how_to_turn_the_mural_on(dh):
+    assert "mural.enabled true" in " ".join(dh("run", "compress-cues").out.split())

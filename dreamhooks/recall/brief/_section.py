@@ -77,10 +77,11 @@ def make_draft(drafting: Drafting) -> dict[str, Any]:
         )
         for s in all_sections()
     ]
-    waiting = {window.session.id for window in list_windows(drafting.db, waiting_only=True)}
+    waiting = {window.session for window in list_windows(drafting.db, waiting_only=True)}
     return {
         "sections": sections,
-        "waiting_sessions": len(waiting),
+        "waiting_sessions": sum(not session.backlog for session in waiting),
+        "backlog_sessions": sum(session.backlog for session in waiting),
         "made_at": drafting.now,
         "expires_at": drafting.expires_at,
         "watched": drafting.watched,
