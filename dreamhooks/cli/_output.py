@@ -53,15 +53,18 @@ def show_rows(rows: Iterable[Sequence[object]], indent: str = "") -> None:
     table = [[" ".join(str(cell).split()) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    lines = []
     for *cells, last in table:
         lead = indent + "".join(cell.ljust(width + 2) for cell, width in zip(cells, widths, strict=False))
         room = columns - len(lead)
         if len(last) <= room:
-            show((lead + last).rstrip())
+            lines.append((lead + last).rstrip())
         elif room >= _NARROWEST_COLUMN:
-            show(lead + f"\n{' ' * len(lead)}".join(_wrapped(last, room)))
+            lines.append(lead + f"\n{' ' * len(lead)}".join(_wrapped(last, room)))
         else:
-            show_prose(f"{lead.rstrip()}\n{indent}    {last}")
+            lines.append(_for_screen(f"{lead.rstrip()}\n{indent}    {last}", sys.stdout))
+    if lines:
+        show("\n".join(lines))
 
 
 def _for_screen(text: str, stream: TextIO) -> str:

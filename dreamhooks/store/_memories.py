@@ -129,8 +129,9 @@ def _unindex(db: Database, memory_id: str) -> None:
 
 
 def _memory(row: sqlite3.Row, evidence: Iterable[Evidence]) -> Memory:
-    *plain, anchors = row
+    *values, anchors = row
     for at in _FLAGS:
-        plain[at] = bool(plain[at])
+        values[at] = bool(values[at])
     anchors = () if anchors == "[]" else tuple(Anchor(*anchor) for anchor in json.loads(anchors))
-    return Memory(**dict(zip(_PLAIN, plain, strict=True)), anchors=anchors, evidence=tuple(evidence))
+    values += anchors, tuple(evidence)  # Memory's last two fields
+    return Memory(*values)
