@@ -32,7 +32,7 @@ from dreamhooks.recall.anchors._mentions import read_mentions
 from dreamhooks.recall.freshness._code import Code
 from dreamhooks.recall.notes._rules import compile_by_rules
 from dreamhooks.services._importing import Request, plan_import
-from dreamhooks.sources.rules._checkable import guard_for
+from dreamhooks.sources.guards._from_wording import guard_for
 from dreamhooks.sources.rules._stated_rules import stated_rules
 from dreamhooks.sources.transcripts._transcript import read_transcript
 from dreamhooks.sources.written._logbooks import file_records

@@ -24,7 +24,7 @@ from dreamhooks.store._memories import get_memory
 from dreamhooks.store._schema import open_store
 
 if TYPE_CHECKING:
-    from dreamhooks.sources.rules._replay import Replay
+    from dreamhooks.sources.guards._replay import Replay
 
 Ids = Annotated[
     list[str] | None,
@@ -157,7 +157,7 @@ def remove(ids: Ids = None, as_json: AsJson = False) -> None:
 
 
 def _chosen_guard(rule: str, memory: Memory | None, patterns: tuple[str, ...], ask: bool | None) -> Guard:
-    from dreamhooks.sources.rules._checkable import guard_for
+    from dreamhooks.sources.guards._from_wording import guard_for
 
     if len(patterns) > MAX_PATTERNS:
         raise UsageError(f"A guard holds {MAX_PATTERNS} patterns.", "Split it into several.")
@@ -172,7 +172,7 @@ def _chosen_guard(rule: str, memory: Memory | None, patterns: tuple[str, ...], a
 
 
 def _replays(db: Database, guards: list[Guard]) -> "list[Replay]":
-    from dreamhooks.sources.rules._replay import replay_guards
+    from dreamhooks.sources.guards._replay import replay_guards
 
     return replay_guards(db, current_project(), load_settings(current_project()), guards)
 

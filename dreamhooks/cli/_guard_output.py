@@ -11,7 +11,7 @@ from dreamhooks.core._wording import counted
 from dreamhooks.store._deliveries import list_deliveries
 
 if TYPE_CHECKING:
-    from dreamhooks.sources.rules._replay import Replay
+    from dreamhooks.sources.guards._replay import Replay
 
 
 def show_guards(project: Project, guards: list[tuple[Memory, Guard]], as_json: bool) -> None:

@@ -8,9 +8,9 @@ from dreamhooks.core._guard import Guard, guard_of
 from dreamhooks.core._memory import Evidence, Memory, digest, memory_id, text_key, unique_evidence
 from dreamhooks.models._protocol import Model
 from dreamhooks.recall.session._recurrence import by_item, recurrence_of, times_said
-from dreamhooks.sources.rules._checkable import guard_for, without_opening
+from dreamhooks.sources.guards._from_wording import guard_for, without_opening
+from dreamhooks.sources.guards._replay import Replay, replay_guards
 from dreamhooks.sources.rules._own_sentences import own_sentences
-from dreamhooks.sources.rules._replay import Replay, replay_guards
 from dreamhooks.store._deliveries import list_deliveries
 from dreamhooks.store._ledger import history_of
 from dreamhooks.store._memories import same_text, select_memories

@@ -9,7 +9,7 @@ from dreamhooks.core._markdown import blocks
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings_file import read_settings
 from dreamhooks.core._text import decode
-from dreamhooks.recall.anchors._mentions import asserted_text
+from dreamhooks.recall.anchors._asserted import asserted_text
 from dreamhooks.store._agent_log import event_line, read_log
 from tests.support.agents import event
 

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator
 from dreamhooks.core._memory import MAX_TEXT_CHARS, Anchor
 from dreamhooks.core._paths import is_within
 from dreamhooks.core._project import Project
+from dreamhooks.recall.anchors._asserted import asserted_text
 from dreamhooks.recall.anchors._dependencies import dependency_anchors
 from dreamhooks.recall.anchors._described import described_key, files_describing
-from dreamhooks.recall.anchors._mentions import Mentions, Value, asserted_text, read_mentions
+from dreamhooks.recall.anchors._mentions import Mentions, Value, read_mentions
 from dreamhooks.recall.anchors._tree import Tree
 from dreamhooks.recall.anchors._values_in_code import constants_equal_to, pin
 from dreamhooks.recall.freshness._code import IMPORTED

@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
+from dreamhooks.recall.anchors._asserted import SPAN, asserted_text
 from dreamhooks.recall.anchors._words import words_of
 
 # CJK text has no spaces, so its letters must not join the code next to them.
 _LETTER = r"[^\W\u3000-\u9fff\uac00-\ud7af]"
-_SPAN = re.compile(r"""`+([^`\n]+)`+|["“]([^"”\n]+)["”]|(?<!\w)['‘]([^'’\n]+)['’](?!\w)""")
 _URL = re.compile(r"\b[a-z]+://[^\s`\"')>]+")
 _PATH = re.compile(rf"(?:{_LETTER}|[./\\@*+~-]|\[\w+\](?=[./])|(?<=/)\(\w+\))+")
 _NAME = re.compile(r"(?<![\w/\\.-])(--[a-z][\w-]+|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)(?![\w/\\])(\()?", re.ASCII)
@@ -67,41 +67,6 @@ _MAYBE_SCRIPT = re.compile(r"\b[Tt]he `?([\w:-]+)`? script\b|`(\w+(?::[\w-]+)+)`
 _TOOL = re.compile(r"\b(?:(?:uv|poetry|pdm) run|npx|bunx|pnpm exec) +(?:--\S+ +)*(\w[\w-]*)")
 _TARGET = re.compile(r"\b(make|just) +(?:-\w+ +)*([\w:./-]*\w)")
 _MAKE_TARGETS = re.compile(r"`make ([\w -]+)`|\b[Tt]he `?([\w-]+)`? (?:make )?target\b")
-
-_CLAUSE_END = re.compile(
-    r"(?<!e\.g)(?<!i\.e)[.!?](?=\s|$)|[;\n—。；→]| -{1,2} |->|\b(?:but|because|since|so|unless|until|now)\b"
-    r"|(?:[,:]|\band) +(?=(?:always |just |only )?(?:use|run|call|prefer|see|check|edit|put|it|we|they|the)\b)"
-    r"|(?:[,:]|\band) +(?=(?:[^\s,]+ ){1,3}(?:is|=|has|defaults|lives|holds|sets|does|handles) )",
-    re.IGNORECASE,
-)
-_DISOWNS_WHAT_FOLLOWS = re.compile(
-    r"\b(?:never|not(?! only)|no(?! more than)|nor|cannot|dont|(?<!to )avoid\w*|stop using|without|instead of"
-    r"|rather than|formerly|previously|used to be|(?:renamed|moved|migrated|switched)(?: \w+)? from|replaces"
-    r"|replacing|supersedes|(?:the|an) (?:old|former|legacy|deprecated)|removed|deleted|dropped|got rid of"
-    r"|such as|(?<!looks )like|for (?:example|instance)|examples?|eg)\b(?!-)"
-    r"|n['’]t\b|\be\.g\b|\(was\b",
-    re.IGNORECASE,
-)
-# In "never push without `make lint`" the second negation asserts again.
-_ASSERTS_AGAIN = re.compile(
-    r"\b(?:without|before|except|other than|outside|in favou?r of|must|exceed|than"
-    r"|by \w+ing|(?:is|are) \w+ed (?:by|in))\b",
-    re.IGNORECASE,
-)
-_TAKES_FOR_GRANTED = re.compile(
-    r" (?:forget|change|skip|raise|lower|increase|decrease|edit|modify|touch|set \S+ (?:above|below|higher|lower))\b",
-    re.IGNORECASE,
-)
-_DISOWNS_WHAT_PRECEDES = re.compile(
-    r"\b(?:(?:is|are|was|were|been|be|got)(?: \w+ly)? (?:removed|deleted|dropped|gone|deprecated|obsolete"
-    r"|dead|forbidden|banned|unused|retired|legacy|replaced|renamed|superseded|moved"
-    r"|going away|not (?:used|allowed))"
-    r"|no longer|(?:does|do) ?n[o'’]t exist|used to (?:be|have|live|hold)|must (?:not|never) be used)\b",
-    re.IGNORECASE,
-)
-_REPLACEMENT = re.compile(
-    r"\b(?:replaced|renamed|moved|migrated|switched)\b(.+?)\b(?:with|by|to)\b", re.IGNORECASE
-)
 
 _SCALES = {
     "seconds": (1_000,),
@@ -169,54 +134,13 @@ def read_mentions(text: str) -> Mentions:
     )
 
 
-def asserted_text(text: str) -> str:
-    """The text without what it calls absent, forbidden, former or an example."""
-    masked = _SPAN.sub(lambda span: "x" * len(span[0]), text)
-    masked = re.sub(r"(?<!\S)\S*\w[/_.]\w\S*\w", lambda code: "x" * len(code[0]), masked)
-    kept = list(text)
-    for start, end in _disowned(masked):
-        kept[start:end] = " " * (end - start)
-    return "".join(kept)
-
-
 def _captured(pattern: re.Pattern[str], text: str) -> list[str]:
     return list(dict.fromkeys(match[match.lastindex or 0] for match in pattern.finditer(text)))
 
 
-def _disowned(masked: str) -> list[tuple[int, int]]:
-    found = []
-    start = 0
-    for end in [*(match.end() for match in _CLAUSE_END.finditer(masked)), len(masked)]:
-        replacement = _REPLACEMENT.search(masked, start, end)
-        if replacement:
-            found.append(replacement.span(1))
-        after = _DISOWNS_WHAT_PRECEDES.search(masked, start, end)
-        if after:
-            found.append((start, after.end()))
-        position = after.end() if after else start
-        while cue := _DISOWNS_WHAT_FOLLOWS.search(masked, position, end):
-            position = _end_of_reach(masked, cue, end)
-            found.append((cue.start(), position))
-        start = end
-    return found
-
-
-def _end_of_reach(masked: str, cue: re.Match[str], end: int) -> int:
-    if _TAKES_FOR_GRANTED.match(masked, cue.end()):
-        return cue.end()
-    again = _ASSERTS_AGAIN.search(masked, cue.end(), end)
-    end = again.end() if again else end
-    depth = 0
-    for position in range(cue.end(), end):
-        depth += (masked[position] == "(") - (masked[position] == ")")
-        if depth < 0:
-            return position
-    return end
-
-
 def _quoted(text: str) -> tuple[list[str], list[str]]:
     """What stands in quotes or backticks, and the strings inside that."""
-    spans = [next(filter(None, match.groups())).strip() for match in _SPAN.finditer(text)]
+    spans = [next(filter(None, match.groups())).strip() for match in SPAN.finditer(text)]
     return spans, [string for span in spans for _, string in re.findall(r"""(["'])(.+?)\1""", span)]
 
 

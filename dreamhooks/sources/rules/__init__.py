@@ -1,1 +1,1 @@
-"""What can be learned from a conversation without a model: stated rules, fixes and guards."""
+"""What can be learned from a conversation without a model: stated rules and fixes."""

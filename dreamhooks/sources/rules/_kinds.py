@@ -1,4 +1,4 @@
-"""Tells whether an English clause states a rule, a decision or a preference. It reads what the cues read."""
+"""Tells whether an English clause states a rule, or else asks `_decisions`. It reads what the cues read."""
 
 import re
 

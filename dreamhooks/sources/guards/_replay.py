@@ -16,7 +16,7 @@ from dreamhooks.core._project import Project, find_project
 from dreamhooks.core._settings import Settings
 from dreamhooks.core._wording import counted
 from dreamhooks.core.friction._friction import is_friction
-from dreamhooks.sources.rules._checkable import guard_for
+from dreamhooks.sources.guards._from_wording import guard_for
 from dreamhooks.sources.transcripts._past_calls import PastCall, past_calls
 from dreamhooks.sources.transcripts._sweep import Places, client_transcripts
 from dreamhooks.sources.transcripts._text import clean, short_line

@@ -1,0 +1,1 @@
+"""Guards as read from the wording of a rule, and replayed over past sessions."""
