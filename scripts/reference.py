@@ -29,7 +29,8 @@ def commands(group, prefix=""):
             yield ""
         for option in options:
             value = "" if option.is_flag else f" {option.metavar or option.name.upper()}"
-            yield f"- `{option.opts[0]}{value}`: {option.help}"
+            names = "`, `".join([option.opts[0] + value, *option.secondary_opts])
+            yield f"- `{names}`: {option.help}"
         if hasattr(command, "commands"):
             yield from commands(command, f"{prefix}{name} ")
 

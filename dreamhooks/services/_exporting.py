@@ -7,9 +7,9 @@ from typing import get_args
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._files import read_small, replace_file
 from dreamhooks.core._memory import Kind, Memory
-from dreamhooks.store._export_format import FORMAT
+from dreamhooks.store._export_format import FORMAT, MARKDOWN_START, WAITS
 
-_MARK = f"<!-- {FORMAT}: the active memories, for reading. Only JSONL restores them. -->"
+_MARK = f"{MARKDOWN_START} the active memories, for reading. Only JSONL restores them. -->"
 
 
 def as_markdown(memories: list[Memory], project_name: str) -> list[str]:
@@ -43,6 +43,6 @@ def save_export(typed: str, text: str, *, force: bool) -> str:
 
 def _bullet(memory: Memory) -> str:
     waits = memory.kind == "note" and memory.condition
-    text = f"{memory.text}\nWaits until: {memory.condition}" if waits else memory.text
+    text = f"{memory.text}{WAITS}{memory.condition}" if waits else memory.text
     indented = textwrap.indent(text, "  ")
     return f"- \n{indented}" if text.startswith(("```", "~~~")) else f"- {indented.lstrip()}"

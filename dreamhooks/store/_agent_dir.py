@@ -29,6 +29,7 @@ class Shared:
     source: dict[str, str] = field(default_factory=dict)  # by id: episodic, semantic or shared
     recurrence: dict[str, int] = field(default_factory=dict)  # by id
     anchors: dict[str, tuple[Anchor, ...]] = field(default_factory=dict)  # by `text_key`
+    promoted: set[str] = field(default_factory=set)  # events that a lesson stands for, maybe in better words
     problems: list[str] = field(default_factory=list)
 
     def add(self, memory: Memory, source: str, recurrence: int = 1) -> None:
@@ -136,6 +137,7 @@ def _add_lessons(shared: Shared, project: Project, events: dict[str, Event], cou
                     if block.form in ("item", "paragraph"):
                         shared.add(_lesson(without_marker(block.text), at), "semantic")
             elif piece.body:
+                shared.promoted.add(piece.event)
                 under = (n for key, n in counts.items() if f"{key}::".startswith(f"{piece.cluster}::"))
                 shared.add(_promoted(piece, events.get(piece.event), at), "semantic", max(sum(under), 1))
 

@@ -19,6 +19,7 @@ from dreamhooks.store._agent_paths import MEMORIES
 MAX_MEMORY_FILE_BYTES = 65_536
 
 _KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind) if kind not in ("note", "primer")}
+_COMMENT = re.compile(r'\s+#\s[^"]*$')
 _EXPECTED = {
     "kind": f"one of {', '.join(_KINDS)}",
     "date": "it like 2026-03-01",
@@ -59,6 +60,7 @@ def parse_memory(path: str, text: str, modified_at: float, problems: list[str]) 
     if conflict_sides(text):
         raise DreamhooksError(f"{path} holds a merge conflict.", "Resolve it.")
     fields, lines = front_matter(text)
+    fields = {name: _COMMENT.sub("", value) for name, value in fields.items()}
     body = redact("\n".join(text.split("\n")[lines:]).strip())
     if not body:
         raise DreamhooksError(

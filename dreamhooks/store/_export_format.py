@@ -14,6 +14,8 @@ from dreamhooks.store._memories import follow_merges, select_memories
 from dreamhooks.store._profile import PROFILE_TASK, is_profile
 
 FORMAT = "dreamhooks-export"
+MARKDOWN_START = f"<!-- {FORMAT}:"
+WAITS = "\nWaits until: "  # in Markdown, between a note and its condition
 VERSION = 1
 
 # Valid in JSON, but a terminal obeys some and many readers end a line at others.

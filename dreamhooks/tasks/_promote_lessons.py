@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from dreamhooks.core._change import Change
 from dreamhooks.core._file_edit import FileEdit
@@ -10,10 +11,12 @@ from dreamhooks.core._files import read_small, signature
 from dreamhooks.core._memory import digest, text_key
 from dreamhooks.core._text import decode, read_bytes
 from dreamhooks.core.secrets._redact import redact
+from dreamhooks.recall.freshness._freshness import Freshness
+from dreamhooks.store._agent_anchors import anchors_by_key
 from dreamhooks.store._agent_dir import overruled_keys
 from dreamhooks.store._agent_lessons import Lesson, lesson_body, new_lesson, split_lessons
-from dreamhooks.store._agent_log import Event, read_log
-from dreamhooks.store._agent_paths import LESSONS, LOG, agent_path, has_agent_dir
+from dreamhooks.store._agent_log import Event, read_lines, read_log
+from dreamhooks.store._agent_paths import ANCHORS, LESSONS, LOG, agent_path, has_agent_dir
 from dreamhooks.store._progress import task_state
 from dreamhooks.tasks._task import Job, Task, View
 from dreamhooks.tasks.episodes._clusters import recurring_clusters
@@ -55,9 +58,9 @@ def _promotion(view: View, path: str, events: list[Event]) -> Change | None:
         return is_copy or written.get(lesson.event) == digest(lesson.body)
 
     text = without_conflict(saved.text, is_generated)
-    due = _due_lessons(view, events)
+    present = {piece.cluster: piece.event for piece in split_lessons(text)[1] if isinstance(piece, Lesson)}
+    due = _due_lessons(view, events, present)
     shows_deletions = before is not None and text == saved.text
-    present = {piece.cluster for piece in split_lessons(text)[1] if isinstance(piece, Lesson)}
     deleted = {x.event for x in due if shows_deletions and x.event in written and x.cluster not in present}
     update = updated(text, [x for x in due if x.event not in deleted], is_generated, view.now)
     if update.text == saved.text:
@@ -75,10 +78,29 @@ def _promotion(view: View, path: str, events: list[Event]) -> Change | None:
     )
 
 
-def _due_lessons(view: View, events: list[Event]) -> list[Lesson]:
-    if overruled := overruled_keys(view.db):
-        events = [event for event in events if text_key(redact(event.content)) not in overruled]
+def _due_lessons(view: View, events: list[Event], present: dict[str, str]) -> list[Lesson]:
+    """What this user forgot is not promoted. Nor is it taken out, or two clones would undo each other daily."""
+    due = _lessons(view, events)
+    if not (overruled := overruled_keys(view.db)):
+        return due
+    trusted = [event for event in events if text_key(redact(event.content)) not in overruled]
+    own = {lesson.cluster: lesson for lesson in _lessons(view, trusted)}
+    chosen = (each if present.get(each.cluster) == each.event else own.get(each.cluster) for each in due)
+    return list(filter(None, chosen))
+
+
+def _lessons(view: View, events: list[Event]) -> list[Lesson]:
+    """An exemplar that the code contradicts gives way to the next."""
+    anchors = anchors_by_key(read_lines(agent_path(view.project, ANCHORS)))
+    freshness = Freshness(view.project)
+
+    def is_stale(event: Event) -> bool:
+        text = redact(event.content)
+        return bool(freshness.problem(anchors.get(text_key(text), ()), text))
+
     clusters = recurring_clusters(events, view.now)[:_MOST_LESSONS]
+    if anchors and any(is_stale(cluster.exemplar) for cluster in clusters):
+        clusters = recurring_clusters(filterfalse(is_stale, events), view.now)[:_MOST_LESSONS]
     return [new_lesson(cluster.exemplar.id, cluster.key, cluster.exemplar.content) for cluster in clusters]
 
 

@@ -16,6 +16,7 @@ from dreamhooks.store._proposals import add_proposal
 from dreamhooks.store._schema import open_store
 from tests.support.agents import event, log_events
 from tests.support.dreaming import make_memory, store_memories, stored_memories
+from tests.support.sandbox import make_repo
 
 GUARD = Guard(("run npm install",)).condition
 
@@ -189,3 +190,17 @@ def test_markdown_lists_active_memories_and_replaces_only_an_export(repo):
     text = file.read_text()
     assert "## Rules, approved\n\n- Use cents.\n  価格" in text and "Waits until: v2 is tagged" in text
     assert "floats" not in text
+
+
+def test_a_markdown_export_comes_back_with_its_kinds_and_conditions(dh, repo, tmp_path, monkeypatch):
+    dh("remember", "--kind", "gotcha", "Never round twice.\nIt drifts.")
+    dh("note", "Drop the shim", "--when", "v2.0 is tagged")
+    dh("export", file := tmp_path / "shop.md")
+    assert dh.json("import", file)["memories"] == []
+
+    monkeypatch.chdir(other := make_repo(tmp_path / "other"))
+    dh("import", file)
+    assert {(m.kind, m.text, m.condition, m.topic) for m in stored_memories(other)} == {
+        ("gotcha", "Never round twice.\nIt drifts.", "", ""),
+        ("note", "Drop the shim", "v2.0 is tagged", ""),
+    }

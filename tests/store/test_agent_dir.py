@@ -99,7 +99,13 @@ def test_a_line_that_a_merge_doubled_counts_once(repo):
 
 @pytest.mark.parametrize(
     "anchors",
-    [" [a.py, 'web/b c.ts']", "\n  - a.py\n  - web/b c.ts", " a.py, web/b c.ts", ' ["a.py", "web/b c.ts"]'],
+    [
+        " [a.py, 'web/b c.ts']",
+        "\n  - a.py\n  - web/b c.ts",
+        " a.py, web/b c.ts",
+        " [a.py, web/b c.ts]  # the main ones",
+        ' ["a.py", "web/b c.ts"]',
+    ],
 )
 def test_anchors_may_be_a_plain_list_of_paths(repo, anchors):
     write(repo, {f"{MEMORIES}/a.md": f"---\nanchors:{anchors}\n---\nText."})

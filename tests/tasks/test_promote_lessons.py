@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from dreamhooks.store._agent_paths import LESSONS, LOG
-from tests.support.agents import command, event, log_events
+from tests.support.agents import Server, command, event, log_events
 from tests.support.checkout import commit
 from tests.support.dreaming import run_task
 from tests.support.sandbox import git
@@ -181,3 +181,33 @@ def test_a_dream_promotes_and_reports_bad_lines_but_a_dry_run_writes_nothing(rep
     assert not (repo / LESSONS).exists()
     assert "line 4" in command(repo, "dream", "--backend", "none").stdout
     assert blocks((repo / LESSONS).read_text()) == [(1, "go")]
+
+
+def test_what_one_user_forgot_is_neither_promoted_nor_taken_from_the_team(dh, repo):
+    recurring(repo, 1, "ci::cache")
+    promoted = promote(repo)
+    recurring(repo, 4, "go::vet")
+    for number in (1, 4):
+        dh("forget", event(number).id)
+
+    assert promote(repo) == promoted
+
+
+def test_an_exemplar_that_the_code_contradicts_gives_way(repo):
+    commit(repo, {"cart.py": "MAX_ITEMS = 5\n"})
+    recurring(repo, 1, "cart::limits")
+    with Server(repo) as server:
+        fields = {"source_harness": "cursor", "skill_action": "cart::limits", "pain": 10}
+        server.call("append_node", content="MAX_ITEMS in cart.py is 5.", **fields)
+    assert "MAX_ITEMS" in promote(repo)
+    commit(repo, {"cart.py": "MAX_ITEMS = 9\n"})
+
+    assert blocks(promote(repo)) == [(1, "cart::limits")]
+
+
+def test_a_lesson_corrected_by_hand_does_not_bring_back_its_event(dh, repo):
+    recurring(repo, 1, "ci::cache")
+    promote(repo)
+    edit(repo, "Lesson 1 on", "A better word on")
+
+    assert "A better word" in (brief := dh("brief").out) and "Lesson 1 on" not in brief

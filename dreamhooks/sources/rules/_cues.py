@@ -86,6 +86,7 @@ CONSEQUENCE = re.compile(
 TOOL = (
     r"\b(?:p?npm|npx|yarn|bunx?|deno|uvx?|pip3?|poetry|conda"
     r"|python3?|pytest|unittest|jest|vitest|mocha|playwright|cypress"
+    r"|pdm|pipenv|pipx|tox|isort|pylint|vite|webpack|ts-node|terraform|tofu"
     r"|ruff|black|flake8|eslint|biome|prettier|mypy|rg|ripgrep|grep"
     r"|sed|rm|sudo|gh|git|jj|docker|podman|cargo|gradle|maven|mvn"
     r"|brew|nix|mise|tabs|spaces|semicolons|emojis?|(?:camel|snake"

@@ -12,7 +12,7 @@ PROGRAMS = _WORDS | frozenset(
     python python2 python3 pip pip3 pipx pipenv poetry pdm uv uvx conda pytest tox ruff flake8 isort pylint mypy
     cargo rustc gofmt mvn gradle gem rake rails composer php dotnet swift xcodebuild cmake bazel nix brew apt
     apt-get docker docker-compose podman kubectl helm terraform tofu aws gcloud git gh svn jj prisma psql
-    sudo rm sed awk grep rg fd wget chmod ssh scp rsync pkill killall
+    sudo rm sed awk grep rg fd wget chmod ssh scp rsync pkill killall cypress playwright mise
     """.split()  # noqa: SIM905
 )
 _SUBCOMMANDS = frozenset(

@@ -1,0 +1,27 @@
+"""Our Markdown export, whose headings give each memory's kind."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import get_args
+
+from dreamhooks.core._memory import Kind
+from dreamhooks.sources.importers._importer import Entry, Importer, Source
+from dreamhooks.sources.importers._notes import note_entries
+from dreamhooks.sources.importers._text_files import named_texts
+from dreamhooks.store._export_format import MARKDOWN_START, WAITS
+
+_KINDS: dict[str, Kind] = {f"{kind}s": kind for kind in get_args(Kind)}
+
+
+def _read(source: Source) -> Iterator[Entry]:
+    for path, saved in named_texts(source):
+        for entry in note_entries(source, path, saved):
+            kind = _KINDS.get(entry.topic.partition(",")[0].lower())
+            body = entry.text.replace("\n  ", "\n")  # the bullet's indent
+            text, _, condition = body.partition(WAITS) if kind == "note" else (body, "", "")
+            yield replace(entry, text=text, kind=kind, condition=condition, topic="" if kind else entry.topic)
+
+
+IMPORTER = Importer(
+    "dreamhooks Markdown export", lambda source: source.text.lstrip().startswith(MARKDOWN_START), _read
+)
