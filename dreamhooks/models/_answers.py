@@ -48,8 +48,10 @@ def read_answer(text: str, answer_type: type[T]) -> Reading[T]:
 
 
 def _json_object(text: str) -> dict[str, Any] | None:
-    fenced = _FENCED.search(text)
-    for candidate in (text, fenced[1] if fenced else ""):
+    # Local models think aloud or greet first. An object that more words follow may be only an example.
+    after_thought = text.rpartition("</think>")[2]
+    fenced = _FENCED.search(after_thought)
+    for candidate in (text, fenced[1] if fenced else "", "{" + after_thought.partition("{")[2]):
         with suppress(ValueError, RecursionError):
             if isinstance(data := json.loads(candidate, strict=False), dict):
                 # Half a surrogate pair would fail the whole answer.

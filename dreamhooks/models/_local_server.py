@@ -18,6 +18,7 @@ OLLAMA_URL = "http://127.0.0.1:11434"
 _MAX_REPLY_BYTES = 8_000_000
 _API_PATHS = ("/v1/chat/completions", "/chat/completions", "/v1", "/api/chat", "/api")
 _URL_REMEDY = "Start the server, or correct its address with `dreamhooks config set local.url URL`."
+_LOGIN_REMEDY = "dreamhooks sends no key to a local server. Let it answer without one."
 
 
 class LocalServer:
@@ -51,7 +52,7 @@ class LocalServer:
             with error:
                 said, wait = _complaint(error.read(2000)), retry_after(error.headers.get)
             raise http_failure(
-                error.code, said, request, login_remedy=_URL_REMEDY, retry_after=wait
+                error.code, said, request, login_remedy=_LOGIN_REMEDY, retry_after=wait
             ) from None
         except TimeoutError:
             raise timed_out(request.timeout) from None

@@ -66,7 +66,9 @@ def test_a_miss_is_never_read_as_nothing_found(backend, api, given):
         ask(make_asker(backend))
 
 
-@pytest.mark.parametrize("wrapper", ["%s", "```json\n%s\n```", "Here it is:\n```\n%s```\nDone."])
+@pytest.mark.parametrize(
+    "wrapper", ["%s", "```json\n%s\n```", "Here it is:\n```\n%s```\nDone.", "<think>{a}</think>\nHere:\n%s"]
+)
 def test_code_fences_need_no_repair(backend, api, wrapper):
     api.respond = in_turn({"text": wrapper % json.dumps({"lessons": [lesson("use ```{x}```")]})})
     assert ask(make_asker(backend)) == ["use ```{x}```"]
