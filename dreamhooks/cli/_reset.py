@@ -7,6 +7,7 @@ import typer
 from dreamhooks.cli._invocation import can_prompt, current_project, require_person
 from dreamhooks.cli._output import AsJson, say, show, show_json
 from dreamhooks.core._errors import UsageError
+from dreamhooks.core._paths import settings_file
 from dreamhooks.core._wording import counted
 from dreamhooks.recall.editing._changing import changing_store
 from dreamhooks.store._database import transaction
@@ -44,7 +45,7 @@ def reset(
 
 
 def _erase(is_confirmed: bool, as_json: bool) -> None:
-    from dreamhooks.services._erasing import erase_everything
+    from dreamhooks.services._erasing import erase_everything, withdraw_plugin_consent
     from dreamhooks.ui._launching import stop_server
 
     require_person("reset --everything")
@@ -54,8 +55,11 @@ def _erase(is_confirmed: bool, as_json: bool) -> None:
         typer.confirm(f"{_WARNING} Go ahead?", abort=True)
     stop_server()  # or an open page would write to the stores again
     places = erase_everything()
+    had_consent = withdraw_plugin_consent()
     if as_json:
         show_json({"erased": places})
     else:
         show("Erased. Any .agent/ folders belong to your repositories, and stay.")
+        if had_consent:
+            show(f"{settings_file()} now holds only `consent = false`, so that nothing is learned again.")
         show("To remove the plugin too: claude plugin uninstall dreamhooks")

@@ -3,13 +3,16 @@
 import glob
 import os
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
+from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._files import read_small, remove_file
 from dreamhooks.core._paths import cache_dir, data_dir, settings_file
 from dreamhooks.core._project import find_project
 from dreamhooks.dreamer._lease import lease
+from dreamhooks.services._configuring import change_setting
 from dreamhooks.services._timers import installed_timer, uninstall_timer
+from dreamhooks.sources.written._client_settings import user_client_settings
 
 # Named one by one, because DREAMHOOKS_HOME may be a folder that holds other things too.
 _OUR_NAMES = (
@@ -51,6 +54,19 @@ def erase_everything() -> list[str]:
         if os.path.basename(folder) in ("projects", "bin", "timer", "dreamhooks") and _is_empty(folder):
             os.rmdir(folder)
     return [data_dir(), settings_file(), *caches]
+
+
+def withdraw_plugin_consent() -> bool:
+    """The plugin's option is the client's to keep, and would have the next hook learn everything again."""
+    options = [os.environ.get("CLAUDE_PLUGIN_OPTION_CONSENT")]
+    with suppress(DreamhooksError, AttributeError):  # settings of another shape give no consent
+        configs = user_client_settings().get("pluginConfigs", {})
+        ours = (config for name, config in configs.items() if name.partition("@")[0] == "dreamhooks")
+        options += [config.get("options", {}).get("consent") for config in ours]
+    is_given = any(str(option).lower() in ("true", "1") for option in options)
+    if is_given:
+        change_setting("consent", "false", None)
+    return is_given
 
 
 def _root_of(store: str) -> str:
