@@ -36,9 +36,9 @@ def execute(arguments: Sequence[str], name: str = "dreamhooks") -> int:
         return command_line(*arguments[:1]).main(list(arguments), prog_name=name, standalone_mode=False) or 0
     except typer.TyperException as error:
         return _explain_usage(error)
-    except typer.Abort:
+    except typer.Abort as abort:
         warn("Aborted.")
-        return 1
+        return INTERRUPTED_EXIT_CODE if isinstance(abort.__context__, KeyboardInterrupt) else 1
     except SystemExit as ending:
         if isinstance(ending.__context__, BrokenPipeError):
             return 0  # the reader has seen enough, which typer counts as a failure

@@ -46,6 +46,6 @@ def brief(
         warn("The brief is empty. `dreamhooks dream` learns from your sessions.")
     if made.withheld and not as_json:
         warn(
-            f"Withheld as stale: {', '.join(made.withheld)}. `dreamhooks run verify` checks each once;"
-            " `edit` or `forget` what it leaves."
+            f"Withheld as stale: {', '.join(made.withheld)}. `dreamhooks run verify` checks each once, and"
+            " `refresh-primers` the primers; `edit` or `forget` what they leave."
         )

@@ -75,7 +75,7 @@ def undo(
             else "it changed no memory or file, and any proposals are as if it had not run"
         )
         show(f"Undid run {undone.id} ({undone.trigger}): {outcome}.")
-        rows = ((f"no longer {change.verb}", shorten(change.summary, 240)) for change in news[:_MOST_SHOWN])
+        rows = ((f"taken back: {change.verb}", shorten(change.summary, 240)) for change in news[:_MOST_SHOWN])
         show_rows(rows, indent="  ")
         say(f"`dreamhooks undo {undone.undone_by}` brings it back.")
 

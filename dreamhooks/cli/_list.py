@@ -6,7 +6,7 @@ import typer
 
 from dreamhooks.cli._invocation import current_project
 from dreamhooks.cli._listing import MOST_ROWS, show_memories, warn_of
-from dreamhooks.cli._output import AsJson
+from dreamhooks.cli._output import AsJson, warn
 from dreamhooks.core._memory import Kind, Memory, Status
 from dreamhooks.recall.freshness._freshness import Freshness
 from dreamhooks.store._agent_dir import not_overruled, shared_memories
@@ -40,7 +40,9 @@ def list_memories(
         if status in (None, "active"):
             memories += [m for m in not_overruled(db, shared.memories[::-1]) if kind in (None, m.kind)]
     memories = sorted(memories, key=lambda memory: -memory.confirmed_at)[:limit]
-    warn_of([*filter(None, [word_of_move(project)]), *shared.problems])
+    warn_of(shared.problems)
+    if not memories and (move := word_of_move(project)):
+        warn(move)
     checked = list(zip(memories, _staleness(memories), strict=True))
     show_memories(checked, as_json, "No memories here. `dreamhooks dream` learns from your sessions.")
 

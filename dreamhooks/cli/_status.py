@@ -20,6 +20,7 @@ from dreamhooks.dreamer._backlog import Waiting
 from dreamhooks.dreamer._survey import survey
 from dreamhooks.sources.transcripts._sweep import Places
 from dreamhooks.store._agent_dir import shared_memories
+from dreamhooks.store._batches import batched_requests
 from dreamhooks.store._conversations import list_windows
 from dreamhooks.store._database import Database
 from dreamhooks.store._ledger import get_run, latest_task_runs, refutations_by_week
@@ -45,7 +46,8 @@ def status(as_json: AsJson = False) -> None:
         show_json(facts)
     else:
         show_rows((label, spell(text)) for label, text in (*_work_rows(facts), *_cost_rows(facts)))
-    for problem in filter(None, [word_of_move(project), *settings.problems.values()]):
+    move = "" if facts["memories"]["active"] else word_of_move(project)
+    for problem in filter(None, [move, *settings.problems.values()]):
         warn(problem)
 
 
@@ -75,6 +77,7 @@ def _facts(db: Database, project: Project, settings: Settings) -> dict[str, Any]
         "windows": {"total": len(list_windows(db)), "waiting": len(waiting)},
         "waiting": asdict(Waiting.of([window for window in waiting if not window.session.backlog])),
         "backlog": asdict(Waiting.of([window for window in waiting if window.session.backlog])),
+        "batched_requests": sum(request.answer is None for request in batched_requests(db)),
         "memories": {"active": 0} | count_by_status(db),
         "vectors": _vectors(project, settings),
         "shared_problems": shared_memories(project).problems,
@@ -127,6 +130,11 @@ def _work_rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
         if (work := facts[label.lower()])["sessions"]:
             size = f"{counted(work['sessions'], 'session')}, about {work['estimated_tokens']:,} tokens"
             yield label, f"{size}: `dreamhooks {command}`"
+    if batched := facts["batched_requests"]:
+        yield (
+            "Batch",
+            f"{counted(batched, 'request')} for that work went out; a later run collects the answers",
+        )
     if left := [f"{name} {task['waiting']:,}" for name, task in facts["tasks"].items() if task["waiting"]]:
         yield "Jobs left", ", ".join(left)
     if run := facts["last_run"]:

@@ -69,7 +69,7 @@ _ELSEWHERE = (
 
 def is_instruction(text: str) -> bool:
     """Whether the text tells someone what to do, rather than how things are."""
-    plain = re.sub(r"`[^`]*`", "`code`", text[:2000].lower().replace("’", "'"))
+    plain = re.sub(r"`[^`]*`|\b(?:GET|PUT|DELETE) /\S*", "`code`", text[:2000]).lower().replace("’", "'")
     sentences = re.split(r"[.!;:](?:\s+|$)|[\n。！；]| [-–—]+ ", plain)
     return any(_instructs(re.sub(_LEAD, "", sentence).strip()) for sentence in sentences)
 

@@ -39,7 +39,7 @@ def handle(event: Event) -> dict[str, object]:
         pass
     except DreamhooksError as error:
         problems.insert(0, f"No brief: {error}")
-    if not store_signature(project):
+    if not output:
         from dreamhooks.store._origin import word_of_move
 
         problems += filter(None, [word_of_move(project)])

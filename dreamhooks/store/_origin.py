@@ -9,7 +9,6 @@ from dreamhooks.core._files import read_small, replace_file
 from dreamhooks.core._git import run_git
 from dreamhooks.core._paths import data_dir
 from dreamhooks.core._project import Project, find_project
-from dreamhooks.store._location import store_signature
 
 
 class Origin(NamedTuple):
@@ -71,8 +70,8 @@ def _before_git(project: Project, folder: str) -> list[Origin]:
 
 
 def word_of_move(project: Project) -> str:
-    """For a project that has no store yet, and would look as if it had lost its memories."""
-    earlier = [] if store_signature(project) else earlier_homes(project)
+    """For a project that has no memories, and may look as if it had lost them."""
+    earlier = earlier_homes(project)
     if not earlier:
         return ""
     return f"This project had a store as {earlier[0].root}. `dreamhooks doctor` says how to get its memories back."

@@ -94,6 +94,7 @@ def test_a_moved_repository_gets_its_memories_back(dh, repo, monkeypatch):
     dh("config", "set", "consent", "false", "--project")
     monkeypatch.chdir(repo.rename(repo.with_name("store front")))
     assert dh.texts() == []
+    dh("run", "verify")  # which makes an empty store
     for said in (hook("SessionStart")["systemMessage"], dh("list").err, dh("status").err):
         assert "doctor` says how to get its memories back" in " ".join(said.split())
     assert f"moved from {repo}" in checks(dh)["project"]["detail"]
@@ -152,6 +153,24 @@ def test_one_command_erases_everything_of_ours_and_nothing_else(dh, repo, sandbo
     dh("reset", "--everything", "--yes")
     assert [path.name for path in sandbox.state.rglob("*")] == ["projects", "thesis"]
     assert not sandbox.cache.exists()
+
+
+@pytest.mark.parametrize("is_in_client", [True, False])
+def test_the_plugins_consent_does_not_undo_an_erasure(dh, repo, sandbox, monkeypatch, is_in_client):
+    session = Session(repo).user("Always use pnpm in this repo.")
+    session.write()
+    dh("dream")
+    if is_in_client:
+        monkeypatch.setenv("CLAUDE_PLUGIN_OPTION_CONSENT", "true")
+    else:
+        configs = {"pluginConfigs": {"dreamhooks@local": {"options": {"consent": True}}}}
+        (sandbox.home / ".claude" / "settings.json").write_text(json.dumps(configs))
+    dh("reset", "--everything", "--yes")
+
+    monkeypatch.setenv("CLAUDE_PLUGIN_OPTION_CONSENT", "true")
+    hook("SessionEnd", session)
+    sandbox.wait_for_background()
+    assert list(sandbox.state.rglob("*.db")) == []
 
 
 def test_a_folder_that_became_a_repository_is_erased_too(dh, sandbox, tmp_path, monkeypatch):

@@ -19,6 +19,7 @@ RULES = [
 FACTS = [
     "The API listens on port 8080",
     "Tests live in tests/",
+    "GET /orders returns ten rows",
     "Test data lives in fixtures/",
     "The timeout in config.py is 30",
     "Use of the cache is logged",

@@ -93,3 +93,10 @@ def test_answers_that_nothing_asks_for_are_dropped_after_30_days(dh, model, monk
         monkeypatch.setenv("DREAMHOOKS_NOW", f"2026-{day}T12:00:00Z")
         dh("run", "extract")
         assert len([each for each in kept() if each.answer]) == len(kept()) == left
+
+
+def test_status_names_a_batch_that_is_out(dh, model):
+    dh("dream", "--backlog", "--wait")
+
+    assert dh.json("status")["batched_requests"] == sum(batch_sizes(model)) > 0
+    assert "a later run collects" in " ".join(dh("status").out.split())

@@ -58,7 +58,7 @@ _NEXT_ITEM = re.compile(r"(?:,? n?or|,(?= \S+,? n?or )) ")
 _FLAG = re.compile(r"`?(--[a-z][\w-]+)`?")
 _WITH_FLAG = re.compile(r" (?:with|using) (?:the )?`?(--?[a-zA-Z][\w-]*)`?")
 _GIT_IN_WORDS = re.compile(
-    r"(?i)(?P<force>force[- ]push(?:ing)?)|push(?:ing)?(?: directly| straight)? to `?(?P<branch>main|master)\b`?"
+    r"(?i)(?P<force>force[- ]push(?:ing|es)?)|push(?:ing)?(?: directly| straight)? to `?(?P<branch>main|master)\b`?"
     r"|(?P<verb>commit|push)(?:t?ing)?(?= (?:with|using|without|unless|until)\b)"
     r"|(?P<amend>amend(?:ing)?\b(?: commits)?)"
 )
@@ -100,6 +100,8 @@ def _implied(sentence: str, rule: str) -> Iterator[tuple[str, int]]:
     commands: Sequence[str] = ()
     if first and (match := _BANNED.match(sentence, first[1])):
         commands = [first[0]]
+    elif match := re.match(r"(?i)no force[- ]push(?:ing|es)?", sentence):
+        commands = ["git push --force"]
     elif match := _SKIPPING.search(sentence):
         commands = [match["flag"]]
     elif (match := _CHOICE.match(sentence)) and _PLAIN_END.match(sentence, match.end()):
