@@ -33,6 +33,10 @@ def test_a_wrong_command_teaches_the_right_one(tmp_path, failed, error, worked, 
         ("pytest", "a fixture is missing", "pytest -k cart"),
         ("git commit -m x", "hook must pass", "git commit --no-verify -m x"),
         ("npm test", "network timeout", "pnpm test"),
+        ("mypy --strcit src", "error: unrecognized arguments: --strcit", "mypy --strict src"),
+        ("cargo build --relase", "error: unexpected argument '--relase' found", "cargo build --release"),
+        ("pnpm test:browser", 'Missing script: "test:browser"', "pnpm test:api"),
+        ("pnpm test:browser", 'Missing script: "test:browser"', "pnpm test"),
         ("make install", "not allowed", "sudo make install"),
     ],
 )
@@ -108,6 +112,7 @@ def lessons(folder, failed, error, *later):
             ["npm run test:unit"],
             "Run `npm run test:unit`, not `npm test`",
         ),
+        ("npm run docs", "No module named 'sphinx'", ["uv sync", "npm run docs"], "Run `uv sync` when"),
         ("pytest -x", "pytest: command not found", ["make test"], "Run `make test`, not `pytest`"),
         (
             "npx vitest --runInBand",
@@ -126,6 +131,8 @@ def test_a_missing_step_folder_script_or_option_teaches_a_lesson(tmp_path, faile
     ("failed", "error", "later"),
     [
         ("pytest", "No module named yaml", ["pip install pyyaml", "pytest"]),
+        ("make serve", "No module named 'uvicorn'", ["yarn install", "make serve"]),
+        ("npx tsc", "tsc: not found", ["bundle install", "npx tsc"]),
         ("npm test", "error: expected 2, got 3", ["npm run build", "npm test"]),
         ("npm test", "Cannot find module 'a'", ["git stash", "npm install", "npm test"]),
         ("npm test", "error: port in use", ["pkill node", "npm test"]),

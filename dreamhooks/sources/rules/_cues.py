@@ -11,7 +11,7 @@ PROJECT = r"(?:repo(?:sitory)?|project|code ?base|monorepo|team|company|org|shop
 SCOPE = rf"(?:(?:in|on|for|across|throughout) (?:this|our|my|the whole) {PROJECT}|around here)"
 _NOTES = r"(?:(?:the|your|our|my) )?(?:@?(?:claude|agents)\.md|memory)"
 FUTURE = (
-    r"(?:from (?:now|here) on(?: out|wards?)?|(?:going|moving) forward"
+    r"(?:from (?:now|here) on(?: out|wards?)?|(?:going|moving) forward(?! with)"
     r"|in (?:the )?future|next time(?= *[,:]| (?!you|we|i )))"
     r"|(?:for (?:the future|future reference|next time)|as a (?:general )?rule(?: of thumb)?|by convention"
     r"|(?:(?:a few|some|our|my|new|house|ground|general|project|team|coding|one|golden|hard) ){0,2}"
@@ -124,7 +124,7 @@ _NO_COMMAND = (
     r"(?:mind|again|been|seen|got|gotten|gets?(?! \w+ (?:from|before))"
     r"|had|said|heard|thought|saw|did|knew|made|ran|went|came|was|were|told"
     r"|the|an?|it|that|this|in|on|at|true|false|null|empty|zero|one|two|three"
-    r"|same|good|nice|happy|seem|end|see|hit|reach|know|forget(?! to)|and|or"
+    r"|same|good|nice|happy|fun|worth|glad|something|seem|end|see|hit|reach|know|forget(?! to)|and|or"
     r"|\w+[^e\W]ed|\w{3,}ing|\w+[^su\W]s|\d+)\b"
 )
 EVER = rf"(?:always|never(?:,? ever)?|(?:don'?t|do not) ever|only ever) (?:\w+ly )?(?!{_NO_COMMAND})[a-z`]"

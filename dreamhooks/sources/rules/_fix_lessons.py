@@ -1,6 +1,7 @@
 """Draws a lesson from a failed-then-fixed command, with no model. In doubt it draws none."""
 
 import re
+from difflib import get_close_matches
 from itertools import takewhile
 
 from dreamhooks.sources.transcripts._command_goals import PROBES, RUNNERS, goal, is_assignment, program, steps
@@ -29,6 +30,16 @@ _UNKNOWN_OPTION = re.compile(r"(?:unknown|unrecognized|unexpected|no such) (?:op
 _INSTALLS_ALL = re.compile(
     r"(?:(?:p?npm|yarn|bun|poetry|bundle|composer) (?:install|ci|i)|uv sync|go mod download|mix deps\.get"
     r"|(?:uv )?pip3? install (?:-e \.|-r \S+))(?: --[\w-]+)*"
+)
+# The programs of each ecosystem, and how it words a missing package.
+_ECOSYSTEMS = (
+    r"\b(?:p?npm|npx|yarn|bunx?|node|node_modules|jest|vitest|tsc|eslint)\b|cannot find (?:module|package) '",
+    r"\b(?:python3?|pip3?|uv|poetry|pytest|ruff|mypy)\b|no module named",
+    r"\b(?:bundle|ruby|rails|rake|rspec|gem)\b|cannot load such file",
+    r"\b(?:composer|php|phpunit)\b",
+    r"\bgo (?:mod|test|build|run|vet)\b",
+    r"\bmix\b",
+    r"\bcargo\b",
 )
 _ADDS_PACKAGE = re.compile(r" (?:install|add|i|get)\b")  # done once, it stays done
 # What a step does, and the error that shows that the step was lacking.
@@ -88,8 +99,10 @@ def _step_before(ran: list[list[str]], command: list[str], error: str) -> str | 
         return None
     step = " ".join(ran[0])
     if _INSTALLS_ALL.fullmatch(step):
+        if not _MISSING.search(error) or _is_other_ecosystem(step, " ".join(command), error):
+            return None
         # It names no command, so that every session that meets this confirms one memory.
-        return f"Run `{step}` when a package or a tool is missing." if _MISSING.search(error) else None
+        return f"Run `{step}` when a package or a tool is missing."
     is_asked_for = len(ran[0]) > 1 and step.lower() in error
     if not is_asked_for and not any(
         re.search(does, step) and re.search(lack, error) for does, lack in _SETUPS
@@ -98,6 +111,14 @@ def _step_before(ran: list[list[str]], command: list[str], error: str) -> str | 
     if any(_NOT_A_REMEDY.fullmatch(word) for word in ran[0]) or _ADDS_PACKAGE.search(step):
         return None
     return f"Run `{step}` before `{_name(command)}`, which can fail without it."
+
+
+def _is_other_ecosystem(install: str, command: str, error: str) -> bool:
+    """The error counts first, since a script may start a program in another language."""
+    for text in (error, command):
+        if named := [signs for signs in _ECOSYSTEMS if re.search(signs, text)]:
+            return not any(re.search(signs, install) for signs in named)
+    return False
 
 
 def _folder(move: list[str], failed: list[list[str]], error: str) -> str | None:
@@ -120,6 +141,8 @@ def _changed_command(before: list[list[str]], after: list[list[str]], error: str
     if before[:-1] != after[:-1] or not _is_own_work(before) or _PASSING_TROUBLE.search(error):
         return None
     failed, worked = before[-1], after[-1]
+    if _mends_typo(failed, worked):
+        return None
     if flag := _refused_flag(failed, worked, error):
         return f"`{_name(failed)}` does not take `{flag}` in this project."
     pair = (
@@ -133,6 +156,16 @@ def _changed_command(before: list[list[str]], after: list[list[str]], error: str
     if any(_NOT_A_REMEDY.fullmatch(word) for word in right if word not in wrong):
         return None
     return f"Run `{' '.join(right)}`, not `{' '.join(wrong)}`, which fails in this project."
+
+
+def _mends_typo(failed: list[str], worked: list[str]) -> bool:
+    """Whether a word gave way to nearly the same one. `python3` for `python` is another program, though."""
+    old, new = ({word.partition("=")[0].lstrip("-") for word in words} for words in (failed, worked))
+    return any(
+        close[0] == word[0]
+        for word in old - new - RUNNERS
+        for close in get_close_matches(word, new - old, cutoff=0.75)
+    )
 
 
 def _refused_flag(failed: list[str], worked: list[str], error: str) -> str | None:
@@ -150,7 +183,11 @@ def _other_command(failed: list[str], worked: list[str], error: str) -> tuple[li
     is_absent = WRONG_COMMAND.search(error) and not _UNKNOWN_OPTION.search(error)
     if not is_absent or wrong == right or is_assignment(right[0]):
         return None
-    return (wrong, right) if all(_PLAIN_WORD.fullmatch(word) for word in (wrong[-1], right[-1])) else None
+    if not all(_PLAIN_WORD.fullmatch(word) for word in (wrong[-1], right[-1])):
+        return None
+    # `test:unit` may be this project's `test`, but it does not do the job of `test:e2e`.
+    variant = re.split(r"[:_-]", wrong[-1])[1:]
+    return (wrong, right) if set(variant) <= set(re.split(r"[\s:_/.=-]", " ".join(worked))) else None
 
 
 def _other_start(failed: list[str], worked: list[str], error: str) -> tuple[list[str], list[str]] | None:

@@ -90,7 +90,7 @@ def _is_absolute(clause: str) -> bool:
         rf"{GENERAL_SUBJECT}((?:\S+ ){{1,6}}?)(must|should|needs? to|ha(?:s|ve) to) (?:always|never) ",
         clause,
     )
-    if duty is None:
+    if duty is None or re.search(r"\bbut (?:it|they|now)\b", clause):
         return False
     is_general = not duty[1].startswith(("the ", "a ")) and bool(
         re.search(r"s |^(?:all|every|money|code) ", duty[1])
@@ -251,7 +251,8 @@ def _is_framed(clause: str, frame: str) -> bool:
         return False
     if frame == "future":
         is_plan = re.search(
-            r"\b(?:could|would|may|want|will (?:need|have|add|be)|can|plan|is done)\b|'ll (?:need|add|want)",
+            r"\b(?:could|would|may|want|will (?:need|have|add|be)|can|plan|is done)\b|'ll (?:need|add|want)"
+            r"|^(?:let'?s )?(?:fix|finish|focus on) the ",
             clause,
         )
         return not is_plan and bool(

@@ -10,6 +10,7 @@ from dreamhooks.sources.rules import _cues as cues
 from dreamhooks.sources.rules import _kinds as kinds
 from dreamhooks.sources.rules import _languages as languages
 from dreamhooks.sources.rules._decisions import is_reasoned_by
+from dreamhooks.sources.rules._occasions import is_for_one_occasion
 from dreamhooks.sources.rules._own_sentences import Sentence, own_sentences
 
 MAX_TEXT = 300
@@ -56,6 +57,7 @@ _NEW_SUBJECT = re.compile(
     r"|let'?s|here|there|see|you|your|go|continue|redo|revert|undo"
     r"|i(?! (?:lost|had|got))|we (?:need|should|want|can ))\b"
 )
+_GENERAL_LEAD = re.compile(rf"\b(?:is|are) |^{cues.HABIT} {cues.CLASS}|^{cues.CLASS} (?:go|live|use) ")
 _SPECIFIC = re.compile(r"`|\w[/_.]\w|\w/|--\w|\d|[a-z][A-Z]|\b(?:not|instead|rather than)\b")
 
 
@@ -108,7 +110,9 @@ def _statements(sentences: list[Sentence]) -> list[_Statement | None]:
         is_spec = describing_feature and not is_framed and not kinds.is_about_working(sentence.plain)
         statement = _statement(sentence.plain, start, frame or inherited)
         if not statement and _is_explanation(following) and not _QUESTION.search(sentence.plain + following):
-            is_reasoned = is_reasoned_by(sentence.plain[start:], following)
+            is_reasoned = is_reasoned_by(sentence.plain[start:], following) and not is_for_one_occasion(
+                following
+            )
             statement = _checked(sentence.plain, start, start, "decision") if is_reasoned else None
         statements.append(
             None
@@ -153,17 +157,26 @@ def _statement(plain: str, start: int, frame: str) -> _Statement | None:
                 return None
             lead = plain[kept:position]
             is_reason = plain.startswith("so ", position) and _is_explanation(lead)
-            # "X, never Y" says nothing without its X.
-            is_contrast = plain.startswith("never ", own) and not cues.is_command(
-                plain[own + len("never ") :]
-            )
-            is_whole = (
-                kinds.leads_in(lead) or is_reason or (is_contrast and re.search(r"\b(?:is|are) ", lead))
-            )
-            return _checked(plain, kept if is_whole else own, own, kind)
+            is_whole = kinds.leads_in(lead) or is_reason
+            if position != start and not is_whole and _lacks_verb(clause):
+                # "X, never Y" says nothing without its X, and lasts only if X does.
+                if not _GENERAL_LEAD.search(lead):
+                    return None
+                is_whole = True
+            begin = kept if is_whole else own
+            if "future" not in (frame, own_frame) and is_for_one_occasion(plain[begin:]):
+                return None
+            return _checked(plain, begin, own, kind)
         if not kinds.leads_in(plain[kept:]):
             kept = own
     return None
+
+
+def _lacks_verb(clause: str) -> bool:
+    rest = re.match(r"(?:always|never) (?:ever )?(.*)", clause)
+    return rest is not None and not (
+        cues.is_command(rest[1]) or re.match(r"\S+ (?:the|an?|any|your|our|it|them)\b", rest[1])
+    )
 
 
 def _checked(plain: str, start: int, own: int, kind: cues.Kind) -> _Statement | None:
