@@ -22,6 +22,8 @@ FILES = {
     "src/mail.py": "client.open(mail)\nsend(to_user=user_id)",
     "examples/demo.sh": "git log --oneline",
     "Dockerfile": "FROM debian:12-slim\n",
+    "go.mod": "module shop\n\nrequire github.com/spf13/cobra v1.8.0\nrequire (\n\tgithub.com/jackc/pgx/v5 v5.5.0\n"
+    "\tgolang.org/x/text v0.14.0\n\tgithub.com/spf13/pflag v1.0.5 // indirect\n)\n",
     ".nvmrc": "20\n",
     "pyproject.toml": 'dev = ["pyright>=1.1"]',
     "tests/test_orders.py": "MAX_RETRIES = 3\nparse_order([])\n",
@@ -102,7 +104,27 @@ def finder(shop):
         ("USE_CACHE is off by default", [("src/config.py", "USE_CACHE", "False")]),
         ("Reads are slow when USE_CACHE is off.", [("src/config.py", "USE_CACHE", "")]),
         ("There is no backoff and MAX_RETRIES is 3", [RETRIES]),
-        ("Don't raise MAX_RETRIES above 3", [RETRIES]),
+        ("Don't raise MAX_RETRIES above 3", [("src/config.py", "MAX_RETRIES", "")]),
+        ("A PAGE_SIZE over `50` slows the grid", [("src/config.py", "PAGE_SIZE", "")]),
+        ("MAX_RETRIES should be at most 3", [("src/config.py", "MAX_RETRIES", "")]),
+        ("With PAGE_SIZE >= 50 the grid scrolls", [("src/config.py", "PAGE_SIZE", "")]),
+        ("A page size of 50 or more scrolls", []),
+        ("We allow a page size of up to 50", []),
+        ("We retry up to 3 times", [RETRIES]),
+        ("Bounced letters are retried 3 times", [RETRIES]),
+        ("Bounced letters are retried 3 times by Postmark", []),
+        ("Postmark retries bounces 3 times", []),
+        ("The load balancer's timeout is 30 seconds", []),
+        ("The timeout is 30 seconds in Varnish", []),
+        ("The museum shows 6 replicas", []),
+        ("The nightly sweep in src/jobs.py belongs to ops", [("src/jobs.py", "", "")]),
+        ("Cron calls sweep in src/jobs.py", [("src/jobs.py", "sweep", "")]),
+        ("Chat users vote with react buttons", []),
+        ("Agencies use React in their own projects", []),
+        ("We use cobra for commands", [("go.mod", "github.com/spf13/cobra", "")]),
+        ("Queries run via pgx.", [("go.mod", "github.com/jackc/pgx", "")]),
+        ("Options are parsed with pflag", []),
+        ("Labels are saved with text", []),
         ("The ship function in src/orders.py books a van", [("src/orders.py", "ship", "")]),
         ("The Van class knows its load", [("src/vans.py", "Van", "")]),
         ("src/vans.py serves /api/vans.", [("src/vans.py", "/api/vans", "")]),
@@ -172,6 +194,11 @@ def test_keeps_the_hints_that_hold(finder, shop):
         Anchor(""),
     ]
     assert finder.find("Never use OrderQueue", hints) == (RETRIES, PARSE, Anchor("Makefile"))
+
+
+def test_a_hint_cannot_make_a_threshold_the_value(finder):
+    found = finder.find("Grids lag beyond 50 rows", [Anchor("src/config.py", "PAGE_SIZE", "50")])
+    assert found == (Anchor("src/config.py", "PAGE_SIZE"),)
 
 
 def test_a_long_run_finds_the_same_through_its_index(finder):

@@ -109,11 +109,11 @@ def test_a_keep_in_doubt_does_not_deliver_the_old_value(shop):
 def test_a_keep_follows_a_value_to_its_new_file(repo):
     commit(repo, config(3))
     anchored(repo, "MAX_RETRIES is 3.")
-    commit(repo, {"src/config.py": "DEBUG = 1\n", "settings.toml": "MAX_RETRIES = 3\n"})
+    commit(repo, {"src/config.py": "DEBUG = 1\n", "limits.rb": "MAX_RETRIES = 3\n"})
     assert fresh_texts(repo) == []
     model = says("keep")
     run_task(repo, "verify", model)
-    assert 'path="settings.toml"' in model.requests[0].material
+    assert 'path="limits.rb"' in model.requests[0].material
     assert fresh_texts(repo) == ["MAX_RETRIES is 3."]
 
 

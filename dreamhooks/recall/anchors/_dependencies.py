@@ -9,10 +9,14 @@ from dreamhooks.recall.anchors._tree import Tree
 from dreamhooks.recall.anchors._values_in_code import pin
 from dreamhooks.recall.freshness._code import Code
 
-_MANIFESTS = ("package.json", "pyproject.toml", "requirements.txt", "Cargo.toml")
+_MANIFESTS = ("package.json", "pyproject.toml", "requirements.txt", "requirements-dev.txt", "Cargo.toml")
 _MAX_MANIFESTS = 10  # of one kind
 _MAX_PACKAGES = 24
 _LISTS_PACKAGES = re.compile(r"dependenc|packageManager", re.IGNORECASE)
+# A direct requirement, without its major version. Those of golang.org/x have names like "text" and "time".
+_GO_MODULE = re.compile(
+    r"^(?:require)?[ \t]+(?!golang\.org/x/)(\S+?)(?:[/.]v\d+)? v\d(?!.*// indirect)", re.MULTILINE
+)
 
 
 def dependency_anchors(tree: Tree, mentions: Mentions) -> Iterator[Anchor]:
@@ -22,6 +26,7 @@ def dependency_anchors(tree: Tree, mentions: Mentions) -> Iterator[Anchor]:
         for path in tree.named(name)[:_MAX_MANIFESTS]
         if mentions.packages and (code := tree.code(path))
     ]
+    modules = _go_modules(tree) if mentions.packages else {}
     for written in mentions.packages[:_MAX_PACKAGES]:
         name = written.lower().removesuffix(".js")
         versions = [value for value in mentions.values if value.label == written.lower()]
@@ -29,6 +34,17 @@ def dependency_anchors(tree: Tree, mentions: Mentions) -> Iterator[Anchor]:
             if _declares(code, name):
                 yield from pin(path, code, name, versions) or [Anchor(path, name)]
                 break
+        else:
+            yield from [modules[name]] if name in modules else []
+
+
+def _go_modules(tree: Tree) -> dict[str, Anchor]:
+    """By what people call them: github.com/redis/go-redis/v9 is go-redis."""
+    return {
+        module.rpartition("/")[2].lower(): Anchor(path, module)
+        for path in reversed(tree.named("go.mod")[:_MAX_MANIFESTS])
+        for module in _GO_MODULE.findall(tree.source(path) or "")
+    }
 
 
 def _declares(code: Code, name: str) -> bool:

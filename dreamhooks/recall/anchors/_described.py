@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from dreamhooks.core._memory import Anchor
-from dreamhooks.recall.anchors._mentions import Value
+from dreamhooks.recall.anchors._mentions import Mentions, Value
+from dreamhooks.recall.anchors._owners import has_another_owner
 from dreamhooks.recall.anchors._tree import Tree
 from dreamhooks.recall.anchors._values_in_code import block_around, keys_near, pin
 from dreamhooks.recall.anchors._words import words_of
@@ -35,13 +36,13 @@ def files_describing(tree: Tree, value: Value, words: set[str]) -> list[str]:
 
 
 def described_key(
-    tree: Tree, paths: list[str], value: Value, words: set[str], *, is_cited: bool
+    tree: Tree, paths: list[str], value: Value, mentions: Mentions, *, is_cited: bool
 ) -> list[Anchor]:
     scores = {
         anchor: score
         for path in paths
         if (code := tree.code(path))
-        for key, score in _fitting_keys(path, code, value, words, is_cited)
+        for key, score in _fitting_keys(path, code, value, mentions, is_cited)
         for anchor in pin(path, code, key, [value])
     }
     best = [anchor for anchor, score in scores.items() if score == max(scores.values())]
@@ -49,10 +50,10 @@ def described_key(
 
 
 def _fitting_keys(
-    path: str, code: Code, value: Value, words: set[str], is_cited: bool
+    path: str, code: Code, value: Value, mentions: Mentions, is_cited: bool
 ) -> Iterator[tuple[str, int]]:
     is_number = value.text[:1].isdigit()
-    words = words if is_number else words - words_of(value.text)
+    words = mentions.words if is_number else mentions.words - words_of(value.text)
     for key in dict.fromkeys(key for spelling in _spellings(value) for key in keys_near(code, spelling)):
         own = words_of(key)
         assignments = code.assignments(key) if own & words or _IS_CODE_WORD.match(value.text) else []
@@ -62,9 +63,15 @@ def _fitting_keys(
         block = words_of(block_around(code, assignments[0][0])) if len(assignments) == 1 else set()
         shared = (own | block) & words if is_setting else own & words
         speaks_for_itself = is_setting and _IS_CODE_WORD.match(value.text) and len(assignments) == 1
-        is_described = (own & words) - _KEY_FILLER and (
+        is_described = bool((own & words) - _KEY_FILLER) and (
             is_cited or _is_telling(key, shared, value, is_setting)
         )
+        # A value such as Europe/Oslo is too peculiar to be somebody else's by chance.
+        if is_described and not is_cited and (is_number or value.text.isalpha()):
+            start = assignments[0][0]
+            lines = [code.line_before(start)[-120:], *code.enclosing_lines(start)]
+            around = words_of(" ".join([path.removesuffix("rc"), value.text, value.unit, *lines]))
+            is_described = not has_another_owner(mentions.text, own, around)
         if speaks_for_itself or is_described:
             yield key, len(shared)
 

@@ -138,7 +138,7 @@ class AnchorFinder:
                 continue
             paths = files or self._narrowed(files_describing(self._tree, value, mentions.words), cited)
             paths = [path for path in paths if files or not is_test(path)][:_MAX_FILES_READ]
-            added += described_key(self._tree, paths, value, mentions.words, is_cited=bool(files))
+            added += described_key(self._tree, paths, value, mentions, is_cited=bool(files))
         return added
 
     def _parameters(self, mentions: Mentions, found: list[Anchor]) -> list[Anchor]:
@@ -195,7 +195,7 @@ class AnchorFinder:
         if not hint.path:
             holders = self._search(symbol, [])
             holders = self._defining(holders, symbol) or holders
-        if hint.value:
+        if hint.value and not any(v.text == hint.value and v.bound == "threshold" for v in values):
             pinned = self._pinned(holders, symbol, [Value(hint.value.strip("`\"' "))])
             return pinned[:1] or self._pinned(holders, symbol, read_mentions(hint.value).values[:1])[:1]
         return self._pinned(holders[:1], symbol, values[:_MAX_MENTIONS]) or _first(holders, symbol)

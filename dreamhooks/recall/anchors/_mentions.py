@@ -35,13 +35,27 @@ _POSSIBLE_VALUES = re.compile(
     r"|(?<!\bis )(?<!\bwe )\b(?:set \S+ to |(?:set|use) \S+=)\S+(?= (?:when|for|to|if|while|before|locally)\b)",
     re.IGNORECASE,
 )
+_NUMERAL = r"`?\d[\d.,_]*`?"
+# A number that a setting is compared with is not its value.
+_THRESHOLD = re.compile(
+    rf"\b(?:above|below|over|under|beyond|past|exceeds?|(?<!\b[Nn]o )(?:\w+er|more|less) than) {_NUMERAL}"
+    rf"|\bbetween {_NUMERAL} and {_NUMERAL}|(?<![\w.]){_NUMERAL}(?: \w+)? or (?:more|less|fewer|higher|lower)\b"
+    rf"|(?:(?<=[A-Z_]{{3}})|(?<=[A-Z_]{{3}}`)) ?[<>]=? ?{_NUMERAL}"
+    rf"|\b(?:must|should|has to|needs to) (?:be|stay) (?:at (?:least|most)|[<>]=?) {_NUMERAL}"
+)
+_BOUND = re.compile(r"\b(?:(at least|no (?:less|fewer) than)|at most|up to|no \w+ than) `?$", re.IGNORECASE)
+_OTHER_PEOPLE = re.compile(
+    r"\b(?:their (?:own|side|end)|(?:other|another) (?:repo|team|project))", re.IGNORECASE
+)
 _SUPPOSED = re.compile(r"\b(?:if|when|whenever|while|unless|once)\b", re.IGNORECASE)
 _KINDS = "class|function|method|struct|interface|enum|trait|component|model|helper|fixture|decorator"
 _DECLARED = re.compile(
     rf"(?:\b[Tt]he `?|`)([A-Za-z]\w+)`? (?:{_KINDS})\b|\b(?:[Cc]alls?|function|method) `(\w+)`|`<([A-Z]\w+) ?/?>`"
 )
+# In "the billing process in billing.py", a lower-case word ends a phrase and names nothing.
 _BESIDE_A_FILE = re.compile(
-    r"\b(\w+)(?:(?: is)?(?: defined)? in | \()`?[\w/-]+\.\w|\w\.\w+`?(?:::?| defines | exports )`?(\w+)"
+    r"(?:(?:^|[.,;:(]|\b(?i:calls?|uses?|see|runs?|by|via|through|with|and)\b) ?\b|\b(?![a-z]+\b))"
+    r"(\w+)(?:(?: is)?(?: defined)? in | \()`?[\w/-]+\.\w|\w\.\w+`?(?:::?| defines | exports )`?(\w+)"
 )
 _MEMBER = re.compile(r"\b([A-Z]\w+)(?:::|#)(?=[A-Za-z_])")
 _HEADER = re.compile(r"\bX(?:-[A-Z][A-Za-z]*)+")
@@ -57,6 +71,9 @@ _PORT = re.compile(
 )
 _PACKAGE = re.compile(
     r"(?:\b(?:[Uu]s(?:e|es|ing)|with|via|on|manager is|[Rr]un(?! `?(?:p?npm|yarn|bun)\b)) `?|`(?=[^`\s]+` for\b))"
+    # In "use debug builds", a plain word only describes the next one.
+    r"(?!(?<!`)[a-z]+ (?!(?:for|to|in|on|as (?:the|our|an?)|and|or|with|via|when|before|after|because|here"
+    r"|everywhere|only|instead|v)\b|v\d)[a-z])"
     r"(?=(@?[A-Za-z][\w./-]*\w))"
 )
 _ROUTE_OR_IMAGE = re.compile(r"(?<![\w./:-])(?:(?:/[\w-]+){2,}|[a-z][\w-]+:\d[\w.-]*)(?<![.-])", re.ASCII)
@@ -87,6 +104,7 @@ class Value(NamedTuple):
     amounts: tuple[float, ...] = ()  # a number as code might write it: 30 seconds is 30 or 30000
     label: str = ""  # the word before a number
     unit: str = ""  # the word after it
+    bound: str = ""  # "min" after "at least", "max" after "up to", "threshold" after "above"
 
 
 class Mentions(NamedTuple):
@@ -96,6 +114,7 @@ class Mentions(NamedTuple):
     literals: list[str]  # quoted, and too peculiar to be in the code by chance
     tokens: list[str]  # routes and image tags
     commands: list[tuple[str, str]]  # the runner, as in COMMAND_FILES, and what it runs
+    text: str  # what it asserts
     words: set[str]
     declared: list[str]  # plain words that the sentence calls a function, a class or the like
     beside_files: list[str]  # plain words that it places in a file
@@ -106,7 +125,8 @@ class Mentions(NamedTuple):
 
 def read_mentions(text: str) -> Mentions:
     text = _MEMBER.sub(r"\1.", asserted_text(text))
-    ports = _PORT.findall(text)
+    is_ours = not _OTHER_PEOPLE.search(text)
+    ports = _PORT.findall(text) if is_ours else []
     spans, strings = _quoted(text)
     values = _values(_POSSIBLE_VALUES.sub(" ", text))
     text = _without_urls(text)
@@ -125,12 +145,13 @@ def read_mentions(text: str) -> Mentions:
         literals=[span for span in (*spans, *strings) if _PECULIAR.fullmatch(span)],
         tokens=_ROUTE_OR_IMAGE.findall(text),
         commands=commands,
+        text=text,
         words=words_of(text),
         declared=_captured(_DECLARED, text),
         beside_files=_captured(_BESIDE_A_FILE, text),
         routes=_captured(_ROUTE, text) + _HEADER.findall(text),
         ports=ports,
-        packages=_captured(_PACKAGE, text),
+        packages=_captured(_PACKAGE, text) if is_ours else [],
     )
 
 
@@ -145,10 +166,14 @@ def _quoted(text: str) -> tuple[list[str], list[str]]:
 
 
 def _values(text: str) -> list[Value]:
+    numbers = _numbers(_without_urls(text))
+    text = _THRESHOLD.sub(" ", text)
     spans, strings = _quoted(text)
     stated = [Value(word) for word in (*spans, *strings, *_URL.findall(text), *_STATED.findall(text))]
     stated += _reworded_values(text) + [Value(word) for word in _CODE_WORD.findall(text)]
-    return list(dict.fromkeys(_numbers(_without_urls(text)) + stated))
+    given = _numbers(_without_urls(text))
+    thresholds = [n._replace(bound="threshold") for n in numbers if all(n.text != g.text for g in given)]
+    return list(dict.fromkeys(given + stated + thresholds))
 
 
 def _without_urls(text: str) -> str:
@@ -194,5 +219,6 @@ def _numbers(text: str) -> list[Value]:
         scales = _SCALES.get(_UNITS.get(unit, unit).removesuffix("s") + "s", ())
         amounts = tuple(float(digits) * scale for scale in (1, *scales)) if digits.count(".") < 2 else ()
         label = "".join(text[: match.start()].split()[-1:]).strip("`:").lower()
-        found.append(Value(digits, amounts, label, unit))
+        bound = _BOUND.search(text, max(0, match.start() - 20), match.start())
+        found.append(Value(digits, amounts, label, unit, ("min" if bound[1] else "max") if bound else ""))
     return found

@@ -80,8 +80,11 @@ class Tree:
             ]
         return self._hits[word]
 
+    def source(self, path: str) -> str | None:
+        return read_source(self._project.root, path) if can_back(path) else None
+
     def _read_code(self, path: str) -> Code | None:
-        text = read_source(self._project.root, path) if can_back(path) else None
+        text = self.source(path)
         return None if text is None else Code(path, text)
 
     def _below_root(self, path: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from dreamhooks.core._memory import Anchor
 from dreamhooks.recall.anchors._mentions import Value
+from dreamhooks.recall.anchors._words import words_of
 from dreamhooks.recall.freshness._code import Code
 from dreamhooks.recall.freshness._syntax import DATA
 from dreamhooks.recall.freshness._values import canonical, is_arithmetic, is_release_of, literals
@@ -14,6 +15,8 @@ _MAX_WHOLE_CHARS = 60
 _UNIT = re.compile(r"second|minute|hour|day|milli|_secs|_ms", re.IGNORECASE)
 _WITH_SUFFIX = re.compile(r"(\d+(?:\.\d+)?)[A-Za-z]{1,3}")
 _OPTION = re.compile(r", *(?!default)\w+=-?[\d.]+")  # the bound in Field(40, ge=1) is not its value
+# "Up to 50" is the value of MAX_ROWS, but only a bound on BATCH_SIZE.
+_BOUNDS = {"max": words_of("max limit cap timeout ttl"), "min": words_of("min requires")}
 _KEY = re.compile(r"[A-Za-z_][\w-]*")
 _BLOCK = re.compile(
     r"[\s\[\"'-]*(?:(?:export|default|const|let|var|class|def|async|function|func|fn|pub|public|private|static"
@@ -26,6 +29,8 @@ def pin(path: str, code: Code, symbol: str, values: Iterable[Value]) -> list[Anc
     assignments = code.assignments(symbol)
     found = []
     for value in values:
+        if value.bound and not words_of(symbol) & _BOUNDS.get(value.bound, set()):
+            continue
         for start, expression in assignments:
             written = "" if _passes_a_variable(code, start, expression) else _as_written(expression, value)
             name = _unambiguous_name(code, symbol, start) if written else ""

@@ -1,7 +1,14 @@
 """What one file says about a symbol. Anchors are made and checked by the same reading of it."""
 
-from dreamhooks.recall.freshness._syntax import BUILD, DATA, SECTIONED, language_of, strip_comments
-from dreamhooks.recall.freshness._values import assigned_expression, is_value
+from dreamhooks.recall.freshness._syntax import (
+    BUILD,
+    DATA,
+    SECTIONED,
+    language_of,
+    lists_python_packages,
+    strip_comments,
+)
+from dreamhooks.recall.freshness._values import assigned_expression, is_left_to_environment, is_value
 
 HOLDS, SYMBOL_GONE, OTHER_VALUE = "", "is gone", "has another value"
 # Marks a symbol that its file only borrows. Any other is gone once its definition has become an import.
@@ -11,6 +18,7 @@ _MAX_PLACES = 100
 _MAX_SCOPE_CHARS = 100_000
 _IMPORTS_BY_NAME = ("py", "js", "jsx", "mjs", "ts", "tsx", "rs")
 _NOT_NAME = str.maketrans(dict.fromkeys("\"'=:,.([{", " "))
+_PACKAGE_FOLDING = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ_", "abcdefghijklmnopqrstuvwxyz-")
 _COMMON_STEMS = frozenset(("max", "min", "defa", "num", "seco", "secs", "ms", "size", "coun"))
 _DEFINERS = frozenset(
     "def class function function* func fn type interface struct enum trait const let var val module fun "  # noqa: SIM905
@@ -26,6 +34,9 @@ class Code:
         self.text = strip_comments(text, self.language)
         hyphens = self.language in DATA or self.language in BUILD
         self._word_marks = "_-" if hyphens else "_"
+        # To pip, Flask_Login is flask-login.
+        self._folding = _PACKAGE_FOLDING if lists_python_packages(path) else None
+        self._searched = self.text.translate(self._folding) if self._folding else self.text
 
     def verdict(self, symbol: str, value: str = "") -> str:
         if symbol.startswith(IMPORTED):
@@ -37,7 +48,8 @@ class Code:
         expressions = [expression for _, expression in self.meant_assignments(symbol)]
         for alias in [expression for expression in expressions if expression.isidentifier()]:
             expressions += [expression for _, expression in self.meant_assignments(alias)]
-        return HOLDS if any(is_value(expression, value) for expression in expressions) else OTHER_VALUE
+        may_hold = any(is_value(given, value) or is_left_to_environment(given) for given in expressions)
+        return HOLDS if may_hold else OTHER_VALUE
 
     def contains(self, symbol: str) -> bool:
         if self.places(symbol, limit=1):
@@ -78,6 +90,14 @@ class Code:
                     return True
         return False
 
+    def has_route(self, part: str, *, is_prefix: bool) -> bool:
+        """Whether a string starts with this part of a route. A prefix must be all of it."""
+        return any(
+            self.places(quote + part + end, limit=1)
+            for quote in "\"'`"
+            for end in ((quote, f"/{quote}") if is_prefix else ("",))
+        )
+
     def only_imports(self, symbol: str) -> bool:
         if self.language not in _IMPORTS_BY_NAME or not symbol.isidentifier():
             return False
@@ -90,7 +110,8 @@ class Code:
 
     def places(self, symbol: str, limit: int = _MAX_PLACES) -> list[int]:
         """Where the symbol stands as a whole word."""
-        text, found = self.text, list[int]()
+        text, found = self._searched, list[int]()
+        symbol = symbol.translate(self._folding) if self._folding else symbol
         marks = "_-" if "-" in symbol else self._word_marks
         start = text.find(symbol) if symbol else -1
         while start >= 0 and len(found) < limit:

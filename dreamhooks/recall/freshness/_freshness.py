@@ -11,7 +11,7 @@ from dreamhooks.store._location import store_signature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
     from typing import Any
 
     from dreamhooks.recall.freshness._code import Code
@@ -55,12 +55,10 @@ class Freshness:
             verdict = self._verdict(today, symbol, value) if today and symbol else ""
             if today and not verdict:
                 continue
-            if (
-                symbol
-                and text
-                and path.rpartition("/")[2] not in text
-                and self._moved(today or path, symbol, value)
-            ):
+            may_move = bool(symbol and text) and path.rpartition("/")[2] not in text
+            if may_move and self._moved(today or path, symbol, value):
+                continue
+            if symbol.startswith("/") and self._is_mounted(today or path, symbol, may_move):
                 continue
             if today and value and text and self._is_renamed(today, symbol, value, text):
                 continue
@@ -129,22 +127,51 @@ class Freshness:
         return bool(code and not code.contains(symbol) and code.has_under_another_name(symbol, value))
 
     def _moved(self, path: str, symbol: str, value: str) -> bool:
-        """Whether a symbol that left its file holds in another of the same language."""
-        from dreamhooks.recall.freshness._syntax import BUILD, DATA, is_test, language_of
-
-        language, version = language_of(path), self._version(path)
-        left = self._code(path, version)
-        is_package = language in DATA and not value and "." not in symbol
-        if (language in DATA | BUILD and not is_package) or (left and left.assignments(symbol)):
+        """Whether a symbol that left its file holds in another."""
+        left = self._code(path, self._version(path))
+        if left and left.assignments(symbol):
             return False
-        pattern = "*" + (path.rpartition("/")[2] if is_package else language)
-        word = symbol.rpartition(".")[2].rpartition(" ")[2]
-        for other in self._git().files_with(word, pattern, since=version):
-            if other != path and (is_test(path) or not is_test(other)):
-                code = self._code(other, self._version(other))
-                if code and not code.verdict(symbol, value):
-                    return True
+        block, _, name = symbol.rpartition(".")
+        if name.lower().endswith("port") and value.isdigit():  # elsewhere it may be a flag or a mapping
+            block, name, symbol, value = "", value, value, ""
+        for other, code in self._elsewhere(path, symbol, value):
+            # [tool.ruff] needs no heading in ruff.toml.
+            is_its_file = value and block.rpartition(".")[2] in other.rpartition("/")[2]
+            if not code.verdict(name if is_its_file else symbol, value):
+                return True
         return False
+
+    def _is_mounted(self, path: str, route: str, may_move: bool, *, is_prefix: bool = False) -> bool:
+        """Whether the route is still there in parts, as /orders on a router with the prefix /api."""
+        own = self._code(path, self._version(path))
+
+        def is_there(part: str) -> bool:
+            if own and own.has_route(part, is_prefix=is_prefix):
+                return True
+            others = self._elsewhere(path, part) if may_move else ()
+            return any(code.has_route(part, is_prefix=is_prefix) for _, code in others)
+
+        # The longest end that is there decides, which keeps the searches few.
+        cuts = (at for at, char in enumerate(route) if char == "/")
+        cut = next((at for at in cuts if (at or is_prefix) and is_there(route[at:])), None)
+        return cut is not None and (not cut or self._is_mounted(path, route[:cut], True, is_prefix=True))
+
+    def _elsewhere(self, path: str, symbol: str, value: str = "") -> "Iterator[tuple[str, Code]]":
+        """The other files that may have taken over the symbol."""
+        from dreamhooks.recall.freshness._homes import possible_homes
+        from dreamhooks.recall.freshness._syntax import can_back, is_test, lists_python_packages
+
+        homes = possible_homes(path, symbol, value)
+        word = symbol.rpartition(".")[2].rpartition(" ")[2]
+        loosely = lists_python_packages(path)
+        if loosely:
+            word = max(word.replace("_", "-").split("-"), key=len)
+        for other in (
+            self._git().files_with(word, homes, self._version(path), loosely=loosely) if homes else ()
+        ):
+            is_proof = other != path and can_back(other) and (is_test(path) or not is_test(other))
+            if is_proof and (code := self._code(other, self._version(other))):
+                yield other, code
 
     def _version(self, path: str) -> tuple[int, ...]:
         try:

@@ -50,16 +50,26 @@ class History:
         args = ("ls-files", "-t", "--", f":(literal){path}")
         return bool(self._ask(("sparse", path), self._index(), args, lambda out: out.startswith("S ")))
 
-    def files_with(self, word: str, pattern: str, since: object) -> list[str]:
-        """Files that have the word. The search is repeated when `since` changes."""
-        args = ("grep", "--untracked", "-I", "-l", "-z", "-w", "-F", "-e", word, "--", f":(icase){pattern}")
-        state = (self._head(), since)
-        return (
-            self._ask(
-                ("grep", word, pattern), state, args, lambda out: out.split("\0")[:-1][:_MAX_SEARCH_HITS]
-            )
-            or []
+    def files_with(
+        self, word: str, patterns: tuple[str, ...], since: object, *, loosely: bool = False
+    ) -> list[str]:
+        """Files that have the word; `loosely`, in any case or inside another. Asked again when `since` changes."""
+        paths = (f":(icase){pattern}" for pattern in patterns)
+        args = (
+            "grep",
+            "--untracked",
+            "-I",
+            "-l",
+            "-z",
+            "-i" if loosely else "-w",
+            "-F",
+            "-e",
+            word,
+            "--",
+            *paths,
         )
+        state = (self._head(), since)
+        return self._ask(args, state, args, lambda out: out.split("\0")[:-1][:_MAX_SEARCH_HITS]) or []
 
     def _ask(self, question: object, state: object, args: tuple[str, ...], read: "Any") -> "Any":
         known = self._answers.get(question)

@@ -29,9 +29,13 @@ def language_of(path: str) -> str:
         return "cmake"
     first = name.lstrip(".").partition(".")[0]
     last = name.rpartition(".")[2]
-    if first.startswith("requirements") and last == "txt":
+    if last in ("txt", "in") and "requirements" in "/".join(path.lower().split("/")[-2:]):
         return "requirements"
     return first if name.startswith((".env", "dockerfile.")) and last not in _SLASH | PROSE else last
+
+
+def lists_python_packages(path: str) -> bool:
+    return language_of(path) in ("requirements", "pipfile") or path.endswith("pyproject.toml")
 
 
 def can_back(path: str) -> bool:

@@ -11,6 +11,7 @@ _SPACED_LANGUAGES = ("mod", "conf", "dockerfile", "tool-versions", "gradle")
 _NUMBER_TYPES = frozenset(
     "l u ul ll ull f n u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64".split()  # noqa: SIM905
 )
+_ENVIRONMENT_READERS = ("getenv(", "environ[", "environ.", ".env.", ".env[", "env::var")
 _DEFAULT_READERS = ("env", "get", "define", "fetch", "default", "flag", "var(")
 
 
@@ -52,6 +53,15 @@ def is_value(expression: str, value: str) -> bool:
     )
 
 
+def is_left_to_environment(expression: str) -> bool:
+    """Whether it reads a variable and shows no default, so that the code cannot contradict any value."""
+    code = _split_strings(expression)[1].lower()
+    if not any(reader in code for reader in _ENVIRONMENT_READERS):
+        return False
+    is_switch = "==" in code or "!=" in code or " in " in code
+    return is_switch or not any(fallback in code for fallback in (",", "??", "||", " or ", "unwrap_or"))
+
+
 def is_release_of(literal: str, version: str) -> bool:
     """Whether a requirement such as ^18.2.0 is still "18". A plain 18.2 is a number, and is not."""
     release = literal.lstrip("^~>=v")
@@ -82,7 +92,9 @@ def canonical(value: str) -> str:
             return _number(text)
         except (ValueError, OverflowError):
             pass
-    return text
+    factors = text.split("*")
+    is_product = all(factor.replace(".", "").replace("_", "").isalnum() for factor in factors)
+    return "*".join(sorted(factors)) if is_product else text
 
 
 def _number(text: str) -> str:
