@@ -35,14 +35,12 @@ def handle(event: Event) -> dict[str, object]:
         if brief.text:
             output = added_context("SessionStart", brief.text)
             _record(project, event, brief)
+        elif not (brief.withheld or event.is_headless):
+            problems += _move(project)
     except StoreBusy:
         pass
     except DreamhooksError as error:
         problems.insert(0, f"No brief: {error}")
-    if not output:
-        from dreamhooks.store._origin import word_of_move
-
-        problems += filter(None, [word_of_move(project)])
     is_dreaming = _start_due_work(project, settings, problems) and has_consent(settings)
     if not event.is_headless and (
         lines := _lines_for_user(event, project, problems, None if is_dreaming else waiting)
@@ -65,6 +63,20 @@ def _record(project: Project, event: Event, brief: Brief | None) -> None:
         record_deliveries(project, session, "brief", items)
     except OSError:
         pass  # the brief matters more
+
+
+def _move(project: Project) -> list[str]:
+    """Looked for once a day, since that takes slow imports and may take git."""
+    today = local_date(now())
+    try:
+        if was_said(project, "move", today):
+            return []
+        mark_said(project, "move", today)
+    except OSError:
+        return []
+    from dreamhooks.store._origin import word_of_move
+
+    return [line] if (line := word_of_move(project)) else []
 
 
 def _start_due_work(project: Project, settings: Settings, problems: list[str]) -> bool:

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from dreamhooks.core._project import find_project
 from dreamhooks.store._notices import post_notice
 from tests.support.commands import briefing, hook, state_path
 from tests.support.plugin import declared_hooks, run_hook
-from tests.support.sandbox import LAUNCHER, ROOT, git
+from tests.support.sandbox import LAUNCHER, ROOT, git, make_repo
 from tests.support.transcripts import Session
 
 EVENTS = [event for event in declared_hooks() if event != "UserPromptExpansion"]
@@ -175,6 +176,18 @@ def test_the_usual_path_imports_nothing_slow_starts_nothing_and_opens_no_transcr
     assert SLOW_MODULES & set(modules.split()) == set()
     assert "\nopen " in audit and f"\nopen {transcript}" not in audit
     assert not re.search(r"^(os\.(fork|exec|posix_spawn|spawn|system)|subprocess)", audit, re.MULTILINE)
+
+
+def test_an_empty_project_asks_git_about_a_move_only_once_a_day(dh, repo, sandbox, tmp_path, monkeypatch):
+    monkeypatch.chdir(gone := make_repo(tmp_path / "gone"))
+    dh.remember("The till closes at six.")
+    monkeypatch.chdir(repo)
+    shutil.rmtree(gone)
+    sandbox.add_program("git", f'echo asked >> "{sandbox.tmp}/git"')
+    for _ in range(3):
+        hook("SessionStart")
+
+    assert (sandbox.tmp / "git").read_text() == "asked\n"
 
 
 def test_a_backlog_is_mentioned_with_the_command_that_takes_it(dh, repo, model):
