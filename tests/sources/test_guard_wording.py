@@ -21,6 +21,7 @@ from dreamhooks.sources.guards._from_wording import guard_for
         ("Never commit with --no-verify.", "deny run git commit --no-verify"),
         ("Use --force-with-lease, not --force.", "deny run git push --force"),
         ("Never force-push.", "deny run git push --force"),
+        ("No --no-verify please", "deny run git --no-verify; run git commit -n"),
         ("No force pushes", "deny run git push --force"),
         ("never edit generated/", "deny edit generated/"),
         ("Never modify the migrations directory.", "deny edit migrations/"),

@@ -149,7 +149,7 @@ NO_RULES = [
     "Before committing, run the script I wrote.",
     "Before merging, rebase these commits on main.",
     "After deploying, tell Noor.",
-    "When you open a PR, add issue 52 to the changelog.",
+    "When you open a PR, add ticket 52 to the changelog.",
     "No, we use the third design here.",
     "We agreed to cancel the workshop.",
     "We decided to rewrite the importer next month.",

@@ -8,6 +8,7 @@ from dreamhooks.core._errors import UsageError
 from dreamhooks.core._guard import MAX_PATTERNS, Guard, command_pattern, enforcing, path_pattern
 from dreamhooks.core._guard_match import ToolCall
 from dreamhooks.core._memory import MAX_TEXT_CHARS
+from dreamhooks.sources.rules._cues import CHATTER, TOLD
 from dreamhooks.sources.rules._known_commands import PROGRAMS, command_at, spellings
 
 _MAX_SENTENCE_CHARS = 400
@@ -17,9 +18,7 @@ _EDIT = r"(?:hand[- ]|manually |directly )?(?:edit|modify|touch|chang|writ|overw
 _PATH = r"`[^`]{1,200}`|[\w.*@/\\\[\]-]{0,200}[\w*/\\]"
 _FILLER = r"(?:(?:the|a|an|plain|bare|raw|with) )*"
 
-_OPENING = re.compile(
-    r"(?i)(?:(?:no+|nope|again|ugh|please|remember|wait|i (?:already )?(?:told you|said))\s*[,:;.!—-]+\s*)+"
-)
+_OPENING = re.compile(rf"(?i)(?:(?:{CHATTER}|{TOLD}|remember)\s*(?:[,:;.!—]+|-+ )\s*)+")
 _CUE = re.compile(
     r"(?i)\b(?:no|not|never|\w+n'?t|stop|avoid|instead|rather|over|banned|forbidden|p?npm|yarn|bun|uv|poetry|pdm)\b"
 )
@@ -100,8 +99,6 @@ def _implied(sentence: str, rule: str) -> Iterator[tuple[str, int]]:
     commands: Sequence[str] = ()
     if first and (match := _BANNED.match(sentence, first[1])):
         commands = [first[0]]
-    elif match := re.match(r"(?i)no force[- ]push(?:ing|es)?", sentence):
-        commands = ["git push --force"]
     elif match := _SKIPPING.search(sentence):
         commands = [match["flag"]]
     elif (match := _CHOICE.match(sentence)) and _PLAIN_END.match(sentence, match.end()):
@@ -136,9 +133,7 @@ def _items(sentence: str, at: int, cue: re.Match[str]) -> Iterator[tuple[str, in
     if not is_ban and before and not (has_rival or _CHOOSES.search(before) or _FLAG.match(sentence, at)):
         return
     verb = (cue["verb"] or "").lower() if is_ban else ""
-    while item := _item(
-        sentence, at, is_ban, expected=bool(verb) if is_ban else has_rival, run="run" in verb
-    ):
+    while item := _item(sentence, at, expected=bool(verb) if is_ban else has_rival, run="run" in verb):
         yield item
         more = _NEXT_ITEM.match(sentence, item[1])
         if not more:
@@ -146,13 +141,13 @@ def _items(sentence: str, at: int, cue: re.Match[str]) -> Iterator[tuple[str, in
         at = more.end()
 
 
-def _item(sentence: str, at: int, is_ban: bool, *, expected: bool, run: bool) -> tuple[str, int] | None:
+def _item(sentence: str, at: int, *, expected: bool, run: bool) -> tuple[str, int] | None:
     if flag := _FLAG.match(sentence, at):
         context = [command for command in _named(sentence[:at]) if not command.startswith("-")]
         words = [word for word in context[-1].split() if not word.startswith("-")] if context else []
         return " ".join([*words[:2], flag[1]]), flag.end()
     found = command_at(sentence, at, expected=expected, any_quoted=run)
-    if not found and is_ban and (git := _GIT_IN_WORDS.match(sentence, at)):
+    if not found and (git := _GIT_IN_WORDS.match(sentence, at)):
         how = "push --force" if git["force"] else "commit --amend" if git["amend"] else git["verb"]
         found = f"git {(how or 'push ' + git['branch']).lower()}", git.end()
     if found and (flag := _WITH_FLAG.match(sentence, found[1])):
