@@ -44,8 +44,9 @@ def is_wanted(project: Project, name: str) -> bool:
 def is_any_held(project: Project) -> bool:
     try:
         for path in glob.glob(os.path.join(glob.escape(project.state_path()), "*.lock")):
-            with FileLock(path, mode=0o600).acquire(timeout=0):
-                pass
+            if not path.endswith("background.lock"):  # the hooks' own, and no lease
+                with FileLock(path, mode=0o600).acquire(timeout=0):
+                    pass
     except OSError:  # a Timeout is one; with any other it cannot be told
         return True
     return False

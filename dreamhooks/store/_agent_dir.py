@@ -29,7 +29,7 @@ class Shared:
     source: dict[str, str] = field(default_factory=dict)  # by id: episodic, semantic or shared
     recurrence: dict[str, int] = field(default_factory=dict)  # by id
     anchors: dict[str, tuple[Anchor, ...]] = field(default_factory=dict)  # by `text_key`
-    promoted: set[str] = field(default_factory=set)  # events that a lesson stands for, maybe in better words
+    promoted: set[str] = field(default_factory=set)  # the ids of events
     problems: list[str] = field(default_factory=list)
 
     def add(self, memory: Memory, source: str, recurrence: int = 1) -> None:
@@ -37,6 +37,11 @@ class Shared:
             self.memories.append(memory)
             self.source[memory.id] = source
             self.recurrence[memory.id] = recurrence
+
+    @property
+    def deliverable(self) -> list[Memory]:
+        """Without the events that a lesson stands for, perhaps in corrected words."""
+        return [memory for memory in self.memories if memory.id not in self.promoted]
 
     @contextmanager
     def noting_problems(self) -> Iterator[None]:

@@ -71,8 +71,7 @@ def _ranked(drafting: Drafting, shared: Shared, own: set[str]) -> list[Memory]:
         return _SOURCES.index(source), not is_rule, memory.id not in own, -weight, -memory.created_at
 
     by_text: dict[str, Memory] = {}
-    memories = [memory for memory in shared.memories if memory.id not in shared.promoted]
-    for memory in sorted(not_overruled(drafting.db, memories), key=rank):
+    for memory in sorted(not_overruled(drafting.db, shared.deliverable), key=rank):
         key = text_key(memory.text)
         query = "SELECT 1 FROM memories WHERE text_key = ? AND +status = 'active'"
         if len(by_text) < _ENOUGH_ENTRIES and not drafting.db.execute(query, (key,)).fetchone():

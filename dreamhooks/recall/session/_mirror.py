@@ -65,9 +65,10 @@ def _memories(project: Project) -> "list[Memory]":
 
     shared = shared_memories(project, newest=NEWEST_EPISODES)
     by_text: dict[str, Memory] = {}
-    for memory in sorted(shared.memories, key=lambda m: (_SOURCES.index(shared.source[m.id]), -m.created_at)):
-        if memory.id not in shared.promoted:
-            by_text.setdefault(text_key(memory.text), memory)
+    for memory in sorted(
+        shared.deliverable, key=lambda m: (_SOURCES.index(shared.source[m.id]), -m.created_at)
+    ):
+        by_text.setdefault(text_key(memory.text), memory)
     return list(by_text.values())
 
 
