@@ -67,7 +67,7 @@ def share(
 
 @commands.command()
 def mcp() -> None:
-    """Serve the memory to an agent over MCP, on standard input and output."""
+    """Serve the memory to an agent over MCP, on standard input and output. Takes --project FOLDER."""
     # In a terminal the server starts before this command line is loaded, so only a slash command gets here.
     launcher = shlex.quote(os.environ.get("DREAMHOOKS_LAUNCHER", "dreamhooks"))
     show(f"Claude Code starts the server by itself. Another agent starts it with: {launcher} mcp")
