@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from dreamhooks.core.secrets._names import assignment_spans
 from dreamhooks.core.secrets._places import place_spans
+from dreamhooks.core.secrets._private import without_private
 from dreamhooks.core.secrets._shapes import private_key_spans, token_spans
 from dreamhooks.core.secrets._values import Span, compiled
 
@@ -15,7 +16,12 @@ MARK = "[REDACTED]"
 
 
 def redact(text: str) -> str:
-    """The text with each secret replaced by `[REDACTED]`."""
+    """The text without its `<private>` passages, and with each secret replaced by `[REDACTED]`."""
+    return without_secrets(without_private(text))
+
+
+def without_secrets(text: str) -> str:
+    """`redact` for text that was put together from redacted parts, where a lone tag must not hide the rest."""
     # Taking one secret out can put another within a pattern's reach.
     for _ in range(4):
         spans = sorted(secret_spans(text))
