@@ -1,6 +1,6 @@
 """Time each hook, exactly as hooks.json gives it, against a bare start of the same interpreter.
 
-    python -m benchmarks.hooks [--memories 10000 100000] [--sessions 1000] [--rounds 60]
+    python -m benchmarks.hooks [--memories 10000 100000] [--sessions 1000] [--rounds 60] [--against CHECKOUT]
 
 Runs are interleaved, and every one must prove that it did its work. On a busy machine read the CPU ratio:
 waiting for a core adds the same to both sides of the wall-clock ratio, which flatters it.
@@ -14,6 +14,7 @@ import random
 import resource
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 import uuid
@@ -131,6 +132,30 @@ class Bench:
         return taken, done.stdout
 
 
+class OtherBench:
+    """The Bench of another checkout, in a process of its own, so that its code fills and reads its own store."""
+
+    _SERVE = """
+import json, pathlib, sys
+from benchmarks.hooks import Bench
+bench = Bench(pathlib.Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))
+print(json.dumps(list(bench.cases)), flush=True)
+for case in sys.stdin:
+    print(json.dumps(bench.run(case.strip())), flush=True)
+"""
+
+    def __init__(self, checkout, *arguments):
+        command = [sys.executable, "-c", self._SERVE, *map(str, arguments)]
+        self.process = subprocess.Popen(
+            command, cwd=checkout, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
+        self.cases = json.loads(self.process.stdout.readline())
+
+    def run(self, case):
+        print(case, file=self.process.stdin, flush=True)
+        return json.loads(self.process.stdout.readline())
+
+
 def children_cpu():
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
@@ -143,11 +168,17 @@ def main():
     )
     parser.add_argument("--sessions", type=int, default=1_000)
     parser.add_argument("--rounds", type=int, default=60)
+    parser.add_argument("--against", help="another checkout, whose hooks are timed in the same rounds")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
+        # First, since a Bench replaces this process's environment.
+        other = options.against and OtherBench(
+            options.against, tempfile.mkdtemp(dir=folder), options.memories[0], options.sessions
+        )
         first, *larger = benches = [
             Bench(Path(tempfile.mkdtemp(dir=folder)), size, options.sessions) for size in options.memories
         ]
+        benches += [other] if other else []
         times = {(first, BASELINE): []} | {(bench, case): [] for bench in benches for case in bench.cases}
         for _ in range(options.rounds):
             for bench, case in random.sample(list(times), len(times)):
@@ -155,13 +186,21 @@ def main():
     print(f"{options.memories[0]:,} memories, {options.sessions:,} sessions, {options.rounds} rounds")
     medians = {key: list(map(statistics.median, zip(*runs, strict=True))) for key, runs in times.items()}
     sizes = "".join(f"{size:>12,}" for size in options.memories[1:])
+    sizes += f"{'other: ratio':>14}{'CPU ratio':>11}" if other else ""
     print(f"{'Medians':32}{'wall ms':>10}{'ratio':>7}{'CPU ms':>10}{'ratio':>7}{sizes}")
     for case in [BASELINE, *first.cases]:
         taken = medians[first, case]
         pairs = zip(taken, medians[first, BASELINE], strict=True)
         ratios = "".join(f"{ours * 1_000:10.1f}{ours / bare:7.2f}" for ours, bare in pairs)
         growth = (medians[bench, case][0] / taken[0] for bench in larger if case != BASELINE)
-        print(f"{case:32}{ratios}" + "".join(f"{times:12.2f}" for times in growth))
+        line = f"{case:32}{ratios}" + "".join(f"{times:12.2f}" for times in growth)
+        if (other, case) in medians:
+            wall, cpu = (
+                theirs / bare
+                for theirs, bare in zip(medians[other, case], medians[first, BASELINE], strict=True)
+            )
+            line += f"{wall:14.2f}{cpu:11.2f}"
+        print(line)
 
 
 if __name__ == "__main__":
