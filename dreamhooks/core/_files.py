@@ -7,8 +7,22 @@ import time
 _WRITE = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
 _RENAME_RETRIES = 25
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+# A run adds its check here, so that none of its code can write what the user has erased meanwhile.
+erasure_checks: "list[Callable[[], None]]" = []
+
+
+def stop_if_erased() -> None:
+    """Raises in a run that began before an erasure. Every file write and every transaction calls it."""
+    for check in erasure_checks:
+        check()
+
 
 def make_private_dir(path: str) -> None:
+    stop_if_erased()
     if not os.path.isdir(path):
         parent = os.path.dirname(path)
         if parent != path:
