@@ -17,6 +17,8 @@ class Slash:
 
     project: Project
     started: float  # on the clock of time.monotonic(), once set-up was over
+    session: str = ""
+    transcript: str = ""
 
 
 SLASH: ContextVar[Slash | None] = ContextVar("slash", default=None)
@@ -31,6 +33,12 @@ def current_project() -> Project:
         raise DreamhooksError(
             "The working directory has been deleted.", "Change to the project's."
         ) from error
+
+
+def current_session() -> str:
+    """The id of the session in which the command was typed, or "" in a terminal."""
+    slash = SLASH.get()
+    return slash.session if slash else os.environ.get("CLAUDE_CODE_SESSION_ID", "")
 
 
 def deadline(settings: Settings) -> float:

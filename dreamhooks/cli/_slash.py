@@ -23,7 +23,8 @@ def answer(payload: dict[str, Any], setup_note: str) -> dict[str, Any]:
     if os.path.isdir(event.text("cwd")):
         os.chdir(event.text("cwd"))
     output = io.StringIO()
-    token = SLASH.set(Slash(event.project(), time.monotonic()))
+    slash = Slash(event.project(), time.monotonic(), event.text("session_id"), event.text("transcript_path"))
+    token = SLASH.set(slash)
     try:
         with redirect_stdout(output), redirect_stderr(output):
             _execute(event.text("command_name").rpartition(":")[2], event.text("command_args"))

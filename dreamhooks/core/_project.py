@@ -33,6 +33,15 @@ class Project:
             self._key = f"{label}-{_fnv1a(os.fsencode(os.path.normcase(self.identity))):016x}"
         return self._key
 
+    @property
+    def off_marker(self) -> str:
+        return os.path.join(data_dir(), "off", f"{self.key}.off")
+
+    @property
+    def is_off(self) -> bool:
+        """By the `off` command. `why_off` also knows of a disabled plugin, whose hooks never run."""
+        return os.access(self.off_marker, os.F_OK)
+
     def state_path(self, *names: str) -> str:
         """A path in this project's private folder."""
         return os.path.join(data_dir(), "projects", self.key, *names)

@@ -10,6 +10,10 @@ def handle(event: Event) -> dict[str, object] | None:
     session, prompt = event.text("session_id"), event.text("prompt")
     if not session:
         return None
+    if "<" in prompt:
+        from dreamhooks.core.secrets._private import without_private
+
+        prompt = without_private(prompt)
     project = event.project()
     if is_friction(prompt):
         queue_friction(project, session, event.text("prompt_id"))

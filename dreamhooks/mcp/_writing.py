@@ -55,6 +55,8 @@ def _append_node(
         raise UsageError("source_harness or skill_action holds what looks like a secret.")
     harness = "-".join(source_harness.lower().split())
     content, at = redact(content), now()
+    if not content.strip():
+        raise UsageError("The content is all marked private, so nothing was saved.")
     event_id = keyed_event_id(at, client_dedup_key, content)
     event = Event(event_id, at, content, _stored_topic(skill_action), harness, pain, importance)
     receipt = append_learning(memories.project, event, client_dedup_key)
