@@ -13,6 +13,7 @@ from dreamhooks.core._paths import settings_file
 from dreamhooks.core._setting_check import find_setting, normal_key
 from dreamhooks.core._setting_list import SETTINGS
 from dreamhooks.core._settings import Settings, load_settings
+from dreamhooks.store._stamp import has_consent
 
 commands = typer.Typer()
 config = typer.Typer()
@@ -33,7 +34,7 @@ def list_settings(context: typer.Context, as_json: AsJson = False) -> None:
 def list_all(as_json: AsJson = False) -> None:
     """List the settings."""
     settings = load_settings(current_project())
-    values = {key: settings[key] for key in SETTINGS} | settings.chosen
+    values = {key: settings[key] for key in SETTINGS} | settings.chosen | {"consent": has_consent(settings)}
     if as_json:
         show_json({"file": settings_file(), "settings": values, "problems": list(settings.problems.values())})
         return
@@ -60,7 +61,7 @@ def explain(key: Key, as_json: AsJson = False) -> None:
     facts = {
         "key": key,
         "value": value,
-        "default": _look_up(key, Settings())[1],
+        "default": SETTINGS[key].default if key in SETTINGS else _look_up(key, Settings())[1],
         "meaning": find_setting(key).meaning,
     }
     if as_json:
@@ -106,6 +107,8 @@ def _change(key: str, typed: str | None, for_project: bool, as_json: bool) -> No
             f"{key} is unchanged in {', '.join(folders)}, where it has a value of its own. "
             f"Run `dreamhooks config unset {key} --project` there."
         )
+    if key == "consent" and value is None and has_consent(settings):
+        warn("The plugin's option still gives consent. `dreamhooks config set consent false` outranks it.")
     if as_json:
         show_json({"key": key, "value": value})
     else:
@@ -120,7 +123,7 @@ def _look_up(key: str, settings: Settings) -> tuple[str, Any]:
     if problem := settings.problems.get(key) or settings.problems.get(""):
         warn(problem)
     if key in SETTINGS:
-        return key, settings[key]
+        return key, has_consent(settings) if key == "consent" else settings[key]
     from dreamhooks.tasks._task import find_task
 
     _, task, name = key.split(".")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dreamhooks.core._clock import now
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._memory import digest
-from dreamhooks.core.secrets._redact import redact
+from dreamhooks.core.secrets._redact import without_secrets
 from dreamhooks.dreamer._budget import BudgetMeter
 from dreamhooks.models._batches import (
     DISCOUNT,
@@ -107,7 +107,7 @@ class BatchDesk:
                 if result and result.usage:
                     self._meter.settle(each.receipt, each.model, result.usage)
                 if isinstance(result, Reply):
-                    self._batched[each.key] = each._replace(at=now(), answer=redact(result.text))
+                    self._batched[each.key] = each._replace(at=now(), answer=without_secrets(result.text))
                     put_batched(self._db, self._batched[each.key])
                 else:  # it is asked directly, where its failure has a name
                     self._batched[each.key] = each._replace(answer="")

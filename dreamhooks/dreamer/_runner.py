@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from dreamhooks.core._clock import now
 from dreamhooks.core._errors import DreamhooksError, StoreError
+from dreamhooks.core._files import stop_if_erased
 from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._budget import OverBudget
 from dreamhooks.dreamer._changed_settings import SETTINGS_CHANGED, SettingsChanged, have_settings_changed
@@ -125,6 +126,7 @@ class TaskRunner:
         with ThreadPoolExecutor(MOST_CALLS_AT_ONCE) as pool:
             try:
                 while True:
+                    stop_if_erased()  # also ends the calls in flight
                     self._report_progress()
                     width = MOST_CALLS_AT_ONCE if may_overlap and self._has_answered else 1
                     batch = self._next(queue, set(running.values())) if len(running) < width else None

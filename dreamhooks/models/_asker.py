@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._tokens import estimate_tokens
-from dreamhooks.core.secrets._redact import redact
+from dreamhooks.core.secrets._redact import without_secrets
 from dreamhooks.models._answers import Reading, read_answer
 from dreamhooks.models._failures import quoted
 from dreamhooks.models._prices import dollars
@@ -150,4 +150,4 @@ class Asker:
 
 def _sendable(text: str) -> str:
     # Transcripts can hold half a surrogate pair, which no server accepts.
-    return redact(text.encode(errors="replace").decode())
+    return without_secrets(text.encode(errors="replace").decode())

@@ -29,7 +29,7 @@ _TOO_LONG = re.compile(r"too long|context (length|size|window|limit)|too many to
 
 def quoted(said: str) -> str:
     """Another program's words, fit for one line of a message."""
-    return " ".join(redact(said[:2000]).split())[:300].rstrip(".") or "no reason given"
+    return " ".join(redact(said[:20_000]).split())[:300].rstrip(".") or "no reason given"
 
 
 def http_failure(

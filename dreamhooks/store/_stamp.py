@@ -3,7 +3,11 @@
 import os
 
 from dreamhooks.core._cache import load_cache, save_cache
+from dreamhooks.core._client_settings import managed_settings_files, read_client_file, user_settings_file
 from dreamhooks.core._clock import now
+from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._files import read_small, signature
+from dreamhooks.core._paths import data_dir
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings
 
@@ -14,7 +18,27 @@ def has_consent(settings: Settings) -> bool:
         return False  # what cannot be read may have been meant as a no
     if "consent" in settings.chosen:
         return bool(settings["consent"])
-    return os.environ.get("CLAUDE_PLUGIN_OPTION_CONSENT", "").lower() in ("true", "1")
+    option = _saved_option() or os.environ.get("CLAUDE_PLUGIN_OPTION_CONSENT", "")
+    return option.lower() in ("true", "1")
+
+
+def _saved_option() -> str:
+    """The option as the client saved it, or "". Only hooks get it as a variable, and theirs can be stale."""
+    paths = (user_settings_file(), *managed_settings_files())
+    key = [(path, signature(path)) for path in paths if '"consent"' in read_small(path, limit=-1)]
+    cache = os.path.join(data_dir(), "consent-option")
+    option: str | None = load_cache(cache, key) if key else ""
+    if option is None:
+        try:
+            configs = [read_client_file(path).get("pluginConfigs", {}) for path, _ in key]
+            ours = [each[name] for each in configs for name in each if name.partition("@")[0] == "dreamhooks"]
+            options = [config.get("options", {}) for config in ours]
+            option = next((str(each["consent"]) for each in reversed(options) if "consent" in each), "")
+        except (DreamhooksError, AttributeError, TypeError):
+            return "false"
+        if os.path.isdir(data_dir()):
+            save_cache(cache, key, option)
+    return option
 
 
 def is_due(project: Project, settings: Settings) -> bool:
