@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 
 from dreamhooks._environment import REQUIRED_MODULES
 from dreamhooks.core._bug_log import bug_log_path
+from dreamhooks.core._client_settings import client_settings
 from dreamhooks.core._clock import DAY, rfc3339
 from dreamhooks.core._errors import DreamhooksError, StoreDamaged
 from dreamhooks.core._paths import data_dir, settings_file
@@ -23,11 +24,10 @@ from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._access import NO_MODEL, ModelAccess
 from dreamhooks.dreamer._schedule import schedule_problems
 from dreamhooks.services._relinking import has_memories, relink
-from dreamhooks.sources.written._client_settings import client_settings
 from dreamhooks.sources.written._written import written_entries
 from dreamhooks.store import _schema, _user
 from dreamhooks.store._agent_dir import shared_memories
-from dreamhooks.store._database import Migrations, open_database
+from dreamhooks.store._database import Migrations, has_fts5, open_database
 from dreamhooks.store._location import backups_of, store_path, user_store_path
 from dreamhooks.store._origin import earlier_homes
 from dreamhooks.store._salvage import replace_damaged
@@ -76,11 +76,8 @@ def _finding(name: str, check: Callable[[], Result]) -> Finding:
 
 def _python() -> Result:
     found = f"{platform.python_version()} at {sys.executable}, SQLite {sqlite3.sqlite_version}"
-    with closing(sqlite3.connect(":memory:")) as db:
-        try:
-            db.execute("CREATE VIRTUAL TABLE probe USING fts5 (text)")
-        except sqlite3.OperationalError:
-            return "fail", f"{found} lacks FTS5. Use a Python from python.org or from uv."
+    if not has_fts5():
+        return "fail", f"{found} lacks FTS5. Use a Python from python.org or from uv."
     return "ok", found
 
 
@@ -145,7 +142,7 @@ def _hooks(project: Project) -> Result:
         return "warn", "DREAMHOOKS_DISABLE silences them."
     plugins: dict[str, object] = {}
     are_off = False
-    for layer in client_settings(project):
+    for layer in client_settings(project.root):
         are_off = layer.get("disableAllHooks", are_off)
         plugins |= listed if isinstance(listed := layer.get("enabledPlugins"), dict) else {}
     if are_off:

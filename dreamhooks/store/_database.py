@@ -7,13 +7,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 
 from dreamhooks.core._errors import StoreBusy, StoreDamaged, StoreError
-from dreamhooks.core._files import append_file, signature, sync_folder
+from dreamhooks.core._files import append_file, signature, stop_if_erased, sync_folder
 from dreamhooks.store._location import backups_of
+from dreamhooks.store._network import is_on_network
 
 Database = sqlite3.Connection
 Migrations = Sequence[Sequence[str]]
 
 PATIENCE_SECONDS = 10.0
+_BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _NO_SIDE_FILES = (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN)
 
 
@@ -49,6 +52,7 @@ def transaction(db: Database) -> Iterator[None]:
         return
     db.execute("BEGIN IMMEDIATE")
     try:
+        stop_if_erased()  # under the write lock, so that no erasure can slip in between
         yield
         db.commit()
     except BaseException:
@@ -63,9 +67,24 @@ def explaining_errors(db: Database) -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_ERROR:  # a mistake in our SQL
+        if error_code(error) == sqlite3.SQLITE_ERROR:  # a mistake in our SQL
             raise
         raise _explain(error, path) from error
+
+
+def error_code(error: sqlite3.DatabaseError) -> int:
+    """SQLite's primary code, which outlasts its wording. We report damage as a bare DatabaseError."""
+    default = sqlite3.SQLITE_CORRUPT if type(error) is sqlite3.DatabaseError else sqlite3.SQLITE_ERROR
+    return getattr(error, "sqlite_errorcode", default) & 0xFF
+
+
+def has_fts5() -> bool:
+    with closing(sqlite3.connect(":memory:")) as db:
+        try:
+            db.execute("CREATE VIRTUAL TABLE probe USING fts5 (text)")
+        except sqlite3.OperationalError:
+            return False
+    return True
 
 
 def _connect(path: str, write: bool, patience: float) -> Database:
@@ -100,7 +119,7 @@ def _is_readable(db: Database, path: str) -> bool:
         _version(db)
     except sqlite3.DatabaseError as error:
         db.close()
-        if error.sqlite_errorcode & 0xFF not in _NO_SIDE_FILES or signature(f"{path}-wal"):
+        if error_code(error) not in _NO_SIDE_FILES or signature(f"{path}-wal"):
             raise
         return False
     return True
@@ -120,7 +139,7 @@ def _migrate(db: Database, path: str, migrations: Migrations, patience: float) -
         raise StoreError(
             f"{path} was written by a newer dreamhooks.", "Update the plugin; the file is untouched."
         )
-    if version == 0:
+    if version == 0 and not is_on_network(path):  # WAL needs memory that all of its users share
         _use_wal(db, patience)
     while version < len(migrations):
         with transaction(db):
@@ -139,7 +158,7 @@ def _use_wal(db: Database, patience: float) -> None:
             db.execute("PRAGMA journal_mode = WAL")
             return
         except sqlite3.OperationalError as error:
-            if "locked" not in str(error) or time.monotonic() > give_up:
+            if error_code(error) not in _BUSY or time.monotonic() > give_up:
                 raise
             time.sleep(0.01)
 
@@ -149,17 +168,32 @@ def _version(db: Database) -> int:
 
 
 def _explain(error: sqlite3.DatabaseError, path: str) -> StoreError:
-    message = str(error)
-    if "locked" in message:
+    code = error_code(error)
+    if code in _BUSY:
         return StoreBusy(f"{path} is locked by another program.", "Close that program, or try again shortly.")
-    if "malformed" in message or "not a database" in message or "vtable constructor" in message:
-        return StoreDamaged(f"{path} is damaged.", "Run `dreamhooks doctor --repair`, which keeps the file.")
-    if "fts5" in message:
+    if code == sqlite3.SQLITE_ERROR and not has_fts5():
         return StoreError("This Python's SQLite lacks FTS5.", "Use a Python from python.org or from uv.")
-    if "full" in message:
+    if code in _DAMAGED or (code == sqlite3.SQLITE_ERROR and _has_broken_index(path)):
+        return StoreDamaged(f"{path} is damaged.", "Run `dreamhooks doctor --repair`, which keeps the file.")
+    if code == sqlite3.SQLITE_FULL:
         return StoreError(f"The disk that holds {path} is full.", "Free some space and try again.")
-    if "disk I/O" in message:
-        return StoreError(f"The disk that holds {path} is full or failing.", "Free some space and try again.")
-    if "readonly" in message or "unable to open" in message:
+    if code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_PROTOCOL):
+        return StoreError(
+            f"The disk that holds {path} is full or failing.",
+            "Free some space and try again. If it is a network drive, set DREAMHOOKS_HOME to a local folder.",
+        )
+    if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
         return StoreError(f"{path} cannot be written.", "Check the permissions of the file and its folder.")
-    return StoreError(f"{path} failed: {message}.", "Run `dreamhooks doctor`.")
+    return StoreError(f"{path} failed: {error}.", "Run `dreamhooks doctor`.")
+
+
+def _has_broken_index(path: str) -> bool:
+    """Whether a search index cannot be opened. SQLite gives that the code of a mistake in our SQL."""
+    indexes = "SELECT name FROM sqlite_master WHERE sql LIKE '%USING fts5%'"
+    try:
+        with closing(_connect(path, write=False, patience=0)) as db:
+            for (index,) in db.execute(indexes).fetchall():
+                db.execute(f'SELECT count(*) FROM "{index}"(?)', ("a",)).fetchone()
+    except sqlite3.DatabaseError as error:
+        return error_code(error) in (sqlite3.SQLITE_ERROR, *_DAMAGED)
+    return False

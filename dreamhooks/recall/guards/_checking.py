@@ -2,7 +2,7 @@
 
 from dreamhooks.core._cache import load_cache, save_cache
 from dreamhooks.core._project import Project
-from dreamhooks.store._location import store_signature
+from dreamhooks.store._location import backups_of, store_path, store_signature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,13 +13,19 @@ if TYPE_CHECKING:
 
 _GUARDED_ROWS = """SELECT id, text, condition, status, trust, author, confirmed_at FROM memories
     WHERE condition != '' AND kind != 'note' ORDER BY number"""
+_PATIENCE_SECONDS = 0.05  # the last program to close a store locks it for a moment
+_SESSIONS_TOLD = 20  # that may be open side by side
 
 
 def check_guards(
-    project: Project, tool: str, tool_input: "Mapping[str, object]", cwd: str
+    project: Project,
+    tool: str,
+    tool_input: "Mapping[str, object]",
+    cwd: str,
+    problems: list[str] | None = None,
 ) -> tuple[str, str, str] | None:
     """The decision ("deny" or "ask"), the reason and the memory's id. A guard that denies comes first."""
-    guards, command = guards_in_force(project), tool_input.get("command")
+    guards, command = guards_in_force(project, problems), tool_input.get("command")
     if isinstance(command, str):
         guards = [guard for guard in guards if any(name in command for name in guard[0])]
     if not guards:
@@ -33,37 +39,59 @@ def check_guards(
     return None
 
 
-def guards_in_force(project: Project) -> "InForce":
-    """A store that is locked or damaged has none."""
+def guards_in_force(project: Project, problems: list[str] | None = None) -> "InForce":
+    """The guards that are on. If the store cannot be read, `problems` gets the reason."""
     signature = store_signature(project)
-    if not signature:
+    if not signature and not backups_of(store_path(project)):
         return []
     path = project.state_path("cache", "guards")
     guards: InForce
-    seen, rows, guards = load_cache(path, "in force") or ((), [], [])
+    seen, rows, guards = load_cache(path, "in force") or (None, [], [])
     if seen == signature:
         return guards
+    from dreamhooks.core._errors import StoreBusy, StoreError
     from dreamhooks.store._peek import peek
 
     # Most changes of the store leave the guards alone, and wording them anew takes slow imports.
     rows_now = peek(project, lambda db: db.execute(_GUARDED_ROWS).fetchall())
-    fresh = None if rows_now is None else guards if rows_now == rows else _read_guards(project)
-    if fresh is not None:
-        save_cache(path, "in force", (signature, rows_now, fresh))
-    return fresh or []
+    try:
+        guards = guards if rows_now is not None and rows_now == rows else _read_guards(project)
+    except StoreError as error:
+        # A lock passes. While other trouble lasts nobody could pause a guard, so none may block.
+        guards = guards if isinstance(error, StoreBusy) else []
+        if problems is not None:
+            effect = "Only the guards that were read earlier are checked" if guards else "No guard is checked"
+            problems.append(f"{effect}: {error}")
+        return guards
+    save_cache(path, "in force", (signature, rows_now, guards))
+    return guards
 
 
-def _read_guards(project: Project) -> "InForce | None":
-    from dreamhooks.core._errors import StoreError
+def guard_warning(project: Project, session: str, problems: list[str]) -> dict[str, object]:
+    """A hook's output that tells the user of `problems`, once in a session. Empty if there is nothing to tell."""
+    if not problems:
+        return {}
+    from dreamhooks.core._errors import spell
+    from dreamhooks.core._files import read_small, replace_file
+
+    path, occasion = project.state_path("said", "guards"), f"{session!a} {problems[0]!a}"
+    said = read_small(path).splitlines()
+    if occasion in said:
+        return {}
+    try:
+        replace_file(path, "\n".join([*said[-_SESSIONS_TOLD:], occasion]).encode(), durable=False)
+    except OSError:
+        pass  # then it is said at every call, which is better than never
+    return {"systemMessage": f"dreamhooks: {spell(problems[0], '/dream')}"}
+
+
+def _read_guards(project: Project) -> "InForce":
     from dreamhooks.core._guard_match import telltales
     from dreamhooks.recall.guards._listing import list_guards, reason_for
     from dreamhooks.store._schema import open_store
 
-    try:
-        with open_store(project, patience=0) as db:
-            guards = sorted(list_guards(db), key=lambda pair: pair[1].mode != "deny")
-    except StoreError:
-        return None
+    with open_store(project, patience=_PATIENCE_SECONDS) as db:
+        guards = sorted(list_guards(db), key=lambda pair: pair[1].mode != "deny")
     return [
         (
             [sign for pattern in guard.patterns for sign in telltales(pattern)],
