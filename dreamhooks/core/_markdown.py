@@ -25,6 +25,7 @@ class Block(NamedTuple):
     text: str  # a heading without its marks; anything else as written
     headings: tuple[str, ...]  # those above it, outermost first; a heading's end with itself
     level: int = 0  # of a heading
+    header: str = ""  # of a row's table, as written
 
 
 class _Lines(list[str]):
@@ -72,14 +73,17 @@ def blocks(text: str) -> Iterator[Block]:
     lines = _Lines(text)
     at = front_matter(text)[1]
     above: list[tuple[int, str]] = []
+    header = ""
     while at < len(lines):
         form, end = _extent(lines, at)
+        if form != "row":
+            header = lines[at].strip() if not form and lines[at].lstrip().startswith("|") else ""
         if form == "heading":
             level, title = _heading(lines, at)
             above = [*(entry for entry in above if entry[0] < level), (level, title)]
             yield Block(form, at, end, title, tuple(name for _, name in above), level)
         elif form:
-            yield Block(form, at, end, "\n".join(lines[at:end]), tuple(name for _, name in above))
+            yield Block(form, at, end, "\n".join(lines[at:end]), tuple(name for _, name in above), 0, header)
         at = end
 
 

@@ -1,5 +1,6 @@
 """What the agent is already told in writing: CLAUDE.md and its kin, auto memory, and notes files."""
 
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -10,27 +11,33 @@ from dreamhooks.core._documents import display_path, find_documents
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._markdown import (
     MAX_NOTES_CHARS,
-    NOTE_ENDINGS,
     Block,
     Form,
     blocks,
     front_matter,
     without_marker,
 )
-from dreamhooks.core._paths import client_dir, is_within
+from dreamhooks.core._paths import is_within, relative_path
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings
 from dreamhooks.core._text import SavedText, read_text
 from dreamhooks.core.secrets._redact import redact
-from dreamhooks.sources.written._auto_memory import INDEX_LINE, auto_memory_dir, is_index, whole_topic
+from dreamhooks.sources.written._auto_memory import (
+    INDEX_LINE,
+    auto_memory_dir,
+    is_auto_memory_on,
+    is_index,
+    last_loaded_line,
+    linked_topics,
+    settings_layers,
+    whole_topic,
+)
+from dreamhooks.sources.written._loaded import IMPORT, InstructionFiles, Loading
 
 # A longer topic file holds many facts, and is read as its bullets and paragraphs.
 _MAX_WHOLE_CHARS = 2_000
 _MAX_ENTRY_CHARS = 4_000
 
-_INSTRUCTIONS = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"]
-_IMPORT_HOPS = 5
-_IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s#])+)")
 _NOTE_HEADING = re.compile(
     r"(?<!release )\bnotes?\b|\b(?:lessons?|learnings?|learn(?:ed|t)|gotchas?|pitfalls?|caveats?|quirks?|tips"
     r"|footguns?|traps|mistakes|memor(?:y|ies)$|known issues|troubleshooting|things to (?:know|remember)"
@@ -53,6 +60,8 @@ class WrittenEntry:
     text: str  # redacted
     is_note: bool  # consolidation may propose to change it
     form: Form | Literal["topic", "index"] = "item"  # a whole topic file; a line of MEMORY.md that links one
+    loading: Loading = "start"
+    context: str = ""  # its headings and its table's header, which may reverse what it says
 
     @property
     def place(self) -> str:
@@ -74,56 +83,51 @@ class Written:
     memory_dir: str = ""
     chars: int = 0  # of all files, those that were left out included
 
+    @property
+    def loaded(self) -> list[WrittenEntry]:
+        """The entries that reach the agent. Only these make a lesson "already written"."""
+        return [entry for entry in self.entries if entry.loading != "never"]
+
 
 def written_entries(project: Project, settings: Settings) -> Written:
     written = Written()
     root, problems = project.root, written.problems
-    written.memory_dir = auto_memory_dir(project, problems)
-    for path in find_documents(written.memory_dir, ["."], problems):
-        _read(written, path, f"auto memory: {display_path(path, written.memory_dir)}", "memory")
+    layers = settings_layers(project, problems)
+    instructions = InstructionFiles(project, list(layers.values()), problems).find()
+    written.memory_dir = auto_memory_dir(project, layers)
+    _read_auto_memory(written, instructions, is_auto_memory_on(layers))
     for name in settings["consolidate.notes"]:
         paths = find_documents(root, [name], problems)
         if not paths:
             problems.append(f"The setting consolidate.notes names {name}, where there are no notes.")
         for path in paths:
-            _read(written, path, display_path(path, root), "notes")
-    for path in find_documents(root, _INSTRUCTIONS, problems):
-        _read_with_imports(written, path, root, "instructions")
-    for path in find_documents(root, [".claude/rules"], problems):
-        _read_with_imports(written, path, root, "rules")
-    # These hold for every project, so one project's records never change them.
-    own = [os.path.abspath(os.path.join(client_dir(), name)) for name in ("CLAUDE.md", "rules")]
-    for path in find_documents(root, own, problems):
-        _read_with_imports(written, path, root, "rules", within=os.path.dirname(path))
+            _read(written, path, display_path(path, root), "notes", instructions.get(path, "never"))
+    for path, loading in instructions.items():
+        _read(written, path, display_path(path, root), _role(path, root), loading)
     return written
 
 
-def _read_with_imports(written: Written, start: str, root: str, role: Role, within: str = "") -> None:
-    paths, seen = [start], {start}
-    for _ in range(_IMPORT_HOPS + 1):
-        imported: list[str] = []
-        for path in paths:
-            is_ours = is_within(path, os.path.join(root, ".agent"))
-            _read(written, path, display_path(path, root), "rules" if is_ours else role)
-            if path in written.files:
-                imported += _imports(path, written.files[path].saved.text, within or root)
-        paths = [path for path in dict.fromkeys(imported) if path not in seen]
-        seen.update(paths)
+def _read_auto_memory(written: Written, instructions: dict[str, Loading], is_on: bool) -> None:
+    """The client loads the start of the index, which sends the agent to the topics that it names."""
+    folder, linked = written.memory_dir, set[str]()
+    paths = find_documents(folder, ["."], written.problems)
+    index = next((path for path in paths if os.path.dirname(path) == folder and is_index(path)), "")
+    for path in sorted(paths, key=lambda path: path != index):
+        loading: Loading = "start" if is_on and path == index else "demand" if path in linked else "never"
+        name = f"auto memory: {display_path(path, folder)}"
+        _read(written, path, name, "memory", instructions.get(path, loading))
+        if loading == "start" and path in written.files:
+            linked = linked_topics(folder, written.files[path].saved.text)
 
 
-def _imports(path: str, text: str, within: str) -> Iterator[str]:
-    for block in blocks(text):
-        if block.form == "code":
-            continue
-        for mention in _IMPORT.findall(re.sub(r"`[^`]*`", "", block.text)):
-            name = os.path.expanduser(mention.replace("\\ ", " ").rstrip(".,;:)"))
-            target = os.path.realpath(os.path.join(os.path.dirname(path), name))
-            is_prose = os.path.splitext(target)[1].lower() in NOTE_ENDINGS
-            if is_prose and is_within(target, within) and os.path.isfile(target):
-                yield target
+def _role(path: str, root: str) -> Role:
+    """What lies outside the checkout holds for other projects too, so this one's records never change it."""
+    parts = relative_path(path, root)
+    is_fixed = not is_within(path, root) or parts.startswith(".agent/") or "/.claude/rules/" in f"/{parts}"
+    return "rules" if is_fixed else "instructions"
 
 
-def _read(written: Written, path: str, name: str, role: Role) -> None:
+def _read(written: Written, path: str, name: str, role: Role, loading: Loading) -> None:
     if path in written.files or written.chars > MAX_NOTES_CHARS:
         return
     try:
@@ -139,21 +143,22 @@ def _read(written: Written, path: str, name: str, role: Role) -> None:
         )
     elif saved:
         written.files[path] = file = WrittenFile(name, role, saved)
-        written.entries += _entries(path, file)
+        written.entries += _entries(path, file, loading)
 
 
-def _entries(path: str, file: WrittenFile) -> Iterator[WrittenEntry]:
+def _entries(path: str, file: WrittenFile, loading: Loading) -> Iterator[WrittenEntry]:
     text = file.saved.text
     lists_topics = file.role == "memory" and is_index(path)
     if file.role == "memory" and not lists_topics and 0 < len(whole := whole_topic(text)) <= _MAX_WHOLE_CHARS:
         title, last_line = redact(front_matter(text)[0].get("name", "")), text.rstrip().count("\n") + 1
-        yield WrittenEntry(path, file.name, 1, last_line, title, redact(whole), True, "topic")
+        yield WrittenEntry(path, file.name, 1, last_line, title, redact(whole), True, "topic", loading)
         return
     found = list(blocks(text))
     titles = {block.text for block in found if block.level == 1}
+    cut = last_loaded_line(text) if lists_topics else math.inf
     for block in _with_their_code(found):
         body = without_marker(block.text)
-        if not re.search(r"\w", body) or _IMPORT.fullmatch(body):
+        if not re.search(r"\w", body) or IMPORT.fullmatch(body):
             continue
         yield WrittenEntry(
             path,
@@ -165,6 +170,8 @@ def _entries(path: str, file: WrittenFile) -> Iterator[WrittenEntry]:
             file.role in ("memory", "notes")
             or (file.role == "instructions" and _is_under_notes(block, titles)),
             "index" if lists_topics and INDEX_LINE.match(body) else block.form,
+            loading if block.end <= cut else "never",
+            redact(" > ".join(filter(None, (*block.headings, block.header)))),
         )
 
 
