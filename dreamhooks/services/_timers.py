@@ -11,6 +11,10 @@ from dreamhooks.services._schedulers import MINUTES, Cron, Launchd, Scheduler, S
 
 _SCHEDULERS: tuple[Scheduler, ...] = (Launchd(), Systemd(), Cron())
 _ARGUMENTS = ("run", "--due", "--everywhere")
+_PROTECTED_FOLDERS = (
+    "macOS may keep it out of Documents, Desktop, Downloads, iCloud Drive and other volumes."
+    " It then skips a project there, whose sessions still start what is due."
+)
 # Only places are carried over, never a key.
 _FOLDERS = (
     "DREAMHOOKS_HOME",
@@ -43,7 +47,8 @@ def install_timer() -> str:
     for other in _SCHEDULERS:
         if other is not scheduler and other.is_installed():
             _remove(other)
-    return f"A {scheduler.entry} now runs what is due in all your projects, every {MINUTES} minutes."
+    done = f"A {scheduler.entry} now runs what is due in all your projects, every {MINUTES} minutes."
+    return f"{done} {_PROTECTED_FOLDERS}" if scheduler.name == "launchd" else done
 
 
 def uninstall_timer() -> str:
