@@ -22,11 +22,22 @@ class _Finder:
         is_package = not name.rpartition(".")[2].startswith("_")
         source = f"{stem}{os.sep}__init__.py" if is_package else f"{stem}.py"
         if not os.access(source, os.F_OK):
+            require_own_folder()
             return None
         spec = ModuleSpec(name, SourceFileLoader(name, source), origin=source)
         spec.has_location, spec.cached = True, ""  # the loader works out the bytecode's path anyway
         spec.submodule_search_locations = [stem] if is_package else None
         return spec
+
+
+def require_own_folder() -> None:
+    """Raises if our code was moved or removed while this process ran, as an update of the plugin does."""
+    errors = sys.modules.get("dreamhooks.core._errors")  # it is too late to import it
+    if errors and not os.access(__file__, os.F_OK):
+        raise errors.DreamhooksError(
+            f"dreamhooks was moved, updated or removed while it ran: {_FOLDER} is gone.",
+            "Nothing is lost. Run the command again, or restart Claude Code.",
+        )
 
 
 def install() -> None:

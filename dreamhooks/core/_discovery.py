@@ -4,9 +4,12 @@ import importlib
 import os
 from typing import Any
 
+from dreamhooks._finder import require_own_folder
+
 
 def discover(package: str, attribute: str, *, only: str = "") -> list[Any]:
     """That attribute of every module in the package that has it, or of `_ONLY.py` alone."""
+    require_own_folder()
     (folder,) = importlib.import_module(package).__path__
     names = sorted(name[:-3] for name in os.listdir(folder) if name.endswith(".py") and name[0] == "_")
     if only:
