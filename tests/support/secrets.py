@@ -7,6 +7,50 @@ import string
 LETTERS = string.ascii_letters + string.digits
 HEX = "0123456789abcdef"
 
+# A secret beside its own name, at §.
+BESIDE_A_KEY = [
+    "aws configure set aws_secret_access_key §",
+    "gh secret set DEPLOY --body § --repo team/app",
+    "npm config set //registry.internal/:_authToken §",
+    'echo "§" | wrangler secret put MAPS',
+    'os.getenv("API_KEY", "§")',
+    "const key = process.env.MAPS_KEY ?? '§';",
+    'token="${DEPLOY_TOKEN:-§}"',
+    "Invalid API key provided: §",
+    "401: the token you sent (§) has expired",
+    "§ is the new API key",
+    "deploy --license-key § --yes",
+    "deploy --signing-key=§",
+    "API key:\n§",
+    "Your token:\n\n```\n§\n```",
+    'variable "api_token" {\n  type = string\n  default = "§"\n}',
+    '<add key="MapsApiKey" value="§" />',
+    "| Service | API key |\n|---|---|\n| maps | none |\n| mail | none |\n| billing | § |",
+    'headers.set("X-Auth-Token", "§")',
+    "\x1b[1mToken\x1b[0m \x1b[32m§\x1b[0m",
+    '"\\u001b[1msecret:\\u001b[0m \\u001b[32m§\\u001b[0m"',
+    "ENV SECRET_KEY_BASE §",
+    "define('AUTH_KEY', '§');",
+]
+BESIDE_A_PASSWORD = [
+    "- name: DB_PASSWORD\n  value: §",
+    "11: - name: DB_PASSWORD\n12:   value: §",
+    '"- name: DB_PASSWORD\\n  value: §\\n"',
+    '{"name": "DB_PASSWORD", "value": "§"}',
+    '{"value": "§", "name": "DB_PASSWORD"}',
+    "**Password:** §",
+    "**Password**: `§`",
+    "| password | § |",
+    "user,password,role\nada,§,admin",
+    "Password:\n§",
+    "echo '§' | docker login -u ci --password-stdin",
+    'os.environ.get("DB_PASSWORD", "§")',
+    "password: >-\n  §",
+    "keytool -list -storepass §",
+    "\x1b[33mpassword\x1b[0m=\x1b[32m§\x1b[0m",
+    "I changed the admin password yesterday, use § from now on",
+]
+
 
 def planted_secrets(seed=0):
     """(kind, a line as someone would paste it, the secret part), each secret different from the others."""
@@ -93,4 +137,10 @@ def planted_secrets(seed=0):
     planted = [
         (kind, f"try it with {''.join(parts)} instead", "".join(parts)) for kind, parts in tokens.items()
     ]
+    places |= {line: (line, chars(32)) for line in BESIDE_A_KEY}
+    places |= {line: (line, password()) for line in BESIDE_A_PASSWORD}
+    places |= {
+        f"url password with {sign}": ("postgres:/" + "/app:§@db.internal/app", chars(5) + sign + chars(6))
+        for sign in "/#@?:"
+    }
     return planted + [(kind, line.replace("§", secret), secret) for kind, (line, secret) in places.items()]

@@ -1,18 +1,22 @@
 """Take secrets out of text before it is stored, logged or sent.
 
-A secret is known by its own shape (a vendor's prefix, a PEM block) or by its place (after `password=`). Every
-pattern is compiled only once its cue has been seen, and can fail only after a bounded stretch of text.
+A secret is known by its own shape (a vendor's prefix, a PEM block), by standing near a word for a secret, or,
+if it looks like any word, by its place (after `password=`).
+Every pattern is compiled only once its cue has been seen, and can fail only after a bounded stretch of text.
 """
 
 from collections.abc import Iterator
 
 from dreamhooks.core.secrets._names import assignment_spans
+from dreamhooks.core.secrets._nearness import nearby_spans
 from dreamhooks.core.secrets._places import place_spans
 from dreamhooks.core.secrets._private import without_private
 from dreamhooks.core.secrets._shapes import private_key_spans, token_spans
 from dreamhooks.core.secrets._values import Span, compiled
 
 MARK = "[REDACTED]"
+_COLOUR = r"\[\d[\d;]{0,20}m"
+_ESCAPE = r"\x1b(?:\[[mK])?|\\\\?(?:u001[bB]|x1[bB]|033|e)(?= )|\^\[(?= )"
 
 
 def redact(text: str) -> str:
@@ -57,11 +61,15 @@ def is_private(text: str) -> bool:
 
 
 def secret_spans(text: str) -> Iterator[Span]:
+    if "[" in text and compiled(_COLOUR).search(text):  # blanked, so that positions hold
+        for code in (_COLOUR, _ESCAPE):
+            text = compiled(code).sub(lambda match: " " * len(match[0]), text)
     yield from token_spans(text)
     if "PRIVATE KEY" in text:
         yield from private_key_spans(text)
     # U+0130 is the one letter whose lower case is longer, which would shift every position.
     lower = text.replace("\u0130", "i").lower()
     yield from place_spans(text, lower)
+    yield from nearby_spans(text, lower)
     if "=" in text or ":" in text:
         yield from assignment_spans(text, lower)

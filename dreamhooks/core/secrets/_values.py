@@ -1,7 +1,7 @@
 """Tells a value that could be a secret from a placeholder, a word or a name in code."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 Span = tuple[int, int]
 
@@ -24,6 +24,7 @@ CODE = (
     r"|^[&*!@]?[A-Za-z_$][a-zA-Z_]*\d{0,2}(?:(?:\??\.|->|::)[A-Za-z_]+\d{0,3}[A-Za-z_]*)+!?$"
     r"|^\$?[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$|^[a-z]+\d{0,2}(?:_[a-z]+\d{0,2})+$|^[(=>]"
 )
+_SPEAKABLE = r"(?=.{3})(?!.*(?:q[^ul]|[jx][^aeiouptc]))[^aeiouy]{0,3}+(?:[aeiouy]{1,3}+[^aeiouy]{0,4}+)++"
 
 
 @cache
@@ -45,6 +46,22 @@ def is_random(value: str) -> bool:
         return False
     runs = compiled(r"[A-Z]?[a-z]+|[A-Z]+|\d+").findall(value)
     return len(runs) >= 4 and sum(map(len, runs)) / len(runs) < 3.6 and not value.replace(".", "").isdigit()
+
+
+@lru_cache(maxsize=1024)
+def is_noise(value: str) -> bool:
+    """Whether most of it cannot be read as words, numbers or a date. Stricter than `is_random`."""
+    if len(value) < 8:
+        return False
+    runs = compiled(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+").findall(value)
+    letters = [run for run in runs if not run.isdigit()]
+    words = [len(run) for run in letters if compiled(_SPEAKABLE).fullmatch(run.lower())]
+    size, changes = sum(map(len, runs)), len(runs) - len(compiled(r"[A-Za-z0-9]+").findall(value))
+    if changes >= max(7, size / 3):
+        return True
+    if max(words, default=0) >= 6 and size - sum(words) < 16:  # a name such as Ed25519PrivateKey
+        return False
+    return (changes >= 3 or max(map(len, letters), default=0) >= 12) and sum(words) < 0.6 * size
 
 
 def is_no_word(value: str) -> bool:
