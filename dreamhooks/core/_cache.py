@@ -4,10 +4,13 @@ import marshal
 
 from dreamhooks import __version__
 from dreamhooks.core._files import replace_file
+from dreamhooks.core.secrets._rules_version import RULES_VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+_VERSION = (__version__, RULES_VERSION)
 
 
 def load_cache(path: str, key: object) -> "Any":
@@ -17,11 +20,11 @@ def load_cache(path: str, key: object) -> "Any":
             version, saved_key, value = marshal.loads(file.read())
     except (OSError, EOFError, ValueError, TypeError):
         return None
-    return value if (version, saved_key) == (__version__, key) else None
+    return value if (version, saved_key) == (_VERSION, key) else None
 
 
 def save_cache(path: str, key: "Any", value: "Any") -> None:
     try:
-        replace_file(path, marshal.dumps((__version__, key, value)), durable=False)
+        replace_file(path, marshal.dumps((_VERSION, key, value)), durable=False)
     except OSError:
         pass  # on a read-only or full disk the caller just works it out again

@@ -6,8 +6,9 @@ There are no triggers and no custom functions, so plain sqlite3 can use the file
 from contextlib import AbstractContextManager
 
 from dreamhooks.core._project import Project
-from dreamhooks.store._database import PATIENCE_SECONDS, Database, open_database
+from dreamhooks.store._database import PATIENCE_SECONDS, Database
 from dreamhooks.store._location import store_path
+from dreamhooks.store._redacting import open_redacted
 
 _FORMAT_1 = (
     """CREATE TABLE memories (
@@ -92,4 +93,4 @@ MIGRATIONS = (_FORMAT_1,)
 def open_store(
     project: Project, *, write: bool = False, patience: float = PATIENCE_SECONDS
 ) -> AbstractContextManager[Database]:
-    return open_database(store_path(project), MIGRATIONS, write=write, patience=patience)
+    return open_redacted(store_path(project), MIGRATIONS, write=write, patience=patience)

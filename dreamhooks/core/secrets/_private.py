@@ -1,6 +1,6 @@
 """Takes out the passages that stand in `<private>` tags. The prompt hook uses it, so it imports nothing."""
 
-_GAP = "[private]"
+GAP = "[private]"
 _LONGEST_TAG = 120
 _SEAM = "\n\0\n"
 
@@ -14,7 +14,7 @@ def without_private(text: str) -> str:
     for (_, end), (following, _) in zip(spans, [*spans[1:], (len(text), 0)], strict=True):
         before, after = kept[-1].rstrip(" \t"), text[end:following]
         is_midway = before[-1:] not in "\n.!?。" and after.strip(" \t")[:1] not in "\r\n"
-        kept[-1:] = [kept[-1], _GAP, after] if is_midway else [before, after]
+        kept[-1:] = [kept[-1], GAP, after] if is_midway else [before, after]
     return "".join(kept).strip()
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from dreamhooks.core._project import Project
 from dreamhooks.core._terms import key_terms
+from dreamhooks.core.secrets._private import private_spans
 from dreamhooks.core.secrets._redact import MARK, secret_spans
 from dreamhooks.recall.anchors._tree import Tree
 from dreamhooks.recall.freshness._checkout import read_source
@@ -31,7 +32,7 @@ def holds_secrets(path: str) -> bool:
 def redacted_lines(text: str) -> list[str]:
     """Redacted as a whole, because a key spans lines, and with every line still at its number."""
     pieces, position = [], 0
-    for start, end in sorted(secret_spans(text)):
+    for start, end in sorted([*secret_spans(text), *private_spans(text, closed_only=True)]):
         if end > position:
             pieces += [text[position:start], MARK, "\n" * text.count("\n", max(start, position), end)]
             position = end
