@@ -24,6 +24,7 @@ PURPOSES = {
     "Change": ("remember", "note", "edit", "pin", "forget", "restore", "guard"),
     "Decide": ("review", "apply", "reject", "undo"),
     "Exchange": ("init", "share", "import", "export", "mcp"),
+    "Keep out": ("off", "on", "private"),
     "Set up": ("config", "schedule", "doctor", "reset"),
 }
 EXAMPLES = {
@@ -57,6 +58,9 @@ EXAMPLES = {
     "import": ("import NOTES.md --dry-run",),
     "export": ("export memories.jsonl", "export --format markdown"),
     "mcp": ("mcp",),
+    "off": ("off",),
+    "on": ("on",),
+    "private": ("private",),
     "config": ("config set consent true", 'config set tasks.verify.schedule "0 12 * * *"'),
     "schedule": ("schedule", "schedule install"),
     "doctor": ("doctor --repair", "doctor --launcher"),

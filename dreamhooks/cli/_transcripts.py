@@ -10,7 +10,9 @@ from dreamhooks.cli._invocation import current_project
 from dreamhooks.cli._output import AsJson, progress_bar, say, show, show_json, show_rows
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._paths import is_within
+from dreamhooks.core._setting_check import require_readable_settings
 from dreamhooks.core._settings import load_settings
+from dreamhooks.core._switch import require_on
 from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._survey import survey
 from dreamhooks.recall.editing._changing import changing_store
@@ -67,6 +69,8 @@ def _materials(paths: list[str] | None, include_headless: bool) -> dict[str, lis
     from dreamhooks.tasks._extract import material
 
     project = current_project()
+    require_on(project)
+    require_readable_settings(load_settings(project))
     request = RunRequest("transcripts", include_headless=include_headless, dry_run=True)
     with open_run(project, load_settings(project), request) as context, progress_bar() as context.progress:
         intake = Intake(context)

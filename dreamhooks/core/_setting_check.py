@@ -1,11 +1,16 @@
 """Finds a setting by its key, and checks a value for it."""
 
+import os
+import re
 from collections.abc import Iterable
 from typing import Any
 
-from dreamhooks.core._errors import UsageError
+from dreamhooks.core._errors import DreamhooksError, UsageError
 from dreamhooks.core._setting_list import SETTINGS, TASK_SETTINGS, Setting
+from dreamhooks.core._settings import Settings
 
+_LIMITING_GROUPS = ("transcripts", "backend", "local", "api_key_file", "api_url", "route", "budget")
+_GUESSED_SWITCHES = ("enabled", "disabled", "off", "private", "ignore")
 _TYPE_NAMES = {
     bool: "true or false",
     int: "a whole number",
@@ -38,6 +43,8 @@ def checked_value(key: str, value: Any, *, for_project: bool = False) -> Any:
     """The value as it is used. Raises UsageError."""
     setting = find_setting(key)
     wanted = type(setting.default)
+    if key == "transcripts.exclude":
+        value = _checked_folders(key, [value] if isinstance(value, str) and value.strip() else value)
     fits = type(value) is wanted or (wanted is float and type(value) is int)
     if not fits or (wanted is list and not all(isinstance(item, str) for item in value)):
         raise UsageError(f"{key} is {value!r}.", f"It must be {_TYPE_NAMES[wanted]}.")
@@ -48,6 +55,46 @@ def checked_value(key: str, value: Any, *, for_project: bool = False) -> Any:
     if for_project and not setting.per_project:
         raise UsageError(f"{key} holds for all projects together.", "Set it outside [projects].")
     return value
+
+
+def _checked_folders(key: str, value: Any) -> Any:
+    """A relative folder would mean another one wherever a run starts, and so exclude nothing."""
+    for folder in value if isinstance(value, list) else ():
+        if isinstance(folder, str) and not re.match(r"[/\\*]|\w:", expanded_folder(folder)):
+            raise UsageError(f"{key} names {folder[:200]!r}.", "Write each folder's full path.")
+    return value
+
+
+def expanded_folder(folder: str) -> str:
+    return os.path.expanduser(os.path.expandvars(folder.strip().replace("\0", "")))
+
+
+def privacy_problem(settings: Settings) -> str:
+    """The first faulty setting that may have been meant to limit what is read, sent or spent, or ""."""
+    return next((problem for key, problem in settings.problems.items() if _may_be_a_limit(key)), "")
+
+
+def require_readable_settings(settings: Settings) -> None:
+    """Going on with the defaults could send or spend what the user did not allow."""
+    if problem := privacy_problem(settings):
+        raise DreamhooksError(problem, "Nothing runs until that is mended.")
+
+
+def _may_be_a_limit(key: str) -> bool:
+    """A misspelled key counts as the setting that it is most like, and failing that by its words."""
+    import difflib
+
+    key = next(iter(difflib.get_close_matches(key[:200], SETTINGS, n=1, cutoff=0.85)), key)
+    if key in SETTINGS:  # a faulty consent is already read as a no
+        return key.partition(".")[0] in _LIMITING_GROUPS or key == "record.retention_days"
+    words = [word for part in key[-200:].split(".") for word in (part, *part.split("_"))]
+    is_switch = "." not in key and key in _GUESSED_SWITCHES
+    return (
+        not key
+        or is_switch
+        or key.startswith("project")
+        or any(difflib.get_close_matches(word, (*_LIMITING_GROUPS, "exclude"), cutoff=0.75) for word in words)
+    )
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

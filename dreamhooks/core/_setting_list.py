@@ -25,6 +25,10 @@ SETTINGS = {
     "model": Setting("", "The model for every task. Empty means the back end's default.", guarded=True),
     "fallback_models": Setting([], "Models to try when that one is unknown or overloaded.", guarded=True),
     "api_key_file": Setting("", "A file that holds an Anthropic API key for dreamhooks.", guarded=True),
+    "api_url": Setting(
+        "", "The server that dreamhooks' own key is for. Empty means Anthropic's.", guarded=True
+    ),
+    "route": Setting("", "A route, as `status` names it, that may carry any session's words.", guarded=True),
     "local.url": Setting("", "An OpenAI-style server, such as http://127.0.0.1:11434.", guarded=True),
     "local.model": Setting("", "The model to ask on that server.", guarded=True),
     "consent": Setting(False, "Let dreams call the model when nobody typed a command.", guarded=True),

@@ -33,7 +33,7 @@ def load_settings(project: Project) -> Settings:
     path = settings_file()
     key = (path, signature(path))
     if not key[1]:
-        return Settings()
+        return Settings(problems=_why_unreachable(path))
     cache = project.state_path("cache", "settings")
     loaded = load_cache(cache, key)
     if loaded is None:
@@ -43,3 +43,16 @@ def load_settings(project: Project) -> Settings:
         if os.path.isdir(project.state_path()):
             save_cache(cache, key, loaded)
     return Settings(*loaded)
+
+
+def _why_unreachable(path: str) -> dict[str, str]:
+    """Nothing for a file that is missing or empty. A closed folder or a broken link hides the user's choices."""
+    try:
+        if os.lstat(path).st_size == 0 or os.path.exists(path):
+            return {}
+        cause = "it is a link to a file that is missing"
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return {}
+    except OSError as error:
+        cause = str(error.strerror)
+    return {"": f"{path} cannot be read: {cause}. Mend that, or move it away."}

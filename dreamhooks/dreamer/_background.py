@@ -9,8 +9,11 @@ from dreamhooks.core._clock import now
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import load_settings
+from dreamhooks.core._switch import SwitchedOff
 from dreamhooks.dreamer._aftermath import announce_failure
 from dreamhooks.dreamer._changed_settings import SETTINGS_CHANGED
+from dreamhooks.dreamer._erasure_watch import stopping_at_reset
+from dreamhooks.dreamer._keeping_out import require_on_or_keep_out
 from dreamhooks.dreamer._report import Report
 from dreamhooks.dreamer._request import RunRequest
 from dreamhooks.dreamer._run import run_tasks
@@ -27,6 +30,7 @@ _MOST_ROUNDS = 10
 _NICENESS = 10
 
 
+@stopping_at_reset()
 def run_unwatched(project: Project, request: RunRequest) -> Report:
     """Goes again if it gave way to a run by hand, or if a session ended or the settings changed meanwhile."""
     _lower_priority()
@@ -40,6 +44,8 @@ def run_unwatched(project: Project, request: RunRequest) -> Report:
                 break
             # Forced again, it would pay once more for what it has just read.
             request = replace(request, options=replace(request.options, force=False), resumed=True)
+    except SwitchedOff:
+        raise  # the user chose that, so it is no failure to announce
     except DreamhooksError as error:
         _give_up(project, request, str(error))
         raise
@@ -49,6 +55,7 @@ def run_unwatched(project: Project, request: RunRequest) -> Report:
     return report
 
 
+@stopping_at_reset()
 def run_due_everywhere() -> list[tuple[Project, Report]]:
     """A project that fails has said so at its own next session start, and stops no other."""
     reports = []
@@ -61,6 +68,16 @@ def run_due_everywhere() -> list[tuple[Project, Report]]:
 
 def _run_if_due(project: Project) -> Report | None:
     """Under the hooks' lock, or each tick would add a process that waits behind a long run."""
+    try:
+        os.listdir(project.root)
+    except PermissionError:
+        announce_failure(
+            project,
+            f"The timer may not read {project.root}, so only sessions start its dreams."
+            " On macOS, move it out of Documents, Desktop and Downloads.",
+        )
+        return None
+    require_on_or_keep_out(project)
     lock = open_background_lock(project)
     try:
         is_ours = is_due(project, load_settings(project)) and take_lock(lock)

@@ -8,10 +8,12 @@ from collections import Counter
 from dataclasses import replace
 
 from dreamhooks.core._paths import is_within
+from dreamhooks.core._switch import disabling_file
 from dreamhooks.core._tokens import estimate_tokens
 from dreamhooks.core._turn import Turn
 from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._context import RunContext
+from dreamhooks.dreamer._keeping_out import Doorkeeper, keep_out_if_changed_since, session_of
 from dreamhooks.dreamer._survey import ownership
 from dreamhooks.sources.transcripts._sweep import Places, client_transcripts
 from dreamhooks.sources.transcripts._transcript import Position, Reading, first_cwd, read_transcript
@@ -24,7 +26,7 @@ from dreamhooks.store._conversations import (
     reopen_unread_turns,
 )
 from dreamhooks.store._database import transaction
-from dreamhooks.store._inbox import Inbox
+from dreamhooks.store._inbox import Inbox, kept_out_sessions
 from dreamhooks.store._transcripts import (
     TranscriptFile,
     drop_transcript,
@@ -44,6 +46,7 @@ class Intake:
             context.request.include_headless or context.settings["transcripts.include_headless"]
         )
         self._places = Places(context.project, context.settings["transcripts.exclude"])
+        self._doorkeeper = Doorkeeper(context.project)
         self._known = known_transcripts(context.db)
         self._counts: Counter[str] = Counter()
 
@@ -71,7 +74,9 @@ class Intake:
         with transaction(self._db):
             changed = [file for path in paths if (file := self._if_changed(path))]
         # Oldest first, so that records belong to the session that made them and not to its fork.
-        changed.sort(key=lambda file: (file.modified, file.path))
+        # Those that are kept out go before all, so that their forks are known.
+        kept_out = kept_out_sessions()
+        changed.sort(key=lambda file: (session_of(file.path) not in kept_out, file.modified, file.path))
         for number, file in enumerate(changed):
             if time.monotonic() > self._context.request.deadline:
                 self._counts["unread"] = len(changed) - number
@@ -96,11 +101,19 @@ class Intake:
             self._unreadable(path, error)
             return None
         state = ownership(self._places, file)
+        if state == "ours" and file.state != "kept out" and self._doorkeeper.is_disabled(file.cwd):
+            keep_out_if_changed_since(path, disabling_file(file.cwd))
+            state = "excluded"
         if state != "ours":
             self._counts[state] += 1
+            if state == "excluded" and file.state == "ours":
+                reopen_unread_turns(self._db, file.session)  # what waited for a model waits no longer
             self._save(file if file.state == state else replace(file, state=state))
             return None
         is_unchanged = (file.size, file.modified) == (found.st_size, found.st_mtime_ns)
+        if is_unchanged and file.state == "kept out":
+            self._counts["kept out"] += 1
+            return None
         is_skipped = file.state == "headless" and not self._include_headless
         if is_unchanged and (file.state == "ours" or is_skipped) and not self._context.options.force:
             self._counts["headless" if is_skipped else "unchanged"] += 1
@@ -110,16 +123,23 @@ class Intake:
     def _read(self, file: TranscriptFile) -> None:
         resumes = file.state == "ours" and file.offset and not self._context.options.force
         resumes = resumes and _fingerprint(file.path, file.offset) == file.fingerprint
-        reading = read_transcript(file.path, Position(file.offset, file.line) if resumes else Position())
+        start = Position(file.offset, file.line) if resumes else Position()
+        reading = read_transcript(file.path, start)
         session = file.session if resumes else reading.session
+        if self._doorkeeper.refuses(file.path, replace(reading, session=session, cwd=file.cwd), start):
+            self._counts["kept out"] += 1
+            self._save(replace(file, state="kept out", session=session))
+            return
         if reading.headless and not resumes and not self._include_headless:
             self._counts["headless"] += 1
             self._save(replace(file, state="headless"))
             return
         offset, line = reading.resume.offset, reading.resume.line
+        was_excluded = file.state == "excluded" and bool(file.session)
         file = replace(file, state="ours", session=session, offset=offset, line=line)
         with transaction(self._db):
-            if add_turns(self._db, session, [turn for turn in reading.turns if self._is_ours(turn, file)]):
+            turns = [turn for turn in reading.turns if self._is_ours(turn, file)]
+            if add_turns(self._db, session, turns) or was_excluded:
                 for window in cut_windows(reopen_unread_turns(self._db, session)):
                     add_window(self._db, session, window, estimate_tokens(render_turns(window)))
             self._save(replace(file, fingerprint=_fingerprint(file.path, offset)))
@@ -127,16 +147,17 @@ class Intake:
         self._note_damage(file.path, reading)
 
     def _is_ours(self, turn: Turn, file: TranscriptFile) -> bool:
-        """A session can move between folders, so each record's own counts."""
+        """A session stays its project's wherever the agent goes, except in folders that are excluded or off."""
         cwd = turn.cwd or file.cwd
         place = self._places.of(cwd)
+        if cwd != file.cwd and (self._doorkeeper.was_off(turn, cwd) or self._doorkeeper.is_disabled(cwd)):
+            return False
         if file.claim == "user" or place == "ours":
             return True
-        if place == "excluded" or self._places.is_other_repository(cwd):
-            return False
+        # A session that started in a plain folder above also teaches each repository what was said inside it.
         if self._places.of(file.cwd) == "above":
-            return is_within(cwd, self._context.project.root)
-        return True
+            return place != "excluded" and is_within(cwd, self._context.project.root)
+        return place != "excluded"
 
     def _unreadable(self, path: str, error: Exception) -> None:
         file = self._known.get(path, TranscriptFile(path))
@@ -180,6 +201,7 @@ class Intake:
                 "headless session",
                 "skipped; `dreamhooks dream --include-headless` mines such sessions.",
             ),
+            "kept out": ("session", "kept out: private, or held while dreamhooks was off or disabled."),
             "unknown": ("record", "of an unknown kind skipped."),
             "unread": ("transcript", "not read in time; `dreamhooks dream` goes on."),
             "vanished": (

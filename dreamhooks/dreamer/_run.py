@@ -5,11 +5,16 @@ from dataclasses import replace
 
 from dreamhooks.core._clock import now
 from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._git import git_problem
 from dreamhooks.core._project import Project
+from dreamhooks.core._setting_check import require_readable_settings
 from dreamhooks.core._settings import Settings
 from dreamhooks.dreamer._admission import take_in, unflag_finished_sessions
 from dreamhooks.dreamer._aftermath import plan_next_run, publish, tidy_store
 from dreamhooks.dreamer._context import Progress, RunContext, no_progress, open_run
+from dreamhooks.dreamer._erasure_watch import minding_erasures
+from dreamhooks.dreamer._intake import INTAKE
+from dreamhooks.dreamer._keeping_out import require_on_or_keep_out
 from dreamhooks.dreamer._lease import MEMORY, AlreadyRunning, lease
 from dreamhooks.dreamer._record import update_record
 from dreamhooks.dreamer._report import Report, make_report
@@ -18,6 +23,8 @@ from dreamhooks.dreamer._runner import TaskRunner
 from dreamhooks.dreamer._schedule import timings
 from dreamhooks.models._choice import check_backend_name
 from dreamhooks.store._ledger import State, TaskRun, end_run, mark_interrupted, record_task_run, task_runs_of
+from dreamhooks.store._notices import mark_said, post_notice, was_said
+from dreamhooks.store._redacting import redact_every_store
 from dreamhooks.tasks._task import Task, named_tasks, with_steps
 
 LEASE_PATIENCE_SECONDS = 60
@@ -27,10 +34,19 @@ _BACKGROUND_PATIENCE_SECONDS = 1800
 def run_tasks(
     project: Project, settings: Settings, request: RunRequest, progress: Progress = no_progress
 ) -> Report:
-    _require_readable_limits(settings)
+    return minding_erasures(lambda asked: _run(project, settings, asked, progress), request)
+
+
+def _run(project: Project, settings: Settings, request: RunRequest, progress: Progress) -> Report:
+    require_on_or_keep_out(project)
+    require_readable_settings(settings)
+    _require_checkout(project)
     check_backend_name(request.backend or settings["backend"])
+    if not request.dry_run:
+        redact_every_store()
     with open_run(project, settings, request) as context:
         context.progress = progress
+        _note_git_problem(context)
         try:
             _work_under_leases(context)
             end_run(context.db, context.run, *_conclusion(context))
@@ -46,11 +62,21 @@ def run_tasks(
     return report
 
 
-def _require_readable_limits(settings: Settings) -> None:
-    """Going on with the defaults could spend more than the user allowed."""
-    for key, problem in settings.problems.items():
-        if key in ("", "backend") or key.startswith("budget"):
-            raise DreamhooksError(problem, "Nothing runs until that is mended.")
+def _require_checkout(project: Project) -> None:
+    """Without the code, every memory of it would be taken for outdated."""
+    if not project.is_checkout:
+        raise DreamhooksError(
+            f"{project.root} holds a repository but none of its files.", "Run this in one of its worktrees."
+        )
+
+
+def _note_git_problem(context: RunContext) -> None:
+    project = context.project
+    if problem := git_problem(project.root):
+        context.note(INTAKE, "skipped", problem)
+        if context.request.detached and not context.request.dry_run and not was_said(project, "git", problem):
+            post_notice(project, "git", problem)
+            mark_said(project, "git", problem)
 
 
 def _work_under_leases(context: RunContext) -> None:

@@ -7,7 +7,7 @@ from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings
 from dreamhooks.sources.transcripts._sweep import Places, client_transcripts
 from dreamhooks.store._database import Database
-from dreamhooks.store._inbox import Inbox
+from dreamhooks.store._inbox import Inbox, kept_out_sessions
 from dreamhooks.store._transcripts import State, TranscriptFile, known_transcripts
 
 
@@ -15,6 +15,8 @@ def ownership(places: Places, file: TranscriptFile) -> State:
     place = places.of(file.cwd)
     if place == "excluded":
         return "excluded"
+    if file.claim == "hook" and places.is_other_repository(file.cwd):
+        return "foreign"  # it started there, and was only resumed here or followed the agent here
     if file.claim or place in ("ours", "above"):
         return "ours"
     return "orphan" if place == "gone" and file.cwd else "foreign"
@@ -27,7 +29,7 @@ def survey(db: Database, project: Project, settings: Settings) -> list[Transcrip
     for path in Inbox(project).transcripts():
         file = known.get(path, TranscriptFile(path))
         known[path] = replace(file, claim=file.claim or "hook")
-    files = []
+    files, kept_out = [], kept_out_sessions()
     for path in sorted({*known, *client_transcripts()}):
         file = known.get(path) or TranscriptFile(path)
         try:
@@ -39,6 +41,8 @@ def survey(db: Database, project: Project, settings: Settings) -> list[Transcrip
         if state == "ours":
             is_unchanged = (file.size, file.modified) == (found.st_size, found.st_mtime_ns)
             state = file.state if is_unchanged and file.state in ("ours", "headless") else "new"
+            if file.state == "kept out" or os.path.basename(path).removesuffix(".jsonl") in kept_out:
+                state = "kept out"
         files.append(file if file.state == state else replace(file, state=state))
     return files
 

@@ -22,9 +22,14 @@ def main(event_name: str) -> None:
         return
     try:
         fields = parse_object(sys.stdin.buffer.read(MAX_INPUT_BYTES))
+        if not fields:
+            return
+        event = Event(fields)
+        if event.project().is_off:
+            _keep_out(event_name, event.text("session_id"))
+            return
         module = __import__(f"dreamhooks.events.{_MODULES[event_name]}", fromlist=["handle"])
-        output = module.handle(Event(fields)) if fields else None
-        if output:
+        if output := module.handle(event):
             sys.stdout.write(dump_object(output))
             sys.stdout.flush()
     except (OSError, UnicodeEncodeError):  # the second is a path that no file can have
@@ -33,3 +38,11 @@ def main(event_name: str) -> None:
         from dreamhooks.core._bug_log import log_bug
 
         log_bug(f"{event_name} hook", error)
+
+
+def _keep_out(event_name: str, session: str) -> None:
+    """A session in which something is said while dreamhooks is off is never mined."""
+    if session and event_name in ("UserPromptSubmit", "Stop"):
+        from dreamhooks.store._kept_out import keep_out
+
+        keep_out(session, durable=False)

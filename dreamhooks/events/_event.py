@@ -8,6 +8,7 @@ from dreamhooks.core._project import Project, find_project
 class Event:
     def __init__(self, fields: dict[str, object]) -> None:
         self.fields = fields
+        self._project: Project | None = None
 
     def text(self, name: str) -> str:
         value = self.fields.get(name)
@@ -17,11 +18,18 @@ class Event:
     def is_headless(self) -> bool:
         return os.environ.get("CLAUDE_CODE_ENTRYPOINT") in ("sdk-cli", "sdk-py")
 
+    @property
+    def launch_folder(self) -> str:
+        return os.environ.get("CLAUDE_PROJECT_DIR") or self.text("cwd") or os.getcwd()
+
     def project(self) -> Project:
-        """`cwd` follows the agent's `cd`. Without git to tie folders together, the launch folder decides."""
-        launched_in = os.environ.get("CLAUDE_PROJECT_DIR")
-        project = find_project(self.text("cwd") or launched_in or os.getcwd())
-        return find_project(launched_in) if launched_in and not project.git_dir else project
+        """The one in which the session started. `cwd` follows the agent, and only chooses among its worktrees."""
+        if self._project is None:
+            cwd, launched_in = self.text("cwd"), self.launch_folder
+            home = find_project(launched_in)
+            here = find_project(cwd) if cwd and cwd != launched_in else home
+            self._project = here if here.identity == home.identity else home
+        return self._project
 
 
 def added_context(event_name: str, text: str) -> dict[str, object]:

@@ -12,15 +12,17 @@ from dreamhooks.events._event import Event, added_context
 from dreamhooks.recall.brief._brief import Brief
 from dreamhooks.recall.brief._draft import load_draft
 from dreamhooks.store._deliveries import record_compaction, record_deliveries
-from dreamhooks.store._inbox import Inbox
+from dreamhooks.store._inbox import Inbox, kept_out_sessions
 from dreamhooks.store._location import store_signature, user_store_path
 from dreamhooks.store._notices import DIGEST, mark_said, post_notice, take_notices, was_said
+from dreamhooks.store._routes import note_route
 from dreamhooks.store._stamp import has_consent
 
 
 def handle(event: Event) -> dict[str, object]:
     follow_launcher()
     project = event.project()
+    note_route(project, event.text("session_id"), event.launch_folder)
     settings = load_settings(project)
     problems = list(settings.problems.values())
     output: dict[str, object] = {}
@@ -74,8 +76,12 @@ def _move(project: Project) -> list[str]:
         mark_said(project, "move", today)
     except OSError:
         return []
+    from dreamhooks.core._switch import follow_move
     from dreamhooks.store._origin import word_of_move
 
+    follow_move(project)
+    if project.is_off:
+        return []
     return [line] if (line := word_of_move(project)) else []
 
 
@@ -129,7 +135,9 @@ def _waiting(event: Event, project: Project, read_but_not_mined: int, backlog: i
     folder = os.path.dirname(event.text("transcript_path"))
     if is_new and os.path.isdir(folder):
         sessions |= {name.removesuffix(".jsonl") for name in os.listdir(folder) if name.endswith(".jsonl")}
-    count = len(sessions - {event.text("session_id")}) + read_but_not_mined
+    if sessions := sessions - {event.text("session_id")}:
+        sessions -= kept_out_sessions()
+    count = len(sessions) + read_but_not_mined
     count, command = (count, "dream") if count else (backlog, "dream --backlog")
     if not count:
         return ""

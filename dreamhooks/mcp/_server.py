@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from importlib.machinery import BuiltinImporter, PathFinder
 from typing import IO
 
+from dreamhooks.core._paths import is_within
 from dreamhooks.core._project import find_project
 from dreamhooks.mcp._messages import MAX_MESSAGE_BYTES, reply
 from dreamhooks.mcp._tool import Memories
@@ -22,7 +23,9 @@ Options:
 
 def main() -> None:
     _do_without_openssl()
-    memories = Memories(find_project(_folder(sys.argv[2:])))
+    project = find_project(_folder(sys.argv[2:]))
+    is_named = bool(sys.argv[2:] or os.environ.get("CLAUDE_PROJECT_DIR"))
+    memories = Memories(project, is_a_guess=not is_named and _is_no_project(project.root))
     output, sys.stdout = sys.stdout.buffer, sys.stderr  # a stray print must not reach the client
     try:
         for line in _lines(sys.stdin.buffer):
@@ -35,6 +38,11 @@ def main() -> None:
         pass
     finally:
         memories.close()
+
+
+def _is_no_project(folder: str) -> bool:
+    """Where agents start servers when they know no better: the home folder, and those above it."""
+    return is_within(os.path.realpath(os.path.expanduser("~")), folder) or folder == os.path.dirname(folder)
 
 
 def _do_without_openssl() -> None:

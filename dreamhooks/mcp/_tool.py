@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from dreamhooks.core._errors import DreamhooksError, UsageError, spell
 from dreamhooks.core._project import Project
+from dreamhooks.core._switch import require_on
+from dreamhooks.store._location import store_signature
 
 if TYPE_CHECKING:
     from dreamhooks.recall.search._searcher import Searcher
@@ -19,8 +21,9 @@ _HINTS = {"reads": {"readOnlyHint": True}, "adds": {"destructiveHint": False}, "
 class Memories:
     """The project that the server serves. Search is loaded at first use, which keeps an idle server small."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, *, is_a_guess: bool = False) -> None:
         self.project = project
+        self._is_a_guess = is_a_guess  # nobody named the folder, and it does not look like a project
         self._searcher: Searcher | None = None
 
     @property
@@ -29,6 +32,17 @@ class Memories:
 
         self._searcher = self._searcher or Searcher(self.project)
         return self._searcher
+
+    def admit(self) -> list[Block]:
+        """What to add to an answer. Raises if the server must not answer in this folder."""
+        require_on(self.project)
+        if not self._is_a_guess:
+            return []
+        problem = f"The server was started in {self.project.root}, which is not a project's folder."
+        remedy = "Ask the user to add `--project FOLDER` to this server's arguments."
+        if not store_signature(self.project):
+            raise DreamhooksError(f"{problem} Nothing was read or saved.", remedy)
+        return [{"type": "text", "text": f"{problem} It used that folder's own memory. {remedy}"}]
 
     def close(self) -> None:
         searcher, self._searcher = self._searcher, None
@@ -62,7 +76,8 @@ class Tool(NamedTuple):
     def call(self, memories: Memories, arguments: object) -> dict[str, object]:
         """A failure is a result, since clients show the model those and may keep protocol errors from it."""
         try:
-            return {"content": self.run(memories, **self._checked(arguments)), "isError": False}
+            remarks = memories.admit()
+            return {"content": [*self.run(memories, **self._checked(arguments)), *remarks], "isError": False}
         except UsageError as error:
             problem = f"{error} {self._usage()}"
         except DreamhooksError as error:
@@ -86,8 +101,12 @@ class Tool(NamedTuple):
         """With the defaults filled in. Null stands for a missing argument."""
         if not isinstance(arguments, dict):
             raise UsageError("The arguments are not an object.")
-        if unknown := [name for name in arguments if name not in self.parameters]:
-            raise UsageError(f"There is no argument {unknown[0][:40]!r}.")
+        for name in (name for name in arguments if name not in self.parameters):
+            from difflib import get_close_matches
+
+            # Clients add arguments of their own. Only a misspelling of ours would lose what the agent meant.
+            if get_close_matches(name[:40].lower(), self.parameters.keys() - arguments.keys(), cutoff=0.75):
+                raise UsageError(f"There is no argument {name[:40]!r}.")
         return {name: _argument(name, arguments.get(name), rules) for name, rules in self.parameters.items()}
 
 

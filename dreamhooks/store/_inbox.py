@@ -7,6 +7,7 @@ SESSION.ended and SESSION.PROMPT.friction are empty. No prompt text is ever writ
 import os
 
 from dreamhooks.core._files import append_file, read_small, remove_file, replace_file
+from dreamhooks.core._paths import data_dir
 from dreamhooks.core._project import Project
 
 
@@ -54,6 +55,15 @@ class Inbox:
 
     def _sessions_with(self, suffix: str) -> set[str]:
         return {name.partition(".")[0] for name in self._names if name.endswith(suffix)}
+
+
+def kept_out_folder() -> str:
+    return os.path.join(data_dir(), "kept-out")
+
+
+def kept_out_sessions() -> set[str]:
+    """The names of the marks that `_kept_out` writes. It stands here to save SessionStart an import."""
+    return set(os.listdir(kept_out_folder())) if os.path.lexists(kept_out_folder()) else set()
 
 
 def file_name(identifier: str) -> str:

@@ -7,7 +7,8 @@ from typing import Literal
 from dreamhooks.store._database import Database
 
 # "orphan": its folder is gone, so nothing says whose it is.
-State = Literal["new", "ours", "foreign", "orphan", "headless", "excluded", "vanished"]
+# "kept out": its session is private, or was held while dreamhooks was off.
+State = Literal["new", "ours", "foreign", "orphan", "headless", "excluded", "kept out", "vanished"]
 # Why a file is ours whatever folder it names: a hook saw it here or the user adopted it, or it was named outright.
 Claim = Literal["", "hook", "user"]
 

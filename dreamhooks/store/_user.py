@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from dreamhooks.core._clock import local_date, now
 from dreamhooks.core._project import Project, find_project
-from dreamhooks.store._database import Database, open_database
+from dreamhooks.store._database import Database
 from dreamhooks.store._ledger import Run
 from dreamhooks.store._location import user_store_path
+from dreamhooks.store._redacting import open_redacted
 
 _FORMAT_1 = (
     # A receipt is written at the worst case before its call and corrected after it.
@@ -35,7 +36,7 @@ class Spending:
 
 
 def open_user_store(*, write: bool = False) -> AbstractContextManager[Database]:
-    return open_database(user_store_path(), MIGRATIONS, write=write)
+    return open_redacted(user_store_path(), MIGRATIONS, write=write)
 
 
 def spent_today(db: Database) -> Spending:
@@ -81,13 +82,17 @@ def set_backoff(db: Database, backend: str, seconds: float) -> None:
 
 
 def register_project(db: Database, project: Project) -> None:
-    db.execute("INSERT OR IGNORE INTO projects VALUES (?, ?)", (project.key, os.fsencode(project.main_root)))
+    """Under the folder that lasts longest and still leads to a checkout."""
+    main = find_project(project.main_root)
+    root = project.main_root if main.is_checkout and main.key == project.key else project.root
+    db.execute("INSERT OR REPLACE INTO projects VALUES (?, ?)", (project.key, os.fsencode(root)))
 
 
 def known_projects() -> list[Project]:
-    """Those whose folders still exist."""
+    """Those that still have a checkout."""
     with open_user_store() as db:
-        return [find_project(root) for root in known_project_roots(db) if os.path.isdir(root)]
+        found = [find_project(root) for root in known_project_roots(db) if os.path.isdir(root)]
+    return list({project.key: project for project in found if project.is_checkout}.values())
 
 
 def known_project_roots(db: Database) -> list[str]:

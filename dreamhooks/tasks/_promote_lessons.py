@@ -1,13 +1,13 @@
 """Turns topics that recur in the episode log into blocks of LESSONS.md, with no model."""
 
 import json
-import os
 from collections.abc import Iterator
 from itertools import filterfalse
 
 from dreamhooks.core._change import Change
 from dreamhooks.core._file_edit import FileEdit
-from dreamhooks.core._files import read_small, signature
+from dreamhooks.core._files import signature
+from dreamhooks.core._git import head_of
 from dreamhooks.core._memory import digest, text_key
 from dreamhooks.core._text import decode, read_bytes
 from dreamhooks.core.secrets._redact import redact
@@ -106,9 +106,8 @@ def _lessons(view: View, events: list[Event]) -> list[Lesson]:
 
 def _place(view: View) -> str:
     """A block that is missing on another branch was not deleted."""
-    return digest(
-        view.project.root, read_small(os.path.join(view.project.git_dir or view.project.root, "HEAD"))
-    )
+    project = view.project
+    return digest(project.root, head_of(project.root, project.git_dir or project.root))
 
 
 def _reason(update: Update, *, was_conflicted: bool) -> str:

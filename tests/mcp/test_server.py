@@ -139,7 +139,7 @@ def test_a_wrong_argument_says_how_to_call_the_tool(server):
         ({"source_harness": ""}, "source_harness takes"),
         ({"skill_action": "Rust/Error-Handling"}, 'Use "rust::error_handling"'),
         ({"skill_action": "::"}, "joined by ::"),
-        ({"topic": "x"}, "no argument 'topic'"),
+        ({"importence": 3}, "no argument 'importence'"),
     ):
         with pytest.raises(Refused, match=f"{says}.*Call append_node like"):
             server.call("append_node", **good | wrong)
@@ -259,7 +259,7 @@ def test_only_our_read_only_tools_skip_the_prompt(repo):
     (entry,) = json.loads((ROOT / "hooks" / "hooks.json").read_text())["hooks"]["PreToolUse"][:1]
     ours = {f"mcp__plugin_dreamhooks_memory__{name}": tool.effect == "reads" for name, tool in TOOLS.items()}
     for name, is_allowed in (ours | {"Bash": False, "mcp__other__search_nodes": False}).items():
-        assert bool(re.search(entry["matcher"], name)) == is_allowed
+        assert bool(re.search(entry["matcher"], name)) == (name in ours)
         assert ("allow" in run_hook("PreToolUse", {"tool_name": name}).stdout) == is_allowed
 
 

@@ -95,7 +95,8 @@ class History:
         head = read_small(os.path.join(git_dir, "HEAD")).strip()
         commit = read_small(os.path.join(common_dir, head.removeprefix("ref: ")))
         lists = (f"{common_dir}/packed-refs", f"{common_dir}/reftable/tables.list", f"{common_dir}/shallow")
-        return (head, commit, [signature(path) for path in lists])
+        own_refs = f"{git_dir}/reftable/tables.list"  # with reftable, a worktree's HEAD is kept there
+        return (head, commit, [signature(path) for path in (*lists, own_refs)])
 
 
 def _new_name(path: str, name_status: str) -> str:

@@ -13,7 +13,9 @@ from dreamhooks.core._clock import utc_date
 from dreamhooks.core._guard import Guard
 from dreamhooks.core._guard_match import ToolCall
 from dreamhooks.core._project import Project, find_project
+from dreamhooks.core._setting_check import privacy_problem
 from dreamhooks.core._settings import Settings
+from dreamhooks.core._switch import why_off
 from dreamhooks.core._wording import counted
 from dreamhooks.core.friction._friction import is_friction
 from dreamhooks.sources.guards._from_wording import guard_for
@@ -22,6 +24,7 @@ from dreamhooks.sources.transcripts._sweep import Places, client_transcripts
 from dreamhooks.sources.transcripts._text import clean, short_line
 from dreamhooks.sources.transcripts._transcript import first_cwd
 from dreamhooks.store._database import Database
+from dreamhooks.store._inbox import kept_out_sessions
 from dreamhooks.store._transcripts import known_transcripts
 
 MAX_BYTES = 200_000_000
@@ -120,10 +123,15 @@ def replay_guards(
 def _transcripts(db: Database, project: Project, settings: Settings) -> Iterator[str]:
     """The newest `MAX_BYTES`, with those that no dream has seen yet and the subagents' own."""
     known, places = known_transcripts(db), Places(project, settings["transcripts.exclude"])
+    if why_off(project) or privacy_problem(settings):
+        return
+    kept_out = kept_out_sessions()
     stats: dict[str, os.stat_result] = {}
     for path in {*known, *client_transcripts()}:
         with suppress(OSError):
             state = known[path].state if path in known else "new"
+            if os.path.basename(path).removesuffix(".jsonl") in kept_out:
+                continue
             if state in ("ours", "headless") or (state == "new" and places.of(first_cwd(path)) == "ours"):
                 subagents = glob(os.path.join(escape(path.removesuffix(".jsonl")), "subagents", "*.jsonl"))
                 stats |= {each: os.stat(each) for each in (path, *subagents)}

@@ -3,12 +3,14 @@
 import os
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatch
 from typing import Literal
 
 from dreamhooks.core._errors import UsageError
 from dreamhooks.core._files import read_small
 from dreamhooks.core._paths import client_dir, is_within
 from dreamhooks.core._project import Project, find_project
+from dreamhooks.core._setting_check import expanded_folder
 
 # "above": a plain folder that holds the project. "gone": deleted, and not inside any repository.
 Place = Literal["ours", "excluded", "other", "above", "gone"]
@@ -46,7 +48,7 @@ class Places:
     def __init__(self, project: Project, excluded: list[str]) -> None:
         self._project = project
         self._excluded = [
-            form(os.path.expanduser(path))
+            form(expanded_folder(path)) if path[:1] != "*" else path
             for path in excluded
             for form in (os.path.abspath, os.path.realpath)
         ]
@@ -58,7 +60,7 @@ class Places:
         return self._known[cwd]
 
     def is_other_repository(self, cwd: str) -> bool:
-        return self.of(cwd) == "other" and bool(find_project(cwd).git_dir)
+        return self.of(cwd) == "other" and os.path.isdir(cwd) and bool(find_project(cwd).git_dir)
 
     def resembles(self, cwd: str) -> bool:
         """Whether a deleted folder is named like a worktree or an earlier home of the project."""
@@ -66,16 +68,25 @@ class Places:
         return re.search(rf"[\\/]{name}(?:[\\/._-]|$)", cwd, re.IGNORECASE) is not None
 
     def _find(self, cwd: str) -> Place:
-        if any(is_within(cwd, folder) for folder in self._excluded):
+        if self._is_excluded(cwd):
             return "excluded"
         if "\0" in cwd or not os.path.isabs(cwd):
             return "gone"
         found = find_project(cwd)
+        # An excluded repository is excluded in all its worktrees, and by whatever link it is entered.
+        if self._is_excluded(os.path.realpath(cwd)) or self._is_excluded(found.main_root):
+            return "excluded"
         if found.identity == self._project.identity or self._is_listed_worktree(cwd):
             return "ours"
         if is_within(self._project.root, found.root) and not found.git_dir:
             return "above"
         return "other" if found.git_dir or os.path.isdir(cwd) else "gone"
+
+    def _is_excluded(self, folder: str) -> bool:
+        return any(
+            is_within(folder, each) or fnmatch(folder + os.sep, os.path.join(each, "*"))
+            for each in self._excluded
+        )
 
     def _is_listed_worktree(self, cwd: str) -> bool:
         """git remembers a deleted worktree until it is pruned."""

@@ -8,6 +8,7 @@ from dreamhooks.core._change import Change, Edit
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._memory import Memory, memory_id, text_key
 from dreamhooks.core._project import Project
+from dreamhooks.core._switch import why_off
 from dreamhooks.core.secrets._redact import is_private
 from dreamhooks.store._memories import same_text
 from dreamhooks.store._progress import finished_keys
@@ -47,7 +48,7 @@ def offers(view: View, task: str) -> list[Job]:
 def _wider_memories(project: Project) -> Iterator[tuple[Project, Memory]]:
     ours = _ecosystems(project)
     for other in known_projects():
-        if other.key == project.key:
+        if other.key == project.key or why_off(other):
             continue
         try:
             with open_store(other, patience=1) as db:
