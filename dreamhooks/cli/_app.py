@@ -42,7 +42,10 @@ def execute(arguments: Sequence[str], name: str = "dreamhooks") -> int:
     except SystemExit as ending:
         if isinstance(ending.__context__, BrokenPipeError):
             return 0  # the reader has seen enough, which typer counts as a failure
-        return ending.code if isinstance(ending.code, int) else 0
+        if isinstance(ending.code, str):
+            warn(ending.code)
+            return 1
+        return ending.code or 0
     except DreamhooksError as error:
         warn(str(error))
         return error.exit_code

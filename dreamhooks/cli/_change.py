@@ -73,27 +73,26 @@ def pin(
 
 @commands.command()
 def forget(ids: Ids, as_json: AsJson = False) -> None:
-    """Stop delivering memories and never learn them again, or erase a session or an entry of the record."""
+    """Stop delivering memories for good, or erase a session ("this session"), a commit or an entry."""
+    from dreamhooks.cli._erasure import erase, find_targets, show_erased, show_erased_json
     from dreamhooks.recall.editing import _editing
-    from dreamhooks.recall.editing._record_forgetting import erase, find_erasure, memories_resting_on
 
-    with changing_store(current_project()) as db:
-        found = {each: find_erasure(db, each) for each in ids}
-        erasures = [erasure for erasure in found.values() if erasure]
-        memories = _named(db, [each for each in ids if not found[each]])
-        if erasures or any(memory.is_protected for memory in memories):
-            require_person("forget", *ids)
-        memories += [memory for erasure in erasures for memory in memories_resting_on(db, erasure)]
-        memories = list({memory.id: memory for memory in memories}.values())
-        if memories:
+    targets, others = find_targets(ids)
+    memories: list[Memory] = []
+    if others:
+        with changing_store(current_project()) as db:
+            memories = list({memory.id: memory for memory in _named(db, others)}.values())
+            if any(memory.is_protected for memory in memories):
+                require_person("forget", *ids)
             _editing.forget(db, memories)
-        if erasures:
-            erase(db, current_project(), erasures)
-    if as_json and erasures:
-        show_json({"ids": [memory.id for memory in memories], "erased": [each.name for each in erasures]})
-        return
-    for erasure in erasures:
-        show(f"Erased {erasure.label} from the record, for good.")
+    if targets:
+        erasures = erase(targets)
+        if as_json:
+            show_erased_json(erasures, memories)
+            return
+        for erased in erasures:
+            show_erased(erased)
+        memories = [memory for memory in memories if not any(e.took(memory) for e in erasures)]
     _confirm("Forgot", memories, as_json)
     if memories and not as_json:
         for home in sorted({memory.home for memory in memories if memory.author == "repository"}):

@@ -1,5 +1,6 @@
 """`reset`."""
 
+import os
 from typing import Annotated
 
 import typer
@@ -7,7 +8,7 @@ import typer
 from dreamhooks.cli._invocation import can_prompt, current_project, require_person
 from dreamhooks.cli._output import AsJson, say, show, show_json
 from dreamhooks.core._errors import UsageError
-from dreamhooks.core._paths import settings_file
+from dreamhooks.core._paths import data_dir, settings_file
 from dreamhooks.core._wording import counted
 from dreamhooks.recall.editing._changing import changing_store
 from dreamhooks.store._database import transaction
@@ -16,6 +17,7 @@ from dreamhooks.store._transcripts import rewind_transcripts
 
 commands = typer.Typer()
 
+_KEEPING_OUT = ("erased", "kept-out", "off")
 _WARNING = "This erases the memories of all projects, your profile, settings and timer, and cannot be undone."
 
 
@@ -60,6 +62,9 @@ def _erase(is_confirmed: bool, as_json: bool) -> None:
         show_json({"erased": places})
     else:
         show("Erased. Any .agent/ folders belong to your repositories, and stay.")
+        show("Claude Code's transcripts stay too, so a dream that you start reads them again.")
+        if kept := [name for name in _KEEPING_OUT if os.path.exists(os.path.join(data_dir(), name))]:
+            show(f"To keep out what you kept out, {data_dir()} still has {', '.join(kept)}, with no words.")
         if had_consent:
             show(f"{settings_file()} now holds only `consent = false`, so that nothing is learned again.")
         show("To remove the plugin too: claude plugin uninstall dreamhooks")

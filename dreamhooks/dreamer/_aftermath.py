@@ -12,6 +12,7 @@ from dreamhooks.dreamer._report_markdown import save_report
 from dreamhooks.dreamer._schedule import next_look, schedule_problems, timings
 from dreamhooks.store._backups import back_up
 from dreamhooks.store._batches import prune_batched
+from dreamhooks.store._checkout_caches import prune_checkout_caches
 from dreamhooks.store._database import transaction
 from dreamhooks.store._ledger import prune_idle_runs
 from dreamhooks.store._location import user_store_path
@@ -50,6 +51,7 @@ def publish(context: RunContext, report: Report) -> None:
         if report.spent.calls:
             back_up(db, user_store_path())
     note_origin(project)
+    prune_checkout_caches(project)
     note_backend(context)
     if not (request.scheduled and report.is_idle):
         back_up(context.db, context.path, has_changed=not report.is_idle)

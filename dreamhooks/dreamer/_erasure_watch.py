@@ -24,10 +24,10 @@ class ErasedMeanwhile(BaseException):
 
 
 class ResetMeanwhile(SystemExit):
-    """Ends the process, since whatever it did next would bring files back."""
+    """Ends the command, since whatever it did next would bring files back."""
 
     def __init__(self) -> None:
-        super().__init__("The dream stopped, because `reset --everything` erased its data.")
+        super().__init__("The dream stopped, because `dreamhooks reset --everything` erased its data.")
 
 
 def minding_erasures(run: Callable[[RunRequest], Result], request: RunRequest) -> Result:

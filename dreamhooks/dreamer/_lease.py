@@ -2,13 +2,14 @@
 
 import glob
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
 
 from dreamhooks.core._errors import DreamhooksError, StoreError
-from dreamhooks.core._files import make_private_dir
+from dreamhooks.core._files import make_private_dir, stop_if_erased
 from dreamhooks.core._project import Project
 
 MEMORY = "memory"
@@ -34,6 +35,7 @@ def lease(project: Project, patience: float, name: str = MEMORY, *, by_hand: boo
 
 
 def is_wanted(project: Project, name: str) -> bool:
+    stop_if_erased()  # the lock is a file
     try:
         with _lock(project, f"{name}-wanted").acquire(timeout=0.05):
             return False
@@ -56,10 +58,22 @@ def _lock(project: Project, name: str) -> FileLock:
     return FileLock(project.state_path(f"{name}.lock"), mode=0o600)
 
 
+def _wait_for(project: Project, lock: FileLock, deadline: float) -> None:
+    """filelock's own waiting would create the folder again after a reset."""
+    while True:
+        make_private_dir(project.state_path())
+        try:
+            lock.acquire(timeout=0)
+            return
+        except Timeout:
+            if time.monotonic() >= deadline:
+                raise
+            time.sleep(0.05)
+
+
 def _acquire(project: Project, lock: FileLock, patience: float) -> None:
     try:
-        make_private_dir(project.state_path())
-        lock.acquire(timeout=patience)
+        _wait_for(project, lock, time.monotonic() + patience)
     except Timeout as error:
         raise AlreadyRunning(
             "A dream is already running in this project.", "`dreamhooks status` shows what is left."

@@ -3,15 +3,16 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from dreamhooks.core._clock import DAY, now
-from dreamhooks.core._git import run_git
-from dreamhooks.core._memory import Anchor, digest
+from dreamhooks.core._memory import Anchor
 from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._context import RunContext
 from dreamhooks.dreamer._intake import INTAKE
 from dreamhooks.dreamer._record_entries import session_entries, written_entry
 from dreamhooks.recall.session._handover import abridged
+from dreamhooks.sources.code._history import read_commits
 from dreamhooks.sources.transcripts._text import clean
 from dreamhooks.sources.written._logbooks import MAX_RECORD_CHARS, file_records
 from dreamhooks.store._conversations import list_windows
@@ -21,7 +22,7 @@ from dreamhooks.store._notices import post_notice
 from dreamhooks.store._record import (
     NewEntry,
     delete_entries,
-    dropped_keys,
+    dropped_entries,
     entry_key,
     erase_entry,
     erase_session,
@@ -70,17 +71,12 @@ def _conversations(db: Database) -> Iterator[NewEntry]:
 def _commits(context: RunContext) -> Iterator[NewEntry]:
     """A rebase changes a commit's hash but not its key, so the entry follows it."""
     known = dict(context.db.execute("SELECT key, source FROM record WHERE kind = 'commit'").fetchall())
-    dropped, oldest = dropped_keys(context.db), _oldest_kept(context)
-    arguments = ("--no-merges", "-z", "--format=%H %at%n%B", f"--max-count={MOST_COMMITS}", "HEAD", "--")
-    log = run_git(context.project.root, "log", *arguments) or ""
-    for found in log.encode("utf-8", "replace").decode().split("\0"):
-        head, _, message = found.partition("\n")
-        commit, _, at = head.partition(" ")
-        key = entry_key(digest(at, message))
-        if at.isdigit() and int(at) >= oldest and known.get(key) != commit and key not in dropped:
-            dropped.add(key)
-            if text := abridged(clean(_TRAILER.sub("", message)), MAX_RECORD_CHARS):
-                yield written_entry(key, "commit", commit, float(at), text)
+    oldest, seen = _oldest_kept(context), set()
+    for commit in read_commits(context.project.root, "--no-merges", f"--max-count={MOST_COMMITS}", "HEAD") or ():
+        if commit.at >= oldest and known.get(commit.key) != commit.hash and commit.key not in seen:
+            seen.add(commit.key)
+            if text := abridged(clean(_TRAILER.sub("", commit.message)), MAX_RECORD_CHARS):
+                yield written_entry(commit.key, "commit", commit.hash, commit.at, text)
 
 
 def _decisions(context: RunContext) -> Iterator[NewEntry]:
@@ -92,7 +88,7 @@ def _decisions(context: RunContext) -> Iterator[NewEntry]:
     with transaction(db):
         for key in known.keys() - current.keys():
             delete_entries(db, "key = ?", key)
-    for key in current.keys() - dropped_keys(db):
+    for key in filterfalse(dropped_entries(db), current):
         if known.get(key) != (record := current[key]).source:
             yield written_entry(key, "decision", record.source, record.at, record.text)
 

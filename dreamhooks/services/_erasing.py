@@ -3,16 +3,18 @@
 import glob
 import os
 import shutil
-from contextlib import ExitStack, suppress
+import time
+from contextlib import suppress
 
+from dreamhooks.core._client_settings import read_client_file, user_settings_file
 from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._files import read_small, remove_file
+from dreamhooks.core._files import remove_file
 from dreamhooks.core._paths import cache_dir, data_dir, settings_file
-from dreamhooks.core._project import find_project
-from dreamhooks.dreamer._lease import lease
+from dreamhooks.dreamer._erasure_watch import resetting
+from dreamhooks.dreamer._lease import is_any_held
 from dreamhooks.services._configuring import change_setting
+from dreamhooks.services._profile_erasure import stored_projects
 from dreamhooks.services._timers import installed_timer, uninstall_timer
-from dreamhooks.sources.written._client_settings import user_client_settings
 
 # Named one by one, because DREAMHOOKS_HOME may be a folder that holds other things too.
 _OUR_NAMES = (
@@ -20,6 +22,7 @@ _OUR_NAMES = (
     "errors.log*",
     "config.lock",
     "profile.stamp",
+    "erasure.stamp",
     "dashboard.json",
     "dashboard.lock",
     "bin/dreamhooks",
@@ -27,25 +30,22 @@ _OUR_NAMES = (
     "timer/*.log",
 )
 _STORE_FOLDER = "*-" + "[0-9a-f]" * 16 + "*"
+_PATIENCE_SECONDS = 4  # a run looks up from its calls sooner
 
 
 def erase_everything() -> list[str]:
-    """Returns the places that were emptied."""
+    """Returns the places that were emptied. The hashes of what was erased stay, so that it is not read again."""
     from platformdirs import user_cache_dir
 
     home = glob.escape(data_dir())
     if installed_timer():
         uninstall_timer()
-    stores = os.path.join(home, "projects", _STORE_FOLDER)
-    found = map(find_project, filter(os.path.isdir, map(_root_of, glob.glob(stores))))
-    projects = {project.key: project for project in found}  # a folder that became a repository has two stores
-    with ExitStack() as leases:
-        for project in projects.values():
-            leases.enter_context(lease(project, patience=30))  # or a run would write it all again
-        for store in glob.glob(stores):
+    with resetting():
+        _let_runs_end()
+        for store in glob.glob(os.path.join(home, "projects", _STORE_FOLDER)):
             shutil.rmtree(store)
-    for path in (each for name in _OUR_NAMES for each in glob.glob(os.path.join(home, name))):
-        remove_file(path)
+        for path in (each for name in _OUR_NAMES for each in glob.glob(os.path.join(home, name))):
+            remove_file(path)
     remove_file(settings_file())
     caches = sorted({cache_dir(), user_cache_dir("dreamhooks", appauthor=False)})
     for cache in caches:
@@ -60,7 +60,7 @@ def withdraw_plugin_consent() -> bool:
     """The plugin's option is the client's to keep, and would have the next hook learn everything again."""
     options = [os.environ.get("CLAUDE_PLUGIN_OPTION_CONSENT")]
     with suppress(DreamhooksError, AttributeError):  # settings of another shape give no consent
-        configs = user_client_settings().get("pluginConfigs", {})
+        configs = read_client_file(user_settings_file()).get("pluginConfigs", {})
         ours = (config for name, config in configs.items() if name.partition("@")[0] == "dreamhooks")
         options += [config.get("options", {}).get("consent") for config in ours]
     is_given = any(str(option).lower() in ("true", "1") for option in options)
@@ -69,8 +69,11 @@ def withdraw_plugin_consent() -> bool:
     return is_given
 
 
-def _root_of(store: str) -> str:
-    return read_small(os.path.join(store, "origin")).partition("\n")[2]
+def _let_runs_end() -> None:
+    """They can write nothing new by now, but Windows deletes no file that is open."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while any(map(is_any_held, stored_projects())) and time.monotonic() < deadline:
+        time.sleep(0.05)
 
 
 def _is_empty(folder: str) -> bool:

@@ -44,6 +44,11 @@ class _StoredProject(Project):
         return self.root
 
 
+def stored_projects() -> list[Project]:
+    folders = filter(os.path.isdir, _in_data_dir("projects", "*"))
+    return [_StoredProject(os.path.basename(folder)) for folder in folders]
+
+
 def erase_profile(ids: Collection[str] | None) -> Erasure:
     """Those entries and whatever went into them, or with None everything."""
     with changing_profile() as user:
@@ -52,8 +57,7 @@ def erase_profile(ids: Collection[str] | None) -> Erasure:
         erase_profile_entries(user, erasure.entries)
     erased = None if ids is None else {entry.id for entry in erasure.entries}
     copies: list[Memory] = []
-    for folder in _in_data_dir("projects", "*"):
-        project = _StoredProject(os.path.basename(folder))
+    for project in stored_projects():
         remove_file(project.state_path("cache", "brief"))
         discard_backups(project.state_path("store.db"))
         try:

@@ -2,13 +2,14 @@
 
 import glob
 import os
+import shutil
 import sqlite3
 import time
 from contextlib import closing, suppress
 
 from dreamhooks.core._clock import now, utc_date
 from dreamhooks.core._files import append_file, remove_file, sync_folder
-from dreamhooks.store._database import Database
+from dreamhooks.store._database import Database, transaction
 from dreamhooks.store._location import backup_path, backups_of
 
 KEPT = 3
@@ -24,8 +25,35 @@ def back_up(db: Database, store: str, *, has_changed: bool = True) -> None:
         if os.path.exists(path) and not (has_changed and _is_worth_renewing(path)):
             return
         _copy(db, f"{store}.copying-{os.urandom(6).hex()}", path)
-        for old in (*backups_of(store)[KEPT:], *_unfinished(store)):
+        for old in (*ranked_backups(store)[KEPT:], *_unfinished(store)):
             remove_file(old)
+
+
+def ranked_backups(store: str) -> list[str]:
+    """Newest first, but those dated after today last, since a wrong clock named them."""
+    today = backup_path(store, utc_date(now()))
+    return sorted(backups_of(store), key=lambda path: path > today)
+
+
+def purge_copies(db: Database, store: str) -> bool:
+    """Removes deleted text from the store's own files and from the copies beside it.
+
+    False if another program's open read keeps some in the write-ahead log.
+    """
+    with transaction(db):
+        for (index,) in db.execute("SELECT name FROM sqlite_master WHERE sql LIKE '%USING fts5%'").fetchall():
+            db.execute(f"INSERT INTO {index} ({index}) VALUES ('optimize')")  # or deleted terms stay
+    for path in copies_of(store):
+        remove_file(path)
+    if os.path.basename(store) == "store.db":
+        shutil.rmtree(os.path.join(os.path.dirname(store), "cache"), ignore_errors=True)
+    db.execute("VACUUM")  # secure_delete misses what a page kept of rows that moved
+    return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
+
+def copies_of(store: str) -> list[str]:
+    """Backups, damaged stores, and what a killed copy or repair left."""
+    return glob.glob(f"{glob.escape(store)}.*")
 
 
 def discard_backups(store: str) -> None:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from dreamhooks.core._memory import Evidence, digest
 from dreamhooks.core._turn import Turn
 from dreamhooks.store._database import Database
+from dreamhooks.store._erased import is_erased
 
 _SESSION = "id, lineage, last_at, flagged, backlog, requested, ended"
 _READ_BY_MODEL = "key IN (SELECT key FROM finished_jobs WHERE task = 'extract')"
@@ -82,7 +83,8 @@ def add_turns(db: Database, session: str, turns: Sequence[Turn]) -> int:
 
     What was pruned or forgotten is not new.
     """
-    if db.execute("SELECT 1 FROM dropped WHERE key = ?", (f"session {session}",)).fetchone():
+    if is_session_erased(db, session):
+        drop_erased_turns(db, session, turns)
         return 0
     keyed = {digest(turn.record, turn.text): turn for turn in turns}
     known = dict(
@@ -98,18 +100,39 @@ def add_turns(db: Database, session: str, turns: Sequence[Turn]) -> int:
             (json.dumps(list(keyed)),),
         ).fetchall()
     )
-    fresh = {record: turn for record, turn in keyed.items() if record not in known}
+    lineage = next(iter(known.values()), session)
+    # A turn's key follows its text, which stronger redaction may have changed since it was stored.
+    query = "SELECT at, speaker, text FROM turns WHERE session IN (SELECT id FROM sessions WHERE ? IN (id, lineage))"
+    held = {tuple(row) for row in db.execute(query, (lineage,))}
+    new = {key: t for key, t in keyed.items() if key not in known and (t.at, t.speaker, t.text) not in held}
+    fresh = _not_kept_out(db, new)
     if fresh:
         db.execute(
             """INSERT INTO sessions (id, lineage, last_at) VALUES (?, ?, ?)
                ON CONFLICT (id) DO UPDATE SET last_at = max(last_at, excluded.last_at), backlog = 0, ended = 0""",
-            (session, next(iter(known.values()), session), max(turn.at for turn in fresh.values())),
+            (session, lineage, max(turn.at for turn in fresh.values())),
         )
         db.executemany(
             "INSERT INTO turns (record, session, line, speaker, text, at, friction) VALUES (?, ?, ?, ?, ?, ?, ?)",
             [(key, session, t.line, t.speaker, t.text, t.at, t.friction) for key, t in fresh.items()],
         )
     return len(fresh)
+
+
+def is_session_erased(db: Database, session: str) -> bool:
+    query = "SELECT 1 FROM dropped WHERE key = ?"
+    return is_erased(session) or db.execute(query, (f"session {session}",)).fetchone() is not None
+
+
+def drop_erased_turns(db: Database, session: str, turns: Iterable[Turn]) -> None:
+    """Notes the hashes of an erased session's turns, so that no fork brings them in."""
+    db.executemany("INSERT OR IGNORE INTO dropped VALUES (?, ?)", [(_erased_key(t), session) for t in turns])
+
+
+def sessions_holding(db: Database, turns: Iterable[Turn]) -> list[str]:
+    keys = json.dumps([digest(turn.record, turn.text) for turn in turns])
+    query = "SELECT DISTINCT session FROM turns WHERE record IN (SELECT value FROM json_each(?))"
+    return [session for (session,) in db.execute(query, (keys,))]
 
 
 def reopen_unread_turns(db: Database, session: str) -> list[Turn]:
@@ -148,6 +171,17 @@ def move_to_backlog(db: Database, sessions: Iterable[str]) -> None:
 
 def take_from_backlog(db: Database, sessions: Iterable[str], *, requested: bool) -> None:
     _update(db, "backlog = 0" + ", requested = 1" * requested, sessions)
+
+
+def _not_kept_out(db: Database, turns: dict[str, Turn]) -> dict[str, Turn]:
+    query = "SELECT key FROM dropped WHERE key IN (SELECT value FROM json_each(?))"
+    erased = {key for (key,) in db.execute(query, (json.dumps(list(map(_erased_key, turns.values()))),))}
+    return {key: turn for key, turn in turns.items() if _erased_key(turn) not in erased}
+
+
+def _erased_key(turn: Turn) -> str:
+    """Not by its text, which a later version may condense or redact differently."""
+    return digest("erased", turn.record, turn.at)
 
 
 def _update(db: Database, assignments: str, sessions: Iterable[str]) -> None:

@@ -3,9 +3,13 @@
 import os
 
 from dreamhooks.core._clock import DAY, now
-from dreamhooks.core._files import append_file, read_small, remove_file
+from dreamhooks.core._files import append_file, read_small, remove_file, replace_file
 from dreamhooks.core._project import Project
 from dreamhooks.store._inbox import file_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 CHANNELS = ("brief", "prompt", "file", "fix", "subagent", "guard")
 KEPT_DAYS = 365
@@ -86,6 +90,21 @@ def prune_deliveries(project: Project) -> None:
         path = _path(project, session)
         if os.path.getmtime(path) < oldest and all(each.at < oldest for each in _read(path, session)):
             remove_file(path)
+
+
+def erase_deliveries(project: Project, session: str) -> None:
+    remove_file(_path(project, session))
+
+
+def erase_reasons(project: Project, is_erased: "Callable[[str], bool]") -> None:
+    """A reason may name the words that matched. Those of the other channels are our own, or a path."""
+    for path in (_path(project, session) for session in _sessions(project)):
+        rows = [line.split("\t") for line in read_small(path, _MAX_FILE_BYTES).split("\n")]
+        found = [row for row in rows if len(row) == 6 and row[1] not in ("file", "guard") and is_erased(row[4])]
+        for row in found:
+            row[4] = ""
+        if found:
+            replace_file(path, "\n".join(map("\t".join, rows)).encode("utf-8", "surrogateescape"))
 
 
 def _path(project: Project, session: str) -> str:

@@ -13,7 +13,7 @@ from dreamhooks.core._paths import data_dir
 def note_erased(name: str) -> None:
     """`name` is a session's id or an entry's key."""
     if not is_erased(name):
-        append_file(erased_path(), f"\n{digest(name)}".encode(), durable=True)
+        append_file(_path(), f"\n{digest(name)}".encode(), durable=True)
 
 
 def is_erased(name: str) -> bool:
@@ -23,11 +23,11 @@ def is_erased(name: str) -> bool:
 def erased_hashes() -> set[str]:
     """A list that cannot be read raises, since going on would read what was erased."""
     try:
-        with open(erased_path(), "rb") as file:
+        with open(_path(), "rb") as file:
             return set(file.read().decode("ascii", "replace").split())
     except (FileNotFoundError, NotADirectoryError):
         return set()
 
 
-def erased_path() -> str:
+def _path() -> str:
     return os.path.join(data_dir(), "erased")

@@ -4,13 +4,14 @@ Whatever is erased leaves a hash in `dropped`, so that no later reading brings i
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import astuple, dataclass, fields
 from typing import Literal
 
-from dreamhooks.core._memory import Anchor, memory_id
+from dreamhooks.core._memory import Anchor, digest, memory_id
 from dreamhooks.core._terms import split_terms
 from dreamhooks.store._database import Database
+from dreamhooks.store._erased import erased_hashes
 
 KEY_PREFIX = "rec_"
 _MOST_SEGMENTS = 2
@@ -67,8 +68,11 @@ def mend_index(db: Database) -> None:
             _index(db, entry, text)
 
 
-def dropped_keys(db: Database) -> set[str]:
-    return {key for (key,) in db.execute("SELECT key FROM dropped WHERE key GLOB ?", (f"{KEY_PREFIX}*",))}
+def dropped_entries(db: Database) -> Callable[[str], bool]:
+    """Returns the test for the key of an entry that was erased or pruned."""
+    keys = {key for (key,) in db.execute("SELECT key FROM dropped WHERE key GLOB ?", (f"{KEY_PREFIX}*",))}
+    hashes = erased_hashes()
+    return lambda key: key in keys or digest(key) in hashes
 
 
 def erase_session(db: Database, session: str, *, for_good: bool = False) -> None:

@@ -9,12 +9,12 @@ from contextlib import closing, suppress
 from dreamhooks.core._clock import rfc3339
 from dreamhooks.core._files import append_file, remove_file, replace_file, sync_folder
 from dreamhooks.core._wording import counted
+from dreamhooks.store._backups import ranked_backups
 from dreamhooks.store._database import Database, Migrations, open_database, transaction
-from dreamhooks.store._location import backups_of
 from dreamhooks.store._memories import get_memory, put_memory, select_memories
 
 # Without a backup it is unknown which finished work lost its result, so only these are kept and the rest is redone.
-_WORTH_SAVING = ("memories", "evidence", "runs", "changes", "revisions", "proposals")
+_WORTH_SAVING = ("memories", "evidence", "runs", "changes", "revisions", "proposals", "dropped")
 
 
 def replace_damaged(path: str, migrations: Migrations) -> str:
@@ -26,7 +26,7 @@ def replace_damaged(path: str, migrations: Migrations) -> str:
             _copy_file(path + suffix, kept + suffix)
     for suffix in ("-wal", "-shm", "-journal", ""):
         remove_file(aside + suffix)
-    backup = next(filter(_is_sound, backups_of(path)), None)
+    backup = max(filter(_is_sound, ranked_backups(path)), key=_progress, default=None)
     if backup:
         _copy_file(backup, aside)
     with open_database(aside, migrations, write=True) as db, closing(sqlite3.connect(kept)) as damaged:
@@ -70,6 +70,13 @@ def _is_sound(backup: str) -> bool:
         has_content = db.execute("PRAGMA user_version").fetchone()[0]
         return bool(has_content and db.execute("PRAGMA quick_check").fetchone()[0] == "ok")
     return False
+
+
+def _progress(backup: str) -> int:
+    """The number of its last run or receipt, which tells the newest whatever the clock said."""
+    with closing(sqlite3.connect(backup)) as db:
+        table = "runs" if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'runs'").fetchone() else "receipts"
+        return int(db.execute(f"SELECT coalesce(max(id), 0) FROM {table}").fetchone()[0])
 
 
 def _copy_newer_memories(damaged: Database, db: Database) -> int:

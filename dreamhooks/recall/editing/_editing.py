@@ -39,7 +39,9 @@ def storable(text: str) -> str:
             f"That is {len(text):,} characters, and a memory holds {MAX_TEXT_CHARS:,}.",
             "Split it into several.",
         )
-    return redact(text)
+    if not (text := redact(text).strip()):
+        raise UsageError("The text is all marked private, so nothing was saved.", "Leave the tags out to save it.")
+    return text
 
 
 def evidence_of_command(command: str, text: str, *, by_user: bool) -> Evidence:
@@ -123,7 +125,7 @@ def restore(db: Database, memories: Sequence[Memory]) -> None:
     """It is then the user's, or the next clean-up would take it away again. A shared one only loses its marker."""
     if blank := next((memory for memory in memories if FORGOTTEN_MARKER.fullmatch(memory.text)), None):
         raise DreamhooksError(
-            f"The export that {blank.id} came from left its words out.", "Use `dreamhooks remember`."
+            f"The words of {blank.id} were erased, or left out of an export.", "Use `dreamhooks remember`."
         )
     markers = (marker_of(db, memory) for memory in memories if memory.author == "repository")
     edits = [Edit(marker, None) for marker in markers if marker] + [

@@ -2,12 +2,15 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from dreamhooks.core._git import run_git
 from dreamhooks.core._memory import digest
+from dreamhooks.core._project import find_project
 from dreamhooks.core._prompting import shorten
 from dreamhooks.core.secrets._redact import redact
+from dreamhooks.store._record import dropped_entries, entry_key
+from dreamhooks.store._schema import open_store
 
 MAX_COMMIT_CHARS = 1_000
 
@@ -29,16 +32,45 @@ class Record:
     in_force: bool = True  # false for a decision that was superseded, rejected or only proposed
 
 
-def commit_records(root: str, limit: int, since: float = 0) -> list[Record]:
-    """The checked-out branch's commits, newest first. None without git."""
-    bounds = [f"--max-count={limit}", *([f"--max-age={int(since)}"] if since else [])]
-    log = run_git(root, "log", "--no-merges", "-z", "--format=%H %at%n%B", *bounds, "HEAD", "--") or ""
-    records = {}
+class Commit(NamedTuple):
+    key: str  # of its entry in the record; a rebase changes the hash, but not this
+    hash: str
+    at: float
+    raw: str
+
+    @property
+    def message(self) -> str:
+        """Redacted on demand, since most readers skip most commits."""
+        return redact(self.raw)
+
+    @property
+    def subject(self) -> str:
+        return " ".join(self.message.partition("\n\n")[0].split())
+
+
+def read_commits(root: str, *selection: str, with_erased: bool = False) -> list[Commit] | None:
+    """What `git log` selects, or None if it fails. Messages are read only here, so an erased one reaches nothing."""
+    log = run_git(root, "log", "-z", "--format=%H %at%n%B", *selection, "--")
+    if log is None:
+        return None
+    with open_store(find_project(root)) as db:
+        is_dropped = dropped_entries(db)
+    commits = []
     for entry in log.encode("utf-8", "replace").decode().split("\0"):
         head, _, message = entry.partition("\n")
         commit, _, at = head.partition(" ")
-        text = shorten(redact(_TRAILER.sub("", message).strip()), MAX_COMMIT_CHARS)
-        if text and at.isdigit():
-            key = f"commit:{digest(at, text)}"  # a rebase changes the hash, but neither of these
-            records[key] = Record(key, "commit", f"commit {commit[:10]}", float(at), text)
+        key = entry_key(digest(at, message))
+        if at.isdigit() and (with_erased or not is_dropped(key)):
+            commits.append(Commit(key, commit, float(at), message))
+    return commits
+
+
+def commit_records(root: str, limit: int, since: float = 0) -> list[Record]:
+    """The checked-out branch's commits, newest first. None without git."""
+    bounds = [f"--max-count={limit}", *([f"--max-age={int(since)}"] if since else [])]
+    records = {}
+    for commit in read_commits(root, "--no-merges", *bounds, "HEAD") or ():
+        if text := shorten(_TRAILER.sub("", commit.message).strip(), MAX_COMMIT_CHARS):
+            key = f"commit:{digest(str(int(commit.at)), text)}"  # a rebase changes neither of these
+            records[key] = Record(key, "commit", f"commit {commit.hash[:10]}", commit.at, text)
     return list(records.values())

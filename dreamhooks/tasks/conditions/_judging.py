@@ -12,6 +12,7 @@ from dreamhooks.core._project import Project
 from dreamhooks.core._prompting import fence, shorten
 from dreamhooks.core._quotes import find_quote
 from dreamhooks.core.secrets._redact import redact
+from dreamhooks.sources.code._history import read_commits
 from dreamhooks.recall.notes._trigger import Trigger
 from dreamhooks.sources.code._code_search import CodeSearch, lines_about
 
@@ -80,9 +81,9 @@ def _commits(root: str, trigger: Trigger) -> Iterator[Piece]:
     """Those since the note that use one of its words, then the newest."""
     ranges = [f"{trigger.head}..HEAD"] if trigger.head else []
     for since in (*ranges, f"--since=@{int(trigger.noted_at)}"):  # a rebase may have dropped that commit
-        if (log := run_git(root, "log", "--format=%s", "--max-count=2000", since, "--")) is not None:
-            subjects = sorted(log.splitlines(), key=lambda subject: not _mentions(subject, trigger))
-            listing = "\n".join(shorten(redact(line), _LINE_CHARS) for line in subjects[:_MOST_COMMITS])
+        if (commits := read_commits(root, "--max-count=2000", since)) is not None:
+            subjects = sorted((each.subject for each in commits), key=lambda line: not _mentions(line, trigger))
+            listing = "\n".join(shorten(line, _LINE_CHARS) for line in subjects[:_MOST_COMMITS])
             yield from [Piece("commits since the note", listing)] if listing else []
             return
 

@@ -12,6 +12,7 @@ from dreamhooks.sources.transcripts._text import abridge
 from dreamhooks.sources.transcripts._windows import render_turns
 from dreamhooks.sources.written._logbooks import file_records
 from dreamhooks.store._conversations import Session, list_sessions, session_turns
+from dreamhooks.store._record import dropped_entries, entry_key
 from dreamhooks.tasks._task import View
 from dreamhooks.tasks.consolidation._findings import Sighting
 from dreamhooks.tasks.sessions._quoting import locate_quote, session_place
@@ -71,7 +72,9 @@ class Logbook:
 def read_logbook(view: View, state: dict[str, str]) -> Logbook:
     problems: list[str] = []
     root, horizon = view.project.root, float(state.get("horizon", 0))
-    records = [record for record in file_records(root, view.settings, problems) if record.in_force]
+    is_dropped = dropped_entries(view.db)
+    written = file_records(root, view.settings, problems)
+    records = [record for record in written if record.in_force and not is_dropped(entry_key(record.key))]
     records += commit_records(root, MOST_COMMITS if horizon else FIRST_LOOK + 1, horizon)
     records.sort(key=lambda record: -record.at)
     routine = [record for record in records if record.kind in ("commit", "changelog", "tracker")]

@@ -37,7 +37,7 @@ class Part:
         written = view.checkout.written()
         notes = _notes_to_show(written, texts)
         fixed = all_or_most_relevant(
-            [e for e in written.entries if not e.is_note], _entry_text, texts, FIXED_CHARS
+            [e for e in written.loaded if not e.is_note], _entry_text, texts, FIXED_CHARS
         )
         self.entries = with_labels(notes, "N") | with_labels(fixed, "F")
         shown = sorted([*happenings, *self._context(happenings, notes)], key=lambda each: each.record.at)
@@ -156,6 +156,8 @@ class Part:
         is_private = not is_within(keep.path, root) or keep.name.startswith(("auto memory", "CLAUDE.local"))
         if is_private and keep.path != drop.path and not drop.name.startswith("auto memory"):
             return f"others read {drop.name}, but not {keep.name}"
+        if keep.path != drop.path and drop.loading == "start" != keep.loading:
+            return f"every session loads {drop.name}, but not {keep.name}"
         lost = set(key_terms(drop.text))
         kept = lost & set(key_terms(f"{keep.text} {addition}"))
         return "most of what the dropped entry says would be lost" if 3 * len(kept) < len(lost) else ""

@@ -117,7 +117,8 @@ class Proposer:
     def _place(self, draft: NoteDraft, finding: Finding, text: str) -> str:
         files = self.written.files
         after = self._entries.get(finding.after)
-        if not (after and after.is_note and after.form == "item"):
+        is_unread = after and after.loading == "never" and files[after.path].role == "instructions"
+        if is_unread or not (after and after.is_note and after.form == "item"):
             listed = [e for e in self.written.entries if files[e.path].role == "notes" and e.form != "row"]
             has_memory = any(file.role == "memory" for file in files.values())
             after = listed[-1] if listed and not has_memory else None

@@ -7,6 +7,7 @@ from dreamhooks.core._project import Project
 from dreamhooks.core._project_documents import DOCUMENTS
 from dreamhooks.core._prompting import shorten
 from dreamhooks.recall.freshness._syntax import is_test
+from dreamhooks.sources.code._history import read_commits
 from dreamhooks.tasks.explaining._code_reader import CodeReader
 
 _MOST_COMMITS = 60
@@ -27,8 +28,8 @@ def changes_since(project: Project, commit: str) -> str | None:
     files = run_git(project.root, "diff", "--name-status", "-M", commit, "HEAD", "--", *_NOT_NEWS)
     if not files:
         return files
-    log = run_git(project.root, "log", f"-{_MOST_COMMITS}", "--no-merges", "--format=%s", f"{commit}..HEAD")
-    subjects = "\n".join(shorten(line, 160) for line in (log or "").splitlines())
+    commits = read_commits(project.root, f"-{_MOST_COMMITS}", "--no-merges", f"{commit}..HEAD")
+    subjects = "\n".join(shorten(each.subject, 160) for each in commits or ())
     # What was added, moved or deleted tells most about a layout, so it is the last to be cut.
     ordered = sorted(files.splitlines(), key=lambda line: (is_test(line.split("\t")[-1]), line[0] == "M"))
     return f"Commits, newest first:\n{subjects}\nFiles:\n" + shorten("\n".join(ordered), _CHANGES_CHARS)
