@@ -57,7 +57,9 @@ def show_erased(erased: Erased) -> None:
     if stores:
         show("Older backups and any damaged stores were deleted.")
     for session in erased.relatives:
-        say(f"Session {session} holds some of the same words. `dreamhooks forget {session[:8]}` erases it too.")
+        say(
+            f"Session {session} holds some of the same words. `dreamhooks forget {session[:8]}` erases it too."
+        )
     for path in sorted(erased.files):
         show(f"{path} still holds some of the words, and is yours to edit or delete.")
     for problem in erased.problems:

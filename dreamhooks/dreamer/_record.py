@@ -72,7 +72,9 @@ def _commits(context: RunContext) -> Iterator[NewEntry]:
     """A rebase changes a commit's hash but not its key, so the entry follows it."""
     known = dict(context.db.execute("SELECT key, source FROM record WHERE kind = 'commit'").fetchall())
     oldest, seen = _oldest_kept(context), set()
-    for commit in read_commits(context.project.root, "--no-merges", f"--max-count={MOST_COMMITS}", "HEAD") or ():
+    for commit in (
+        read_commits(context.project.root, "--no-merges", f"--max-count={MOST_COMMITS}", "HEAD") or ()
+    ):
         if commit.at >= oldest and known.get(commit.key) != commit.hash and commit.key not in seen:
             seen.add(commit.key)
             if text := abridged(clean(_TRAILER.sub("", commit.message)), MAX_RECORD_CHARS):

@@ -115,7 +115,9 @@ class _Erasure:
         from platformdirs import user_cache_dir
 
         with open_user_store() as user:
-            is_cited = user.execute("SELECT 1 FROM profile WHERE instr(body, ?)", (self._target.source,)).fetchone()
+            is_cited = user.execute(
+                "SELECT 1 FROM profile WHERE instr(body, ?)", (self._target.source,)
+            ).fetchone()
         if is_cited or any(_holds(path, self._target.source) for path in copies_of(user_store_path())):
             self._stop_runs()
             with changing_profile() as user:
@@ -140,7 +142,9 @@ class _Erasure:
 
     def _purge(self, db: Database, store: str) -> None:
         if not purge_copies(db, store):
-            self.result.problems.append(f"{store}-wal keeps the words until the program that is reading it ends.")
+            self.result.problems.append(
+                f"{store}-wal keeps the words until the program that is reading it ends."
+            )
         back_up(db, store)
 
 
@@ -164,7 +168,11 @@ def _remove_other_files(project: Project, scrubber: Scrubber) -> None:
     erase_reasons(project, scrubber.wording.shares_word)
     for path in _files_in(project.state_path(), "**", "*"):
         top = os.path.relpath(path, project.state_path()).split(os.sep)[0]
-        if top.startswith("store.db") or top in ("cache", "origin", "inbox", "deliveries") or top.endswith(".lock"):
+        if (
+            top.startswith("store.db")
+            or top in ("cache", "origin", "inbox", "deliveries")
+            or top.endswith(".lock")
+        ):
             continue
         is_prose = top in ("notices", "notes")
         repeats = scrubber.wording.shares_word if is_prose else scrubber.wording.shares_phrase

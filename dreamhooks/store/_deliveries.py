@@ -100,7 +100,9 @@ def erase_reasons(project: Project, is_erased: "Callable[[str], bool]") -> None:
     """A reason may name the words that matched. Those of the other channels are our own, or a path."""
     for path in (_path(project, session) for session in _sessions(project)):
         rows = [line.split("\t") for line in read_small(path, _MAX_FILE_BYTES).split("\n")]
-        found = [row for row in rows if len(row) == 6 and row[1] not in ("file", "guard") and is_erased(row[4])]
+        found = [
+            row for row in rows if len(row) == 6 and row[1] not in ("file", "guard") and is_erased(row[4])
+        ]
         for row in found:
             row[4] = ""
         if found:

@@ -75,7 +75,9 @@ def _is_sound(backup: str) -> bool:
 def _progress(backup: str) -> int:
     """The number of its last run or receipt, which tells the newest whatever the clock said."""
     with closing(sqlite3.connect(backup)) as db:
-        table = "runs" if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'runs'").fetchone() else "receipts"
+        table = (
+            "runs" if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'runs'").fetchone() else "receipts"
+        )
         return int(db.execute(f"SELECT coalesce(max(id), 0) FROM {table}").fetchone()[0])
 
 

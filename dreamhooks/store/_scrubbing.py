@@ -98,7 +98,9 @@ class Scrubber:
             return True
         text = self._wording_of_others(rest, memories, said) if rest.witnesses else ""
         if text == memory.text:
-            put_memory(self._db, replace(rest, topic="" if self.wording.shares_word(rest.topic) else rest.topic))
+            put_memory(
+                self._db, replace(rest, topic="" if self.wording.shares_word(rest.topic) else rest.topic)
+            )
             self.result.unquoted += [rest] if memory.status in _LIVE else []
         elif text and memory.status in _LIVE and memory.kind not in ("note", "primer"):
             plain = Memory(memory.id, text, memory.kind, memory.author, memory.created_at, memory.status)
@@ -148,7 +150,9 @@ class Scrubber:
                 reason = self._remark(why) if outcome == "refuted" else why
                 if (clean, reason) == (change, why):
                     continue
-                db.execute("UPDATE changes SET why = ?, body = ? WHERE id = ?", (reason, _body(clean), number))
+                db.execute(
+                    "UPDATE changes SET why = ?, body = ? WHERE id = ?", (reason, _body(clean), number)
+                )
             self.result.runs.add(run)
 
     def _scrub_proposals(self) -> None:
@@ -187,7 +191,9 @@ class Scrubber:
         for row in db.execute(f"SELECT * FROM {table}").fetchall():
             cells = {name: value for name, value in dict(row).items() if isinstance(value, str)}
             same = " AND ".join(f'"{name}" IS ?' for name in dict(row))
-            if table not in ("runs", "task_runs") and any(self._is_trace(table, cell) for cell in cells.values()):
+            if table not in ("runs", "task_runs") and any(
+                self._is_trace(table, cell) for cell in cells.values()
+            ):
                 db.execute(f"DELETE FROM {table} WHERE {same}", tuple(row))
                 continue
             prose = [n for n, cell in cells.items() if _is_prose(n, cell) and self.wording.shares_word(cell)]
@@ -202,7 +208,11 @@ class Scrubber:
         # A model's answer names no source, and is only asked for again.
         repeats = self.wording.shares_word if table == "batched_requests" else self.wording.shares_phrase
         is_about = any(memory.id == cell for memory in self.result.erased) and table == "task_state"
-        return is_about or self._target.is_named_in(cell) or (" " in cell and any(map(repeats, strings_in(cell))))
+        return (
+            is_about
+            or self._target.is_named_in(cell)
+            or (" " in cell and any(map(repeats, strings_in(cell))))
+        )
 
     def _other_tables(self) -> list[str]:
         indexes = tuple(self._column("SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL TABLE%'"))

@@ -13,13 +13,12 @@ import pytest
 
 from dreamhooks.core._clock import DAY, now, rfc3339
 from dreamhooks.core._memory import Evidence
-from dreamhooks.dreamer._request import RunRequest
 from dreamhooks.core._project import find_project
 from dreamhooks.core._settings import load_settings
+from dreamhooks.dreamer._request import RunRequest
 from dreamhooks.dreamer._run import run_tasks
-from dreamhooks.tasks._task import Options
 from dreamhooks.dreamer._runner import TaskRunner
-from dreamhooks.tasks._task import all_tasks, named_tasks
+from dreamhooks.tasks._task import Options, all_tasks, named_tasks
 from tests.support.checkout import write
 from tests.support.commands import briefing, hook, state_path
 from tests.support.dreaming import make_memory, run_task, store_memories, stored_memories
@@ -36,7 +35,9 @@ CENTS, IN_CENTS = "the till works in whole cents", "Store prices as integer cent
 
 def session_of(repo, words, days_ago=1):
     session = Session(repo, start=rfc3339(now() - days_ago * DAY))
-    session.user(f"Go on with part {days_ago}").agent("I used a float.").user(words).agent("Understood.").write()
+    session.user(f"Go on with part {days_ago}").agent("I used a float.").user(words).agent(
+        "Understood."
+    ).write()
     return session
 
 
@@ -65,7 +66,7 @@ class World:
         git(repo, "commit", "-qm", "Add the notes")
         dh("config", "set", "mural.enabled", "true")
         dh("config", "set", "tasks.review-user-memories.schedule", "0 3 * * *")
-        dh("note", "add", "Retest refunds", "--when", "we have moved to Stripe")
+        dh("note", "Retest refunds", "--when", "we have moved to Stripe")
         session_of(repo, CENTS, days_ago=3)
         self.name = self._commit() if what == "commit" else self._session()
         self._teach()
@@ -188,6 +189,8 @@ def with_a_batch_pending(world, monkeypatch):
     assert (MARKER in json.dumps(world.model.api.batches)) == (world.what != "commit")
     world.erase()
     world.model.api.batches_have_ended = True
+    if world.what != "reset":
+        world.dh("run", "extract")
 
 
 def after_backups_and_a_repair(world, monkeypatch):
@@ -220,7 +223,9 @@ MOMENTS = (
 
 @pytest.mark.parametrize("what", ["session", "commit", "reset"])
 @pytest.mark.parametrize("moment", MOMENTS)
-def test_an_erased_word_is_in_no_file_and_no_later_request(dh, repo, model, sandbox, monkeypatch, what, moment):
+def test_an_erased_word_is_in_no_file_and_no_later_request(
+    dh, repo, model, sandbox, monkeypatch, what, moment
+):
     world = World(dh, repo, model, what)
     moment(world, monkeypatch)
     assert world.sent_before is not None

@@ -40,7 +40,9 @@ def storable(text: str) -> str:
             "Split it into several.",
         )
     if not (text := redact(text).strip()):
-        raise UsageError("The text is all marked private, so nothing was saved.", "Leave the tags out to save it.")
+        raise UsageError(
+            "The text is all marked private, so nothing was saved.", "Leave the tags out to save it."
+        )
     return text
 
 

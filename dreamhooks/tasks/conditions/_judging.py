@@ -12,9 +12,9 @@ from dreamhooks.core._project import Project
 from dreamhooks.core._prompting import fence, shorten
 from dreamhooks.core._quotes import find_quote
 from dreamhooks.core.secrets._redact import redact
-from dreamhooks.sources.code._history import read_commits
 from dreamhooks.recall.notes._trigger import Trigger
 from dreamhooks.sources.code._code_search import CodeSearch, lines_about
+from dreamhooks.sources.code._history import read_commits
 
 _MOST_COMMITS, _MOST_LISTED, _MOST_FILES, _FILE_LINES, _LINE_CHARS = 30, 8, 8, 24, 160
 
@@ -82,7 +82,9 @@ def _commits(root: str, trigger: Trigger) -> Iterator[Piece]:
     ranges = [f"{trigger.head}..HEAD"] if trigger.head else []
     for since in (*ranges, f"--since=@{int(trigger.noted_at)}"):  # a rebase may have dropped that commit
         if (commits := read_commits(root, "--max-count=2000", since)) is not None:
-            subjects = sorted((each.subject for each in commits), key=lambda line: not _mentions(line, trigger))
+            subjects = sorted(
+                (each.subject for each in commits), key=lambda line: not _mentions(line, trigger)
+            )
             listing = "\n".join(shorten(line, _LINE_CHARS) for line in subjects[:_MOST_COMMITS])
             yield from [Piece("commits since the note", listing)] if listing else []
             return
