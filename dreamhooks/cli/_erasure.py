@@ -61,7 +61,7 @@ def show_erased(erased: Erased) -> None:
             f"Session {session} holds some of the same words. `dreamhooks forget {session[:8]}` erases it too."
         )
     for path in sorted(erased.files):
-        show(f"{path} still holds some of the words, and is yours to edit or delete.")
+        show(f"{path} still holds some of the words. Edit or delete it, then repeat this command.")
     for problem in erased.problems:
         say(f"Not erased everywhere: {problem}")
 

@@ -19,10 +19,10 @@ from dreamhooks.dreamer._report_markdown import save_report
 from dreamhooks.services._erasable import session_target, transcript_turns
 from dreamhooks.services._profile_erasure import stored_projects
 from dreamhooks.store._backups import back_up, copies_of, purge_copies
-from dreamhooks.store._conversations import drop_erased_turns, sessions_holding
+from dreamhooks.store._conversations import sessions_holding
 from dreamhooks.store._database import Database, transaction
 from dreamhooks.store._deliveries import erase_deliveries, erase_reasons
-from dreamhooks.store._erased import note_erased
+from dreamhooks.store._erased import is_erased, note_erased, turn_name
 from dreamhooks.store._ledger import list_runs
 from dreamhooks.store._location import store_path, user_store_path
 from dreamhooks.store._profile import changing_profile
@@ -54,12 +54,14 @@ def forget_session(project: Project, session: str) -> Erased:
 def forget_target(project: Project, target: Target) -> Erased:
     """Its hash is noted first, so that nothing reads it again even if the rest fails. It can be repeated."""
     with erasing() as stop_runs:
+        # Tasks read commits and decision records from the checkout, so the store need not show those.
+        is_due_here = target.kind != "session" or is_erased(target.name)
         note_erased(target.name)
         erasure = _Erasure(target, stop_runs)
         erasure.keep_out_of(project)
         for each in (project, *(other for other in stored_projects() if other.key != project.key)):
             try:
-                erasure.scrub(each, is_current=each is project)
+                erasure.scrub(each, is_due=is_due_here and each is project)
             except StoreError as error:
                 if each is project or _holds(store_path(each), target.source):
                     erasure.result.problems.append(str(error))
@@ -76,25 +78,21 @@ class _Erasure:
     def keep_out_of(self, project: Project) -> None:
         """Also finds the sessions that share turns with it."""
         target = self._target
-        with open_store(project, write=True) as db:
+        with open_store(project) as db:
             turns = transcript_turns(db, project, target)
-            with transaction(db):
-                drop_erased_turns(db, target.source, turns)
+            note_erased(*map(turn_name, turns))
             query = "SELECT id FROM sessions WHERE ?2 AND id = (SELECT lineage FROM sessions WHERE id = ?1)"
             origin = [name for (name,) in db.execute(query, (target.source, target.kind == "session"))]
             self.result.relatives = sorted({*origin, *sessions_holding(db, turns)} - {target.source})
         self._texts += (turn.text for turn in turns)
 
-    def scrub(self, project: Project, *, is_current: bool) -> None:
+    def scrub(self, project: Project, *, is_due: bool) -> None:
         target, store = self._target, store_path(project)
         if target.kind == "session":
             erase_deliveries(project, target.source)
         with open_store(project) as db:
-            # Tasks read commits and decision records from the checkout, so the store need not show them.
-            is_affected = has_traces(db, target) or (is_current and target.kind != "session")
-            is_affected = is_affected or self._is_copied(store)
-        if not is_affected:
-            return
+            if not (is_due or has_traces(db, target) or self._is_copied(store)):
+                return
         self._stop_runs()
         with open_store(project, write=True) as db:
             scrubber = Scrubber(db, target, self._texts)
@@ -136,7 +134,7 @@ class _Erasure:
                 remove_file(copy)
 
     def _is_copied(self, store: str) -> bool:
-        """A repair, or an erasure that was killed, can leave it in a copy of a store that no longer has it."""
+        """A repair can leave it in a copy of a store that no longer has it."""
         source = self._target.source
         return self._target.kind != "decision" and any(_holds(path, source) for path in copies_of(store))
 

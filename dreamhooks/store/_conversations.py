@@ -11,7 +11,7 @@ from typing import NamedTuple
 from dreamhooks.core._memory import Evidence, digest
 from dreamhooks.core._turn import Turn
 from dreamhooks.store._database import Database
-from dreamhooks.store._erased import is_erased
+from dreamhooks.store._erased import erased_hashes, is_erased, turn_name
 
 _SESSION = "id, lineage, last_at, flagged, backlog, requested, ended"
 _READ_BY_MODEL = "key IN (SELECT key FROM finished_jobs WHERE task = 'extract')"
@@ -84,7 +84,8 @@ def add_turns(db: Database, session: str, turns: Sequence[Turn]) -> int:
     What was pruned or forgotten is not new.
     """
     if is_session_erased(db, session):
-        drop_erased_turns(db, session, turns)
+        names = [(turn_name(turn), session) for turn in turns]  # so that no fork brings them in
+        db.executemany("INSERT OR IGNORE INTO dropped VALUES (?, ?)", names)
         return 0
     keyed = {digest(turn.record, turn.text): turn for turn in turns}
     known = dict(
@@ -105,7 +106,7 @@ def add_turns(db: Database, session: str, turns: Sequence[Turn]) -> int:
     query = "SELECT at, speaker, text FROM turns WHERE session IN (SELECT id FROM sessions WHERE ? IN (id, lineage))"
     held = {tuple(row) for row in db.execute(query, (lineage,))}
     new = {key: t for key, t in keyed.items() if key not in known and (t.at, t.speaker, t.text) not in held}
-    fresh = _not_kept_out(db, new)
+    fresh = _unerased(db, new)
     if fresh:
         db.execute(
             """INSERT INTO sessions (id, lineage, last_at) VALUES (?, ?, ?)
@@ -122,11 +123,6 @@ def add_turns(db: Database, session: str, turns: Sequence[Turn]) -> int:
 def is_session_erased(db: Database, session: str) -> bool:
     query = "SELECT 1 FROM dropped WHERE key = ?"
     return is_erased(session) or db.execute(query, (f"session {session}",)).fetchone() is not None
-
-
-def drop_erased_turns(db: Database, session: str, turns: Iterable[Turn]) -> None:
-    """Notes the hashes of an erased session's turns, so that no fork brings them in."""
-    db.executemany("INSERT OR IGNORE INTO dropped VALUES (?, ?)", [(_erased_key(t), session) for t in turns])
 
 
 def sessions_holding(db: Database, turns: Iterable[Turn]) -> list[str]:
@@ -173,15 +169,11 @@ def take_from_backlog(db: Database, sessions: Iterable[str], *, requested: bool)
     _update(db, "backlog = 0" + ", requested = 1" * requested, sessions)
 
 
-def _not_kept_out(db: Database, turns: dict[str, Turn]) -> dict[str, Turn]:
+def _unerased(db: Database, turns: dict[str, Turn]) -> dict[str, Turn]:
+    names = {key: turn_name(turn) for key, turn in turns.items()}
     query = "SELECT key FROM dropped WHERE key IN (SELECT value FROM json_each(?))"
-    erased = {key for (key,) in db.execute(query, (json.dumps(list(map(_erased_key, turns.values()))),))}
-    return {key: turn for key, turn in turns.items() if _erased_key(turn) not in erased}
-
-
-def _erased_key(turn: Turn) -> str:
-    """Not by its text, which a later version may condense or redact differently."""
-    return digest("erased", turn.record, turn.at)
+    dropped, erased = {key for (key,) in db.execute(query, (json.dumps([*names.values()]),))}, erased_hashes()
+    return {key: turns[key] for key, name in names.items() if not (name in dropped or digest(name) in erased)}
 
 
 def _update(db: Database, assignments: str, sessions: Iterable[str]) -> None:

@@ -1,32 +1,44 @@
-"""The hashes of the sessions and entries that the user erased.
+"""The hashes of the sessions, turns and entries that the user erased.
 
 They are in a file of their own, so that they hold in every project and outlive a repair or a reset.
 """
 
 import os
+from functools import lru_cache
 
-from dreamhooks.core._files import append_file
+from dreamhooks.core._files import append_file, signature
 from dreamhooks.core._memory import digest
 from dreamhooks.core._paths import data_dir
+from dreamhooks.core._turn import Turn
 
 
-def note_erased(name: str) -> None:
-    """`name` is a session's id or an entry's key."""
-    if not is_erased(name):
-        append_file(_path(), f"\n{digest(name)}".encode(), durable=True)
+def note_erased(*names: str) -> None:
+    """A name is a session's id, an entry's key or a `turn_name`."""
+    if fresh := {digest(name) for name in names} - erased_hashes():
+        append_file(_path(), "".join(f"\n{each}" for each in sorted(fresh)).encode(), durable=True)
 
 
 def is_erased(name: str) -> bool:
     return digest(name) in erased_hashes()
 
 
-def erased_hashes() -> set[str]:
+def turn_name(turn: Turn) -> str:
+    """The same in every fork. It leaves out the text, which a later version may condense differently."""
+    return digest("erased", turn.record, turn.at)
+
+
+def erased_hashes() -> frozenset[str]:
     """A list that cannot be read raises, since going on would read what was erased."""
+    return _read(_path(), signature(_path()))
+
+
+@lru_cache(1)
+def _read(path: str, version: object) -> frozenset[str]:
     try:
-        with open(_path(), "rb") as file:
-            return set(file.read().decode("ascii", "replace").split())
+        with open(path, "rb") as file:
+            return frozenset(file.read().decode("ascii", "replace").split())
     except (FileNotFoundError, NotADirectoryError):
-        return set()
+        return frozenset()
 
 
 def _path() -> str:

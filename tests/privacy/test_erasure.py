@@ -325,7 +325,9 @@ def test_a_shared_copy_is_named_and_withheld_and_the_lesson_is_not_learned_again
     sent = len(model.api.requests)
     dh("dream")
     assert MARKER not in briefing() + json.dumps(model.api.requests[sent:]) + dh("search", "port").out
-    assert files_with_marker(sandbox.root, repo) == [named]
+    Path(named).unlink()
+    dh("forget", session.session_id)
+    assert files_with_marker(sandbox.root, repo) == []
 
 
 def test_an_offer_to_another_project_goes_too(dh, repo, sandbox, tmp_path):
