@@ -154,7 +154,7 @@ def _perform(request: "RunRequest", as_json: bool) -> None:
     if not request.dry_run:
         refresh_brief(project)
     if as_json:
-        show_json(report_json(project, report))
+        show_json(report_json(project, settings, report, request.backend))
     else:
         show_report(project, settings, report, request.backend)
     if report.run.state == "interrupted":
@@ -165,16 +165,18 @@ def _perform(request: "RunRequest", as_json: bool) -> None:
 
 def _detach(request: "RunRequest", arguments: list[str], as_json: bool) -> None:
     from dreamhooks.core._detach import start_detached
-    from dreamhooks.dreamer._access import describe_payer
+    from dreamhooks.core._switch import require_on
+    from dreamhooks.dreamer._destination import find_destination
 
     project = current_project()
     settings = load_settings(project)
-    name, payer = describe_payer(settings, request.backend)
+    require_on(project)
+    found = find_destination(project, settings, request.backend)
     start_detached(project.root, ["dream", "--backlog", "--detached", *arguments])
     if as_json:
-        show_json({"detached": True, "backend": name, "payer": payer})
+        show_json({"detached": True, "backend": found.backend, "payer": found.payer, "host": found.host})
     else:
-        say(f"The backlog is being mined in the background, within the daily budget, paid by {payer}.")
+        say(f"The backlog is being mined in the background, within the daily budget, {found.in_words}.")
         say("`dreamhooks status` shows what is left, and a later session says what was learned.")
 
 

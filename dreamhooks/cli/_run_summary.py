@@ -1,6 +1,8 @@
 """A run's report, short enough to read at a glance. The Markdown file has the rest."""
 
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import cache
 from typing import Any
 
 from dreamhooks.cli._output import say, show, show_rows
@@ -10,7 +12,8 @@ from dreamhooks.core._project import Project
 from dreamhooks.core._prompting import shorten
 from dreamhooks.core._settings import Settings
 from dreamhooks.core._wording import counted
-from dreamhooks.dreamer._access import NO_MODEL, describe_payer
+from dreamhooks.dreamer._access import NO_MODEL
+from dreamhooks.dreamer._destination import find_destination
 from dreamhooks.dreamer._report import Report, report_path
 from dreamhooks.store._notices import mark_said, was_said
 from dreamhooks.store._stamp import has_consent
@@ -32,25 +35,28 @@ def show_report(project: Project, settings: Settings, report: Report, backend: s
         say(
             f"{entry.task}: {shorten(' '.join(f'{entry.change.subject} {entry.change.reason}'.split()), 300)}"
         )
-    _show_what_is_left(report, settings, backend)
+    paid = cache(lambda: find_destination(project, settings, backend).in_words)
+    _show_what_is_left(report, paid)
     if report.spent.calls:
         spent = report.spent
         cost = f"{counted(spent.calls, 'call')}, {spent.tokens:,} tokens, ${spent.dollars:.4f} at list price"
-        say(f"Cost: {cost}, paid by {report.payer}.")
+        say(f"Cost: {cost}, paid by {report.payer}{_at_host(project, settings, backend)}.")
     elif not report.dry_run:
         say("No model was used.")
-    _offer_consent(project, settings, report)
+    _offer_consent(project, settings, report, backend)
     if not report.dry_run:
         undo = f" `dreamhooks undo {report.run.id}` takes this run back." if report.news() else ""
         say(f"Report: {report_path(project, report.run.id)}.{undo}")
 
 
-def report_json(project: Project, report: Report) -> dict[str, Any]:
+def report_json(project: Project, settings: Settings, report: Report, backend: str) -> dict[str, Any]:
+    found = find_destination(project, settings, backend) if report.dry_run or report.payer else None
     return {
         **run_json(report.run),
         "dry_run": report.dry_run,
         "backend": report.backend,
-        "payer": report.payer,
+        "payer": report.payer or (found.payer if found else ""),
+        "host": found.host if found else "",
         "spent": asdict(report.spent),
         "tasks": [asdict(task) | {"reason": spell(task.reason)} for task in report.tasks],
         "applied": [change_json(entry) for entry in report.news()],
@@ -90,7 +96,7 @@ def _show_changes(report: Report) -> None:
         show(f"Refuted by our checks: {len(refuted)}. The report says why.")
 
 
-def _show_what_is_left(report: Report, settings: Settings, backend: str) -> None:
+def _show_what_is_left(report: Report, paid: Callable[[], str]) -> None:
     by_reason: dict[str, list[str]] = {}
     for task in report.tasks:
         if (
@@ -106,35 +112,45 @@ def _show_what_is_left(report: Report, settings: Settings, backend: str) -> None
     if report.run.state == "interrupted":
         say("Interrupted. Finished work is kept; `dreamhooks dream` goes on from there.")
     if any(task.task == "extract" for task in report.tasks):
-        _show_backlog(report, settings, backend)
+        _show_backlog(report, paid)
 
 
-def _show_backlog(report: Report, settings: Settings, backend: str) -> None:
+def _show_backlog(report: Report, paid: Callable[[], str]) -> None:
     backlog, waiting = report.backlog, report.waiting
     if not backlog.sessions and not (report.dry_run and waiting.sessions):
         return
-    payer = report.payer or describe_payer(settings, backend)[1]
     if report.dry_run and waiting.sessions:
         sessions = counted(waiting.sessions, "session")
-        say(f"A model would read {sessions}: about {waiting.estimated_tokens:,} tokens, paid by {payer}.")
+        say(f"A model would read {sessions}: about {waiting.estimated_tokens:,} tokens, {paid()}.")
     if backlog.sessions:
         say(
             f"Backlog: {counted(backlog.sessions, 'older session')}, about {backlog.estimated_tokens:,} tokens,"
-            f" paid by {payer}. `dreamhooks dream --backlog` mines it in the background."
+            f" {paid()}. `dreamhooks dream --backlog` mines it in the background."
         )
 
 
-def _offer_consent(project: Project, settings: Settings, report: Report) -> None:
+def _offer_consent(project: Project, settings: Settings, report: Report, backend: str) -> None:
     is_undecided = "consent" not in settings.chosen and not has_consent(settings)
-    if report.payer and is_undecided and not was_said(project, "consent", "offered"):
+    if (
+        report.payer
+        and not report.run.problem
+        and is_undecided
+        and not was_said(project, "consent", "offered")
+    ):
         budget = (
             f"{settings['budget.daily_tokens']:,} tokens or ${settings['budget.daily_dollars']:.2f} a day"
         )
         say(
-            f"To have this done by itself, paid by {report.payer} and at most {budget},"
+            f"To have this done by itself, paid by {report.payer}{_at_host(project, settings, backend)}"
+            f" and at most {budget},"
             " type `dreamhooks config set consent true`."
         )
         mark_said(project, "consent", "offered")
+
+
+def _at_host(project: Project, settings: Settings, backend: str) -> str:
+    host = find_destination(project, settings, backend).host
+    return f", at {host}" if host else ""
 
 
 def _with_remedy(reason: str) -> str:

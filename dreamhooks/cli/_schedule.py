@@ -58,10 +58,8 @@ def install(as_json: AsJson = False) -> None:
 
     require_person("schedule install")
     _confirm(install_timer(), as_json)
-    if not as_json and not load_settings(current_project())["consent"]:
-        say(
-            "A timer cannot see the plugin's options: it calls a model only after `dreamhooks config set consent true`."
-        )
+    if not as_json and not has_consent(load_settings(current_project())):
+        say("The timer calls a model only after `dreamhooks config set consent true`.")
 
 
 @schedule.command()

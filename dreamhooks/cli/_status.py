@@ -14,9 +14,10 @@ from dreamhooks.cli._shapes import run_json
 from dreamhooks.core._errors import spell
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings, load_settings
+from dreamhooks.core._switch import why_off
 from dreamhooks.core._wording import counted
-from dreamhooks.dreamer._access import describe_payer
 from dreamhooks.dreamer._backlog import Waiting
+from dreamhooks.dreamer._destination import find_destination
 from dreamhooks.dreamer._survey import survey
 from dreamhooks.sources.transcripts._sweep import Places
 from dreamhooks.store._agent_dir import shared_memories
@@ -29,6 +30,7 @@ from dreamhooks.store._memories import count_by_status
 from dreamhooks.store._origin import word_of_move
 from dreamhooks.store._proposals import count_open_proposals
 from dreamhooks.store._schema import open_store
+from dreamhooks.store._stamp import has_consent
 from dreamhooks.store._user import open_user_store, spent_in_project, spent_today
 
 commands = typer.Typer()
@@ -63,7 +65,7 @@ def _facts(db: Database, project: Project, settings: Settings) -> dict[str, Any]
         from dreamhooks.dreamer._lease import is_any_held
 
         last_run = last_run if is_any_held(project) else replace(last_run, state="interrupted")
-    backend, payer = describe_payer(settings)
+    found, off = find_destination(project, settings, db=db), why_off(project)
     with open_user_store() as user:
         spending = {"today": asdict(spent_today(user)), "project": asdict(spent_in_project(user, project))}
     return {
@@ -87,8 +89,15 @@ def _facts(db: Database, project: Project, settings: Settings) -> dict[str, Any]
         "refuted_by_week": [
             {"week": w, "checked": n, "refuted": bad} for w, n, bad in refutations_by_week(db)
         ],
-        "backend": backend,
-        "payer": payer,
+        "backend": found.backend,
+        "payer": found.payer,
+        "host": found.host,
+        "route": found.route,
+        "model": found.model,
+        "route_problem": found.objection,
+        "consent": has_consent(settings),
+        "off": bool(off),
+        "off_reason": off,
         "spending": spending,
         "budget": {
             "daily_tokens": settings["budget.daily_tokens"],
@@ -108,6 +117,8 @@ def _vectors(project: Project, settings: Settings) -> dict[str, int] | None:
 def _work_rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     transcripts, windows = facts["transcripts"], facts["windows"]
     yield "Project", facts["project"]
+    if facts["off"]:
+        yield "Off", facts["off_reason"]
     yield "Memories", ", ".join(f"{count:,} {status}" for status, count in facts["memories"].items())
     if problems := facts["shared_problems"]:
         yield "Shared", f"{counted(len(problems), 'problem')} in .agent/: `dreamhooks doctor`"
@@ -116,7 +127,7 @@ def _work_rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if facts["proposals"]:
         yield "Proposals", f"{facts['proposals']:,} open: `dreamhooks review`"
     headless = f", {transcripts['headless']:,} headless and skipped" if transcripts["headless"] else ""
-    remedy = ": `dreamhooks dream`" if transcripts["unread"] else ""
+    remedy = ": `dreamhooks dream`" if transcripts["unread"] and not facts["off"] else ""
     yield (
         "Transcripts",
         f"{transcripts['read']:,} read{headless}, {transcripts['unread']:,} new or grown{remedy}",
@@ -129,7 +140,7 @@ def _work_rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for label, command in (("Waiting", "dream"), ("Backlog", "dream --backlog")):
         if (work := facts[label.lower()])["sessions"]:
             size = f"{counted(work['sessions'], 'session')}, about {work['estimated_tokens']:,} tokens"
-            yield label, f"{size}: `dreamhooks {command}`"
+            yield label, size if facts["off"] else f"{size}: `dreamhooks {command}`"
     if batched := facts["batched_requests"]:
         yield (
             "Batch",
@@ -165,6 +176,11 @@ def _cost_rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Model", "none; `dreamhooks doctor` says how to get one"
     else:
         yield "Model", f"{facts['backend']}, paid by {facts['payer']}"
+    if facts["host"]:
+        route = f", by the route {facts['route']}" if facts["route"] else ""
+        yield "Sent to", f"{facts['model']} at {facts['host']}{route}"
+    if facts["route_problem"]:
+        yield "Held back", facts["route_problem"]
     tokens = f"{today['tokens']:,} of {budget['daily_tokens']:,} tokens"
     dollars = f"${today['dollars']:.4f} of ${budget['daily_dollars']:.2f}"
     yield "Today", f"{counted(today['calls'], 'call')}, {tokens}, {dollars} (all projects)"

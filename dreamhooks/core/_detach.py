@@ -18,18 +18,20 @@ def own_command() -> list[str]:
     return ["sh", launcher] if sys.platform == "win32" and not launcher.endswith(".exe") else [launcher]
 
 
-def start_detached(folder: str, arguments: list[str], keep_open: int | None = None) -> None:
+def start_detached(
+    folder: str, arguments: list[str], keep_open: int | None = None, environment: dict[str, str] | None = None
+) -> None:
     command = own_command()
     start = _spawn if sys.platform == "linux" else _open_process
     try:
-        start(folder, [*command, *arguments], keep_open)
+        start(folder, [*command, *arguments], keep_open, environment or dict(os.environ))
     except OSError as error:
         raise DreamhooksError(
             f"{command[0]} cannot be started: {error.strerror}.", "Run `dreamhooks doctor`."
         ) from error
 
 
-def _spawn(folder: str, command: list[str], keep_open: int | None) -> None:
+def _spawn(folder: str, command: list[str], keep_open: int | None, environment: dict[str, str]) -> None:
     """Importing subprocess would double the time that SessionEnd takes."""
     actions: list[tuple[int | str, ...]] = [
         (os.POSIX_SPAWN_OPEN, n, os.devnull, os.O_RDWR, 0) for n in (0, 1, 2)
@@ -40,21 +42,24 @@ def _spawn(folder: str, command: list[str], keep_open: int | None) -> None:
         os.posix_spawn(
             "/bin/sh",
             ["sh", "-c", _IN_FOLDER, folder, *command],
-            os.environ,
+            environment,
             file_actions=actions,
             setsid=True,
         )
     except NotImplementedError:  # a Python built against an old C library
-        _open_process(folder, command, keep_open)
+        _open_process(folder, command, keep_open, environment)
 
 
-def _open_process(folder: str, command: list[str], keep_open: int | None) -> None:
+def _open_process(
+    folder: str, command: list[str], keep_open: int | None, environment: dict[str, str]
+) -> None:
     import subprocess
 
     quiet = subprocess.DEVNULL
     subprocess.Popen(
         command,
         cwd=folder,
+        env=environment,
         stdin=quiet,
         stdout=quiet,
         stderr=quiet,

@@ -71,8 +71,13 @@ class Route:
         return f"{self.source} {self.host} {self.account}"
 
 
-def session_route(file_layers: list[Layer], folder: str, masked: bool = False) -> Route:
-    """The route of a client launched in `folder`. With `masked`, the files' layers went through `mask`."""
+def session_route(
+    file_layers: list[Layer], folder: str, *, masked: bool = False, takes_key: bool = False
+) -> Route:
+    """The route of a client launched in `folder`. With `masked`, the files' layers went through `mask`.
+
+    A key that merely lies in the environment does not replace the login, unless `takes_key` says so.
+    """
     files = file_layers if masked else [(origin, mask(values)) for origin, values in file_layers]
     chosen = paired(stacked(files, mask(environment_layer()), folder))
     values = {name: value for name, (_, value) in chosen.items()}
@@ -84,7 +89,9 @@ def session_route(file_layers: list[Layer], folder: str, masked: bool = False) -
     host, _, path = values.get(URL, ANTHROPIC_HOST).partition(" ")
     is_custom = host != ANTHROPIC_HOST
     for name, source in CREDENTIALS.items():
-        if name in chosen and (name != KEY or is_custom or chosen[KEY][0] != "environment" or _uses_key()):
+        if name in chosen and (
+            name != KEY or takes_key or is_custom or chosen[KEY][0] != "environment" or _uses_key()
+        ):
             # A project's own file names the project's account, so a new value there is a renewed credential.
             secret = "" if chosen[name][0] == "project" else values[name]
             return Route(source, host, _fingerprint(path if is_custom else "", secret), is_custom)

@@ -5,9 +5,10 @@ import time
 
 from dreamhooks.core._clock import now
 from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._project import Project, find_project
 from dreamhooks.core._settings import Settings
 from dreamhooks.core._text import read_text
-from dreamhooks.models._choice import choose_backend, likely_payer
+from dreamhooks.models._choice import choose_backend
 from dreamhooks.models._protocol import Backend, LimitReached, ModelError
 from dreamhooks.store._user import get_backoff, open_user_store, set_backoff
 
@@ -28,18 +29,27 @@ def backend_options(settings: Settings) -> dict[str, str]:
                 f"api_key_file names {path}, which is missing.", "Create it, or unset the setting."
             )
         key = saved.text
-    return {"api_key": key, "local_url": settings["local.url"], "local_model": settings["local.model"]}
+    return {
+        "api_key": key,
+        "api_url": settings["api_url"],
+        "local_url": settings["local.url"],
+        "local_model": settings["local.model"],
+    }
 
 
-def describe_payer(settings: Settings, backend: str = "") -> tuple[str, str]:
-    """The back end that a run would use, and who would pay."""
-    return likely_payer(backend or settings["backend"], **backend_options(settings))
+def launch_folder(project: Project) -> str:
+    """The folder whose client settings a run goes by: that of the session that started it, or the checkout."""
+    folder = os.environ.get("CLAUDE_PROJECT_DIR", "")
+    return folder if os.path.isdir(folder) and find_project(folder).key == project.key else project.root
 
 
 class ModelAccess:
     """The back end is chosen when a job first needs it, because asking the client for its login is slow."""
 
-    def __init__(self, name: str, settings: Settings, *, withheld: str = "", retry: bool = False) -> None:
+    def __init__(
+        self, name: str, settings: Settings, *, folder: str = ".", withheld: str = "", retry: bool = False
+    ) -> None:
+        self._folder = folder
         self.backend: Backend | None = None
         self.failure: DreamhooksError | None = None  # what stopped the calls
         self.has_chosen = False
@@ -81,7 +91,7 @@ class ModelAccess:
             self.backend.close()
 
     def _choose(self) -> Backend | None:
-        return choose_backend(self._name, **backend_options(self._settings))
+        return choose_backend(self._name, folder=self._folder, quick=False, **backend_options(self._settings))
 
     def _backoff(self, backend: Backend) -> str:
         with open_user_store() as db:

@@ -1,9 +1,9 @@
-"""The daily budget: every call is reserved at its worst case before it leaves, and gets a receipt."""
+"""The door that every request passes: it may still leave, by this route, and its worst case fits the budget."""
 
 from dataclasses import dataclass
 
 from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.dreamer._changed_settings import SettingsChanged, have_settings_changed
+from dreamhooks.dreamer._changed_settings import SettingsChanged, change_of_mind
 from dreamhooks.dreamer._context import RunContext
 from dreamhooks.models._protocol import Usage
 from dreamhooks.store._database import transaction
@@ -20,11 +20,19 @@ class BudgetMeter:
     task: str
     backend: str
     share: float = 1.0  # of the budget; below 1 for a task whose work is useless without a later step
+    session: str = ""  # if the requests hold the words of that session alone
+
+    def require_leave(self) -> None:
+        context = self.context
+        if reason := change_of_mind(context):
+            raise SettingsChanged(reason)
+        with context.view() as view:
+            if objection := context.routes.objection(view.db, self.session):
+                raise objection
 
     def reserve(self, tokens: int, dollars: float) -> int:
         context = self.context
-        if have_settings_changed(context):
-            raise SettingsChanged
+        self.require_leave()
         with open_user_store(write=True) as db, transaction(db):
             spent = spent_today(db)
             self._check("budget.daily_tokens", spent.tokens, tokens, "{:,} tokens")

@@ -75,6 +75,11 @@ class BatchDesk:
         self._drop(self._used)
         if not self._outgoing:
             return
+        try:
+            self._meter.require_leave()  # the batch was filled a while ago
+        except DreamhooksError:
+            self.withdraw()
+            raise
         # Noted first: the API takes no idempotency key, so a batch whose reply is lost must be looked for.
         self._note_outgoing(_UNCONFIRMED + digest(*self._outgoing))
         try:
@@ -104,7 +109,12 @@ class BatchDesk:
         with transaction(self._db):
             for each in members:
                 result = results.get(each.key)
-                if result and result.usage:
+                # The request is gone, so a count that cannot be true leaves the worst case standing.
+                is_counted = (
+                    not isinstance(result, Reply)
+                    or min(result.usage.input_tokens, result.usage.output_tokens) > 1
+                )
+                if result and result.usage and is_counted:
                     self._meter.settle(each.receipt, each.model, result.usage)
                 if isinstance(result, Reply):
                     self._batched[each.key] = each._replace(at=now(), answer=without_secrets(result.text))

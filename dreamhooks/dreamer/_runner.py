@@ -12,19 +12,22 @@ from dreamhooks.core._errors import DreamhooksError, StoreError
 from dreamhooks.core._files import stop_if_erased
 from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._budget import OverBudget
-from dreamhooks.dreamer._changed_settings import SETTINGS_CHANGED, SettingsChanged, have_settings_changed
+from dreamhooks.dreamer._changed_settings import SettingsChanged, change_of_mind
 from dreamhooks.dreamer._commit import commit_changes
 from dreamhooks.dreamer._context import RunContext
+from dreamhooks.dreamer._destination import find_destination
 from dreamhooks.dreamer._lease import is_wanted
 from dreamhooks.dreamer._message_batches import Deferred, open_desk
 from dreamhooks.dreamer._outdated import retire_outdated_proposals
 from dreamhooks.dreamer._payer import change_of_payer
+from dreamhooks.dreamer._route_check import WrongRoute
 from dreamhooks.dreamer._tally import Tally
-from dreamhooks.dreamer._worker import BatchWorker, Outcome, as_expected, in_batches
+from dreamhooks.dreamer._worker import BatchWorker, Outcome, as_expected, in_batches, sole_session
 from dreamhooks.models._protocol import ModelError, TimedOut, Unavailable, Unreachable
 from dreamhooks.store._database import explaining_errors, transaction
 from dreamhooks.store._ledger import TaskRun, record_task_run
 from dreamhooks.store._progress import fail_jobs, failed_attempts, finished_keys, set_aside_keys
+from dreamhooks.store._routes import note_usual_route
 from dreamhooks.tasks._task import Job, Task
 
 MOST_CALLS_AT_ONCE = 4
@@ -98,11 +101,28 @@ class TaskRunner:
                 return
             self._commit(self._worker.without_model(plain[start : start + _PLAIN_BATCH]))
         asking = [job for job in jobs if job.needs_model]
+        if asking and self._context.request.dry_run:
+            self._foretell_objection()
         if asking and not self._is_blocked():
-            with self._batch_desk(any(job.can_wait for job in asking)):
-                self._ask_all(in_batches(asking[: self._task.most_jobs], self._task.batch_size))
+            self._ask_by_route(asking)
         if not self._obstacle and len(asking) > (self._task.most_jobs or math.inf):
             self._obstacle = f"One run takes at most {self._task.most_jobs}."
+
+    def _ask_by_route(self, jobs: list[Job]) -> None:
+        """The meter would refuse the others too. Held back here, they do not stop those that may go."""
+        context, task = self._context, self._task
+        sessions = {sole_session(task, job) for job in jobs}
+        held = {each: why for each in sessions if (why := context.routes.objection(context.db, each))}
+        if going := [job for job in jobs if sole_session(task, job) not in held]:
+            with self._batch_desk(any(job.can_wait for job in going)):
+                self._ask_all(in_batches(going[: task.most_jobs], task.batch_size))
+        if held:
+            self._is_the_jobs_fault(context.routes.objection(context.db) or next(iter(held.values())))
+
+    def _foretell_objection(self) -> None:
+        context = self._context
+        found = find_destination(context.project, context.settings, context.request.backend, context.db)
+        self._obstacle = self._obstacle or found.objection
 
     @contextmanager
     def _batch_desk(self, is_needed: bool) -> Iterator[None]:
@@ -112,9 +132,9 @@ class TaskRunner:
         if desk:
             desk.collect()
         yield
-        if desk and have_settings_changed(self._context):
+        if desk and (reason := change_of_mind(self._context)):
             desk.withdraw()
-            self._deferral, self._obstacle = "", SETTINGS_CHANGED
+            self._deferral, self._obstacle = "", reason
         if desk:
             desk.send()
 
@@ -156,9 +176,7 @@ class TaskRunner:
             and is_wanted(self._context.project, self._task.lease)
         ):
             self._obstacle = GAVE_WAY
-        if not self._obstacle and have_settings_changed(self._context):
-            self._obstacle = SETTINGS_CHANGED
-        self._obstacle = self._obstacle or self._lack_of_access()
+        self._obstacle = self._obstacle or change_of_mind(self._context) or self._lack_of_access()
         return bool(self._obstacle)
 
     def _lack_of_access(self) -> str:
@@ -206,6 +224,9 @@ class TaskRunner:
             self._obstacle = OUT_OF_TIME
             # It had all of the task's time. Forgiven, it would be paid for again in every scheduled run.
             return self._context.request.scheduled and not self._has_answered
+        elif isinstance(error, WrongRoute):
+            self._context.access.stop(error)
+            self._obstacle = str(error)
         elif isinstance(error, ModelError) and error.stops_run:
             self._context.access.stop(error)
             self._error = self._context.access.obstacle()
@@ -219,6 +240,8 @@ class TaskRunner:
             errors.clear()
             if not self._has_answered:
                 context.access.succeeded()
+                if context.routes.route:
+                    note_usual_route(context.project, context.routes.route)
             self._has_answered = True
         elif not (self._obstacle or context.access.failure or isinstance(error, Deferred)):
             errors.append(str(error))

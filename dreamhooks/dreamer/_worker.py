@@ -56,16 +56,18 @@ class BatchWorker:
         ]
         seconds = batch_seconds(self._deadline - time.monotonic(), batches_left)
         intercept = Interceptor(self.desk, settings["batches"] and batch[0].can_wait) if self.desk else None
-        asker = Asker(backend, self.meter(), models, time.monotonic() + seconds, intercept)
+        asker = Asker(
+            backend, self.meter(sole_session(task, batch[0])), models, time.monotonic() + seconds, intercept
+        )
         outcome = self._work(batch, asker)
         outcome.dropped, outcome.error = asker.dropped, outcome.error or asker.stopped
         return outcome
 
-    def meter(self) -> BudgetMeter:
+    def meter(self, session: str = "") -> BudgetMeter:
         context, task = self._context, self._task
         assert context.access.backend is not None
         share = 1 - _BUDGET_FOR_STEPS if task.steps else 1
-        return BudgetMeter(context, task.name, context.access.backend.name, share)
+        return BudgetMeter(context, task.name, context.access.backend.name, share, session)
 
     def _work(self, batch: list[Job], model: Model) -> Outcome:
         outcome = Outcome(batch)
@@ -76,6 +78,11 @@ class BatchWorker:
         except Exception as error:
             outcome.error = as_expected(self._task, error)
         return outcome
+
+
+def sole_session(task: Task, job: Job) -> str:
+    """The one session whose words the job's requests hold, or "" if they may hold any."""
+    return job.lane if task.name == "extract" else ""
 
 
 def in_batches(jobs: list[Job], size: int) -> list[list[Job]]:

@@ -12,14 +12,19 @@ from dreamhooks.models._answers import Reading, read_answer
 from dreamhooks.models._failures import quoted
 from dreamhooks.models._prices import dollars
 from dreamhooks.models._protocol import (
+    NO_USAGE,
     Backend,
     BadAnswer,
     Meter,
     ModelError,
     Overloaded,
+    Refused,
+    Reply,
     Request,
+    Routed,
     T,
     TimedOut,
+    Truncated,
     UnknownModel,
     Unreachable,
     Usage,
@@ -124,28 +129,49 @@ class Asker:
         if self._time_left() < _SHORTEST_CALL:
             raise TimedOut("The run's time is up.")
         usage: Usage | None = None
-        worst = self._worst_case(request)
+        model = self._real_model(request.model)
+        worst = self._worst_case(request, model)
         if self._intercept and (answer := self._intercept(request, worst)):
             return answer
         receipt = self._meter.reserve(worst.tokens, worst.dollars)
         try:
             timeout = max(0.0, min(self._time_left(), _LONGEST_CALL))
             reply = self._backend.complete(replace(request, timeout=timeout))
-            usage = reply.usage
+            model = reply.model or model
+            usage = reply.usage if self._backend.is_local else plausible_usage(request, reply, model)
             return reply.text
         except ModelError as error:
-            usage = error.usage
+            is_unreported = isinstance(error, Truncated | Refused) and error.usage == NO_USAGE
+            usage = None if is_unreported else error.usage
             raise
         finally:
-            self._meter.settle(receipt, request.model, usage or worst)
+            self._meter.settle(receipt, model, usage or worst)
 
-    def _worst_case(self, request: Request) -> Usage:
-        parts = (request.instructions, request.material, json.dumps(request.schema))
-        tokens = (sum(map(estimate_tokens, parts)) + _FRAMING_TOKENS, request.max_output_tokens)
-        return Usage(*tokens, 0.0 if self._backend.is_local else dollars(request.model, *tokens))
+    def _real_model(self, name: str) -> str:
+        return self._backend.model_for(name) if isinstance(self._backend, Routed) else name
+
+    def _worst_case(self, request: Request, model: str) -> Usage:
+        tokens = (_input_tokens(request), request.max_output_tokens)
+        return Usage(*tokens, 0.0 if self._backend.is_local else dollars(model, *tokens))
 
     def _time_left(self) -> float:
         return self._deadline - time.monotonic()
+
+
+def plausible_usage(request: Request, reply: Reply, model: str) -> Usage:
+    """What the server reported, with our estimate in place of a count that is under a third of it."""
+    reported = reply.usage
+    text_in, text_out = _input_tokens(request) - _FRAMING_TOKENS, estimate_tokens(reply.text)
+    tokens_in = reported.input_tokens if reported.input_tokens * 3 >= text_in else _input_tokens(request)
+    tokens_out = reported.output_tokens if reported.output_tokens * 3 >= text_out else text_out
+    if (tokens_in, tokens_out) == (reported.input_tokens, reported.output_tokens):
+        return reported
+    return Usage(tokens_in, tokens_out, max(reported.dollars, dollars(model, tokens_in, tokens_out)))
+
+
+def _input_tokens(request: Request) -> int:
+    parts = (request.instructions, request.material, json.dumps(request.schema))
+    return sum(map(estimate_tokens, parts)) + _FRAMING_TOKENS
 
 
 def _sendable(text: str) -> str:

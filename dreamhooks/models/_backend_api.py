@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Set
@@ -9,12 +10,24 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from dreamhooks.core._route import (
+    ANTHROPIC_HOST,
+    HEADERS,
+    HELPER,
+    KEY,
+    NO_ACCOUNT,
+    TOKEN,
+    URL,
+    Route,
+    host_of,
+)
 from dreamhooks.models._batches import DISCOUNT, Results
 from dreamhooks.models._client import API_KEY_PAYER
+from dreamhooks.models._connection import Connection
 from dreamhooks.models._failures import check_stop_reason, http_failure, quoted, retry_after, timed_out
 from dreamhooks.models._in_flight import InFlight
 from dreamhooks.models._options import BackendOptions
-from dreamhooks.models._prices import ALIASES, DEFAULT_MODEL, dollars
+from dreamhooks.models._prices import ALIASES, dollars
 from dreamhooks.models._protocol import (
     NO_USAGE,
     ModelError,
@@ -35,6 +48,8 @@ if TYPE_CHECKING:
 
 RANK = 10
 
+_ANTHROPIC_URL = f"https://{ANTHROPIC_HOST}"
+_NETWORK_VARIABLE = re.compile(r"(all|https?|no)_proxy|ssl_cert_(file|dir)|anthropic_base_url", re.I)
 _CONNECT_SECONDS = 10.0
 _NEVER_SENT = ("ConnectError", "ConnectTimeout", "ProxyError", "UnsupportedProtocol")
 _BATCH_CALL = Request("", "", {}, "the batch", 0, timeout=120)  # for messages about a call that asks no model
@@ -50,29 +65,66 @@ _GIVEN_KEY_REMEDY = (
 
 
 def suits(options: BackendOptions) -> bool:
+    if options.api_key:
+        return True
+    connection = options.connection
+    if not connection.key or connection.route.source not in ("key", "login"):
+        return False
     # A client that cannot say whether it is logged in may well be, so a stray key is left alone.
-    return bool(options.api_key or (options.stray_key and options.login.state in ("out", "no client")))
+    # A key in the client's settings is left to the client, which also applies their proxy and certificates.
+    state = options.login.state
+    return state == "no client" or (state == "out" and connection.origins[KEY] == "environment")
 
 
 def create(options: BackendOptions) -> ApiBackend:
-    key = options.api_key or options.stray_key
+    key = options.api_key or options.connection.key
     remedy = _GIVEN_KEY_REMEDY if options.api_key else _KEY_REMEDY
     if not key:
         raise NotLoggedIn("The api back end has no key.", remedy)
     if not (key.isascii() and key.isprintable()):
         raise NotLoggedIn("The API key has a line break or another character that no key has.", remedy)
-    return ApiBackend(key, remedy)
+    if options.api_key:
+        url = options.api_url or _url_for_own_key(key, options.connection)
+        is_clients = not options.api_url and options.connection.route.is_custom
+        return ApiBackend(key, url, remedy, options.connection if is_clients else None, None)
+    connection = options.connection
+    url = connection.variables.get(URL, _ANTHROPIC_URL)
+    route = connection.route_by_key
+    if route.source != "key":  # the user asked for `api`, and the client would use something else
+        route = Route("key", host_of(url), NO_ACCOUNT, host_of(url) != ANTHROPIC_HOST)
+    return ApiBackend(key, url, remedy, connection, route)
+
+
+def _url_for_own_key(key: str, connection: Connection) -> str:
+    """The user's general address will do. A project's, or one that has its own credential, is not this key's."""
+    url, origins = connection.variables.get(URL, _ANTHROPIC_URL), connection.origins
+    others = {connection.variables.get(name, key).strip() for name in (KEY, TOKEN)} - {key}
+    is_taken = others or origins.get(URL) in ("project", "session", origins.get(HELPER, "nowhere"))
+    if is_taken and host_of(url) != ANTHROPIC_HOST:
+        raise Unavailable(
+            f"{URL} names {host_of(url)}, which may not be where the key that you gave dreamhooks belongs.",
+            f"Name its server: `dreamhooks config set api_url {_ANTHROPIC_URL}`, or the gateway's address.",
+        )
+    return url
 
 
 class ApiBackend:
     name = "api"
     payer = API_KEY_PAYER
-    default_model = DEFAULT_MODEL
     is_local = False
+    uses_plan = False
 
-    def __init__(self, key: str, login_remedy: str) -> None:
+    def __init__(
+        self, key: str, url: str, login_remedy: str, connection: Connection | None, route: Route | None
+    ) -> None:
+        """`connection` is the client's, if `url` is: its headers and its names for models hold only there."""
+        self.host = host_of(url)
+        self.route = route
         self._key = key
+        self._url = url
+        self._connection = connection
         self._login_remedy = login_remedy
+        self.default_model = self.model_for("haiku")
         self._client: anthropic.Anthropic | None = None
         self._lock = threading.Lock()
         self._in_flight = InFlight()
@@ -81,13 +133,20 @@ class ApiBackend:
         self._connect()  # here, so that a slow import is not taken for a slow model
         return self._in_flight.run(self._send, request)
 
+    def model_for(self, name: str) -> str:
+        variables = self._connection.variables if self._connection and name in ALIASES else {}
+        return variables.get(f"ANTHROPIC_DEFAULT_{name.upper()}_MODEL", ALIASES.get(name, name))
+
     def close(self) -> None:
         self._in_flight.close()
         if self._client:
             self._client.close()
 
     def submit(self, requests: Mapping[str, Request]) -> str:
-        entries = [{"custom_id": key, "params": _parameters(request)} for key, request in requests.items()]
+        entries = [
+            {"custom_id": key, "params": _parameters(request, self.model_for(request.model))}
+            for key, request in requests.items()
+        ]
         try:
             with self._calling(_BATCH_CALL) as client:
                 return client.messages.batches.create(requests=entries).id  # type: ignore[arg-type]
@@ -135,18 +194,31 @@ class ApiBackend:
 
     def _send(self, request: Request) -> Reply:
         with self._calling(request) as client:
-            message = client.messages.create(**_parameters(request))
+            message = client.messages.create(**_parameters(request, self.model_for(request.model)))
             if not getattr(message, "usage", None):
                 raise ValueError("no message")
-        return _reply(message, request)
+        return _reply(message, replace(request, model=self.model_for(request.model)))
 
     def _connect(self) -> anthropic.Anthropic:
         with self._lock:
             if self._client is None:
                 import anthropic
 
-                # The SDK's retries would resend after a limit error, and past the budget's count.
-                self._client = anthropic.Anthropic(api_key=self._key, max_retries=0, open_telemetry=False)
+                # The SDK would add the environment's headers, which may be another host's credential.
+                headers: dict[str, Any] = dict.fromkeys(_headers(os.environ), anthropic.omit)
+                headers |= {"X-Api-Key": self._key}
+                headers |= _headers(self._connection.variables) if self._connection else {}
+                try:
+                    # Its retries would resend after a limit error, and past the budget's count.
+                    self._client = anthropic.Anthropic(
+                        api_key=self._key,
+                        base_url=self._url,
+                        default_headers=headers,
+                        max_retries=0,
+                        open_telemetry=False,
+                    )
+                except Exception as error:  # the HTTP library has several kinds for a setting that it rejects
+                    raise _unusable_setting(error) from None
             return self._client
 
     @contextmanager
@@ -167,17 +239,31 @@ class ApiBackend:
             never_sent = type(cause).__name__ in _NEVER_SENT
             if isinstance(error, anthropic.APITimeoutError) and not never_sent:
                 raise timed_out(request.timeout) from None
-            problem = f"The Anthropic API cannot be reached ({quoted(str(cause))})."
+            problem = f"The Anthropic API cannot be reached at {self.host} ({quoted(str(cause))})."
             raise Unreachable(problem, usage=NO_USAGE if never_sent else None) from None
         except ValueError:
             problem = f"What answers at {client.base_url.host} is not the Anthropic API."
             raise Unavailable(problem, "Check ANTHROPIC_BASE_URL and your proxy.") from None
 
 
-def _parameters(request: Request) -> dict[str, Any]:
+def _headers(variables: Mapping[str, str]) -> dict[str, str]:
+    lines = (line.partition(":") for line in variables.get(HEADERS, "").split("\n"))
+    return {name.strip(): value.strip() for name, colon, value in lines if colon}
+
+
+def _unusable_setting(error: Exception) -> Unavailable:
+    """Nothing was sent, so nothing is charged."""
+    names = [name for name, value in os.environ.items() if value and _NETWORK_VARIABLE.fullmatch(name)]
+    return Unavailable(
+        f"The api back end cannot connect with {' or '.join(sorted(names)) or 'its address'} as set"
+        f" ({quoted(str(error).partition('. ')[0])}).",
+        "Change that for dreamhooks, or go through Claude Code with `dreamhooks config set backend claude`.",
+    )
+
+
+def _parameters(request: Request, model: str) -> dict[str, Any]:
     import anthropic
 
-    model = ALIASES.get(request.model, request.model)
     schema = anthropic.transform_schema(request.schema)
     config: OutputConfigParam = {"format": {"type": "json_schema", "schema": schema}}
     if _TAKES_EFFORT.search(model):
@@ -194,10 +280,12 @@ def _parameters(request: Request) -> dict[str, Any]:
 def _reply(message: Message, request: Request, share_of_price: float = 1.0) -> Reply:
     counts = message.usage
     cached = (counts.cache_read_input_tokens or 0) + (counts.cache_creation_input_tokens or 0)
-    tokens = (counts.input_tokens + cached, counts.output_tokens)
+    tokens = ((counts.input_tokens or 0) + cached, counts.output_tokens or 0)
     usage = Usage(*tokens, share_of_price * dollars(request.model, *tokens))
     check_stop_reason(message.stop_reason, request, usage)
-    return Reply("".join(block.text for block in message.content if block.type == "text"), usage)
+    return Reply(
+        "".join(block.text for block in message.content if block.type == "text"), usage, request.model
+    )
 
 
 def _downloaded(lines: Iterable[MessageBatchIndividualResponse]) -> list[MessageBatchIndividualResponse]:

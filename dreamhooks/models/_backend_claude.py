@@ -8,8 +8,17 @@ from subprocess import CompletedProcess
 from typing import Any
 
 from dreamhooks.core._clock import now
+from dreamhooks.core._route import KEY
 from dreamhooks.models._children import Children
-from dreamhooks.models._client import API_KEY_PAYER, child_environment, empty_folder, find_client
+from dreamhooks.models._client import (
+    API_KEY_PAYER,
+    PLAN_PAYER,
+    child_environment,
+    empty_folder,
+    settings_flags,
+)
+from dreamhooks.models._client_program import find_client
+from dreamhooks.models._connection import Connection
 from dreamhooks.models._failures import check_stop_reason, http_failure, quoted
 from dreamhooks.models._options import BackendOptions
 from dreamhooks.models._protocol import (
@@ -20,6 +29,7 @@ from dreamhooks.models._protocol import (
     Request,
     TooLong,
     Unavailable,
+    UnknownModel,
     Unreachable,
     Usage,
 )
@@ -34,6 +44,7 @@ _FLAGS = (
     "--disable-slash-commands",
     "--no-session-persistence",
     "--effort=low",
+    "--permission-mode=dontAsk",  # plan mode would switch to a dearer model
     # Left alone, the client asks again after a cut-off, a refusal or a bad answer, past what the budget
     # reserved. It checks its own budget after each request, so a tiny one allows exactly the first.
     "--max-turns=1",
@@ -46,7 +57,9 @@ _ENVIRONMENT = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or any @path in a transcript is read from disk and sent
     "CLAUDE_CODE_MAX_RETRIES": "0",
     "DISABLE_PROMPT_CACHING": "1",  # a cache write costs extra, and material is sent once
+    "MAX_THINKING_TOKENS": "0",  # an older model's thinking may take all the output
 }
+_LIMITS = ("CLAUDE_CODE_MAX_OUTPUT_TOKENS", "CLAUDE_CODE_MAX_RETRIES")
 _PLANNED_STOPS = ("error_max_budget_usd", "error_max_turns", "error_max_structured_output_retries")
 _TOKENS_IN = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 _LOGIN_REMEDY = "Log in to Claude Code with /login, or choose another back end with `--backend`."
@@ -56,7 +69,7 @@ Event = dict[str, Any]
 
 
 def suits(options: BackendOptions) -> bool:
-    return options.login.state == "in"
+    return options.login.state == "in" or (options.login.state == "out" and bool(options.connection.key))
 
 
 def create(options: BackendOptions) -> ClaudeBackend:
@@ -64,11 +77,12 @@ def create(options: BackendOptions) -> ClaudeBackend:
     if login.state == "no client":
         remedy = "Install Claude Code and put `claude` on PATH, or choose another back end with `--backend`."
         raise Unavailable("The `claude` program was not found.", remedy)
-    if login.state != "out":
-        return ClaudeBackend(find_client(), login.payer, key="")
-    if not options.stray_key:
+    connection = options.connection
+    if login.state != "out" and connection.route.source != "key":
+        return ClaudeBackend(connection, login.payer, key="")
+    if not connection.key:
         raise NotLoggedIn("Claude Code is not logged in.", _LOGIN_REMEDY)
-    return ClaudeBackend(find_client(), f"{API_KEY_PAYER} (ANTHROPIC_API_KEY)", key=options.stray_key)
+    return ClaudeBackend(connection, f"{API_KEY_PAYER} ({KEY})", key=connection.key)
 
 
 class ClaudeBackend:
@@ -76,38 +90,64 @@ class ClaudeBackend:
     default_model = "haiku"  # the client knows what each provider calls it
     is_local = False
 
-    def __init__(self, client: str, payer: str, *, key: str) -> None:
+    def __init__(self, connection: Connection, payer: str, *, key: str) -> None:
         self.payer = payer
-        self._client = client
-        self._login = {"ANTHROPIC_API_KEY": key} if key else {}
+        self.route = connection.route_by_key if key else connection.route
+        self.host = connection.route.host
+        self.uses_plan = payer == PLAN_PAYER or (
+            not key and "CLAUDE_CODE_OAUTH_TOKEN" in connection.variables
+        )
+        self._connection = connection
+        self._client = find_client()
+        self._login = {KEY: key} if key else {}
         self._children = Children()
 
     def complete(self, request: Request) -> Reply:
         command = [
-            self._client,
+            *self._client,
             *_FLAGS,
             f"--model={request.model}",
             f"--system-prompt={request.instructions}",
             f"--json-schema={json.dumps(request.schema)}",
         ]
         limit = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_output_tokens)}
-        env = child_environment() | _ENVIRONMENT | limit | self._login
+        self._require_leave(request.model, _ENVIRONMENT | limit)
+        env = child_environment(self._connection) | _ENVIRONMENT | limit | self._login
         # A leading /clear runs as a command, even with --disable-slash-commands.
         prompt = (
             f"Material:\n{request.material}" if request.material.lstrip()[:1] == "/" else request.material
         )
         try:
-            done = self._children.run(
-                command, stdin=prompt, env=env, cwd=empty_folder(), timeout=request.timeout
-            )
+            with settings_flags(self._connection, env) as flags:
+                done = self._children.run(
+                    command + flags, stdin=prompt, env=env, cwd=empty_folder(), timeout=request.timeout
+                )
         except OSError as error:
             raise Unavailable(
                 f"Claude Code could not be started ({error}).", "Run `dreamhooks doctor`."
             ) from None
         return _reply(done, request)
 
+    def model_for(self, name: str) -> str:
+        return self._connection.model_for(name)
+
     def close(self) -> None:
         self._children.close()
+
+    def _require_leave(self, model: str, limits: dict[str, str]) -> None:
+        """Managed settings outrank ours, and could raise a call past what the budget reserves."""
+        managed = self._connection.managed
+        for name in (*_LIMITS, "CLAUDE_CODE_EXTRA_BODY"):
+            forced = managed.get("env", {}).get(name)
+            if forced and not (name in limits and forced.isdigit() and int(forced) <= int(limits[name])):
+                problem = f"Claude Code's managed settings set {name}, so a call could pass the budget."
+                raise Unavailable(
+                    problem, "Ask your administrator, or choose another back end with `--backend`."
+                )
+        allowed = managed.get("availableModels")
+        real = self.model_for(model)
+        if isinstance(allowed, list) and not any(str(each) in real or model == each for each in allowed):
+            raise UnknownModel(f"Claude Code's managed settings do not allow {model}.")
 
 
 def _reply(done: CompletedProcess[str], request: Request) -> Reply:
@@ -121,7 +161,7 @@ def _reply(done: CompletedProcess[str], request: Request) -> Reply:
     check_stop_reason("max_tokens" if used_up else result.get("stop_reason"), request, usage)
     if result.get("is_error") and result.get("subtype") not in _PLANNED_STOPS:
         raise _failure(result, events, request, usage)
-    return Reply(_answer(result, events), usage)
+    return Reply(_answer(result, events), usage, next(iter(result.get("modelUsage") or {}), ""))
 
 
 def _events(output: str) -> list[Event]:

@@ -15,7 +15,7 @@ from types import ModuleType
 import dreamhooks.models
 from dreamhooks.core._errors import UsageError
 from dreamhooks.models._options import BackendOptions
-from dreamhooks.models._protocol import Backend, ModelError
+from dreamhooks.models._protocol import Backend
 
 _PREFIX = "_backend_"
 
@@ -32,23 +32,10 @@ def check_backend_name(name: str) -> None:
         raise UsageError(f"There is no back end {name!r}.", f"{guess}Choose from {', '.join(names)}.")
 
 
-def choose_backend(
-    name: str, *, api_key: str = "", local_url: str = "", local_model: str = ""
-) -> Backend | None:
-    return _choose(name, BackendOptions(api_key.strip(), local_url.strip(), local_model.strip()))
-
-
-def likely_payer(
-    name: str, *, api_key: str = "", local_url: str = "", local_model: str = ""
-) -> tuple[str, str]:
-    """The back end's name and payer, for reports: this rarely has to start the client."""
-    try:
-        backend = _choose(
-            name, BackendOptions(api_key.strip(), local_url.strip(), local_model.strip(), quick=True)
-        )
-    except ModelError as error:
-        return name, f"nobody ({error.problem.rstrip('.')})"
-    return (backend.name, backend.payer) if backend else ("none", "nobody (no model is used)")
+def choose_backend(name: str, *, folder: str = ".", quick: bool = False, **given: str) -> Backend | None:
+    """`given` is the rest of BackendOptions. `quick` is for reports, and rarely has to start the client."""
+    values = {option: value.strip() for option, value in given.items()}
+    return _choose(name, BackendOptions(**values, folder=folder, quick=quick))
 
 
 def _choose(name: str, options: BackendOptions) -> Backend | None:

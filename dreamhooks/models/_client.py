@@ -1,10 +1,11 @@
-"""The user's own Claude Code: where it is, how to start it unattended, and who it is logged in as."""
+"""The user's own Claude Code: how to start it unattended, and who it is logged in as."""
 
 import json
 import os
-import shutil
+import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -12,30 +13,33 @@ import platformdirs
 
 from dreamhooks.core._files import make_private_dir, read_small, replace_file, signature
 from dreamhooks.core._paths import client_dir
+from dreamhooks.core._route import KEY
 from dreamhooks.models._children import Children
+from dreamhooks.models._client_program import find_client
+from dreamhooks.models._connection import Connection
 from dreamhooks.models._protocol import TimedOut
 
 API_KEY_PAYER = "your Anthropic API key"
+PLAN_PAYER = "your Claude plan"
 
 _PROBE_SECONDS = 20
 _PROBE_LIFETIME = 600
-_INSTALL_FOLDERS = ("~/.local/bin", "~/.claude/local")  # often missing from a scheduler's PATH
 _NOT_RUNNABLE = (126, 127)
 _PROVIDERS = {"bedrock": "Amazon Bedrock", "vertex": "Google Vertex AI", "foundry": "Microsoft Foundry"}
 
 # Everything else passes through, because providers, proxies and certificates are set by variables.
 _WITHHELD = (
-    "ANTHROPIC_API_KEY",
+    KEY,
     "CLAUDECODE",
     "CLAUDE_CODE_EFFORT_LEVEL",
     "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_EXTRA_BODY",
     "CLAUDE_CODE_SESSION_",
     "CLAUDE_CODE_SSE_PORT",
     "CLAUDE_ENV_FILE",
     "CLAUDE_PLUGIN_",
     "CLAUDE_PROJECT_DIR",
     "DREAMHOOKS_API_KEY",
-    "MAX_THINKING_TOKENS",
 )
 
 
@@ -47,15 +51,28 @@ class Login:
     payer: str = "your Claude Code login"
 
 
-def find_client() -> str:
-    # A relative entry in PATH would let a cloned repository supply the program.
-    folders = [*os.get_exec_path(), *map(os.path.expanduser, _INSTALL_FOLDERS)]
-    return shutil.which("claude", path=os.pathsep.join(filter(os.path.isabs, folders))) or ""
-
-
-def child_environment() -> dict[str, str]:
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(_WITHHELD)}
+def child_environment(connection: Connection) -> dict[str, str]:
+    inherited = {
+        name: value for name, value in connection.variables.items() if not name.startswith(_WITHHELD)
+    }
     return inherited | {"DREAMHOOKS_DISABLE": "1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+
+
+@contextmanager
+def settings_flags(connection: Connection, environment: Mapping[str, str]) -> Iterator[list[str]]:
+    """Flags that replace the user's settings files with the connection's part of them.
+
+    Those files would outrank our environment: its host, its model and its limits. The part goes in a
+    private file, since other users can read arguments.
+    """
+    settings = connection.settings | {
+        "env": {name: environment.get(name, "") for name in connection.settings["env"]}
+    }
+    make_private_dir(_cache_dir())
+    with tempfile.TemporaryDirectory(prefix="call-", dir=_cache_dir()) as folder:
+        path = os.path.join(folder, "settings.json")
+        replace_file(path, json.dumps(settings).encode(), durable=False)
+        yield ["--setting-sources=", f"--settings={path}"]
 
 
 def empty_folder() -> str:
@@ -65,7 +82,7 @@ def empty_folder() -> str:
     return folder
 
 
-def client_login(*, remembered: bool = False) -> Login:
+def client_login(connection: Connection, *, remembered: bool = False) -> Login:
     """Ask the client. With `remembered`, a recent answer will do unless its circumstances have changed."""
     client = find_client()
     if not client:
@@ -74,11 +91,14 @@ def client_login(*, remembered: bool = False) -> Login:
     if remembered:
         with suppress(ValueError, KeyError, TypeError):
             saved = json.loads(read_small(path))
-            if saved["when"] == _circumstances(client) and 0 <= time.time() - saved["at"] < _PROBE_LIFETIME:
+            if (
+                saved["when"] == _circumstances(client, connection)
+                and 0 <= time.time() - saved["at"] < _PROBE_LIFETIME
+            ):
                 return Login(**saved["login"])
-    login = _probe(client)
+    login = _probe(client, connection)
     if login.state != "unknown":
-        record = {"when": _circumstances(client), "at": time.time(), "login": asdict(login)}
+        record = {"when": _circumstances(client, connection), "at": time.time(), "login": asdict(login)}
         with suppress(OSError):
             replace_file(path, json.dumps(record).encode(), durable=False)
     return login
@@ -88,19 +108,21 @@ def _cache_dir() -> str:
     return platformdirs.user_cache_dir("dreamhooks", appauthor=False)
 
 
-def _circumstances(client: str) -> str:
+def _circumstances(client: list[str], connection: Connection) -> str:
     """What a login depends on. Variables count by name, since their values may be secret."""
-    files = [client, *(os.path.join(client_dir(), name) for name in (".credentials.json", "settings.json"))]
+    files = [*client, os.path.join(client_dir(), ".credentials.json")]
     prefixes = ("ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_OAUTH_")
-    names = sorted(name for name, value in child_environment().items() if value and name.startswith(prefixes))
-    return repr([[(file, signature(file)) for file in files], names])
+    names = sorted(name for name in child_environment(connection) if name.startswith(prefixes))
+    return repr([[(file, signature(file)) for file in files], names, connection.route.line])
 
 
-def _probe(client: str) -> Login:
+def _probe(client: list[str], connection: Connection) -> Login:
     try:
-        done = Children().run(
-            [client, "auth", "status"], env=child_environment(), cwd=empty_folder(), timeout=_PROBE_SECONDS
-        )
+        environment = child_environment(connection)
+        with settings_flags(connection, environment) as flags:
+            # Without settings of either kind, the flags would change nothing.
+            command = [*client, *(flags if connection.has_files else []), "auth", "status"]
+            done = Children().run(command, env=environment, cwd=empty_folder(), timeout=_PROBE_SECONDS)
     except (OSError, TimedOut):
         return Login("unknown")
     if done.returncode in _NOT_RUNNABLE:
@@ -121,7 +143,7 @@ def _payer(status: dict[str, Any]) -> str:
     if method == "api_key" or status.get("apiKeySource"):
         return f"{API_KEY_PAYER} (the one Claude Code is logged in with)"
     if method == "claude.ai":
-        return "your Claude plan"
+        return PLAN_PAYER
     if method == "oauth_token":
         return "the account behind Claude Code's access token"
     return Login.payer

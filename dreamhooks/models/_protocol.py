@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, runtime_checkable
 
 from dreamhooks.core._errors import DreamhooksError
+from dreamhooks.core._route import Route
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -41,6 +42,7 @@ class Request:
 class Reply:
     text: str
     usage: Usage
+    model: str = ""  # the one that answered, if the server names it
 
 
 class Backend(Protocol):
@@ -54,6 +56,18 @@ class Backend(Protocol):
 
     def close(self) -> None:
         """End the calls in flight and refuse new ones."""
+
+
+@runtime_checkable
+class Routed(Protocol):
+    """A back end that calls Claude. Any other is one that the user set up for dreamhooks."""
+
+    host: str
+    route: Route | None  # the client's, or None with a key that the user gave dreamhooks
+    uses_plan: bool
+
+    def model_for(self, name: str) -> str:
+        """The model that an alias such as `haiku` means there."""
 
 
 class Meter(Protocol):

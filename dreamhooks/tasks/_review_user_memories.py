@@ -60,11 +60,19 @@ def plan(view: View) -> Iterator[Job]:
     """An observation is `mapped` once a review has read it, so that no other project pays for that again."""
     with open_user_store() as user:
         waiting, traits = profile_entries(user, "candidate"), profile_entries(user, "active")
+    waiting, traits = _sendable(waiting, view), _sendable(traits, view) if waiting else []
     unread = [entry for entry in waiting if not entry.mapped][:_MOST_UNREAD]
     shown = [*unread, *(entry for entry in waiting if entry.mapped)][:_MOST_SHOWN]
     if unread and (traits or _sessions(shown) >= SESSIONS_NEEDED):
         shown.sort(key=lambda entry: (entry.confirmed_at, entry.text))
         yield Job(digest(sorted(entry.id for entry in unread)), _Review(shown, traits[:_MOST_TRAITS]))
+
+
+def _sendable(entries: list[Memory], view: View) -> list[Memory]:
+    """The rest waits for a review in a project that shares its route."""
+    sessions = {item.source for entry in entries for item in entry.evidence}
+    held = {session for session in sessions if not view.may_send(session)}
+    return [entry for entry in entries if not any(item.source in held for item in entry.evidence)]
 
 
 def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:

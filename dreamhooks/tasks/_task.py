@@ -88,6 +88,9 @@ class View:
     now: float
     options: Options
     checkout: Checkout
+    may_send: Callable[[str], bool] = lambda session: (
+        True
+    )  # whether words of another project's session may go
 
     def open_proposals(self, task: str) -> int:
         return sum(proposal.task == task for proposal in list_proposals(self.db))

@@ -5,7 +5,8 @@ from flask.typing import ResponseReturnValue
 
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._settings import load_settings
-from dreamhooks.dreamer._access import describe_payer
+from dreamhooks.core._switch import why_off
+from dreamhooks.dreamer._destination import find_destination
 from dreamhooks.dreamer._report import Report, make_report
 from dreamhooks.dreamer._request import request_for
 from dreamhooks.store._ledger import get_run, latest_task_runs, list_runs
@@ -35,8 +36,10 @@ def listing() -> str:
     tripped = latest.get(_BREAKER)
     is_latest = tripped and tripped.run == max(task.run for task in latest.values())
     try:
-        backend, who = describe_payer(load_settings(project()))
-        payer = _NO_MODEL if backend == "none" else f"Paid by {who}, within the daily budget."
+        with open_store(project()) as db:
+            found = find_destination(project(), load_settings(project()), db=db)
+        paid = f"Paid by {found.payer}{f', at {found.host}' if found.host else ''}, within the daily budget."
+        payer = why_off(project()) or found.objection or (_NO_MODEL if found.backend == "none" else paid)
     except DreamhooksError as error:
         payer = str(error)
     return render(

@@ -16,6 +16,7 @@ from dreamhooks.core._detach import start_detached
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._files import make_private_dir
 from dreamhooks.core._project import Project
+from dreamhooks.models._connection import without_project_variables
 from dreamhooks.ui._keys import CODE, HOST, Launch, lock_path, saved_launch
 
 _PATIENCE_SECONDS = 30
@@ -30,7 +31,13 @@ def ensure_server(project: Project, port: int, idle_minutes: float) -> Launch:
         return launch
     make_private_dir(os.path.dirname(lock_path()))
     listen(port).close()  # nobody would see the detached server say that the port is taken
-    start_detached(project.root, ["ui", "--serve", f"--port={port}", f"--idle-minutes={idle_minutes}"])
+    arguments = ["ui", "--serve", f"--port={port}", f"--idle-minutes={idle_minutes}"]
+    # It serves every project, so it must not keep this one's gateway.
+    start_detached(
+        project.root,
+        arguments,
+        environment=without_project_variables(os.environ.get("CLAUDE_PROJECT_DIR") or project.root),
+    )
     give_up = time.monotonic() + _PATIENCE_SECONDS
     while time.monotonic() < give_up:
         if (launch := _running()) and _introduce(launch, project):

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.models._choice import choose_backend, likely_payer
+from dreamhooks.models._choice import choose_backend
 
 PLAN = """echo '{"loggedIn": true, "authMethod": "claude.ai", "apiProvider": "firstParty"}'"""
 LOGGED_OUT = """echo '{"loggedIn": false}'; exit 1"""
@@ -32,7 +32,6 @@ def test_auto(sandbox, monkeypatch, claude, stray_key, options, chosen):
     monkeypatch.setenv("ANTHROPIC_API_KEY", stray_key)
 
     assert getattr(choose_backend("auto", **options), "name", "none") == chosen
-    assert likely_payer("auto", **options)[0] == chosen
 
 
 @pytest.mark.parametrize(
@@ -72,13 +71,13 @@ def test_reports_remember_the_login_until_it_changes_and_runs_always_ask(sandbox
     log = sandbox.tmp / "probes"
     sandbox.add_program("claude", f"echo probe >>'{log}'; {PLAN}")
 
-    assert likely_payer("auto") == likely_payer("auto") == ("claude", "your Claude plan")
+    assert [choose_backend("auto", quick=True).payer for _ in range(2)] == ["your Claude plan"] * 2
     assert len(log.read_text().split()) == 1
     choose_backend("auto")
     assert len(log.read_text().split()) == 2
     (sandbox.home / ".claude").mkdir()
     (sandbox.home / ".claude" / ".credentials.json").write_text("{}")
-    likely_payer("auto")
+    choose_backend("auto", quick=True)
     assert len(log.read_text().split()) == 3
 
 
