@@ -57,9 +57,12 @@ def private(
     as_json: AsJson = False,
 ) -> None:
     """Keep this session and its forks out for good, and erase what was already read from it."""
+    from dreamhooks.cli._erasure import show_erased
+    from dreamhooks.recall.editing._changing import refresh_brief
     from dreamhooks.services._private_sessions import find_session, make_private
 
-    session = find_session(session) if session else current_session()
+    project, slash = current_project(), SLASH.get()
+    session = find_session(project, session) if session else current_session()
     if not session:
         raise UsageError(
             "This terminal is not in a session.",
@@ -67,9 +70,20 @@ def private(
         )
     if session != current_session():
         require_person("private", session)
-    slash = SLASH.get()
-    make_private(current_project(), session, slash.transcript if slash and slash.session == session else "")
+    erasures = make_private(project, session, slash.transcript if slash and slash.session == session else "")
+    refresh_brief(project)
+    problems = [problem for erased in erasures for problem in erased.problems]
     if as_json:
-        show_json({"session": session, "private": True})
+        erased_sessions = [erased.target.name for erased in erasures if erased.stores]
+        relatives = sorted({each for erased in erasures for each in erased.relatives})
+        show_json(
+            {"session": session, "private": True, "erased": erased_sessions}
+            | {"relatives": relatives, "problems": problems}
+        )
     else:
         say(f"Session {session} is private: neither it nor a fork of it is ever mined.")
+        for erased in erasures:
+            if erased.stores or erased.relatives or erased.problems:
+                show_erased(erased)
+    if problems:
+        raise typer.Exit(1)

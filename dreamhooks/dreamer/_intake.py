@@ -78,7 +78,7 @@ class Intake:
         kept_out = kept_out_sessions()
         changed.sort(key=lambda file: (session_of(file.path) not in kept_out, file.modified, file.path))
         for number, file in enumerate(changed):
-            if time.monotonic() > self._context.request.deadline:
+            if time.monotonic() > self._context.request.deadline or self._context.project.is_off:
                 self._counts["unread"] = len(changed) - number
                 break
             self._context.progress(INTAKE, number, len(changed))
@@ -150,7 +150,7 @@ class Intake:
         """A session stays its project's wherever the agent goes, except in folders that are excluded or off."""
         cwd = turn.cwd or file.cwd
         place = self._places.of(cwd)
-        if cwd != file.cwd and (self._doorkeeper.was_off(turn, cwd) or self._doorkeeper.is_disabled(cwd)):
+        if cwd != file.cwd and self._doorkeeper.was_closed(turn):
             return False
         if file.claim == "user" or place == "ours":
             return True

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache, cached_property
 
 from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._project import Project
+from dreamhooks.core._project import Project, find_project
 from dreamhooks.core._switch import SwitchedOff, disabling_file, off_periods, require_on
 from dreamhooks.core._turn import Turn
 from dreamhooks.dreamer._plugin_absence import first_line_without_plugin, installed_since
@@ -22,13 +22,14 @@ class Doorkeeper:
         self._places = Places(project, [])
         self._periods = cache(off_periods)
         self._disabling_file = cache(disabling_file)
+        self._is_in_disabled_repository = cache(self._find_disabled_repository)
 
     def refuses(self, path: str, reading: Reading, start: Position) -> bool:
         """Whether the session stays out. One that does is marked, with the turns that give its forks away."""
         turns = reading.turns
         # A deleted worktree no longer says whose it was.
         homes = [reading.cwd] + [self._project.root] * (self._places.of(reading.cwd) in ("ours", "gone"))
-        while_off = (turn.line for turn in turns if self.was_off(turn, *homes))
+        while_off = (turn.line for turn in turns if self._was_off(turn, *homes))
         first = next(while_off, 0) or self._first_line_disabled(path, reading, start)
         first = first or next((turn.line for turn in turns if turn.record in self._turn_ids), 0)
         if not (first or is_kept_out(reading.session)):
@@ -39,7 +40,14 @@ class Doorkeeper:
         self._turn_ids.update(fresh)
         return True
 
-    def was_off(self, turn: Turn, *folders: str) -> bool:
+    def was_closed(self, turn: Turn) -> bool:
+        """Whether the agent had gone to a project in which dreamhooks was off, or is disabled."""
+        return self._was_off(turn, turn.cwd) or self._is_in_disabled_repository(turn.cwd)
+
+    def _find_disabled_repository(self, folder: str) -> bool:
+        return self._places.is_other_repository(folder) and self.is_disabled(find_project(folder).root)
+
+    def _was_off(self, turn: Turn, *folders: str) -> bool:
         return any(start <= turn.at < end for folder in folders for start, end in self._periods(folder))
 
     def is_disabled(self, folder: str) -> bool:

@@ -1,20 +1,40 @@
-"""Makes a session private."""
+"""Makes a session private: nothing more is read from it or its forks, and what was read is erased."""
 
 import os
 
+from dreamhooks.core._errors import UsageError
 from dreamhooks.core._project import Project
 from dreamhooks.dreamer._keeping_out import session_of
+from dreamhooks.services._erasable import find_target
+from dreamhooks.services._forgetting import Erased, forget_session
 from dreamhooks.sources.transcripts._sweep import client_transcripts
 from dreamhooks.sources.transcripts._transcript import read_transcript
+from dreamhooks.store._conversations import list_sessions
 from dreamhooks.store._kept_out import keep_out
+from dreamhooks.store._schema import open_store
 
 
-def find_session(typed: str) -> str:
-    return typed
+def find_session(project: Project, typed: str) -> str:
+    with open_store(project) as db:
+        target = find_target(db, project, typed)
+    if not target or target.kind != "session":
+        raise UsageError(f"There is no session {typed[:80]!r}.", "`dreamhooks transcripts` lists them.")
+    return target.source
 
 
-def make_private(project: Project, session: str, transcript: str) -> None:
+def make_private(project: Project, session: str, transcript: str = "") -> list[Erased]:
+    """One erasure for the session, then one for each fork that was read. The marks come first, and hold alone."""
     keep_out(session)
-    for path in {transcript, *(each for each in client_transcripts() if session_of(each) == session)}:
-        if os.path.isfile(path):
-            keep_out(session, [turn.record for turn in read_transcript(path).turns])
+    with open_store(project) as db:
+        forks = [each.id for each in list_sessions(db) if each.lineage == session != each.id]
+    family = [session, *forks]
+    for each in forks:
+        keep_out(each)
+    paths = {path: session_of(path) for path in client_transcripts()} | {transcript: session}
+    for path, owner in paths.items():
+        if owner in family and os.path.isfile(path):
+            keep_out(owner, [turn.record for turn in read_transcript(path).turns])
+    erasures = [forget_session(project, each) for each in family]
+    for erased in erasures:
+        erased.relatives = [each for each in erased.relatives if each not in family]
+    return erasures
