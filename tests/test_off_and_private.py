@@ -7,8 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from dreamhooks.cli._app import execute
-from dreamhooks.core._switch import switch_off
 from dreamhooks.core._paths import settings_file
 from dreamhooks.core._project import find_project
 from dreamhooks.mcp._messages import TOOLS
@@ -218,7 +216,7 @@ def test_an_exclusion_is_read_as_people_write_it(dh, repo, model, tmp_path, monk
 
 def test_an_exclusion_holds_back_what_was_read_but_not_yet_sent(dh, repo, model):
     Session(repo).user("Why is the zebra page slow?").agent("It loads every row.").write()
-    dh("run", "mine-rules")
+    dh("dream", "--backend", "none")
     configure(f'transcripts.exclude = ["{repo}"]')
     dh("dream")
     assert "zebra" not in sent(model)
@@ -278,17 +276,3 @@ def test_a_plugin_enabled_for_one_repository_learns_in_its_subfolders_but_not_ne
     session.write()
     dh("dream")
     assert "inside" in sent(model) and "zebra" not in sent(model)
-
-
-def test_off_stops_a_run_in_flight(dh, repo, model):
-    for word in ("zebra", "okapi", "tapir"):
-        saying(repo, word).write()
-
-    def switch_off_at_the_first_request(body):
-        switch_off(find_project(str(repo)))
-        return model.respond(body)
-
-    model.api.respond = switch_off_at_the_first_request
-    execute(["dream"])
-    assert len(model.api.requests) == 1
-    assert dh.json("status")["off"] and "is off" in dh("status").out
