@@ -70,8 +70,15 @@ class Redactor:
         return [path, symbol, value if self.prose(assignment) == assignment else ""]
 
     def _splice(self, offset: int, old: str, new: str) -> list[Any]:
-        """Applying an edit needs only the length of what it replaces."""
-        return [offset, old if self.prose(old) == old else "*" * len(old), self.prose(new)]
+        return [offset, self._masked(old), self._masked(new)]
+
+    def _masked(self, text: str) -> str:
+        """At its old length, on which the offsets of a file's edit rest."""
+        for start, end in list(secret_spans(text)):
+            text = text[:start] + "*" * (end - start) + text[end:]
+        for secret in self._applied:
+            text = text.replace(secret, "*" * len(secret))
+        return text
 
 
 def redacted_on_reading(stored: bytes) -> str:

@@ -50,7 +50,10 @@ _VALUE = (
     rf"{_IN_VALUE}{{6,}}+=*+"
 )
 _CELL_END = r"[ *\"]{0,40}+[|│,\t\r\n]"
+_GENERATED = r"[\s\"'`=:](?=[!-~]*[a-z])(?=[!-~]*[A-Z])([!#-&(-\[\]-_a-{}~]{10,64}+)(?![^\s\"'`])"
 _HASH = r"(?:(?:0x)?(?:[0-9a-f]{7,}|[0-9A-F]{7,})|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})"
+# Long, with a digit between letters, and no name for a secret itself. By chance some can be read as words.
+_UNBROKEN = r"(?!.*(?:Key|Token|Secret|Auth|Cred|Pass))(?=.*[A-Za-z]\d+[A-Za-z])[A-Za-z0-9]{16,}"
 _NOT_A_VALUE = (
     r"^(?://|~/|\.\.?/|/[\w.-]{1,30}/[a-z.-]{2,}/|(?:[a-z-]+\.)+[a-z]{2,}/|\$[A-Z_]+$|sha\d+-|toolu_|msg_|req_|pk_)"
     r"|\.[a-z]{1,5}$|@v?\d+\.\d|\.\.[0-9a-f]{7}|^AAAA[BC]3Nza|^\d{4}-\d\d-\d\d|^[\d.]+[A-Za-z]{0,2}$(?<!\d{6}[a-f])"
@@ -64,7 +67,9 @@ def nearby_spans(text: str, lower: str) -> Iterator[Span]:
     if "\\" in text:  # an escaped line break is one too
         text = text.replace("\\n", " \n").replace("\\t", " \t").replace("\\r", "  ")
     searched, first = 0, 0
-    for index, (start, end, _) in enumerate(names):
+    for index, (start, end, is_password) in enumerate(names):
+        if is_password:
+            yield from _generated_spans(text, end)
         if compiled(_CELL_END).match(text, end):
             yield from _column_spans(text, start, end)
         if index + 1 < len(names) and names[index + 1][0] - end < _AFTER_CHARS:
@@ -123,7 +128,7 @@ def _secret_at(text: str, span: Span, names: list[tuple[int, int, bool]]) -> Spa
     start = text.index(value, start)
     end = start + len(value)
     is_random = is_noise(value)
-    if not is_random:
+    if not (is_random or compiled(_UNBROKEN).fullmatch(value)):
         names = [name for name in names if name[2]]
     if not names or not _could_be_secret(value):
         return None
@@ -144,6 +149,8 @@ def _secret_at(text: str, span: Span, names: list[tuple[int, int, bool]]) -> Spa
 
 
 def _could_be_secret(value: str) -> bool:
+    if compiled(r"(?=.*[A-Z].*[A-Z].*\d)/[A-Za-z0-9+/]{39}").match(value) and value.count("/") < 5:
+        return True  # base64 may start like a path
     return len(value) >= 6 and is_literal(value) and not compiled(_NOT_A_VALUE).search(value)
 
 
@@ -188,6 +195,8 @@ def _is_enough(value: str, distance: int, *, is_random: bool, is_password: bool)
         return distance == 1 and len(value) >= 20
     if is_random and len(value) >= (8 if is_password else 12, 10 if is_password else 14, 16)[distance]:
         return True
+    if distance == 0 and compiled(_UNBROKEN).fullmatch(value):
+        return True
     if not is_password or distance == 2 or not is_no_word(value) or not compiled("[A-Za-z]").search(value):
         return False
     if distance == 0:
@@ -198,13 +207,23 @@ def _is_enough(value: str, distance: int, *, is_random: bool, is_password: bool)
 def _whole(text: str, start: int, end: int) -> Span:
     """With the brackets and stops that a generated password holds, but not with the next field."""
     before = compiled(r"[\"'`]([^\s\"'`=:]{1,60})$").search(text, max(0, start - 61), start)
-    after = compiled(r"(?:(?:[(\[{;:,)\]}<>=]++)(?![\w ]{1,30}=|/)[\w!#$%&*+.?@^~-]++){0,20}+").match(
+    after = compiled(r"(?:(?:[(\[{;:,)\]}<>=?*]++)(?![\w ]{1,30}=|/)[\w!#$%&*+.?@^~-]++){0,20}+").match(
         text, end
     )
     field = compiled(r"&\w{1,30}=*$").search(text, start, end + 1)
     if field and field.start() >= start + 8 and "=" in field[0]:
         return start, field.start()
     return before.start(1) if before else start, after.end() if after else end
+
+
+def _generated_spans(text: str, name_end: int) -> Iterator[Span]:
+    """A generator's password may be so full of brackets and stops that no piece of it is long enough."""
+    for match in compiled(_GENERATED).finditer(text, name_end, name_end + _AFTER_CHARS):
+        value, signs = match[1], set(compiled(r"\W").findall(match[1]))
+        words = compiled(r"[a-z]{4,}|[A-Z][a-z]{3,}|[A-Z]{5,}").findall(value)
+        if len(signs) >= 3 and signs & set("!@#%^&*+?") and 3 * sum(map(len, words)) < len(value):
+            if _distance_after(text[name_end : match.start(1)]) == 0:
+                yield match.span(1)
 
 
 def _column_spans(text: str, start: int, end: int) -> Iterator[Span]:

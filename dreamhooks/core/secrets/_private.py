@@ -2,6 +2,7 @@
 
 GAP = "[private]"
 _LONGEST_TAG = 120
+_EMPTY = "<private></private>"
 _SEAM = "\n\0\n"
 
 
@@ -26,7 +27,7 @@ def without_private_across(pieces: list[str]) -> list[str]:
         return pieces
     kept, position = [], 0
     for start, end in spans:
-        kept += [whole[position:start], "<private></private>", _SEAM * whole.count("\0", start, end)]
+        kept += [whole[position:start], _EMPTY, (_SEAM + _EMPTY) * whole.count("\0", start, end)]
         position = end
     return [without_private(piece) for piece in "".join([*kept, whole[position:]]).split(_SEAM)]
 

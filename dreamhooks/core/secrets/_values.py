@@ -24,7 +24,7 @@ CODE = (
     r"|^[&*!@]?[A-Za-z_$][a-zA-Z_]*\d{0,2}(?:(?:\??\.|->|::)[A-Za-z_]+\d{0,3}[A-Za-z_]*)+!?$"
     r"|^\$?[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$|^[a-z]+\d{0,2}(?:_[a-z]+\d{0,2})+$|^[(=>]"
 )
-_SPEAKABLE = r"(?=.{3})(?!.*(?:q[^ul]|[jx][^aeiouptc]))[^aeiouy]{0,3}+(?:[aeiouy]{1,3}+[^aeiouy]{0,4}+)++"
+_SPEAKABLE = r"(?=.{3})(?!.*(?:q[^ul]|[jx][^aeiouptc]|[jkqvwxz].*[jkqvwxz].*[jkqvwxz]|[hvwz][bcdfgjkmpqvxz]))[^aeiouy]{0,3}+(?:[aeiouy]{1,3}+[^aeiouy]{0,4}+)++"
 
 
 @cache
@@ -59,9 +59,10 @@ def is_noise(value: str) -> bool:
     size, changes = sum(map(len, runs)), len(runs) - len(compiled(r"[A-Za-z0-9]+").findall(value))
     if changes >= max(7, size / 3):
         return True
-    if max(words, default=0) >= 6 and size - sum(words) < 16:  # a name such as Ed25519PrivateKey
+    if max(words, default=0) >= 6 and size - sum(words) < min(16, 0.65 * size):  # a name such as Ed25519PrivateKey
         return False
-    return (changes >= 3 or max(map(len, letters), default=0) >= 12) and sum(words) < 0.6 * size
+    is_jumbled = changes >= 3 or max(map(len, letters), default=0) >= 12
+    return is_jumbled and sum(words) < (0.8 if changes >= 6 and value.isalnum() else 0.6) * size
 
 
 def is_no_word(value: str) -> bool:
