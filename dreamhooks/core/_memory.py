@@ -18,6 +18,7 @@ Scope = Literal["project", "ecosystem", "universal"]
 MAX_TEXT_CHARS = 2_000
 # What an export holds in place of a forgotten memory's words: their `text_key`.
 FORGOTTEN_MARKER = re.compile(r"\[forgotten ([0-9a-f]{24})\]")
+_WORKED = re.compile(r"^Worked: ", re.MULTILINE)  # in a tool turn, the call that we saw succeed
 _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 
 
@@ -79,13 +80,15 @@ class Memory:
     def with_evidence(self, more: Iterable[Evidence]) -> "Memory":
         """A copy with that evidence added, and the trust that it earns."""
         evidence = unique_evidence((*self.evidence, *more))
-        earned = self.trust == "observed" and count_witnesses(evidence) >= 2
+        earned = self.trust == "observed" and _confirms(evidence, self.kind)
         return replace(self, evidence=evidence, trust="confirmed" if earned else self.trust)
 
     def confirmed_by(self, more: Iterable[Evidence]) -> "Memory":
-        """Like `with_evidence`, but the agent saying it after we stored it is our own echo."""
+        """Like `with_evidence`, without pastes, nor the agent saying it after we stored it: that is our own echo."""
         return self.with_evidence(
-            item for item in more if item.voice != "agent" or item.at <= self.created_at
+            item
+            for item in more
+            if item.voice != "paste" and (item.voice != "agent" or item.at <= self.created_at)
         )
 
     @classmethod
@@ -108,6 +111,20 @@ def count_witnesses(evidence: Iterable[Evidence]) -> int:
     """Sessions count once per lineage, and all recorded decisions as one. Code checks a memory, no more."""
     spoken = (item for item in evidence if item.voice != "code")
     return len({"decision" if item.voice == "decision" else item.lineage or item.source for item in spoken})
+
+
+def _confirms(evidence: tuple[Evidence, ...], kind: Kind) -> bool:
+    """Whether two independent records back a memory, at least one of them at first hand.
+
+    The agent and a program's output may only repeat what a page told them, in any number of sessions.
+    So they can second a finding, but never a rule.
+    """
+    first_hand = [item for item in evidence if item.voice in ("user", "decision")]
+    if kind in ("rule", "preference"):
+        return count_witnesses(first_hand) >= 2
+    has_worked = any(item.voice == "tool" and _WORKED.search(item.quote) for item in evidence)
+    unpasted = (item for item in evidence if item.voice != "paste")
+    return bool(first_hand or has_worked) and count_witnesses(unpasted) >= 2
 
 
 def digest(*parts: object) -> str:

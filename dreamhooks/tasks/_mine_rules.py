@@ -7,10 +7,11 @@ from dreamhooks.core._memory import Kind, Memory, memory_id, text_key
 from dreamhooks.core._turn import Turn
 from dreamhooks.models._protocol import Model
 from dreamhooks.sources.rules._fix_lessons import fix_lesson
-from dreamhooks.store._conversations import Window, list_windows, window_turns
+from dreamhooks.store._conversations import Window, list_windows
 from dreamhooks.tasks._task import Job, Task, View
 from dreamhooks.tasks.sessions._candidates import anchors_of
 from dreamhooks.tasks.sessions._quoting import cite_turn
+from dreamhooks.tasks.sessions._stored_turns import voiced_window
 
 _FIX_QUALITY = 0.5
 
@@ -24,7 +25,7 @@ def plan(view: View) -> Iterator[Job]:
 def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
     for job in jobs:
         window: Window = job.item
-        for turn in window_turns(view.db, window):
+        for turn in voiced_window(view.db, window):
             for text, quote, kind, quality in _finds(turn):
                 anchors = anchors_of(text, view)
                 memory = Memory(

@@ -17,6 +17,7 @@ from dreamhooks.store._memories import same_text, select_memories
 from dreamhooks.store._proposals import list_proposals
 from dreamhooks.tasks._task import Job, Task, View
 from dreamhooks.tasks.guarding._guard_index import GuardIndex
+from dreamhooks.tasks.sessions._stored_turns import voiced_session
 
 _MOST_OPEN = 5
 _RULES = """WHERE kind IN ('rule', 'preference', 'decision', 'gotcha') AND author != 'repository'
@@ -107,8 +108,13 @@ def _corrections(view: View) -> Iterator[_Case]:
     for session, line, text, at, lineage in view.db.execute(_CORRECTIONS).fetchall():
         for sentence in own_sentences(text) if guard_for(text) else ():
             words = text[sentence.start : sentence.end]
-            if guard := guard_for(words):
+            if (guard := guard_for(words)) and _is_own(view, session, line, words):
                 yield _Case(guard, None, [Evidence(session, line, words, at, "user", lineage)])
+
+
+def _is_own(view: View, session: str, line: int, words: str) -> bool:
+    turns = voiced_session(view.db, session)
+    return any(turn.line == line and turn.speaker == "user" and words in turn.text for turn in turns)
 
 
 def _recurs(case: _Case) -> bool:

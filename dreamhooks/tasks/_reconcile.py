@@ -21,8 +21,11 @@ from dreamhooks.tasks.asking._labels import (
 )
 from dreamhooks.tasks.memories._neighbours import judging_order, may_have_neighbours, nearby_memories
 from dreamhooks.tasks.memories._written_neighbours import WrittenIndex
+from dreamhooks.tasks.sessions._support import is_evident, shares_words
 
 _SHOWN_CHARS = 600
+_SHOWN_QUOTES = 3
+_CONTEXT_CHARS = 150
 _Neighbours = list[Memory | WrittenEntry]
 
 INSTRUCTIONS = """\
@@ -42,13 +45,19 @@ neither of which covers the other, are distinct. When in doubt, this is the answ
 unclear to act on, and so no lasting lesson.
 
 Read closely: entries that differ in one word (a number, a tool, "not", "before") look alike but are not the same. \
-You may name any M or W entry, or another N entry."""
+You may name any M or W entry, or another N entry.
+
+Also give borne_out for every N entry: whether the words that it came from support it. They are a short extract, \
+perhaps in another language, and the lesson may reword them and add names, details and a reason from the \
+conversation around them. Say false if they are about something else or say the opposite, or if the main thing that \
+the lesson demands or claims has no footing in them."""
 
 
 class Judgement(BaseModel):
     lesson: str
     verdict: Literal["same", "replaces", "distinct", "drop"]
     others: list[str] = []
+    borne_out: bool | None = None
 
     @property
     def label(self) -> str:
@@ -74,12 +83,10 @@ def plan(view: View) -> Iterator[Job]:
             item.source not in (unread if memory.author == "rules" else half_read) for item in memory.evidence
         )
     ]
-    written = WrittenIndex(view.checkout.written().entries if ready else [])
+    written = WrittenIndex(view.checkout.written().loaded if ready else [])
     # Finds go last, so that each meets the model's own wording of it.
     for memory in sorted(ready, key=lambda memory: (memory.author == "rules", judging_order(memory))):
-        needs_model = (
-            memory.author == "rules" or may_have_neighbours(view.db, memory) or written.nearby(memory)
-        )
+        needs_model = _is_in_doubt(memory) or may_have_neighbours(view.db, memory) or written.nearby(memory)
         yield Job(memory.id, needs_model=bool(needs_model))
 
 
@@ -104,12 +111,28 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
 
 
 def _with_neighbours(lessons: list[Memory], view: View) -> dict[Memory, _Neighbours]:
-    """Those for a model to judge. A pattern's find is judged even if nothing is like it."""
-    written = WrittenIndex(view.checkout.written().entries)
+    """Those for a model to judge. One that is in doubt is judged even if nothing is like it."""
+    written = WrittenIndex(view.checkout.written().loaded)
     found: dict[Memory, _Neighbours] = {
         m: [*nearby_memories(view.db, m), *written.nearby(m)] for m in lessons
     }
-    return {lesson: near for lesson, near in found.items() if near or lesson.author == "rules"}
+    return {lesson: near for lesson, near in found.items() if near or _is_in_doubt(lesson)}
+
+
+def _is_in_doubt(lesson: Memory) -> bool:
+    """True for a pattern's find, and for a model's lesson that its quote does not plainly state."""
+    if lesson.author != "model":
+        return lesson.author == "rules"
+    return not any(is_evident(lesson.text, item.quote) for item in lesson.evidence)
+
+
+def _is_unfounded(lesson: Memory, judgement: Judgement) -> bool:
+    """Where the model does not say, a quote must at least share a word with its lesson."""
+    if lesson.author != "model" or lesson.status != "candidate":
+        return False
+    if judgement.borne_out is None:
+        return not any(shares_words(lesson.text, item.quote) for item in lesson.evidence)
+    return not judgement.borne_out
 
 
 def _unfinished_sessions(view: View) -> tuple[set[str], set[str]]:
@@ -128,6 +151,7 @@ class _Table:
         self._labels: dict[str | WrittenEntry, str] = {m.id: f"N{n}" for n, m in enumerate(lessons, 1)}
         self.new_labels = list(self._labels.values())
         self._known: list[str] = []
+        self._unfounded: set[str] = set()  # so that none takes a true lesson of the same sense with it
         new = [self._describe(lesson, neighbours) for lesson, neighbours in lessons.items()]
         self.material = fence("known", "\n".join(self._known)) + "\n" + fence("new", "\n".join(new))
         self._entries = {label: entry for entry, label in self._labels.items()}
@@ -139,8 +163,12 @@ class _Table:
         others = {
             m.id: m for each in named if isinstance(each, str) and (m := self._current(each)).id != lesson.id
         }
+        others = {key: other for key, other in others.items() if key not in self._unfounded}
         if lesson.status not in ("candidate", "active"):
             yield Change("read", jobs=(lesson.id,))
+        elif _is_unfounded(lesson, judgement):
+            self._unfounded.add(lesson.id)
+            yield _retire(lesson, "its quote does not bear it out")
         elif judgement.verdict == "drop" and lesson.author == "rules":
             yield _retire(lesson, "it is no lasting lesson")
         elif judgement.verdict in ("same", "replaces") and not any(named):
@@ -163,11 +191,10 @@ class _Table:
 
     def _describe(self, lesson: Memory, neighbours: _Neighbours) -> str:
         origin = " (found by a pattern)" if lesson.author == "rules" else ""
-        said = lesson.evidence[0]
-        lines = [
-            f"{self._labels[lesson.id]}{origin}: {_shown(lesson.text)}",
-            f"  {said.voice}: {_shown(said.quote)}",
-        ]
+        lines = [f"{self._labels[lesson.id]}{origin}: {_shown(lesson.text)}"]
+        lines += dict.fromkeys(
+            f"  {said.voice}: {_shown(said.quote)}" for said in lesson.evidence[:_SHOWN_QUOTES]
+        )
         if neighbours:
             lines.append(f"  most like: {', '.join(map(self._label, neighbours))}")
         return "\n".join(lines)
@@ -176,7 +203,9 @@ class _Table:
         key = entry.id if isinstance(entry, Memory) else entry
         if key not in self._labels:
             self._labels[key] = f"{'M' if isinstance(entry, Memory) else 'W'}{len(self._known) + 1}"
-            self._known.append(f"{self._labels[key]}: {_shown(entry.text)}")
+            context = "" if isinstance(entry, Memory) else shorten(entry.context, _CONTEXT_CHARS)
+            text = f"(under {context}) {entry.text}" if context else entry.text
+            self._known.append(f"{self._labels[key]}: {_shown(text)}")
             if isinstance(entry, Memory):
                 self._memories[entry.id] = entry
         return self._labels[key]

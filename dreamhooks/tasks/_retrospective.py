@@ -11,12 +11,13 @@ from dreamhooks.core._prompting import fence, one_line, shorten
 from dreamhooks.core._turn import Turn
 from dreamhooks.models._protocol import Model
 from dreamhooks.sources.transcripts._windows import render_turns
-from dreamhooks.store._conversations import Session, friction_records, list_sessions, session_turns
+from dreamhooks.store._conversations import Session, friction_records, list_sessions
 from dreamhooks.store._memories import memories_from
 from dreamhooks.store._progress import task_state
 from dreamhooks.tasks._task import Job, Task, View
 from dreamhooks.tasks.asking._labels import Numbered, match_answers, with_numbers
 from dreamhooks.tasks.sessions._candidates import LESSON_FIELDS, Lesson, candidate_from
+from dreamhooks.tasks.sessions._stored_turns import voiced_session
 
 _TURNS_BEFORE, _TURNS_AFTER = 3, 4
 _OWN_CHARS, _NEIGHBOUR_CHARS = 2_000, 500
@@ -56,6 +57,10 @@ class _Exchange:
     flagged: Turn
     after: list[Turn]
 
+    @property
+    def turns(self) -> list[Turn]:
+        return [*self.before, self.flagged, *self.after]
+
 
 def plan(view: View) -> Iterator[Job]:
     flagged = friction_records(view.db)
@@ -84,15 +89,15 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
         job, exchange = asked[number]
         spoken = [t for t in (exchange.flagged, *exchange.after, *exchange.before) if t.speaker == "user"]
         for lesson in moment.lessons[:2]:
-            change = candidate_from(lesson, exchange.session, spoken, view)
+            change = candidate_from(lesson, exchange.session, spoken, view, around=exchange.turns)
             yield replace(change, objection="it is not calm") if _HEAT.search(lesson.text) else change
         yield Change("read", jobs=(job.key,))
 
 
 def _exchange(job: Job, view: View) -> _Exchange | None:
-    turns = session_turns(view.db, job.item.id)
+    turns = voiced_session(view.db, job.item.id)
     for at, turn in enumerate(turns):
-        if turn.record == job.key:
+        if turn.record == job.key and turn.speaker == "user":
             return _Exchange(
                 job.item, turns[max(0, at - _TURNS_BEFORE) : at], turn, turns[at + 1 :][:_TURNS_AFTER]
             )

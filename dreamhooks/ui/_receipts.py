@@ -6,6 +6,7 @@ from dreamhooks.core._memory import Evidence
 from dreamhooks.core._prompting import shorten
 from dreamhooks.core._quotes import find_quote
 from dreamhooks.core._turn import Turn
+from dreamhooks.sources.rules._voices import with_voices
 from dreamhooks.store._conversations import session_turns
 from dreamhooks.store._database import Database
 
@@ -25,7 +26,7 @@ class Receipt(NamedTuple):
 
 
 def in_context(db: Database, evidence: Evidence) -> Receipt:
-    turns = session_turns(db, evidence.source) if evidence.position else []
+    turns = with_voices(session_turns(db, evidence.source)) if evidence.position else []
     for index, turn in enumerate(turns):
         if turn.line == evidence.position and (quote := _spelling(turn, evidence.quote)):
             before, _, after = turn.text.partition(quote)

@@ -26,6 +26,7 @@ class TaughtModel:
         self.api = api
         self.lessons = []  # each is given when its quote is in the conversation
         self.relations = []  # (verdict, text, text)
+        self.unfounded = []  # the texts that their quotes do not bear out
         self.answers = {}  # by answer type: a function from the material to an answer
         self.failure = None  # a step that is served instead of any answer
         api.respond = self.respond
@@ -67,7 +68,13 @@ class TaughtModel:
 
     def _judge(self, text):
         entries = dict(re.findall(r"^([MNW]\d+)[^:\n]*: (.*)$", text, re.MULTILINE))
-        return {"judgements": [self._judgement(label, entries) for label in entries if label[0] == "N"]}
+        new = [label for label in entries if label[0] == "N"]
+        return {
+            "judgements": [
+                self._judgement(label, entries) | {"borne_out": entries[label] not in self.unfounded}
+                for label in new
+            ]
+        }
 
     def _judgement(self, label, entries):
         for verdict, *texts in self.relations:

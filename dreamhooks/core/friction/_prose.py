@@ -12,11 +12,13 @@ _BLOCKS = (
     ("<system_instruction", "</system_instruction"),
     ("<system-instruction", "</system-instruction"),
     ("<ide_", "</ide_"),
+    ("<task-notification", "</task-notification"),
     ("```", "```"),
 )
 _CLIENT_MESSAGES = (
     "<task-notification",
     "<teammate-message",
+    "Another Claude session sent a message",
     "<local-command-",
     "<command-",
     "<bash-",
@@ -48,6 +50,7 @@ def own_words(text: str) -> tuple[str, str]:
     prose = _outside_blocks(text).strip()
     if prose.startswith(_CLIENT_MESSAGES):
         return "", ""
+    prose = prose.partition("\n<teammate-message")[0]
     if prose.startswith("/"):
         command = prose.split(None, 1)[0]
         if command.count("/") == 1:

@@ -21,14 +21,13 @@ _TEMPLATE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _HEADING = re.compile(r"^(?:#{1,4} \S|\*\*[^*\n]{1,60}\*\*:?[ \t]*$)", re.MULTILINE)
-# Whatever follows one of these is someone else's text, or the text of a task.
-_HANDOVER = re.compile(
+# Whatever one of these introduces is someone else's text, or the text of a task.
+OTHERS_TEXT = (
     r"\b(?:says?|said|wrote|reads|prints?|shows?|following"
     r"|error|errors|output|logs?|comments?|feedback|review"
     r"|requirements|criteria|constraints|spec|plan|prompt|message|text|translate|summari[sz]e|proofread)"
-    r"(?: this| is| was| from \w+)? ?:(?=\s)",
-    re.IGNORECASE,
 )
+_HANDOVER = re.compile(rf"{OTHERS_TEXT}(?: this| is| was| from \w+)? ?:(?=\s)", re.IGNORECASE)
 _MACHINE_LINE = re.compile(
     r"^(?:\t| {4})(?!\s*[-*] )|^\s*(?:[>$#|│⎿⏺●❯✓✗{}+]|//|/\*"
     r"|--|==|@@|\[[\w:. /-]+\]|\d+\s*[|→+]|\d+[-:/]\d+[-:/]"

@@ -1,4 +1,8 @@
-"""Tells what a person typed from what they pasted. In doubt it was typed, because pastes get capped."""
+"""Cuts marked pastes and dumps out of a message, so that they can be capped. In doubt it cuts nothing.
+
+The pieces are stored under keys made from their text, so a change here would have finished work read again.
+`sources/rules/_voices.py` makes the finer judgement, on the stored pieces.
+"""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +15,7 @@ _MIN_DUMP_CHARS = 600  # for a dump of fewer lines, such as minified JSON
 
 _MARKED = re.compile(r'<(pasted_content(?: id="[^"<>\n]{0,40}")?)>')
 _FENCED = re.compile(r"^```[\w+-]*\\?\n((?:(?!```).*\n){4,})```\\?$", re.M)
-_LOG_LINE = re.compile(
+LOG_LINE = re.compile(
     r"""\s*(?:
         [$❯➜]\s | => | @@ | //\s | \+\s\s | \#\d+\s\S*\d | [│┃╭╰├└━─✓✔✗✘×⎿🦋]
       | \[?\d{4}-\d\d-\d\d[T\s]\d | \[?\d\d:\d\d:\d\d | \[\w+\]\s*\[
@@ -22,8 +26,8 @@ _LOG_LINE = re.compile(
     )""",
     re.X,
 )
-_LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]) \S")
-_WORD = re.compile(r"""(?<!\S)(?:[("'*]*[^\W\d_]+(?:['’-][^\W\d_]+)*|`[^`\s]+`)[)"'*]*[.,:;!?]*(?!\S)""")
+LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]) \S")
+WORD = re.compile(r"""(?<!\S)(?:[("'*]*[^\W\d_]+(?:['’-][^\W\d_]+)*|`[^`\s]+`)[)"'*]*[.,:;!?]*(?!\S)""")
 _UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{2}")
 
 
@@ -48,7 +52,7 @@ def _split_dumps(text: str) -> Iterator[tuple[Speaker, str]]:
         return
     typed_from = run_from = 0
     for index in range(len(lines) + 1):
-        if index < len(lines) and not _is_prose(lines[index]):
+        if index < len(lines) and not is_prose(lines[index]):
             continue
         run = [line for line in lines[run_from:index] if line.strip(" \t*-\\")]
         if len(run) >= _MIN_DUMP_LINES or sum(map(len, run)) >= _MIN_DUMP_CHARS:
@@ -61,16 +65,16 @@ def _split_dumps(text: str) -> Iterator[tuple[Speaker, str]]:
 
 def _is_mostly_prose(text: str) -> bool:
     lines = [line for line in text.split("\n") if line.strip()]
-    return sum(_is_prose(line) and len(line) > 30 for line in lines) * 2 > len(lines)
+    return sum(is_prose(line) and len(line) > 30 for line in lines) * 2 > len(lines)
 
 
-def _is_prose(line: str) -> bool:
+def is_prose(line: str) -> bool:
     line = line.rstrip("\\ \t")  # a backslash is how a newline is typed in some terminals
-    if not line or _LOG_LINE.match(line):
+    if not line or LOG_LINE.match(line):
         return False
-    if _LIST_ITEM.match(line) or (not line.isascii() and _UNSPACED_SCRIPT.search(line)):
+    if LIST_ITEM.match(line) or (not line.isascii() and _UNSPACED_SCRIPT.search(line)):
         return True
-    words, tokens = len(_WORD.findall(line)), len(line.split())
+    words, tokens = len(WORD.findall(line)), len(line.split())
     if line[0].isspace() or line.endswith(("{", "}", ";")):
         return words >= 5 and words * 4 >= tokens * 3
     if tokens == 1:

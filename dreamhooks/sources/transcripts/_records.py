@@ -5,8 +5,9 @@ import json
 import re
 from typing import Any, Literal
 
+from dreamhooks.core.secrets._private import without_private
 from dreamhooks.sources.transcripts._lines import Record
-from dreamhooks.sources.transcripts._text import without_blocks
+from dreamhooks.sources.transcripts._text import split_blocks, without_blocks
 
 Kind = Literal["typed", "headless", "command", "shell", "plan", "interrupt", "injected"]
 
@@ -33,6 +34,13 @@ _OPENINGS: dict[Kind, tuple[str, ...]] = {
         "This session is being continued from a previous conversation",
     ),
 }
+_ATTRIBUTES = r"(?:\s[^<>]{0,600})?>"
+_OTHER_AGENT = re.compile(rf"<((?:teammate|agent|cross-session)-message|channel(?= source=)){_ATTRIBUTES}")
+_NOTICE = re.compile(
+    r"<(local-command-\w+|bash-std(?:out|err)|task-notification|user-prompt-submit-hook|ci-monitor-event"
+    rf"|create-pr-command|external-event|system-reminder){_ATTRIBUTES}"
+)
+_LATER_OPENING = re.compile("\n(?:" + "|".join(map(re.escape, _OPENINGS["injected"])) + ")")
 _COMMAND_NAME = re.compile(r"<command-name>/?([^<]*)</command-name>")
 _OUR_COMMAND = re.compile(r"/(?:dreamhooks:\S+|dream|ctx-dream)(?:\s|$)")
 _REFUSAL = "The user doesn't want to "
@@ -63,12 +71,38 @@ def classify(record: Record, content: object) -> tuple[Kind, str]:
     if record.get("isMeta") or record.get("isCompactSummary"):
         return "injected", ""
     text = without_blocks(text_of(content), _WRAPPER).strip()
+    if "<" in text or "\n" in text:
+        text = _without_injected(text, is_human=mapping(record.get("origin")).get("kind") == "human")
     for kind, openings in _OPENINGS.items():
         if text.startswith(openings):
             return kind, text
     if not text:
         return "injected", ""
     return ("headless" if is_headless(record) else "typed"), text
+
+
+def _without_injected(text: str, *, is_human: bool) -> str:
+    """The text without the notices and other agents' messages that stand anywhere in it."""
+    if text.startswith((*_OPENINGS["command"], *_OPENINGS["shell"], *_OPENINGS["plan"])):
+        return text
+    has_block = _NOTICE.search(text) or _OTHER_AGENT.search(text)
+    if not has_block and not _LATER_OPENING.search(text):
+        return text
+    text = without_private(text)  # before a cut can part its tags
+    if is_human:
+        return without_blocks(without_blocks(text, _OTHER_AGENT), _NOTICE).strip()
+    if message := _OTHER_AGENT.search(text):
+        # The client introduces such a message, and follows it with advice of its own.
+        before = text[: message.start()].rstrip()
+        if f"</{message[1]}>" in text or text[: message.start()].rstrip(" \t").endswith("\n"):
+            text = before.rpartition("\n")[0] if before.endswith(":") else before
+    pieces = list(split_blocks(text, _NOTICE))
+    kept = [
+        piece.rstrip().rpartition("\n")[0] if following and piece.rstrip().endswith(":") else piece
+        for (inside, piece), (following, _) in zip(pieces, [*pieces[1:], (False, "")], strict=True)
+        if not inside
+    ]
+    return _LATER_OPENING.split("".join(kept), maxsplit=1)[0].strip()
 
 
 def is_headless(record: Record) -> bool:

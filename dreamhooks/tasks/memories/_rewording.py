@@ -77,8 +77,12 @@ def rewording_flaw(olds: Sequence[str], new: str) -> str:
     return ""
 
 
+def is_negated(text: str) -> bool:
+    return bool(_NEGATION.search(text))
+
+
 def _are_opposites(one: str, other: str) -> bool:
-    return bool(_NEGATION.search(one)) and not _NEGATION.search(other) and _stems(one) <= _stems(other)
+    return is_negated(one) and not is_negated(other) and _stems(one) <= _stems(other)
 
 
 def _stems(text: str) -> set[str]:

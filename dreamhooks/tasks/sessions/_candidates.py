@@ -13,9 +13,11 @@ from dreamhooks.core._turn import Turn
 from dreamhooks.core.secrets._redact import redact
 from dreamhooks.recall.anchors._absent import absent_anchors
 from dreamhooks.store._conversations import Session
+from dreamhooks.store._memories import same_text
 from dreamhooks.tasks._task import View
 from dreamhooks.tasks.asking._hints import AnchorHint, as_anchors
 from dreamhooks.tasks.sessions._quoting import cite_missing, cite_turn, locate_quote
+from dreamhooks.tasks.sessions._support import shares_words, unseen_options
 
 LOWEST_QUALITY = 3
 _STATUS_REPORT = re.compile(
@@ -54,7 +56,10 @@ class Lesson(BaseModel):
     anchors: list[AnchorHint] = []
 
 
-def candidate_from(lesson: Lesson, session: Session, turns: Sequence[Turn], view: View) -> Change:
+def candidate_from(
+    lesson: Lesson, session: Session, turns: Sequence[Turn], view: View, *, around: Sequence[Turn] = ()
+) -> Change:
+    """The change that drafts the lesson. Its quote must be in `turns`; the model also saw those `around`."""
     text = redact(" ".join(lesson.text.split()))
     located = locate_quote(turns, lesson.quote)
     if located is None:
@@ -83,7 +88,7 @@ def candidate_from(lesson: Lesson, session: Session, turns: Sequence[Turn], view
         "drafted",
         edits=(Edit(None, memory),),
         citations=(cite_turn(session, turn, quote),),
-        objection=_objection(lesson, turn, quote, view),
+        objection=_objection(lesson, turn, quote, view) or _invention(text, quote, around or turns, view),
     )
 
 
@@ -96,11 +101,25 @@ def _normal_topic(topic: str) -> str:
     return "::".join([part[:40] for part in parts if part][:4])
 
 
+def _invention(text: str, quote: str, turns: Sequence[Turn], view: View) -> str:
+    """Why a quote that shares no word with the lesson cannot be left for `reconcile` to judge, or ""."""
+    if shares_words(text, quote):
+        return ""
+    if any(twin.status == "active" for twin in same_text(view.db, text)):  # identical text merges unjudged
+        return "it is known already, and this quote does not bear it out"
+    if not quote.isascii():
+        return ""  # another language may have its own word for an option
+    unseen = unseen_options(text, "\n".join(turn.text for turn in turns))
+    return f"its quote does not bear it out, and nobody mentioned {unseen[0]}" if unseen else ""
+
+
 def _objection(lesson: Lesson, turn: Turn, quote: str, view: View) -> str:
     if lesson.quality < LOWEST_QUALITY:
         return "it is too vague to act on"
     if _STATUS_REPORT.search(lesson.text):
         return "it reports the state of some work, which will not stay true"
+    if turn.speaker == "paste" and lesson.kind in ("decision", "pattern"):
+        return "a way of working needs the user's own words, and this was only seen in a paste"
     if turn.speaker != "user":
         for entry in view.checkout.written().entries:
             if len(quote) > 30 and find_quote(entry.text, quote):

@@ -8,7 +8,8 @@ from dreamhooks.core._quotes import find_quote
 from dreamhooks.core._turn import Turn
 from dreamhooks.store._conversations import Session
 
-_SPEAKERS_BY_WEIGHT = ("user", "agent", "tool", "paste")
+# The agent comes last: words that it shares with a paste or a tool are its echo.
+_SPEAKERS_BY_WEIGHT = ("user", "paste", "tool", "agent")
 
 
 def locate_quote(turns: Sequence[Turn], quote: str) -> tuple[Turn, str] | None:
