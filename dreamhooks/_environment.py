@@ -23,7 +23,6 @@ REQUIRED_MODULES = (
     "tomlkit",
     "typer",
     "waitress",
-    "yaml",
 )
 
 
