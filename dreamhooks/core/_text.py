@@ -1,22 +1,15 @@
 """Reads text files as people really save them."""
 
-import codecs
+import json
 import os
 import re
 import stat
+from contextlib import suppress
 from dataclasses import dataclass
 
 from dreamhooks.core._errors import DreamhooksError
 
 MAX_FILE_BYTES = 2_000_000
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 
 
 @dataclass(frozen=True)
@@ -40,15 +33,17 @@ class SavedText:
 
 
 def decode(data: bytes, name: str = "The file") -> SavedText:
-    mark, encoding = next(((m, e) for m, e in _MARKS if data.startswith(m)), (b"", ""))
-    for attempt in (encoding,) if encoding else _unmarked_encodings(data):
-        try:
-            raw = data[len(mark) :].decode(attempt)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in raw:
-            return SavedText(raw, attempt, mark)
-    if b"\0" in data and encoding in ("", "utf-8"):
+    """The text of a file in UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    encoding = json.detect_encoding(data).removesuffix("-sig")
+    if encoding in ("utf-16", "utf-32"):  # a part of the file must be written back in the same byte order
+        encoding += "-le" if data[0] == 0xFF else "-be"
+    mark = "\ufeff".encode(encoding) if data.startswith("\ufeff".encode(encoding)) else b""
+    may_be_1252 = encoding == "utf-8" and not mark and _might_be_western(data)
+    for attempt in (encoding, "cp1252") if may_be_1252 else (encoding,):
+        with suppress(UnicodeDecodeError):
+            if "\0" not in (raw := data[len(mark) :].decode(attempt)):
+                return SavedText(raw, attempt, mark)
+    if b"\0" in data and (not mark or encoding == "utf-8"):
         raise DreamhooksError(f"{name} is not text: it holds NUL bytes.", "Save it as UTF-8, without them.")
     raise DreamhooksError(f"{name} is not text in an encoding that can be recognised.", "Save it as UTF-8.")
 
@@ -74,15 +69,6 @@ def read_bytes(path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
 def read_text(path: str, limit: int = MAX_FILE_BYTES) -> SavedText | None:
     data = read_bytes(path, limit)
     return None if data is None else decode(data, path)
-
-
-def _unmarked_encodings(data: bytes) -> tuple[str, ...]:
-    if b"\0" not in data:
-        return ("utf-8", "cp1252") if _might_be_western(data) else ("utf-8",)
-    even, odd = data[0::2].count(0), data[1::2].count(0)
-    if max(even, odd) < len(data) // 8:
-        return ()
-    return ("utf-16-le",) if odd > even else ("utf-16-be",)
 
 
 def _might_be_western(data: bytes) -> bool:
