@@ -69,6 +69,8 @@ def _show_plan(plan: "Plan", dry_run: bool) -> None:
     show_rows(((m.id, m.kind, shorten(one_line(m.text), 100)) for m in newest[:_MOST_SHOWN]), "  ")
     if len(newest) > _MOST_SHOWN:
         show(f"  and {len(newest) - _MOST_SHOWN:,} more{', which --json lists' if dry_run else ''}")
+    if plan.replaced:
+        show(f"They replace {counted(len(plan.replaced), 'memory')} imported earlier without these headings.")
     for edit in plan.edits:
         if guard := approved_guard(edit.after):
             show(f"The guard of {edit.memory.id} {guard.meaning}{' (paused)' * guard.paused}.")
@@ -90,6 +92,7 @@ def _plan_json(plan: "Plan") -> dict[str, object]:
         "source": plan.source,
         "imported": len(plan.edits),
         "memories": [{name: getattr(edit.memory, name) for name in fields} for edit in plan.edits],
+        "replaced": [edit.memory.id for edit in plan.replaced],
         "rejections": len(plan.rejections),
         "left_out": {reason: plan.left[reason] for reason in _REASONS},
         "other_projects": dict(plan.other_projects),

@@ -1,5 +1,6 @@
 """Decides what an import adds to the store, and adds it as one run."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,12 +10,18 @@ from itertools import islice
 from dreamhooks.core._change import Change, Edit, revise
 from dreamhooks.core._errors import DreamhooksError
 from dreamhooks.core._guard import guard_of
-from dreamhooks.core._memory import Anchor, Memory, text_key
+from dreamhooks.core._memory import Anchor, Evidence, Memory, text_key
 from dreamhooks.core._project import Project
 from dreamhooks.core._quotes import quotes_overlap
 from dreamhooks.core.secrets._redact import redact
 from dreamhooks.recall.anchors._finder import AnchorFinder
-from dreamhooks.services._imported_memories import as_memories, redacted, without_approval
+from dreamhooks.services._imported_memories import (
+    as_memories,
+    earlier_quotes,
+    imported_id,
+    redacted,
+    without_approval,
+)
 from dreamhooks.sources.importers._importer import MAX_ENTRY_CHARS, Entry
 from dreamhooks.sources.importers._opening import open_source
 from dreamhooks.store._agent_dir import shared_memories
@@ -30,6 +37,7 @@ from dreamhooks.store._writer import Outdated, apply_change, writing
 
 MAX_NEW_MEMORIES = 20_000
 MAX_ENTRIES = 200_000  # that are held in memory, to choose the newest from
+_VERBS = {"forgotten": "forgot", "replaced": "replaced"}
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,9 @@ class Request:
 class Plan:
     source: str = ""  # which kind of store it is
     edits: list[Edit] = field(default_factory=list)
+    replaced: list[Edit] = field(
+        default_factory=list
+    )  # earlier imports of the same words, under other headings
     rejections: list[Rejection] = field(default_factory=list)
     left: Counter[str] = field(default_factory=Counter)  # by reason
     other_projects: Counter[str] = field(default_factory=Counter)
@@ -79,8 +90,8 @@ def apply_import(db: Database, plan: Plan) -> int:
     """Returns the run. All of it is applied, or nothing."""
     with writing(db):
         run = start_run(db, "import", "done")
-        for edit in plan.edits:
-            verb = "forgot" if edit.before and edit.memory.status == "forgotten" else "imported"
+        for edit in (*plan.edits, *plan.replaced):
+            verb = _VERBS.get(edit.memory.status, "imported") if edit.before else "imported"
             try:
                 apply_change(db, run, "import", Change(verb, reason=f"from {plan.source}", edits=(edit,)))
             except Outdated as error:
@@ -105,6 +116,11 @@ class _Planner:
             for item in memory.evidence
         }
         self._seen: set[str] = set()
+        self._by_quote: dict[tuple[str, str], list[Memory]] = {}
+        for memory in stored:
+            for item in memory.evidence if memory.author == "import" else ():
+                self._by_quote.setdefault((_file_of(item), text_key(item.quote)), []).append(memory)
+        self._superseded: dict[str, list[Memory]] = {}  # by the id of the new memory
 
     def wants(self, entry: Entry) -> bool:
         is_named = entry.project in self._request.projects
@@ -133,6 +149,11 @@ class _Planner:
                 anchors = finder.find(memory.text, [Anchor(path) for path in entry.files if path])
                 memory = replace(memory, anchors=anchors, mapped=bool(anchors))
             self.plan.edits.append(Edit(None, memory))
+        added = (memory.id for memory, _ in new[-MAX_NEW_MEMORIES:])
+        successors = {old: id_ for id_ in added for old in self._superseded.get(id_, ())}
+        self.plan.replaced = [
+            revise(old, status="replaced", replaced_by=id_) for old, id_ in successors.items()
+        ]
 
     def restore(self, exported: Memory) -> None:
         """What this store already holds wins, except that the user's decisions carry over."""
@@ -168,23 +189,54 @@ class _Planner:
     def _new(self, entries: list[Entry]) -> Iterator[tuple[Memory, Entry]]:
         # `.agent/` is read where it is, so a copy would be delivered twice.
         shared = {text_key(each.text) for each in shared_memories(self._project).memories} if entries else ()
-        for entry in entries:
+        read = [(entry, list(as_memories(entry))) for entry in entries]
+        current = {memory.id for _, memories in read for memory in memories}
+        for entry, memories in read:
             whole = text_key(redact(entry.text))
-            for memory in as_memories(entry):
+            earlier = [old for old in self._earlier(entry, memories) if old.id not in current]
+            # Without its headings an entry may say the opposite, so those words alone are no twin of it.
+            bare = self._by_text.get(whole)
+            if bare and (entry.headings or entry.header) and bare.status != "forgotten":
+                bare = None
+            decided = next((follow_merges(self._db, old) for old in earlier if _is_decided(old)), None)
+            for memory in memories:
                 key = text_key(memory.text)
-                twin = self._by_text.get(whole) or self._by_text.get(key) or self._by_id.get(memory.id)
+                twin = bare or self._by_text.get(key) or self._by_id.get(memory.id) or decided
                 if twin.status == "forgotten" if twin else self._was_forgotten_reworded(memory):
                     self.plan.left["forgotten"] += 1
                 elif twin or key in self._seen or whole in shared:
                     self.plan.left["known"] += 1
                 else:
                     self._seen.add(key)
+                    self._superseded[memory.id] = [old for old in earlier if _rests_on_imports(old)]
                     yield memory, entry
+
+    def _earlier(self, entry: Entry, memories: list[Memory]) -> list[Memory]:
+        """What imports of this file made of the same words."""
+        if not (self._by_quote and memories and (entry.headings or entry.header)):
+            return []
+        file = _file_of(memories[0].evidence[0])
+        return [old for key in sorted(earlier_quotes(entry)) for old in self._by_quote.get((file, key), ())]
 
     def _was_forgotten_reworded(self, memory: Memory) -> bool:
         (item,) = memory.evidence
         earlier = self._forgotten_quotes.get((item.source, item.position))
         return bool(earlier and quotes_overlap(earlier, item.quote))
+
+
+def _file_of(item: Evidence) -> str:
+    """Its name alone, since a checkout or a file may have moved."""
+    return os.path.basename(item.source.removeprefix("import: "))
+
+
+def _is_decided(imported: Memory) -> bool:
+    """Whether the user has edited, approved or forgotten it, or a check has retired it."""
+    is_edited = imported.id != imported_id(imported.text)
+    return imported.status in ("forgotten", "archived") or imported.is_protected or is_edited
+
+
+def _rests_on_imports(memory: Memory) -> bool:
+    return memory.status == "active" and memory.trust == "observed"
 
 
 def _is_about_shared(here: Memory, exported: Memory) -> bool:

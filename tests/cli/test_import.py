@@ -14,7 +14,7 @@ from tests.support.secrets import planted_secrets
 
 MARCH = parse_time("2025-03-04T09:00:00Z")
 MS = int(MARCH * 1000)
-NOTES = "# Shop\n\n## 2025-03-04\n\n- Prices are integer cents.\n- Never round in the café's cart.\n"
+NOTES = "## 2025-03-04\n\n- Prices are integer cents.\n- Never round in the café's cart.\n"
 TEXTS = {"Prices are integer cents.", "Never round in the café's cart."}
 
 
@@ -130,7 +130,7 @@ def test_a_reason_stays_with_its_rule_and_code_with_its_heading(take, source):
     )
     assert texts(take(source)) == {
         *("Use cents.\n\n**Why:** floats drift.", "Build:\n```\nmake\n```"),
-        *("It is old.", "Avoid: yarn"),
+        *("Build: It is old.", "Build: Avoid: yarn"),
     }
 
 

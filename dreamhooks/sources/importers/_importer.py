@@ -34,6 +34,8 @@ class Entry:
     owner: Owner = "ours"
     project: str = ""  # what the source calls its project
     is_retired: bool = False  # superseded, archived or expired
+    headings: tuple[str, ...] = ()  # above it, outermost first; they may reverse what it says
+    header: str = ""  # of the table that it starts with
 
 
 @dataclass

@@ -14,12 +14,8 @@ _DATA = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _RETIRED = re.compile(r"\W*(?:archived?|superseded|obsolete|outdated|expired)(?: notes| entries)?\W*$", re.I)
 _STRUCK_OUT = re.compile(r"~~(?:(?!~~).)+~~\W*$", re.DOTALL)
 _EXPLANATION = re.compile(r"\**(?:why|how to apply)\**:", re.IGNORECASE)
-# Without such a heading, its bullets would say the opposite.
-_REVERSING = re.compile(
-    r"\b(?:never|don['’]?ts?|not|avoid|anti-?patterns?|deprecated|forbidden|rejected|nicht|nie|jamais|nunca)\b"
-    r"|禁止|不要",
-    re.IGNORECASE,
-)
+# One short line that is no sentence, such as "**Avoid**". Above a list it serves as a heading.
+_LABEL = re.compile(r"[*_]*([^\n]{0,99}[^\s.!?。*_])[*_]*")
 
 
 def is_retired(fields: dict[str, str]) -> bool:
@@ -29,14 +25,10 @@ def is_retired(fields: dict[str, str]) -> bool:
 def note_entries(source: Source, path: str, text: str) -> Iterator[Entry]:
     fields = front_matter(text)[0]
     at, origin = written_at(source, path, fields), source.origin(path)
-    for block, body in _with_context(_without_markers(source, origin, text)):
+    for block, label, body in _with_context(_without_markers(source, origin, text)):
         heading = block.headings[-1] if block.headings else ""
         if not re.search(r"\w", body) or re.fullmatch(r"@\S+", body):
             continue
-        if heading and block.form in ("code", "row"):
-            body = f"{heading.rstrip(':')}:\n{body}"
-        elif _REVERSING.search(heading):
-            body = f"{heading.rstrip(':')}: {body}"
         yield Entry(
             body,
             origin,
@@ -46,7 +38,14 @@ def note_entries(source: Source, path: str, text: str) -> Iterator[Entry]:
             is_retired=is_retired(fields)
             or any(map(_RETIRED.match, block.headings))
             or bool(_STRUCK_OUT.match(without_marker(block.text))),
+            headings=tuple(each for each in (*block.headings, label) if _says_something(each, path)),
+            header=block.header,
         )
+
+
+def _says_something(heading: str, path: str) -> bool:
+    """False for a heading that is only a date, a number or the file's name."""
+    return heading != os.path.basename(path) and not re.fullmatch(r"|\d[\d\s./:年月日-]*", heading)
 
 
 def _without_markers(source: Source, origin: str, text: str) -> str:
@@ -60,8 +59,11 @@ def _without_markers(source: Source, origin: str, text: str) -> str:
     return "\n".join(lines)
 
 
-def _with_context(text: str) -> Iterator[tuple[Block, str]]:
-    """Code, tables and reasons stay with the text above, and each bullet keeps the words that introduce it."""
+def _with_context(text: str) -> Iterator[tuple[Block, str, str]]:
+    """Each entry's first block, its list's label and its text.
+
+    Code, tables and reasons stay with the text above, and each bullet keeps the words that introduce it.
+    """
     groups: list[list[Block]] = []
     for block in blocks(text):
         belongs_above = block.form in ("code", "row") or _EXPLANATION.match(block.text)
@@ -69,20 +71,22 @@ def _with_context(text: str) -> Iterator[tuple[Block, str]]:
             groups[-1].append(block)
         else:
             groups.append([block])
-    lines, lead = text.split("\n"), ""
+    lines, lead, label = text.split("\n"), "", ""
     for at, group in enumerate(groups):
         first, body = group[0], without_marker("\n".join(lines[group[0].start : group[-1].end]))
         has_list = at + 1 < len(groups) and groups[at + 1][0].form == "item"
         if first.form == "item":
-            yield first, lead + body
+            yield first, label, lead + body
         elif first.form == "paragraph" and has_list and body.rstrip("*_").endswith((":", "：")):
             *before, last = re.split(r"(?<=[a-z)]{2}[.!?])\s+(?=[A-Z])", body)
-            lead = f"{last} "
-            yield first, " ".join(before)
+            lead, label = f"{last} ", ""
+            yield first, "", " ".join(before)
+        elif first.form == "paragraph" and has_list and "@" not in body and (named := _LABEL.fullmatch(body)):
+            lead, label = "", named[1]
         else:
-            lead = ""
+            lead = label = ""
             if first.form != "heading":
-                yield first, body
+                yield first, "", body
 
 
 def _recognises(source: Source) -> bool:

@@ -19,7 +19,8 @@ def _read(source: Source) -> Iterator[Entry]:
             kind = _KINDS.get(entry.topic.partition(",")[0].lower())
             body = entry.text.replace("\n  ", "\n")  # the bullet's indent
             text, _, condition = body.partition(WAITS) if kind == "note" else (body, "", "")
-            yield replace(entry, text=text, kind=kind, condition=condition, topic="" if kind else entry.topic)
+            topic, headings = ("", ()) if kind else (entry.topic, entry.headings[1:])
+            yield replace(entry, text=text, kind=kind, condition=condition, topic=topic, headings=headings)
 
 
 IMPORTER = Importer(

@@ -45,7 +45,8 @@ def auto_memory_dir(project: Project, layers: dict[str, dict[str, Any]]) -> str:
         if os.path.isabs(folder) and _is_users_choice(path, project):
             return os.path.realpath(folder)
     # Worktrees share their repository's, and a submodule has its own.
-    owner = project.root if project.git_dir == project.common_dir else project.main_root
+    is_own_repository = not os.path.exists(os.path.join(project.git_dir or project.root, "commondir"))
+    owner = project.root if is_own_repository else project.main_root
     return os.path.realpath(os.path.join(client_dir(), "projects", _slug(owner), "memory"))
 
 
