@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
+from dreamhooks.core.secrets._private import private_spans
+
 Form = Literal["heading", "item", "paragraph", "row", "code"]
 
 NOTE_ENDINGS = (".md", ".markdown", ".mdx", ".txt")
@@ -48,6 +50,14 @@ class _Lines(list[str]):
 def split_lines(raw: str) -> list[str]:
     """Lines with their endings. Unlike `str.splitlines`, a form feed or U+2028 ends none."""
     return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", raw)
+
+
+def blank_private(text: str) -> str:
+    """The text with the private passages that span lines made blank, since no single entry would show their tags."""
+    for start, end in reversed(private_spans(text)):
+        if breaks := text.count("\n", start, end):
+            text = text[:start] + "\n" * breaks + text[end:]
+    return text
 
 
 def front_matter(text: str) -> tuple[dict[str, str], int]:

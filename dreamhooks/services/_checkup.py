@@ -20,6 +20,7 @@ from dreamhooks.core._paths import data_dir, settings_file
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings, load_settings
 from dreamhooks.core._stable_launcher import stable_launcher_path
+from dreamhooks.core._switch import why_off
 from dreamhooks.core._wording import counted
 from dreamhooks.dreamer._access import NO_MODEL, ModelAccess
 from dreamhooks.dreamer._schedule import schedule_problems
@@ -27,7 +28,7 @@ from dreamhooks.services._relinking import has_memories, relink
 from dreamhooks.sources.written._written import written_entries
 from dreamhooks.store import _schema, _user
 from dreamhooks.store._agent_dir import shared_memories
-from dreamhooks.store._database import Migrations, has_fts5, open_database
+from dreamhooks.store._database import Migrations, has_fts5, open_database, read_indexes
 from dreamhooks.store._location import backups_of, store_path, user_store_path
 from dreamhooks.store._origin import earlier_homes
 from dreamhooks.store._salvage import replace_damaged
@@ -99,19 +100,12 @@ def _store(path: str, migrations: Migrations, repair: bool) -> Result:
         with open_database(path, migrations, write=False, patience=2) as db:
             if db.execute("PRAGMA quick_check").fetchone()[0] != "ok":
                 raise sqlite3.DatabaseError("malformed")
-            _read_indexes(db)
+            read_indexes(db)
     except StoreDamaged:
         if not repair:
             raise
         return "warn", replace_damaged(path, migrations)
     return "ok", path
-
-
-def _read_indexes(db: sqlite3.Connection) -> None:
-    """Before SQLite 3.44, quick_check does not look into a search index."""
-    for (index,) in db.execute("SELECT name FROM sqlite_master WHERE sql LIKE '%USING fts5%'").fetchall():
-        for letter in "abcdefghijklmnopqrstuvwxyz0123456789":
-            db.execute(f'SELECT count(*) FROM "{index}"(?)', (f"{letter}*",)).fetchone()
 
 
 def _packages() -> Result:
@@ -140,6 +134,8 @@ def _earlier_store(project: Project, repair: bool) -> Result:
 def _hooks(project: Project) -> Result:
     if os.environ.get("DREAMHOOKS_DISABLE", "") not in ("", "0"):
         return "warn", "DREAMHOOKS_DISABLE silences them."
+    if why := why_off(project):
+        return "warn", why
     plugins: dict[str, object] = {}
     are_off = False
     for layer in client_settings(project.root):

@@ -38,7 +38,9 @@ def open_database(
             db.execute("PRAGMA cache_size = -32000")
             db.execute("PRAGMA secure_delete = ON" if write else "PRAGMA query_only = ON")
             yield db
-    except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
+    except (sqlite3.ProgrammingError, sqlite3.IntegrityError) as error:
+        if isinstance(error, sqlite3.IntegrityError) and _has_broken_index(path):
+            raise _damaged(path) from error
         raise
     except sqlite3.DatabaseError as error:
         raise _explain(error, path) from error
@@ -76,6 +78,13 @@ def error_code(error: sqlite3.DatabaseError) -> int:
     """SQLite's primary code, which outlasts its wording. We report damage as a bare DatabaseError."""
     default = sqlite3.SQLITE_CORRUPT if type(error) is sqlite3.DatabaseError else sqlite3.SQLITE_ERROR
     return getattr(error, "sqlite_errorcode", default) & 0xFF
+
+
+def read_indexes(db: Database) -> None:
+    """Raises if a search index is damaged. Before SQLite 3.44, quick_check does not look into one."""
+    for (index,) in db.execute("SELECT name FROM sqlite_master WHERE sql LIKE '%USING fts5%'").fetchall():
+        for letter in "abcdefghijklmnopqrstuvwxyz0123456789":
+            db.execute(f'SELECT count(*) FROM "{index}"(?)', (f"{letter}*",)).fetchone()
 
 
 def has_fts5() -> bool:
@@ -174,7 +183,7 @@ def _explain(error: sqlite3.DatabaseError, path: str) -> StoreError:
     if code == sqlite3.SQLITE_ERROR and not has_fts5():
         return StoreError("This Python's SQLite lacks FTS5.", "Use a Python from python.org or from uv.")
     if code in _DAMAGED or (code == sqlite3.SQLITE_ERROR and _has_broken_index(path)):
-        return StoreDamaged(f"{path} is damaged.", "Run `dreamhooks doctor --repair`, which keeps the file.")
+        return _damaged(path)
     if code == sqlite3.SQLITE_FULL:
         return StoreError(f"The disk that holds {path} is full.", "Free some space and try again.")
     if code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_PROTOCOL):
@@ -187,13 +196,15 @@ def _explain(error: sqlite3.DatabaseError, path: str) -> StoreError:
     return StoreError(f"{path} failed: {error}.", "Run `dreamhooks doctor`.")
 
 
+def _damaged(path: str) -> StoreDamaged:
+    return StoreDamaged(f"{path} is damaged.", "Run `dreamhooks doctor --repair`, which keeps the file.")
+
+
 def _has_broken_index(path: str) -> bool:
-    """Whether a search index cannot be opened. SQLite gives that the code of a mistake in our SQL."""
-    indexes = "SELECT name FROM sqlite_master WHERE sql LIKE '%USING fts5%'"
+    """Whether a search index is damaged, which SQLite may give the code of a mistake in our SQL."""
     try:
         with closing(_connect(path, write=False, patience=0)) as db:
-            for (index,) in db.execute(indexes).fetchall():
-                db.execute(f'SELECT count(*) FROM "{index}"(?)', ("a",)).fetchone()
+            read_indexes(db)
     except sqlite3.DatabaseError as error:
         return error_code(error) in (sqlite3.SQLITE_ERROR, *_DAMAGED)
     return False

@@ -4,6 +4,7 @@ import sys
 
 from dreamhooks.core._project import Project
 from dreamhooks.store._location import store_path
+from dreamhooks.store._redaction_mark import redact_what_is_read
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,7 +40,12 @@ def _load_sqlite() -> "Any":
 
 def peek(project: Project, look: "Callable[[Connection], Found]") -> "Found | None":
     """None if the store is missing, locked, damaged or of another format. A session's start reports those."""
-    return peek_at(store_path(project), look)
+
+    def redacted_look(db: "Connection") -> "Found":
+        redact_what_is_read(db)
+        return look(db)
+
+    return peek_at(store_path(project), redacted_look)
 
 
 def peek_at(path: str, look: "Callable[[Connection], Found]") -> "Found | None":

@@ -5,7 +5,7 @@ import pytest
 from dreamhooks.core._memory import MAX_TEXT_CHARS, Evidence, Memory
 from dreamhooks.services._imported_memories import imported_id
 from tests.support.dreaming import store_memories
-from tests.support.writings import write
+from tests.support.writings import read_written, write
 
 NOTES = """# Team notes
 
@@ -100,3 +100,13 @@ def test_what_the_user_forgot_or_edited_stays_so(dh, repo, notes):
             if "Push" not in text and "global" not in text
         }
         assert set(dh.texts()) == {"Never use global state", *others}
+
+
+def test_a_private_passage_that_spans_entries_is_neither_imported_nor_read(dh, repo):
+    text = "- Prices are cents.\n<private>\n\n- Ask Zoe.\n\n- She knows.\n\n</private>\n- Round last.\n- <private>Hush</private>"
+    dh("import", write(repo, "CLAUDE.md", text))
+    assert set(dh.texts()) == {"Prices are cents.", "Round last."}
+    assert [(entry.line, entry.text) for entry in read_written(repo).entries] == [
+        (1, "Prices are cents."),
+        (9, "Round last."),
+    ]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from dreamhooks.core._documents import MAX_FILES
 from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._markdown import MAX_NOTES_CHARS, NOTE_ENDINGS
+from dreamhooks.core._markdown import MAX_NOTES_CHARS, NOTE_ENDINGS, blank_private
 from dreamhooks.core._paths import is_within
 from dreamhooks.core._stated_date import stated_time
 from dreamhooks.core._text import MAX_FILE_BYTES, read_text
@@ -36,7 +36,7 @@ def texts(source: Source, paths: list[str]) -> Iterator[tuple[str, str]]:
                 "Import them one by one.",
             )
         if saved:
-            yield path, saved.text
+            yield path, blank_private(saved.text)
 
 
 def is_inside(source: Source, path: str) -> bool:
@@ -53,7 +53,7 @@ def named_texts(source: Source) -> Iterator[tuple[str, str]]:
         raise DreamhooksError(
             f"{source.path} is larger than the limit of {MAX_FILE_BYTES:,} bytes for notes.", "Split it."
         )
-    return iter([(source.path, source.text)])
+    return iter([(source.path, blank_private(source.text))])
 
 
 def written_at(source: Source, path: str, fields: dict[str, str]) -> float:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from dreamhooks.core._documents import display_path, find_documents
 from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._markdown import Block, blocks, front_matter, without_marker
+from dreamhooks.core._markdown import Block, blank_private, blocks, front_matter, without_marker
 from dreamhooks.core._memory import digest
 from dreamhooks.core._settings import Settings
 from dreamhooks.core._stated_date import stated_date
@@ -79,7 +79,7 @@ def _read(root: str, path: str, logbook: _Logbook, problems: list[str]) -> Itera
     except DreamhooksError as error:
         problems.append(str(error))
         return
-    pieces = list(logbook.split(saved.text)) if saved and saved.text.strip() else []
+    pieces = list(logbook.split(blank_private(saved.text))) if saved and saved.text.strip() else []
     name = display_path(path, root)
     named_date = stated_date(os.path.basename(path))
     undated = [] if named_date else [piece for piece in pieces if not piece.at]

@@ -13,6 +13,7 @@ from dreamhooks.core._markdown import (
     MAX_NOTES_CHARS,
     Block,
     Form,
+    blank_private,
     blocks,
     front_matter,
     without_marker,
@@ -147,7 +148,7 @@ def _read(written: Written, path: str, name: str, role: Role, loading: Loading) 
 
 
 def _entries(path: str, file: WrittenFile, loading: Loading) -> Iterator[WrittenEntry]:
-    text = file.saved.text
+    text = blank_private(file.saved.text)
     lists_topics = file.role == "memory" and is_index(path)
     if file.role == "memory" and not lists_topics and 0 < len(whole := whole_topic(text)) <= _MAX_WHOLE_CHARS:
         title, last_line = redact(front_matter(text)[0].get("name", "")), text.rstrip().count("\n") + 1
@@ -157,7 +158,7 @@ def _entries(path: str, file: WrittenFile, loading: Loading) -> Iterator[Written
     titles = {block.text for block in found if block.level == 1}
     cut = last_loaded_line(text) if lists_topics else math.inf
     for block in _with_their_code(found):
-        body = without_marker(block.text)
+        body = redact(without_marker(block.text))
         if not re.search(r"\w", body) or IMPORT.fullmatch(body):
             continue
         yield WrittenEntry(
@@ -166,7 +167,7 @@ def _entries(path: str, file: WrittenFile, loading: Loading) -> Iterator[Written
             block.start + 1,
             block.end,
             redact(block.headings[-1]) if block.headings else "",
-            redact(body)[:_MAX_ENTRY_CHARS],
+            body[:_MAX_ENTRY_CHARS],
             file.role in ("memory", "notes")
             or (file.role == "instructions" and _is_under_notes(block, titles)),
             "index" if lists_topics and INDEX_LINE.match(body) else block.form,
