@@ -16,6 +16,7 @@ from dreamhooks.core._bug_log import bug_log_path
 from dreamhooks.core._client_settings import client_settings
 from dreamhooks.core._clock import DAY, rfc3339
 from dreamhooks.core._errors import DreamhooksError, StoreDamaged
+from dreamhooks.core._git import git_problem
 from dreamhooks.core._paths import data_dir, settings_file
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings, load_settings
@@ -62,6 +63,7 @@ def check_everything(project: Project, repair: bool) -> list[Finding]:
     }
     return [
         *(_finding(name, check) for name, check in checks.items()),
+        *_warnings("git", list(filter(None, [git_problem(project.root)]))),
         *_warnings("shared", shared_memories(project).problems),
         *_warnings("notes", written_entries(project, settings).problems),
     ]
@@ -134,8 +136,6 @@ def _earlier_store(project: Project, repair: bool) -> Result:
 def _hooks(project: Project) -> Result:
     if os.environ.get("DREAMHOOKS_DISABLE", "") not in ("", "0"):
         return "warn", "DREAMHOOKS_DISABLE silences them."
-    if why := why_off(project):
-        return "warn", why
     plugins: dict[str, object] = {}
     are_off = False
     for layer in client_settings(project.root):
@@ -144,10 +144,12 @@ def _hooks(project: Project) -> Result:
     if are_off:
         return "fail", "Claude Code's disableAllHooks setting switches them off. Remove it."
     states = [state for name, state in plugins.items() if name.startswith("dreamhooks@")]
-    if any(states):
-        return "ok", "the plugin is enabled in Claude Code"
-    if states:
+    if states and not any(states):
         return "fail", "The plugin is disabled. Enable it with /plugin in Claude Code."
+    if why := why_off(project):
+        return "warn", why
+    if states:
+        return "ok", "the plugin is enabled in Claude Code"
     return "warn", "Claude Code's settings do not list the plugin. The README has the line that installs it."
 
 

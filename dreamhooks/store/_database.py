@@ -38,9 +38,7 @@ def open_database(
             db.execute("PRAGMA cache_size = -32000")
             db.execute("PRAGMA secure_delete = ON" if write else "PRAGMA query_only = ON")
             yield db
-    except (sqlite3.ProgrammingError, sqlite3.IntegrityError) as error:
-        if isinstance(error, sqlite3.IntegrityError) and _has_broken_index(path):
-            raise _damaged(path) from error
+    except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
         raise
     except sqlite3.DatabaseError as error:
         raise _explain(error, path) from error
@@ -183,7 +181,7 @@ def _explain(error: sqlite3.DatabaseError, path: str) -> StoreError:
     if code == sqlite3.SQLITE_ERROR and not has_fts5():
         return StoreError("This Python's SQLite lacks FTS5.", "Use a Python from python.org or from uv.")
     if code in _DAMAGED or (code == sqlite3.SQLITE_ERROR and _has_broken_index(path)):
-        return _damaged(path)
+        return StoreDamaged(f"{path} is damaged.", "Run `dreamhooks doctor --repair`, which keeps the file.")
     if code == sqlite3.SQLITE_FULL:
         return StoreError(f"The disk that holds {path} is full.", "Free some space and try again.")
     if code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_PROTOCOL):
@@ -194,10 +192,6 @@ def _explain(error: sqlite3.DatabaseError, path: str) -> StoreError:
     if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
         return StoreError(f"{path} cannot be written.", "Check the permissions of the file and its folder.")
     return StoreError(f"{path} failed: {error}.", "Run `dreamhooks doctor`.")
-
-
-def _damaged(path: str) -> StoreDamaged:
-    return StoreDamaged(f"{path} is damaged.", "Run `dreamhooks doctor --repair`, which keeps the file.")
 
 
 def _has_broken_index(path: str) -> bool:

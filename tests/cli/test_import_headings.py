@@ -103,7 +103,8 @@ def test_what_the_user_forgot_or_edited_stays_so(dh, repo, notes):
 
 
 def test_a_private_passage_that_spans_entries_is_neither_imported_nor_read(dh, repo):
-    text = "- Prices are cents.\n<private>\n\n- Ask Zoe.\n\n- She knows.\n\n</private>\n- Round last.\n- <private>Hush</private>"
+    passage = "<private>\n\n- Ask Zoe.\n\n- She knows.\n\n</private>"
+    text = f"- Prices are cents.\n{passage}\n- Round last.\n- <private>Hush</private>"
     dh("import", write(repo, "CLAUDE.md", text))
     assert set(dh.texts()) == {"Prices are cents.", "Round last."}
     assert [(entry.line, entry.text) for entry in read_written(repo).entries] == [
