@@ -111,8 +111,8 @@ def compare(server, plain, queries):
         plain_cpu += time.process_time()
     server_cpu += cpu_seconds(server)
     ours, theirs = statistics.median(ours), statistics.median(theirs)
-    ratios = f"ratio {ours / theirs:.2f}, of CPU time {server_cpu / plain_cpu:.2f}"
-    return f"{ours:6.2f} ms against {theirs:6.2f} ms, {ratios}"
+    cpu = f"mean CPU time {server_cpu * 1000 / len(queries):5.2f} ms against {plain_cpu * 1000 / len(queries):5.2f} ms"
+    return f"{ours:6.2f} ms against {theirs:6.2f} ms; {cpu}"
 
 
 def measure(folder, plain, query_sets):

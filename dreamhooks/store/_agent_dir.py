@@ -29,7 +29,7 @@ class Shared:
     source: dict[str, str] = field(default_factory=dict)  # by id: episodic, semantic or shared
     recurrence: dict[str, int] = field(default_factory=dict)  # by id
     anchors: dict[str, tuple[Anchor, ...]] = field(default_factory=dict)  # by `text_key`
-    promoted: set[str] = field(default_factory=set)  # the ids of events
+    promoted: dict[str, str] = field(default_factory=dict)  # by the id of an event, that of its lesson
     problems: list[str] = field(default_factory=list)
 
     def add(self, memory: Memory, source: str, recurrence: int = 1) -> None:
@@ -76,9 +76,23 @@ def shared_memories(project: Project, *, newest: int | None = None) -> Shared:
     with shared.noting_problems():
         for path in memory_files(project):
             with shared.noting_problems():
-                if found := _read(project, path, MAX_MEMORY_FILE_BYTES):
-                    shared.add(parse_memory(path, *found, shared.problems), "shared")
+                read_memory_file(shared, project, path)
     return shared
+
+
+def read_memory_file(shared: Shared, project: Project, path: str) -> None:
+    if found := _read(project, path, MAX_MEMORY_FILE_BYTES):
+        shared.add(parse_memory(path, *found, shared.problems), "shared")
+
+
+def read_lessons(shared: Shared, project: Project) -> None:
+    """Adds the lessons without what the log says of them."""
+    _add_lessons(shared, project, {}, Counter())
+
+
+def as_in_file(memory: Memory) -> Memory:
+    """A memory of the mirror without the status that only the mirror gives it."""
+    return memory if memory.status == "active" else replace(memory, status="active")
 
 
 def overruled_keys(db: Database) -> set[str]:
@@ -142,9 +156,10 @@ def _add_lessons(shared: Shared, project: Project, events: dict[str, Event], cou
                     if block.form in ("item", "paragraph"):
                         shared.add(_lesson(without_marker(block.text), at), "semantic")
             elif piece.body:
-                shared.promoted.add(piece.event)
                 under = (n for key, n in counts.items() if f"{key}::".startswith(f"{piece.cluster}::"))
-                shared.add(_promoted(piece, events.get(piece.event), at), "semantic", max(sum(under), 1))
+                lesson = _promoted(piece, events.get(piece.event), at)
+                shared.promoted[piece.event] = lesson.id
+                shared.add(lesson, "semantic", max(sum(under), 1))
 
 
 def _lesson(text: str, at: float) -> Memory:

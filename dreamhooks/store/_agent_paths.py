@@ -14,6 +14,7 @@ LESSONS = ".agent/semantic/LESSONS.md"
 MEMORIES = ".agent/memories"
 PREFERENCES = ".agent/personal/PREFERENCES.md"
 MAX_MEMORY_FILES = 20_000
+CROWD = 500  # so many files are too many for a hook to look at each
 
 _OUR_FOLDERS = {"episodic", "semantic", "memories", "personal", "working", ".dreamd"}
 
@@ -52,7 +53,7 @@ def _is_behind_link(path: str) -> bool:
 
 
 def memory_files(project: Project) -> list[str]:
-    """Relative to the checkout. Hooks look at each, so their number is bounded."""
+    """Relative to the checkout. A hook may have to look at each, so their number is bounded."""
     try:
         names = os.listdir(agent_path(project, MEMORIES))
     except OSError:
@@ -83,3 +84,21 @@ def shared_signature(project: Project) -> tuple[object, ...]:
     if not has_agent_dir(project):
         return ()
     return tuple((path, signature(f"{project.root}/{path}")) for path in shared_files(project))
+
+
+def quick_signature(project: Project) -> dict[str, tuple[int, ...]]:
+    """The signatures of the files, by path. A crowded MEMORIES stands for its files, so an edit in place is missed."""
+    if not has_agent_dir(project):
+        return {}
+    try:
+        with os.scandir(f"{project.root}/{MEMORIES}") as entries:
+            paths = [f"{MEMORIES}/{entry.name}" for _, entry in zip(range(CROWD), entries, strict=False)]
+    except OSError:
+        paths = []
+    paths = [LOG, ANCHORS, LESSONS, *(paths if len(paths) < CROWD else [MEMORIES])]
+    return {path: signature(f"{project.root}/{path}") for path in paths}
+
+
+def source_of(home: str) -> str:
+    """What dreamd calls a memory from that file."""
+    return {LOG: "episodic", LESSONS: "semantic"}.get(home, "shared")

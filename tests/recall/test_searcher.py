@@ -13,7 +13,6 @@ from dreamhooks.core._errors import DreamhooksError, StoreDamaged
 from dreamhooks.core._memory import Anchor, Evidence
 from dreamhooks.core._project import find_project
 from dreamhooks.recall.search._searcher import Searcher
-from dreamhooks.recall.search._shared_home import SharedHome
 from dreamhooks.store._agent_append import append_event
 from dreamhooks.store._agent_log import Event, event_line, new_event_id
 from dreamhooks.store._agent_paths import ANCHORS, LESSONS, LOG
@@ -120,7 +119,6 @@ def test_the_private_store_is_followed(repo, project, searcher):
         delete_memory(db, first.id)
     store_memories(repo, make_memory("Logs rotate daily."))
     assert found(searcher, "socket logs") == ["Logs rotate daily."]
-    assert b"socket" not in Path(project.state_path("cache", "search.db")).read_bytes()
 
 
 def test_a_store_that_was_reset_is_followed(repo, project, searcher):
@@ -138,7 +136,7 @@ def test_appends_rank_as_they_would_in_a_new_index(repo, project, searcher):
         f'<!-- dreamd:lesson id="{exemplar.id}" cluster="rust" -->\nRun clippy first.\n<!-- /dreamd:lesson -->\n'
     )
     for number in range(4):
-        assert len(searcher.search("clippy", 10)) == number + 2
+        assert len(searcher.search("clippy", 10)) == number + 1
         log(repo, f"Clippy lint {number}, clippy again.", "rust::clippy" if number % 2 else "rust::lints")
     followed = searcher.search("clippy lint", 10)
     shutil.rmtree(project.state_path("cache"))
@@ -151,14 +149,12 @@ def test_appends_rank_as_they_would_in_a_new_index(repo, project, searcher):
     }
 
 
-def test_anchors_that_come_with_an_append_need_no_new_index(repo, project, searcher, monkeypatch):
+def test_anchors_that_come_with_an_append_hold_for_each_event_with_its_text(repo, project, searcher):
     first = log(repo, "Limits are in limits.py.")
     assert searcher.search("limits", 5)[0].stale == ""
-    with monkeypatch.context() as patch:
-        patch.setattr(SharedHome, "read_all", lambda *_: pytest.fail("everything was read again"))
-        append_event(project, first._replace(id=new_event_id(NOW)), (Anchor("limits.py"),))
-        assert [hit.stale for hit in searcher.search("limits", 5)] == ["limits.py is gone"] * 2
-        assert searcher.get(first.id).anchors == (Anchor("limits.py"),)
+    append_event(project, first._replace(id=new_event_id(NOW)), (Anchor("limits.py"),))
+    assert [hit.stale for hit in searcher.search("limits", 5)] == ["limits.py is gone"] * 2
+    assert searcher.get(first.id).anchors == (Anchor("limits.py"),)
     (repo / ANCHORS).write_text((repo / ANCHORS).read_text().replace("limits.py", "caps.py"), "utf-16")
     assert [hit.stale for hit in searcher.search("limits", 5)] == ["caps.py is gone"] * 2
     (repo / ANCHORS).unlink()
@@ -258,17 +254,16 @@ def test_get_takes_the_start_of_any_id(repo, searcher):
         searcher.get("uuuu")
 
 
-def test_a_damaged_index_is_built_again(repo, project, searcher, sandbox):
-    store_memories(repo, make_memory("The port is 3000."))
-    Path(project.state_path("cache")).mkdir(exist_ok=True)
-    Path(project.state_path("cache", "search.db")).write_bytes(b"rubbish" * 1000)
+def test_a_damaged_mirror_is_made_again(repo, project, searcher):
+    log(repo, "The port is 3000.")
+    assert found(searcher, "port")
+    Path(project.checkout_cache("mirror")).write_bytes(b"rubbish" * 1000)
     assert found(searcher, "port") == ["The port is 3000."]
-    assert "search index" in (sandbox.state / "errors.log").read_text()
 
 
-def test_search_works_where_no_index_can_be_saved(repo, project, searcher):
-    store_memories(repo, make_memory("The port is 3000."))
-    Path(project.state_path("cache", "search.db")).mkdir(parents=True)
+def test_search_works_where_no_mirror_can_be_saved(repo, project, searcher):
+    log(repo, "The port is 3000.")
+    Path(project.checkout_cache("mirror")).mkdir(parents=True)
     assert found(searcher, "port") == ["The port is 3000."]
 
 

@@ -21,8 +21,10 @@ def load_draft(project: Project, settings: Settings, patience: float = 5.0) -> "
     draft: dict[str, Any] | None = load_cache(path, key)
     if draft is None or not _holds(draft, project):
         from dreamhooks.recall.brief._section import Drafting, make_draft
+        from dreamhooks.recall.search._purge import remove_old_indexes
         from dreamhooks.store._schema import open_store
 
+        remove_old_indexes(project)  # the first session after an update comes here
         with open_store(project, patience=patience) as db:
             draft = make_draft(Drafting(project, settings, db, now()))
         save_cache(path, key, draft)

@@ -1,5 +1,6 @@
 """What `.agent/` offers the brief: a part that is sure of room, and the rest."""
 
+import sqlite3
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -8,10 +9,13 @@ from dreamhooks.core._memory import MAX_TEXT_CHARS, Memory, text_key
 from dreamhooks.core._project import Project
 from dreamhooks.core._prompting import one_line, shorten
 from dreamhooks.recall.brief._section import Drafting, Entry
+from dreamhooks.recall.session._mirror import Mirror
 from dreamhooks.store._agent_dir import Shared, not_overruled, shared_memories
-from dreamhooks.store._agent_paths import AGENT, MEMORIES, has_agent_dir, shared_files, shared_signature
+from dreamhooks.store._agent_paths import AGENT, MEMORIES, has_agent_dir, quick_signature
+from dreamhooks.store._database import Database
 
 _ENOUGH_ENTRIES = 150
+_MOST_BYTES_READ = 500_000
 _EPISODES_READ, _EPISODES_SHOWN = 100, 10
 _EPISODE_LIFE = 30 * DAY  # after that only search finds it, unless it became a lesson
 _SOURCES = ("shared", "semantic", "episodic")
@@ -29,11 +33,9 @@ def repository_entries(drafting: Drafting) -> Offer:
     drafting.watch(AGENT)
     if not has_agent_dir(drafting.project):
         return offer
-    for path in (MEMORIES, *shared_files(drafting.project)):
-        drafting.watch(path)
-    shared = _read(drafting.project, shared_signature(drafting.project))
     rows = drafting.db.execute("SELECT replaced_by FROM memories WHERE status = 'merged' AND home != ''")
     own = {memory_id for (memory_id,) in rows}
+    shared = _offered(drafting, own)
     whole = drafting.max_bytes
     room = {name: share * whole for name, share in _SHARES.items()}
     episodes = 0
@@ -52,6 +54,31 @@ def repository_entries(drafting: Drafting) -> Offer:
         else:
             offer.rest.append(entry)
     return offer
+
+
+def _offered(drafting: Drafting, own: set[str]) -> Shared:
+    """A small folder is read. A large one would keep the session waiting, so its mirror is asked."""
+    project = drafting.project
+    drafting.watch(MEMORIES)
+    files = quick_signature(project)
+    for path in files:
+        drafting.watch(path)
+    is_small = sum(seen[0] for seen in files.values() if seen) <= _MOST_BYTES_READ
+    if is_small and MEMORIES not in files:
+        return _read(project, tuple(files.items()))
+    from dreamhooks.store._agent_mirror import leading_memories
+
+    mirror = Mirror(project)
+    drafting.watch(mirror.path)
+
+    def look(db: Database) -> Shared:
+        db.row_factory = sqlite3.Row
+        return leading_memories(db, 2 * _ENOUGH_ENTRIES, _EPISODES_READ, own)
+
+    shared = mirror.peek(look)
+    if shared is None or mirror.is_behind:
+        drafting.expire(drafting.now + 1)
+    return shared or Shared()
 
 
 @lru_cache(maxsize=1)

@@ -2,31 +2,43 @@
 
 import os
 import sys
-from contextlib import suppress
 
 import dreamhooks
 
 _START = """import importlib, sys
 _, module, argument, *sys.path = sys.argv
 importlib.import_module(module).main(argument)"""
+_DETACH = "import os\nif os.fork(): os._exit(0)\n"  # so that nobody has to wait for it
 
 
-def child_command(module: str, argument: str) -> list[str]:
+def child_command(module: str, argument: str, prelude: str = "") -> list[str]:
     """The child sees the packages that this process sees, or that the launcher would give it."""
     root = os.path.dirname(os.path.dirname(os.path.abspath(dreamhooks.__file__)))
     path = [root, *filter(os.path.isabs, sys.path)]
     if provided := os.environ.get("DREAMHOOKS_ENVIRONMENT"):
         path.append(os.path.abspath(provided))
-    return [sys.executable, "-ISXutf8", "-c", _START, module, argument, *path]
+    return [sys.executable, "-ISXutf8", "-c", prelude + _START, module, argument, *path]
 
 
-def run_child(module: str, argument: str) -> None:
-    """For a `main` that neither reads nor prints. The caller checks whether the work was done."""
-    command = child_command(module, argument)
-    with suppress(OSError):
-        if sys.platform == "win32":
-            import subprocess
+def start_detached_child(module: str, argument: str, lock: int) -> None:
+    """For a `main` that neither reads nor prints. It holds the descriptor `lock` too, except on Windows.
 
-            subprocess.call(command, stdin=subprocess.DEVNULL)
-        else:  # importing subprocess would cost the MCP server most of a megabyte
-            os.waitpid(os.posix_spawn(command[0], command, os.environ), 0)
+    The caller's work must not depend on it: a child that cannot be started is left out.
+    """
+    import subprocess
+
+    is_posix, quiet = sys.platform != "win32", subprocess.DEVNULL
+    try:
+        child = subprocess.Popen(
+            child_command(module, argument, _DETACH * is_posix),
+            stdin=quiet,
+            stdout=quiet,
+            stderr=quiet,
+            start_new_session=True,
+            pass_fds=[lock] * is_posix,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+    except OSError:
+        return
+    if is_posix:
+        child.wait()

@@ -1,6 +1,7 @@
 """Removes what search and the hooks have cached of a project's memories."""
 
 import os
+from contextlib import suppress
 
 from dreamhooks.core._files import remove_file
 from dreamhooks.core._project import Project
@@ -13,7 +14,17 @@ def purge_search_caches(project: Project) -> None:
 
     Call it after the store and the files have changed. Whoever needs a cache next makes it again.
     """
+    _remove(project, _PREFIXES)
+
+
+def remove_old_indexes(project: Project) -> None:
+    """Deletes the indexes of earlier versions, which would hold the words of forgotten memories for ever."""
+    with suppress(OSError):
+        _remove(project, ("search",))
+
+
+def _remove(project: Project, prefixes: tuple[str, ...]) -> None:
     folder = project.state_path("cache")
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
-        if name.startswith(_PREFIXES):
+        if name.startswith(prefixes):
             remove_file(os.path.join(folder, name))

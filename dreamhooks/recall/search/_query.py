@@ -14,5 +14,10 @@ def query_terms(query: str) -> list[str]:
 
 
 def match_expression(query: str) -> str:
-    """Any text as an FTS5 query for any of its words. Terms are quoted, so none is read as syntax."""
-    return " OR ".join(f'"{term}"' + "*" * is_lone_character(term) for term in query_terms(query))
+    """Any text as an FTS5 query for any of its words."""
+    return " OR ".join(map(phrase_of, query_terms(query)))
+
+
+def phrase_of(term: str) -> str:
+    """A term as an FTS5 query. It is quoted, so that it is not read as syntax."""
+    return f'"{term}"' + "*" * is_lone_character(term)

@@ -1,115 +1,151 @@
-"""Scores the entries of several indexes as one collection."""
+"""Takes candidates from each store's FTS5 index, and ranks them together."""
 
-import math
-from array import array
-from collections.abc import Iterable, Mapping, Sequence
+import heapq
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from dreamhooks.recall.search._index import IN_TOPIC, Index, Postings
-from dreamhooks.recall.search._salience import Salience
+from dreamhooks.core._clock import now
+from dreamhooks.recall.search._bm25 import Bm25
+from dreamhooks.recall.search._candidates import Row, active_rows, all_matches, best_matches, neighbours
+from dreamhooks.recall.search._salience import Salience, bounded_salience, dreamd_salience
+from dreamhooks.recall.search._stores import SearchedStore
+from dreamhooks.store._agent_paths import AGENT, LOG
 
-# Anserini's defaults. A memory is short, and a longer one says more, so length costs little.
-_K1 = 0.9
-_B = 0.4
-_TOPIC_SHARE = 0.5
 _CONTEXT_SHARE = 0.4
 _LEAST_COSINE = 0.25
-_FACTOR_SECONDS = 3_600
-_SAMPLE_PER_RESULT = 4  # of each stem's holders
+_MATCHES_PER_RESULT = 20  # that FTS5 gives, among which salience picks
+_RESCORED_PER_RESULT = 2
+_BATCH = 200
 
-SALIENCE_COLUMNS = ("at", "pain", "importance", "recurrence")
-Scores = dict[int, float]  # by slot
+Cosines = Callable[[list[str], int], dict[str, float]]  # of those ids and of so many nearest memories
 
 
-class Matches:
-    """BM25 in one index. Weights are summed as if each stem stood once, since then length divides the sum."""
+class Ranked(NamedTuple):
+    score: float
+    at: float
+    id: str
+    bm25: float
+    salience: float
+    recurrence: int
+    store: SearchedStore
 
-    def __init__(self, index: Index, terms: list[tuple[float, Postings]], mean_length: float) -> None:
-        self.index = index
-        self._lengths = lengths = index.columns["length"]
-        self._base, self._slope = base, slope = 1 + _K1 * (1 - _B), _K1 * _B / mean_length
-        self._holders = [postings.slots for _, postings in terms]
-        # These loops are most of a search. The spare last sum answers for the slot -1, which is no neighbour.
-        self._sums = sums = [0.0] * (len(lengths) + 1)
-        for weight, (slots, repeats) in terms:
-            for slot in slots:
-                sums[slot] += weight
-            for slot, times in zip(repeats[::2], map(float, repeats[1::2]), strict=True):
-                divisor = base + slope * lengths[slot]
-                sums[slot] += weight * (times * divisor / (times - 1.0 + divisor) - 1.0)
 
-    def bm25(self, slot: int) -> float:
-        total = self._sums[slot]
-        return total / (self._base + self._slope * self._lengths[slot]) if total else 0.0
+class _Pool:
+    """The candidates of one store."""
 
-    def best(self, count: int, salience: Salience, now: float) -> list[int]:
-        """The slots with the most BM25 times salience."""
-        sample = {slot for slots in self._holders for slot in slots[-_SAMPLE_PER_RESULT * count :]}
-        if len(sample) <= count:
-            return list(sample)
-        sums, factors = self._sums, self._factors(salience, now)
-        # A sample's best scores are a bar that leaves few to sort.
-        bar = sorted([sums[slot] * factors[slot] for slot in sample])[-count]
-        ahead = {slot for slots in self._holders for slot in slots if sums[slot] * factors[slot] >= bar}
-        return [slot for _, slot in sorted([(sums[slot] * factors[slot], slot) for slot in ahead])[-count:]]
+    def __init__(self, store: SearchedStore, bm25: Bm25) -> None:
+        assert store.db
+        self.store, self.db, self._bm25 = store, store.db, bm25
+        self.rows: dict[str, Row] = {}
+        self.bm25: dict[str, float] = {}
+        self._now = now()
 
-    def with_context(self, slots: Iterable[int]) -> Scores:
-        """Those matches and the matches beside them."""
-        before, after = self.index.columns["before"], self.index.columns["after"]
-        nearby = {near for slot in slots for near in (before[slot], slot, after[slot]) if self._sums[near]}
-        return {slot: self.in_context(slot) for slot in nearby}
+    def add(self, rows: Sequence[Row]) -> None:
+        for row, score in zip(rows, self._bm25.scores(rows), strict=True):
+            self.rows[row.id], self.bm25[row.id] = row, score
 
-    def in_context(self, slot: int) -> float:
-        """With a share of its better neighbour's score.
+    def add_ids(self, ids: Sequence[str]) -> None:
+        self.add(active_rows(self.db, [each for each in ids if each not in self.rows]))
+
+    def add_best(self, count: int) -> bool:
+        """Whether the store has further matches."""
+        found = best_matches(self.db, self._bm25.expression, _MATCHES_PER_RESULT * count)
+        weighed = [
+            (score * bounded_salience(self._now - at, pain, importance, 1), each)
+            for each, status, score, at, pain, importance in found
+            if status == "active"
+        ]
+        self.add_ids([each for _, each in sorted(weighed)[-_RESCORED_PER_RESULT * count :]])
+        return len(found) == _MATCHES_PER_RESULT * count or len(weighed) > len(self.rows)
+
+    def in_context(self, ids: Sequence[str]) -> dict[str, float]:
+        """The scores of those and of the matches beside them, each with a share of its better neighbour's.
 
         What was learned in one go is about one thing, and seldom does every part of it name that thing.
         """
-        before, after = self.index.columns["before"][slot], self.index.columns["after"][slot]
-        return self.bm25(slot) + _CONTEXT_SHARE * max(self.bm25(before), self.bm25(after))
+        # The team's lessons and files were not learned in any order.
+        ordered = [e for e in ids if (home := self.rows[e].home) == LOG or not home.startswith(f"{AGENT}/")]
+        pairs = neighbours(self.db, ordered)
+        self.add_ids([other for _, other in pairs])
+        context = dict.fromkeys(ids, 0.0)
+        for one, other in pairs:
+            if self.bm25.get(other):
+                context[one] = max(context[one], self.bm25[other])
+                context[other] = max(context.get(other, 0.0), self.bm25[one])
+        return {each: self.bm25[each] + _CONTEXT_SHARE * beside for each, beside in context.items()}
 
-    def _factors(self, salience: Salience, now: float) -> "array[float]":
-        """What turns each slot's sum into its score. It only picks candidates, so it may be an hour old."""
-        index, key = self.index, (salience, now // _FACTOR_SECONDS, self._slope)
-        if key not in index.derived:
-            at, *others = (index.columns[name] for name in SALIENCE_COLUMNS)
-            weights = zip(map(salience, (now - each for each in at), *others), self._lengths, strict=True)
-            base, slope = self._base, self._slope
-            index.derived = {
-                key: array("d", (weight / (base + slope * length) for weight, length in weights))
-            }
-        return index.derived[key]
+    def weight(self, row: Row, salience: Salience) -> float:
+        return salience(self._now - row.at, row.pain, row.importance, self.store.recurrence(row))
 
-
-def match_all(indexes: Sequence[Index], stems: Mapping[str, bool], *, topics: bool) -> list[Matches]:
-    """`stems` says of each stem whether it stands for all that start with it."""
-    count = sum(index.count for index in indexes)
-    mean_length = sum(index.total_length for index in indexes) / count if count else 1
-    fields = {"": 1.0, IN_TOPIC: _TOPIC_SHARE} if topics else {"": 1.0}
-    shares = {field + stem: share for stem in stems for field, share in fields.items()}
-    starts = [field + stem for stem, is_start in stems.items() if is_start for field in fields]
-    found = [
-        index.postings(shares) | {start: index.postings_from(start) for start in starts} for index in indexes
-    ]
-    holders = dict.fromkeys(shares, 0)
-    for postings in found:
-        for stem, (slots, _) in postings.items():
-            holders[stem] += len(slots)
-
-    def weight(stem: str) -> float:
-        return shares[stem] * (_K1 + 1) * math.log(1 + (count - holders[stem] + 0.5) / (holders[stem] + 0.5))
-
-    return [
-        Matches(index, [(weight(stem), each) for stem, each in postings.items()], mean_length)
-        for index, postings in zip(indexes, found, strict=True)
-    ]
+    def ranked(self, scores: dict[str, float], salience: Salience, count: int) -> list[Ranked]:
+        rows = [self.rows[each] for each in scores]
+        found = []
+        for indexed, row in (
+            *zip(rows, rows, strict=True),
+            *self.store.repeats(rows, _MATCHES_PER_RESULT * count),
+        ):
+            weight, recurrence = self.weight(row, salience), self.store.recurrence(row)
+            score, bm25 = scores[indexed.id] * weight, self.bm25[indexed.id]
+            found.append(Ranked(score, row.at, row.id, bm25, weight, recurrence, self.store))
+        return found
 
 
-def with_meaning(words: list[Scores], cosines: list[Scores]) -> list[Scores]:
+def rank(
+    stores: Sequence[SearchedStore], bm25: Bm25, count: int, cosines: Cosines | None
+) -> tuple[list[Ranked], bool]:
+    """About `count` of each store, best first, and whether there are more."""
+    pools, scores, has_more = [_Pool(store, bm25) for store in stores], [], False
+    for pool in pools:
+        has_more |= bool(bm25.expression) and pool.add_best(count)
+        weighed = [(pool.bm25[e] * pool.weight(row, bounded_salience), e) for e, row in pool.rows.items()]
+        has_more |= len(weighed) > count
+        scores.append(pool.in_context([each for score, each in sorted(weighed)[-count:] if score]))
+    if cosines and (near := cosines([each for found in scores for each in found], count)):
+        for pool, found in zip(pools, scores, strict=True):
+            pool.add_ids(list(near))
+            found |= pool.in_context([each for each in near if each in pool.rows])
+        scores = _with_meaning(scores, near)
+    pairs = zip(pools, scores, strict=True)
+    return _best_first(
+        [r for pool, found in pairs for r in pool.ranked(found, bounded_salience, count)]
+    ), has_more
+
+
+def rank_as_dreamd(stores: Sequence[SearchedStore], bm25: Bm25, count: int) -> tuple[list[Ranked], bool]:
+    """Like `rank`. This salience has no bounds, so matches are scored in its order until none could still lead."""
+    ranked, has_more = [], False
+    for store in stores if bm25.expression else ():
+        pool = _Pool(store, bm25)
+        rows = all_matches(pool.db, bm25.expression)
+        weights = {row.id: pool.weight(row, dreamd_salience) for row in rows}
+        for row, repeat in store.repeats(rows, _MATCHES_PER_RESULT * count):
+            weights[row.id] = max(weights[row.id], pool.weight(repeat, dreamd_salience))
+        rows.sort(key=lambda row: weights[row.id], reverse=True)
+        best: list[tuple[float, str]] = []
+        for start in range(0, len(rows), _BATCH):
+            if len(best) == count and weights[rows[start].id] * bm25.ceiling < best[-1][0]:
+                break
+            pool.add(batch := rows[start : start + _BATCH])
+            best += [(pool.bm25[row.id] * weights[row.id], row.id) for row in batch if pool.bm25[row.id]]
+            best = heapq.nlargest(count, best)
+        has_more |= len(best) == count
+        ranked += pool.ranked({each: pool.bm25[each] for _, each in best}, dreamd_salience, count)
+    return _best_first(ranked), has_more
+
+
+def _best_first(ranked: list[Ranked]) -> list[Ranked]:
+    return sorted(ranked, key=lambda each: each[:3], reverse=True)
+
+
+def _with_meaning(words: list[dict[str, float]], cosines: dict[str, float]) -> list[dict[str, float]]:
     """Both kinds of score, each as a share of its best, in equal parts. A distant memory needs a word."""
     most_words = max((score for scores in words for score in scores.values()), default=0) or 1
-    nearest = max(_LEAST_COSINE, *(cosine for near in cosines for cosine in near.values()), 0)
-    blended = [{slot: score / most_words for slot, score in scores.items() if score} for scores in words]
-    for scores, near in zip(blended, cosines, strict=True):
-        for slot, cosine in near.items():
-            if slot in scores or cosine >= _LEAST_COSINE:
-                scores[slot] = scores.get(slot, 0.0) + max(cosine, 0.0) / nearest
-    return blended
+    nearest = max(_LEAST_COSINE, *cosines.values())
+    return [
+        {
+            each: score / most_words + max(cosines.get(each, 0.0), 0.0) / nearest
+            for each, score in scores.items()
+            if score or cosines.get(each, 0.0) >= _LEAST_COSINE
+        }
+        for scores in words
+    ]

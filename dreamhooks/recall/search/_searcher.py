@@ -2,27 +2,24 @@
 
 import sqlite3
 from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from dreamhooks.core._bug_log import log_bug
-from dreamhooks.core._clock import now
 from dreamhooks.core._memory import Memory, bare_id
 from dreamhooks.core._project import Project
 from dreamhooks.core._settings import Settings, load_settings
-from dreamhooks.core._terms import is_lone_character
 from dreamhooks.recall.freshness._freshness import Freshness
-from dreamhooks.recall.search._home import Home
-from dreamhooks.recall.search._index import Index
-from dreamhooks.recall.search._private_home import PrivateHome
+from dreamhooks.recall.search._bm25 import Bm25
+from dreamhooks.recall.search._purge import remove_old_indexes
 from dreamhooks.recall.search._query import query_terms
-from dreamhooks.recall.search._ranking import SALIENCE_COLUMNS, Matches, Scores, match_all, with_meaning
+from dreamhooks.recall.search._ranking import Ranked, rank, rank_as_dreamd
 from dreamhooks.recall.search._record_search import Found, search_record
-from dreamhooks.recall.search._salience import Salience, bounded_salience, dreamd_salience
-from dreamhooks.recall.search._shared_home import SharedHome
-from dreamhooks.recall.search._stems import Stemmer
-from dreamhooks.store._agent_dir import not_overruled
-from dreamhooks.store._location import store_signature
-from dreamhooks.store._memories import resolve_memory
+from dreamhooks.recall.search._stores import MirrorStore, OwnStore, SearchedStore
+from dreamhooks.store._agent_dir import as_in_file, not_overruled
+from dreamhooks.store._location import store_path
+from dreamhooks.store._memories import get_memories, resolve_memory
 from dreamhooks.store._schema import open_store
 
 if TYPE_CHECKING:
@@ -41,15 +38,6 @@ class Hit(NamedTuple):
     stale: str  # why, or ""
 
 
-class _Candidate(NamedTuple):
-    score: float
-    at: float
-    home: int
-    slot: int
-    bm25: float
-    salience: float
-
-
 class Searcher:
     """May live long: each search sees the stores, files and settings as they are. For one thread."""
 
@@ -58,16 +46,15 @@ class Searcher:
         self._project = project
         self._patience = patience
         self._meaning: Meaning | None = None
-        self._stemmer = Stemmer()
-        self._private = PrivateHome(project, self._stemmer)
-        self._shared = SharedHome(project, self._stemmer)
-        self._homes: tuple[Home, ...] = (self._private, self._shared)
+        self._private, self._shared = OwnStore(store_path(project)), MirrorStore(project)
+        self._stores: list[SearchedStore] = [self._private, self._shared]
+        remove_old_indexes(project)
 
     @property
     def problems(self) -> list[str]:
         """What the last search could not use."""
         problem = self._meaning.problem if self._meaning else ""
-        return self._shared.problems + ([problem] if problem else [])
+        return [each for store in self._stores for each in store.problems] + ([problem] if problem else [])
 
     def search(self, query: str, limit: int) -> list[Hit]:
         """Best first. Any text is a valid query."""
@@ -75,12 +62,13 @@ class Searcher:
             return self._search(query, limit)
         except sqlite3.DatabaseError as error:
             self._recover(error)
-        return self._search(query, limit)
+        with open_store(self._project):  # which puts a second fault into words
+            return self._search(query, limit)
 
     def search_record(self, query: str, limit: int) -> list[Found]:
         """Call it after `search`, whose connection it uses: opening the store costs more than most searches."""
         try:
-            return search_record(self._private.db, query, limit) if store_signature(self._project) else []
+            return search_record(self._private.db, query, limit) if self._private.db else []
         except sqlite3.DatabaseError:
             self._private.close()
         with open_store(self._project) as db:  # which puts the fault into words
@@ -92,79 +80,58 @@ class Searcher:
             return resolve_memory(db, typed_id, lambda: self._shared_starting(typed_id))
 
     def close(self) -> None:
-        for home in self._homes:
-            home.close()
-        self._stemmer.close()
+        for store in self._stores:
+            store.close()
         if self._meaning:
             self._meaning.close()
 
     def _shared_starting(self, typed_id: str) -> list[Memory]:
         start = bare_id(typed_id)
         try:
-            return self._shared.starting(start)
+            return list(map(as_in_file, self._shared.starting(start)))
         except sqlite3.DatabaseError as error:
             self._recover(error)
-        return self._shared.starting(start)
+        return list(map(as_in_file, self._shared.starting(start)))
 
     def _recover(self, error: sqlite3.DatabaseError) -> None:
-        """An index is damaged or cannot be written, unless the fault is the store's, which raises here."""
-        self._private.close()
+        """The mirror is damaged or was purged, unless the fault is the private store's, which raises here."""
+        for store in self._stores:
+            store.close()
         with open_store(self._project) as db:
-            for table in ("memories", "evidence", "changes", "revisions"):
+            for table in ("memories", "evidence", "memory_index", "memory_index_data"):
                 db.execute(f"SELECT count(*) FROM {table} NOT INDEXED").fetchone()
-        if isinstance(error, sqlite3.OperationalError):  # a full or read-only disk is no bug
-            for home in self._homes:
-                home.stay_in_memory()
-            return
-        log_bug("search index", error)
-        for home in self._homes:
-            home.discard()
+        if not isinstance(error, sqlite3.OperationalError):
+            log_bug("mirror of .agent/", error)
+        self._shared.discard()
 
     def _search(self, query: str, limit: int) -> list[Hit]:
-        stems = {
-            stem: is_lone_character(term) for term, stem in self._stemmer.stems(query_terms(query)).items()
-        }
-        with self._private.current() as private, self._shared.current() as shared:
-            homes = [
-                (home, index) for home, index in zip(self._homes, (private, shared), strict=True) if index
-            ]
-            if not (homes and stems and limit > 0):
-                return []
-            settings = load_settings(self._project)
-            topics = settings["search.salience"] != "dreamd"  # dreamd searches the content alone
-            matches = match_all([index for _, index in homes], stems, topics=topics)
+        for store in self._stores:
+            store.refresh()
+        stores, dbs = [s for s in self._stores if s.db], [s.db for s in self._stores if s.db]
+        if not (stores and (terms := query_terms(query)) and limit > 0):
+            return []
+        settings = load_settings(self._project)
+        as_dreamd = settings["search.salience"] == "dreamd"
+        meaning = None if as_dreamd else self._meaning_for(settings)
+        cosines = partial(meaning.cosines, query) if meaning else None
+        with ExitStack() as snapshots:
+            for db in dbs:
+                db.execute("BEGIN")
+                snapshots.callback(db.rollback)
+            bm25 = Bm25(dbs, terms, topics=not as_dreamd)  # dreamd searches the content alone
             count = max(_FEWEST_CANDIDATES, 2 * limit)
             while True:
-                ranked, hits = self._rank(query, settings, matches, count), list[Hit]()
-                is_everything = len(ranked) < count
+                ranked, has_more = (
+                    rank_as_dreamd(stores, bm25, count) if as_dreamd else rank(stores, bm25, count, cosines)
+                )
+                hits: list[Hit] = []
                 while ranked and (missing := limit - len(hits)):
-                    hits += self._hits(homes, ranked[:missing])
+                    hits += self._hits(ranked[:missing])
                     del ranked[:missing]
-                if len(hits) == limit or is_everything:
+                if len(hits) == limit or not has_more:
                     break
                 count *= 4  # too many were overruled
         return self._with_freshness(hits)
-
-    def _rank(self, query: str, settings: Settings, matches: list[Matches], count: int) -> list[_Candidate]:
-        """At least `count`, if that many match."""
-        instant = now()
-        salience: Salience = dreamd_salience if settings["search.salience"] == "dreamd" else bounded_salience
-        best = [each.best(count, salience, instant) for each in matches]
-        if salience is dreamd_salience:
-            scores = [
-                {slot: each.bm25(slot) for slot in slots} for each, slots in zip(matches, best, strict=True)
-            ]
-        else:
-            scores = [each.with_context(slots) for each, slots in zip(matches, best, strict=True)]
-            if meaning := self._meaning_for(settings):
-                scores = _blend(meaning, query, matches, scores, count)
-        ranked = []
-        for home, each in enumerate(matches):
-            at, pain, importance, recurrence = (each.index.columns[name] for name in SALIENCE_COLUMNS)
-            for slot, score in scores[home].items():
-                weight = salience(instant - at[slot], pain[slot], importance[slot], recurrence[slot])
-                ranked.append(_Candidate(score * weight, at[slot], home, slot, each.bm25(slot), weight))
-        return sorted(ranked, reverse=True)
 
     def _meaning_for(self, settings: Settings) -> "Meaning | None":
         model = (settings["search.model_dir"],) if settings["search.semantic"] else None
@@ -177,21 +144,18 @@ class Searcher:
             self._meaning = Meaning(self._project, model, self._patience)
         return self._meaning
 
-    def _hits(self, homes: list[tuple[Home, Index]], candidates: list[_Candidate]) -> Iterator[Hit]:
-        found = []
-        for number, (home, index) in enumerate(homes):
-            slots = [candidate.slot for candidate in candidates if candidate.home == number]
-            memories = home.memories_at(index, slots) if slots else {}
-            if memories and home is self._shared and len(homes) > 1:
-                kept = not_overruled(self._private.db, [memory for memory, _ in memories.values()])
-                memories = {slot: pair for slot, pair in memories.items() if pair[0] in kept}
-            found.append(memories)
-        for score, _, number, slot, bm25, salience in candidates:
-            if slot in found[number]:
-                memory, source = found[number][slot]
-                yield Hit(
-                    memory, score, bm25, salience, homes[number][1].columns["recurrence"][slot], source, ""
-                )
+    def _hits(self, ranked: list[Ranked]) -> Iterator[Hit]:
+        found = {}
+        for store in self._stores:
+            if store.db and (ids := [each.id for each in ranked if each.store is store]):
+                memories = get_memories(store.db, ids)
+                if store is self._shared:
+                    memories = list(map(as_in_file, memories))
+                    memories = not_overruled(self._private.db, memories) if self._private.db else memories
+                found |= {(store, memory.id): memory for memory in memories}
+        for score, _, memory_id, bm25, salience, recurrence, store in ranked:
+            if memory := found.get((store, memory_id)):
+                yield Hit(memory, score, bm25, salience, recurrence, store.source(memory), "")
 
     def _with_freshness(self, hits: list[Hit]) -> list[Hit]:
         if not any(hit.memory.anchors for hit in hits):
@@ -200,22 +164,3 @@ class Searcher:
         hits = [hit._replace(stale=freshness.problem(hit.memory.anchors, hit.memory.text)) for hit in hits]
         freshness.save()
         return hits
-
-
-def _blend(
-    meaning: "Meaning", query: str, matches: list[Matches], words: list[Scores], count: int
-) -> list[Scores]:
-    ids = [
-        each.index.entry_at(slot)[0] for each, scores in zip(matches, words, strict=True) for slot in scores
-    ]
-    if not (by_id := meaning.cosines(query, ids, count)):
-        return words
-    cosines = [
-        {slot: cosine for name, cosine in by_id.items() if (slot := each.index.slot_of(name)) is not None}
-        for each in matches
-    ]
-    words = [
-        scores | {slot: each.in_context(slot) for slot in near}
-        for each, scores, near in zip(matches, words, cosines, strict=True)
-    ]
-    return with_meaning(words, cosines)

@@ -12,8 +12,6 @@ from dreamhooks.recall.brief._brief import Brief
 from dreamhooks.recall.brief._draft import load_draft
 from dreamhooks.recall.brief._sinking import WHY_SUNK, sunk_ids
 from dreamhooks.recall.freshness._freshness import Freshness
-from dreamhooks.recall.session._mirror import NEWEST_EPISODES
-from dreamhooks.store._agent_paths import LOG
 from dreamhooks.store._deliveries import list_deliveries
 from dreamhooks.store._schema import open_store
 
@@ -109,8 +107,6 @@ def _at_the_moment(settings: Settings, memory: Memory, stale: str) -> dict[str, 
             found[channel] = (False, f"{setting} is off")
         elif applies and stale and memory.kind != "rule":
             found[channel] = (False, "it is withheld as stale")
-        elif applies and memory.home == LOG and channel != "subagent":
-            found[channel] = (True, f"{why}, while it is among the newest {NEWEST_EPISODES} episodes")
         else:
             found[channel] = (applies, why)
     return found

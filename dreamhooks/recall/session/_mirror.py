@@ -1,11 +1,12 @@
-"""A cached copy of `.agent/` in the shape of a store, so that hooks match and show it as they do the private one."""
+"""The mirror: `.agent/` as a cached store, which hooks and search read as they read the private one."""
 
 import os
+import time
 
 from dreamhooks.core._cache import load_cache, save_cache
-from dreamhooks.core._files import append_file, remove_file, signature
+from dreamhooks.core._files import make_private_dir, signature, try_lock
 from dreamhooks.core._project import Project
-from dreamhooks.store._agent_paths import shared_signature
+from dreamhooks.store._agent_paths import MEMORIES, quick_signature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,84 +14,85 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
     from typing import TypeVar
 
-    from dreamhooks.core._memory import Memory
-
     Found = TypeVar("Found")
 
-# A hook waits while the copy is made. What recurs in older episodes has become a lesson.
-NEWEST_EPISODES = 500
-_SOURCES = ("shared", "semantic", "episodic")  # of one text, the first is kept, as in the brief
+RECHECK_SECONDS = 60  # in a crowded folder, a file that was edited in place goes unseen so long
 
 
 class Mirror:
-    """Of one checkout as it is now. The first hook after any change to the files makes the copy anew."""
+    """Of one checkout. A small note beside the store says how far it follows the files."""
 
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self._path = project.checkout_cache("mirror")
+    def __init__(self, project: Project, *, follow: bool = True) -> None:
+        self.project = project
+        self.path = project.checkout_cache("mirror")
+        self.files: dict[str, tuple[int, ...]] = {}  # the signatures of what it follows
+        self.checked_at = 0.0
+        self.cost_left = 0  # about the number of memories that it still lacks
         self.numbers_by_path: dict[str, list[int]] = {}
-        self._is_current = False
-        if files := shared_signature(project):
-            try:
-                self.numbers_by_path = self._follow((project.root, files))
-                self._is_current = True
-            except OSError:
-                pass  # a disk that takes no cache cannot note a delivery either
+        self.problems: list[str] = []
+        self.stored: tuple[int, ...] = ()  # the signature of the store
+        self.exists = False
+        self.is_behind = False
+        self.is_unwritable = False
+        if follow:
+            self.follow()
+
+    def follow(self, *, thoroughly: bool = False) -> None:
+        """Takes in a bounded part of what has changed, and leaves the rest to a detached process.
+
+        `thoroughly` looks at each file even of a crowded folder.
+        """
+        files = quick_signature(self.project)
+        self.exists = self.is_behind = self.is_unwritable = False
+        if not files:
+            self.files, self.numbers_by_path, self.problems, self.cost_left = {}, {}, [], 0
+            return
+        self.load_note()
+        self.exists = bool(self.stored)
+        is_same = self.files == files and self.stored == signature(self.path)
+        self.is_behind = not is_same or self.cost_left > 0
+        is_old = not 0 <= time.time() - self.checked_at < RECHECK_SECONDS
+        if not self.is_behind and not (MEMORIES in files and (thoroughly or is_old)):
+            return
+        try:
+            self._update(here=thoroughly or self.is_behind)
+        except OSError:
+            self.exists = self.is_behind = False
+            self.is_unwritable, self.numbers_by_path = True, {}
 
     def peek(self, look: "Callable[[Connection], Found]") -> "Found | None":
         from dreamhooks.store._peek import peek_at
 
-        return peek_at(self._path, look) if self._is_current else None
+        return peek_at(self.path, look) if self.exists else None
 
-    def _follow(self, files: object) -> dict[str, list[int]]:
-        """The key names the copy too, which may have been damaged, or replaced by a slower hook."""
-        note = self._project.checkout_cache("key-of-mirror")
-        by_path: dict[str, list[int]] | None = load_cache(note, (files, signature(self._path)))
-        if by_path is None:
-            aside = f"{self._path}.{os.urandom(6).hex()}.tmp"
-            try:
-                append_file(aside, b"")  # SQLite would create it readable by everyone
-                by_path = _write(aside, _memories(self._project))
-                key = (files, signature(aside))
-                os.replace(aside, self._path)
-            finally:
-                remove_file(aside)
-            save_cache(note, key, by_path)
-        return by_path
+    def load_note(self) -> None:
+        note = load_cache(self.project.checkout_cache("key-of-mirror"), self.project.root)
+        self.files, self.stored, self.checked_at, self.cost_left, self.numbers_by_path, self.problems = (
+            note or ({}, (), 0.0, 0, {}, [])
+        )
 
+    def save_note(self) -> None:
+        note = self.files, self.stored, self.checked_at, self.cost_left, self.numbers_by_path, self.problems
+        save_cache(self.project.checkout_cache("key-of-mirror"), self.project.root, note)
 
-def _memories(project: Project) -> "list[Memory]":
-    from dreamhooks.core._memory import text_key
-    from dreamhooks.store._agent_dir import shared_memories
+    def open_lock(self) -> int:
+        """The file whose kernel lock is held by whoever writes the mirror."""
+        make_private_dir(os.path.dirname(self.path))
+        return os.open(self.project.checkout_cache("lock-of-mirror"), os.O_RDWR | os.O_CREAT, 0o600)
 
-    shared = shared_memories(project, newest=NEWEST_EPISODES)
-    by_text: dict[str, Memory] = {}
-    for memory in sorted(
-        shared.deliverable, key=lambda m: (_SOURCES.index(shared.source[m.id]), -m.created_at)
-    ):
-        by_text.setdefault(text_key(memory.text), memory)
-    return list(by_text.values())
+    def _update(self, *, here: bool) -> None:
+        lock = self.open_lock()
+        try:
+            if not try_lock(lock):
+                return
+            if here:
+                from dreamhooks.recall.session._mirror_update import update_briefly
 
+                update_briefly(self)
+                self.exists, self.is_behind = True, self.cost_left > 0
+            if self.cost_left or not here:
+                from dreamhooks.recall.search._child import start_detached_child
 
-def _write(path: str, memories: "list[Memory]") -> dict[str, list[int]]:
-    import sqlite3
-
-    from dreamhooks.recall.session._recalled import numbers_by_path
-    from dreamhooks.store._memories import put_memory
-    from dreamhooks.store._schema import MIGRATIONS
-
-    db = sqlite3.connect(path, isolation_level=None)
-    try:
-        db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN")
-        for statements in MIGRATIONS:
-            for statement in statements:
-                db.execute(statement)
-        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
-        for memory in memories:
-            put_memory(db, memory)
-        db.commit()
-        return numbers_by_path(db)
-    except sqlite3.OperationalError as error:  # a full disk
-        raise OSError(str(error)) from error
-    finally:
-        db.close()
+                start_detached_child("dreamhooks.recall.session._mirror_update", self.project.root, lock)
+        finally:
+            os.close(lock)
