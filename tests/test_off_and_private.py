@@ -265,9 +265,13 @@ def test_private_in_a_terminal_needs_a_session_that_exists(dh, repo, model, monk
     assert "zebra" not in sent(model) and "okapi" not in sent(model)
 
 
-def test_a_plugin_enabled_for_one_repository_learns_in_its_subfolders_but_not_next_door(dh, repo, model, tmp_path):
+def test_a_plugin_enabled_for_one_repository_learns_in_its_subfolders_but_not_next_door(
+    dh, repo, model, tmp_path
+):
     for folder, is_enabled in ((Path.home(), False), (repo, True)):
-        write(folder, {".claude/settings.json": json.dumps({"enabledPlugins": {"dreamhooks@any": is_enabled}})})
+        write(
+            folder, {".claude/settings.json": json.dumps({"enabledPlugins": {"dreamhooks@any": is_enabled}})}
+        )
     write(repo, {"web/app.js": ""})
     session = saying(repo, "earlier")
     for folder, word in ((repo / "web", "inside"), (make_repo(tmp_path / "closed"), "zebra")):

@@ -21,7 +21,13 @@ def exits(dh, repo, sandbox, model, api):
     """Dreams, then names each exit that holds one of the words."""
 
     def exits(*words):
-        shown = dh("dream", "--backlog").out + dh("run", "verify").out + briefing() + dh("export").out + dh("log").out
+        shown = (
+            dh("dream", "--backlog").out
+            + dh("run", "verify").out
+            + briefing()
+            + dh("export").out
+            + dh("log").out
+        )
         assert api.requests, shown
         texts = {"request": json.dumps(api.requests), "output": shown}
         found = [(name, word) for name, text in texts.items() for word in words if word in text]
@@ -64,7 +70,9 @@ def test_no_private_passage_leaves(dh, repo, exits, api, tmp_path):
         .agent(f"It failed because the lock file is pnpm's, as you said. {PASSAGE} So that is settled.")
         .user(f"No, wrong. {long} Use tabs.")
         .user(f"No, see <private>\n<pasted_content>\n{log}</pasted_content>\n</private> and mend it.")
-        .bash(f"make deploy NOTE='<private>{'x ' * 60}{WORD}{' x' * 200}</private>'", f"error: {PASSAGE}", True)
+        .bash(
+            f"make deploy NOTE='<private>{'x ' * 60}{WORD}{' x' * 200}</private>'", f"error: {PASSAGE}", True
+        )
         .queued(f"No, stop that. <private>{WORD}")
         .bash(f"make deploy FAST=1 # {PASSAGE}")
         .denied(f"echo '{PASSAGE}' > notes", f"No, never write notes. {PASSAGE}")
@@ -75,11 +83,15 @@ def test_no_private_passage_leaves(dh, repo, exits, api, tmp_path):
     dh("share", dh.remember(f"Prices are integer cents. {PASSAGE}"))
     assert "private" in dh("remember", PASSAGE, code=2).err
     notes = tmp_path / "notes.md"
-    notes.write_text(f"- Deploy from main only.\n\n<private>\n\n- One.\n- Ask {WORD} first.\n- Two.\n\n</private>\n")
+    notes.write_text(
+        f"- Deploy from main only.\n\n<private>\n\n- One.\n- Ask {WORD} first.\n- Two.\n\n</private>\n"
+    )
     dh("import", notes)
     git(repo, "commit", "--allow-empty", "-m", f"Switch to pnpm because it is faster\n\n{PASSAGE}")
     assert exits(WORD) == []
-    assert all(words in json.dumps(api.requests) for words in ("Never use npm", "Use tabs", "never write notes"))
+    assert all(
+        words in json.dumps(api.requests) for words in ("Never use npm", "Use tabs", "never write notes")
+    )
 
 
 def test_a_private_passage_recalls_nothing(dh):

@@ -33,7 +33,9 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--backend", choices=["api", "none"], default="api")
     parser.add_argument("--every", type=int, choices=range(1, 6), default=5, help="sessions between dreams")
     parser.add_argument("--first", type=int, help="only so many sessions")
-    parser.add_argument("--behaviour", action="store_true", help="also ask whether the brief changes behaviour")
+    parser.add_argument(
+        "--behaviour", action="store_true", help="also ask whether the brief changes behaviour"
+    )
     parser.add_argument("--json", action="store_true", help="print WORK/report.json, with every verdict")
     options = parser.parse_args()
     run = {key: str(getattr(options, key)) for key in ("labels", "checkout", "backend", "every", "first")}
@@ -49,7 +51,8 @@ def main() -> None:
     options = parse()
     work = options.work
     model, judging, *arms = (
-        Queue(name, work, options.answers or work / "answers") for name in ("model", "judge", "with", "without")
+        Queue(name, work, options.answers or work / "answers")
+        for name in ("model", "judge", "with", "without")
     )
     api = StandIn(model)
     product = Product(options.checkout, work, options.repository, api.url)
@@ -59,7 +62,9 @@ def main() -> None:
     report = figures(history, lived, judge(history, lived, product, judging))
     save(work / "report.json", report)
     if options.behaviour:
-        report["behaviour"] = behaviour(history, lived, product, {"with": arms[0], "without": arms[1]}, judging)
+        report["behaviour"] = behaviour(
+            history, lived, product, {"with": arms[0], "without": arms[1]}, judging
+        )
         save(work / "report.json", report)
     for queue in (judging, *arms):
         queue.close()

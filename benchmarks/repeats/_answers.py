@@ -28,7 +28,12 @@ def save(path: Path, value: Any) -> None:
 
 
 def record_of(**properties: Json) -> Json:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
 
 
 class Queue:
@@ -97,7 +102,9 @@ class StandIn(ThreadingHTTPServer):
         material = "\n".join(_joined(message["content"]) for message in body["messages"])
         self.waiting[threading.get_ident()] = time.monotonic()
         try:
-            answer = json.dumps(self.queue.wait(self.queue.post(system, material, schema)), ensure_ascii=False)
+            answer = json.dumps(
+                self.queue.wait(self.queue.post(system, material, schema)), ensure_ascii=False
+            )
             sent, received = (
                 len(self.queue.portable(text).encode()) // BYTES_PER_TOKEN
                 for text in (system + material + json.dumps(schema), answer)

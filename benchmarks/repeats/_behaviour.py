@@ -36,7 +36,9 @@ def behaviour(history: History, lived: Json, product: Product, arms: dict[str, Q
         for arm, queue in arms.items():
             material = f"{brief if arm == 'with' else ''}\n{_turn(history, repeat)}".strip()
             asked.append((arm, lesson["lesson"], queue.post(system, material, _PLAN)))
-    plans = [(arm, f"Lesson: {lesson}\nAgent: {json.dumps(arms[arm].wait(key))}") for arm, lesson, key in asked]
+    plans = [
+        (arm, f"Lesson: {lesson}\nAgent: {json.dumps(arms[arm].wait(key))}") for arm, lesson, key in asked
+    ]
     for queue in arms.values():
         queue.close()
     plans.sort(key=lambda plan: digest(plan[1]))  # so that the judge cannot tell the arm from the order

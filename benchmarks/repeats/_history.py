@@ -104,11 +104,17 @@ def _parsed(raw: bytes) -> Json:
         return {}
 
 
-def _happenings(record: Json, line: int, calls: dict[str, Json], session: Session) -> Iterator[tuple[str, Json]]:
+def _happenings(
+    record: Json, line: int, calls: dict[str, Json], session: Session
+) -> Iterator[tuple[str, Json]]:
     """The hooks that a record fires. What it says is added to the session's talk."""
     if record.get("subtype") == "compact_boundary":
         yield "SessionStart", {"source": "compact"}
-    if record.get("type") not in ("user", "assistant") or record.get("isMeta") or record.get("isCompactSummary"):
+    if (
+        record.get("type") not in ("user", "assistant")
+        or record.get("isMeta")
+        or record.get("isCompactSummary")
+    ):
         return
     content = record["message"]["content"]
     text = _text(content)

@@ -75,7 +75,9 @@ def ask_each(queue: Queue, system: str, items: list[str], verdict: Json) -> Call
         for key, batch in zip(keys, batches, strict=True):
             given = {one.pop("number"): one for one in queue.wait(key)["verdicts"]}
             if set(given) != set(range(1, len(batch) + 1)):
-                raise SystemExit(f"The answer {key} in {queue.answers} skips an item. Delete it and run again.")
+                raise SystemExit(
+                    f"The answer {key} in {queue.answers} skips an item. Delete it and run again."
+                )
             for number, item in enumerate(batch, 1):
                 save(files[item], given[number])
         return [json.loads(files[item].read_bytes()) for item in items]
@@ -98,13 +100,19 @@ def judge(history: History, lived: Json, product: Product, queue: Queue) -> Json
         {"type": "array", "items": {"enum": [one["id"] for one in labelled]}}
         for labelled in (history.lessons, history.failures)
     )
-    holds = ask_each(queue, _MATCH + labels, texts, {"lessons": lessons, "partly": lessons, "failures": failures})
+    holds = ask_each(
+        queue, _MATCH + labels, texts, {"lessons": lessons, "partly": lessons, "failures": failures}
+    )
     evidence = _Evidence(history, product)
     soundness = ask_each(
         queue,
         _SOUNDNESS + labels,
         [evidence.around(entry, at) for entry, at in last_shown.items()],
-        {"why": _WHY, "verdict": {"enum": ["sound", "false", "junk"]}, "changes_behaviour": {"type": "boolean"}},
+        {
+            "why": _WHY,
+            "verdict": {"enum": ["sound", "false", "junk"]},
+            "changes_behaviour": {"type": "boolean"},
+        },
     )
     usefulness = ask_each(
         queue,
@@ -141,10 +149,14 @@ class _Evidence:
         words = _words(re.sub(r"^\(.*?\) ", "", entry))
 
         def likeness(prompt: tuple[float, str, set[str]]) -> float:
-            shared = math.fsum(math.log(len(self._prompts) / self._counts[word]) for word in words & prompt[2])
+            shared = math.fsum(
+                math.log(len(self._prompts) / self._counts[word]) for word in words & prompt[2]
+            )
             return shared / math.sqrt(len(prompt[2]) + 10)
 
-        related = sorted((p for p in self._prompts if p[0] < at), key=likeness, reverse=True)[:_RELATED_PROMPTS]
+        related = sorted((p for p in self._prompts if p[0] < at), key=likeness, reverse=True)[
+            :_RELATED_PROMPTS
+        ]
         lines = [f"Entry, last shown {rfc3339(at)}: {entry}"]
         lines += [f"User, {rfc3339(said)}: {' '.join(text.split())}" for said, text, _ in sorted(related)]
         commit = self._product.commit_at(at)

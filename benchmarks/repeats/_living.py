@@ -64,7 +64,11 @@ class Life:
         for event in events:
             if event.name == "PreToolUse":  # once for each file or command, which halves the time
                 arguments = event.fields["tool_input"]
-                target = (event.session, event.fields["tool_name"], str(arguments.get("file_path", arguments)))
+                target = (
+                    event.session,
+                    event.fields["tool_name"],
+                    str(arguments.get("file_path", arguments)),
+                )
                 if target in tried:
                     continue
                 tried.add(target)
@@ -84,7 +88,9 @@ class Life:
         ended = {event.session for event in past if event.name == "SessionEnd"}
         begun = [self._history.sessions[event.session] for event in past if event.line == 0]
         for session in begun:
-            self._write(session, len(session.lines) if session.id in ended else bisect_left(session.times, at))
+            self._write(
+                session, len(session.lines) if session.id in ended else bisect_left(session.times, at)
+            )
         return [session.id for session in begun if session.id not in ended]
 
     def _write(self, session: Session, lines: int) -> None:

@@ -53,7 +53,9 @@ class Product:
         (self.project / ".git/objects/info/alternates").write_text(objects + "\n")
 
     def git(self, *arguments: str, check: bool = True) -> str:
-        done = subprocess.run(["git", *arguments], cwd=self.project, env=self._environment, capture_output=True)
+        done = subprocess.run(
+            ["git", *arguments], cwd=self.project, env=self._environment, capture_output=True
+        )
         if check and done.returncode:
             sys.exit(f"git {' '.join(arguments)}: {done.stderr.decode(errors='replace')}")
         return done.stdout.decode(errors="replace").strip()

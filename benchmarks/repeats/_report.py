@@ -41,7 +41,9 @@ def figures(history: History, lived: Json, judged: Json) -> Json:
     ]
     sparable = {lesson["id"] for lesson in history.lessons if lesson["sparable"] != "no"}
     final = entries(lived["brief"])
-    calls, tokens = (sum((Counter(d[key]) for d in lived["dreams"]), Counter()) for key in ("calls", "tokens"))
+    calls, tokens = (
+        sum((Counter(d[key]) for d in lived["dreams"]), Counter()) for key in ("calls", "tokens")
+    )
     sessions = len(history.sessions)
     return {
         "sessions": sessions,
@@ -63,7 +65,10 @@ def figures(history: History, lived: Json, judged: Json) -> Json:
         "last_brief": {"bytes": len(lived["brief"].encode())} | _soundness(final, judged),
         "all_briefs": _soundness(list(judged["soundness"]), judged),
         "prompts": {"all": sum(event.name == "UserPromptSubmit" for event in history.events)}
-        | {v: sum(one["verdict"] == v for one in judged["usefulness"]) for v in ("useful", "noise", "harmful")},
+        | {
+            v: sum(one["verdict"] == v for one in judged["usefulness"])
+            for v in ("useful", "noise", "harmful")
+        },
         "repeated_failures": {
             "way_out_in_context": _share(failures),
             "or_given_at_the_failure": _share(failures, "by_the_failure"),
@@ -72,7 +77,11 @@ def figures(history: History, lived: Json, judged: Json) -> Json:
         "calls": calls.total(),
         "tokens_per_session": {"all": round(tokens.total() / sessions)}
         | {title: round(count / sessions) for title, count in tokens.most_common()},
-        "details": {"repeats": repeats, "by_lesson": _shares(repeats, "id"), "by_failure": _shares(failures, "id")}
+        "details": {
+            "repeats": repeats,
+            "by_lesson": _shares(repeats, "id"),
+            "by_failure": _shares(failures, "id"),
+        }
         | judged,
     }
 
@@ -84,7 +93,9 @@ def as_text(report: Json, indent: str = "") -> str:
         if not isinstance(value, dict):
             lines.append(f"{name}: {value}")
         elif "of" in value:
-            lines.append(f"{name}: {value['count']} of {value['of']} ({value['count'] / (value['of'] or 1):.0%})")
+            lines.append(
+                f"{name}: {value['count']} of {value['of']} ({value['count'] / (value['of'] or 1):.0%})"
+            )
         elif key != "details":
             lines += [f"{name}:", as_text(value, indent + "  ")]
     return "\n".join(lines)

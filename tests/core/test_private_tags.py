@@ -17,7 +17,7 @@ from dreamhooks.sources.code._code_search import redacted_lines
         ("One. <private>a <private>b</private> plum", "One."),
         ("the start was cut, plum</private> Two.", "Two."),
         ("One. <private>a `</private>` plum</private> Two.", "One. Two."),
-        ('One. < private >plum</ private >', "One."),
+        ("One. < private >plum</ private >", "One."),
         ('One. <private why="mine">plum<\\/private>', "One."),
         ("Use `<private>` tags. <private>plum</private> Two.", "Use `<private>` tags. Two."),
         ('echo "<private>plum</private>"', 'echo "[private]"'),

@@ -122,7 +122,11 @@ def test_an_error_of_sqlite_is_told_by_its_code_whatever_its_words(dh, repo, cod
 
 
 @pytest.mark.parametrize(
-    "damage", ["UPDATE memory_index_data SET block = x'00ffffffffffffff' WHERE id = 10", "DELETE FROM memory_index_config"]
+    "damage",
+    [
+        "UPDATE memory_index_data SET block = x'00ffffffffffffff' WHERE id = 10",
+        "DELETE FROM memory_index_config",
+    ],
 )
 def test_a_damaged_index_is_called_damage_and_is_repaired(dh, damage):
     dh.remember("Prices are integer cents")

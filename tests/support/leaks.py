@@ -9,4 +9,6 @@ def files_holding(words, *folders):
         for path in folder.rglob("*")
         if path.is_file()
     }
-    return [(path, word) for path, data in contents.items() for word in words if word.lower().encode() in data]
+    return [
+        (path, word) for path, data in contents.items() for word in words if word.lower().encode() in data
+    ]

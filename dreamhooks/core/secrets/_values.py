@@ -59,7 +59,9 @@ def is_noise(value: str) -> bool:
     size, changes = sum(map(len, runs)), len(runs) - len(compiled(r"[A-Za-z0-9]+").findall(value))
     if changes >= max(7, size / 3):
         return True
-    if max(words, default=0) >= 6 and size - sum(words) < min(16, 0.65 * size):  # a name such as Ed25519PrivateKey
+    if max(words, default=0) >= 6 and size - sum(words) < min(
+        16, 0.65 * size
+    ):  # a name such as Ed25519PrivateKey
         return False
     is_jumbled = changes >= 3 or max(map(len, letters), default=0) >= 12
     return is_jumbled and sum(words) < (0.8 if changes >= 6 and value.isalnum() else 0.6) * size
