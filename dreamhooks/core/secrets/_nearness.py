@@ -221,9 +221,9 @@ def _generated_spans(text: str, name_end: int) -> Iterator[Span]:
     for match in compiled(_GENERATED).finditer(text, name_end, name_end + _AFTER_CHARS):
         value, signs = match[1], set(compiled(r"\W").findall(match[1]))
         words = compiled(r"[a-z]{4,}|[A-Z][a-z]{3,}|[A-Z]{5,}").findall(value)
-        if len(signs) >= 3 and signs & set("!@#%^&*+?") and 3 * sum(map(len, words)) < len(value):
-            if _distance_after(text[name_end : match.start(1)]) == 0:
-                yield match.span(1)
+        is_jumble = len(signs) >= 3 and signs & set("!@#%^&*+?") and 3 * sum(map(len, words)) < len(value)
+        if is_jumble and _distance_after(text[name_end : match.start(1)]) == 0:
+            yield match.span(1)
 
 
 def _column_spans(text: str, start: int, end: int) -> Iterator[Span]:

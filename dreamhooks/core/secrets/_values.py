@@ -24,7 +24,10 @@ CODE = (
     r"|^[&*!@]?[A-Za-z_$][a-zA-Z_]*\d{0,2}(?:(?:\??\.|->|::)[A-Za-z_]+\d{0,3}[A-Za-z_]*)+!?$"
     r"|^\$?[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$|^[a-z]+\d{0,2}(?:_[a-z]+\d{0,2})+$|^[(=>]"
 )
-_SPEAKABLE = r"(?=.{3})(?!.*(?:q[^ul]|[jx][^aeiouptc]|[jkqvwxz].*[jkqvwxz].*[jkqvwxz]|[hvwz][bcdfgjkmpqvxz]))[^aeiouy]{0,3}+(?:[aeiouy]{1,3}+[^aeiouy]{0,4}+)++"
+_SPEAKABLE = (
+    r"(?=.{3})(?!.*(?:q[^ul]|[jx][^aeiouptc]|[jkqvwxz].*[jkqvwxz].*[jkqvwxz]|[hvwz][bcdfgjkmpqvxz]))"
+    r"[^aeiouy]{0,3}+(?:[aeiouy]{1,3}+[^aeiouy]{0,4}+)++"
+)
 
 
 @cache

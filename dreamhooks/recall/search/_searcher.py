@@ -145,7 +145,7 @@ class Searcher:
         return self._meaning
 
     def _hits(self, ranked: list[Ranked]) -> Iterator[Hit]:
-        found = {}
+        found: dict[tuple[SearchedStore, str], Memory] = {}
         for store in self._stores:
             if store.db and (ids := [each.id for each in ranked if each.store is store]):
                 memories = get_memories(store.db, ids)

@@ -7,7 +7,7 @@ In doubt a passage is a paste: a rule that is missed gets said again, and a fals
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from dreamhooks.core._turn import Turn
 from dreamhooks.sources.rules import _cues as cues
@@ -55,7 +55,8 @@ def with_voices(turns: Sequence[Turn]) -> list[Turn]:
     """The turns, with each pasted part of a "user" turn as a "paste" turn of the same record."""
     voiced: list[Turn] = []
     for (_, is_said), group in groupby(turns, lambda turn: (turn.line, turn.speaker in ("user", "paste"))):
-        voiced += _message_with_voices(list(group)) if is_said else group
+        message = list(group)
+        voiced += _message_with_voices(message) if is_said else message
     return voiced
 
 
@@ -66,7 +67,7 @@ def _message_with_voices(message: list[Turn]) -> Iterator[Turn]:
     start = min(_after_introduction(lines), _start_of_document(lines))
     for line in lines[start:]:
         line.is_pasted = True
-    for before, line in zip(lines, lines[1:], strict=False):
+    for before, line in pairwise(lines):
         if not line.bare:
             line.is_pasted = before.is_pasted  # so that a blank line cuts no turn in two
     for (number, is_pasted), run in groupby(lines, lambda line: (line.turn, line.is_pasted)):
@@ -106,7 +107,7 @@ def _mark_output(lines: list[_Line]) -> None:
             follows_output = line.is_output
     outputs = [at for at, line in enumerate(lines) if line.is_output]
     is_log = any(line.is_log for line in lines)
-    for first, last in zip(outputs, outputs[1:], strict=False):
+    for first, last in pairwise(outputs):
         if not _is_remark(between := lines[first + 1 : last], in_log=is_log):
             for line in between:
                 line.is_pasted = True
@@ -198,7 +199,7 @@ def _is_pasted_beside(lead: str, rest: str) -> bool:
 def _start_of_document(lines: list[_Line]) -> int:
     """The index of the line where headings, header fields, a chat or sheer length begin, or the end."""
     said = [(at, line.bare) for at, line in enumerate(lines) if line.bare and not line.is_pasted]
-    for (at, text), (_, following) in zip(said, said[1:], strict=False):
+    for (at, text), (_, following) in pairwise(said):
         is_header = _FIELD.match(text) and _FIELD.match(following) and not _is_own_frame(following)
         is_marked = is_header or _HEADING.match(text) or _CHAT_HEADER.match(text)
         if is_marked and not _is_own_frame(text.strip("#*: ") + ":"):
