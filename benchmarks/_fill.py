@@ -4,18 +4,18 @@ import random
 from itertools import accumulate
 from pathlib import Path
 
-from dreamhooks.core._clock import DAY, now
-from dreamhooks.core._memory import Anchor, Evidence, Memory, memory_id
-from dreamhooks.core._project import Project
-from dreamhooks.core._settings import load_settings
-from dreamhooks.core._turn import Turn
-from dreamhooks.dreamer._record_entries import session_entries
-from dreamhooks.recall.brief._draft import load_draft
-from dreamhooks.store._conversations import add_turns
-from dreamhooks.store._database import transaction
-from dreamhooks.store._memories import put_memory
-from dreamhooks.store._record import compact_indexes, put_entry
-from dreamhooks.store._schema import open_store
+from dreamhooks._core.clock import DAY, now
+from dreamhooks._core.memory import Anchor, Evidence, Memory, memory_id
+from dreamhooks._core.project import Project
+from dreamhooks._core.settings import load_settings
+from dreamhooks._core.turn import Turn
+from dreamhooks._dreamer.record import session_entries
+from dreamhooks._recall.brief.draft import load_draft
+from dreamhooks._store.conversations import add_turns
+from dreamhooks._store.database import transaction
+from dreamhooks._store.memories import put_memory
+from dreamhooks._store.record import compact_indexes, put_entry
+from dreamhooks._store.schema import open_store
 
 FILES = 50
 

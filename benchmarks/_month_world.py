@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from benchmarks._month_model import CLAIM, LIMITS
-from dreamhooks.core._project import find_project
-from dreamhooks.store._location import store_path, user_store_path
+from dreamhooks._core.project import find_project
+from dreamhooks._store.location import store_path, user_store_path
 from tests.support.agents import command, event, log_events
 from tests.support.checkout import commit, write
 from tests.support.commands import hook

@@ -12,20 +12,20 @@ import time
 from unittest import mock
 
 from benchmarks.replay import FolderModel
-from dreamhooks.core._change import Change, Edit
-from dreamhooks.core._memory import Memory, memory_id
-from dreamhooks.core._project import find_project
-from dreamhooks.core._settings import load_settings
-from dreamhooks.core._tokens import estimate_tokens
-from dreamhooks.dreamer._access import ModelAccess
-from dreamhooks.dreamer._run import RunRequest, run_tasks
-from dreamhooks.models._protocol import Refused, Reply, Usage
-from dreamhooks.recall.freshness._freshness import Freshness
-from dreamhooks.store._ledger import start_run
-from dreamhooks.store._memories import get_memory
-from dreamhooks.store._schema import open_store
-from dreamhooks.store._writer import apply_change, writing
-from dreamhooks.tasks._task import find_task
+from dreamhooks._core.change import Change, Edit
+from dreamhooks._core.memory import Memory, memory_id
+from dreamhooks._core.project import find_project
+from dreamhooks._core.settings import load_settings
+from dreamhooks._core.tokens import estimate_tokens
+from dreamhooks._dreamer.model_access import ModelAccess
+from dreamhooks._dreamer.run import RunRequest, run_tasks
+from dreamhooks._freshness.freshness import Freshness
+from dreamhooks._models.protocol import Refused, Reply, Usage
+from dreamhooks._store.ledger import start_run
+from dreamhooks._store.memories import get_memory
+from dreamhooks._store.schema import open_store
+from dreamhooks._store.writer import apply_change, writing
+from dreamhooks._tasks.task import find_task
 
 MEMORY = re.compile(r'<memory label="(M\d+)".*?</memory>', re.S)
 

@@ -5,17 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks._fill import vocabulary
-from dreamhooks.core._clock import DAY, now
-from dreamhooks.core._memory import Evidence, Memory
-from dreamhooks.core._project import Project
-from dreamhooks.core._turn import Turn
-from dreamhooks.services._configuring import change_setting
-from dreamhooks.store._conversations import add_turns, add_window, list_sessions, reopen_unread_turns
-from dreamhooks.store._database import Database, transaction
-from dreamhooks.store._memories import put_memory, select_memories
-from dreamhooks.store._progress import save_task_state
-from dreamhooks.store._schema import open_store
-from dreamhooks.tasks.consolidation._findings import Finding, Sighting
+from dreamhooks._core.clock import DAY, now
+from dreamhooks._core.memory import Evidence, Memory
+from dreamhooks._core.project import Project
+from dreamhooks._core.turn import Turn
+from dreamhooks._setup.configuring import change_setting
+from dreamhooks._store.conversations import add_turns, add_window, list_sessions, reopen_unread_turns
+from dreamhooks._store.database import Database, transaction
+from dreamhooks._store.jobs import save_task_state
+from dreamhooks._store.memories import put_memory, select_memories
+from dreamhooks._store.schema import open_store
+from dreamhooks._tasks.consolidation.findings import Finding, Sighting
 from tests.support.agents import event, log_events
 from tests.support.checkout import commit
 

@@ -18,12 +18,12 @@ from benchmarks._fill import fill_record, fill_store
 from benchmarks._waiting_work import add_waiting_work
 from benchmarks.hooks import children_cpu
 from dreamhooks._commands import ALLOCATIONS_PER_COLLECTION
-from dreamhooks.core._clock import now
-from dreamhooks.core._project import find_project
-from dreamhooks.core._settings import load_settings
-from dreamhooks.store._location import store_path
-from dreamhooks.store._schema import open_store
-from dreamhooks.tasks._task import Checkout, Options, View, all_tasks
+from dreamhooks._core.clock import now
+from dreamhooks._core.project import find_project
+from dreamhooks._core.settings import load_settings
+from dreamhooks._store.location import store_path
+from dreamhooks._store.schema import open_store
+from dreamhooks._tasks.task import Checkout, Options, View, all_tasks
 from tests.support.sandbox import LAUNCHER, Sandbox, make_repo
 from tests.support.transcripts import Session
 

@@ -12,12 +12,12 @@ import tempfile
 import time
 
 from benchmarks._fill import fill_store
-from dreamhooks.core._project import find_project
-from dreamhooks.store._memories import select_memories
-from dreamhooks.store._schema import open_store
-from dreamhooks.ui._app import create_app
-from dreamhooks.ui._keys import HOST, Launch
-from dreamhooks.ui._state import Dashboard
+from dreamhooks._core.project import find_project
+from dreamhooks._store.memories import select_memories
+from dreamhooks._store.schema import open_store
+from dreamhooks._ui.app import create_app
+from dreamhooks._ui.keys import HOST, Launch
+from dreamhooks._ui.state import Dashboard
 
 ROUNDS = 7
 

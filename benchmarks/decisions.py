@@ -22,8 +22,8 @@ from datetime import UTC, datetime, timedelta
 from io import StringIO
 from pathlib import Path
 
-from dreamhooks.cli._app import execute
-from dreamhooks.core._project import find_project
+from dreamhooks._cli.app import execute
+from dreamhooks._core.project import find_project
 from tests.support.plugin import run_hook
 from tests.support.sandbox import Sandbox, git, make_repo
 from tests.support.transcripts import Session

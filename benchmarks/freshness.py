@@ -23,10 +23,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks._verifying import git, report_tokens
-from dreamhooks.core._memory import Anchor
-from dreamhooks.core._project import Project, find_project
-from dreamhooks.recall.anchors._finder import AnchorFinder
-from dreamhooks.recall.freshness._freshness import Freshness
+from dreamhooks._core.memory import Anchor
+from dreamhooks._core.project import Project, find_project
+from dreamhooks._freshness.anchors.finder import AnchorFinder
+from dreamhooks._freshness.freshness import Freshness
 
 DEFINED = object()
 FILE_WORDINGS = ("The code for this is in {path}.", "Start reading at `{path}`")

@@ -14,15 +14,15 @@ import tempfile
 import timeit
 from pathlib import Path
 
-from dreamhooks.core.friction._friction import is_friction
+from dreamhooks._text.friction.friction import is_friction
 
 ROOT = Path(__file__).resolve().parent.parent
 FIRST_CALL = """
 import sys, time
 sys.path.insert(0, sys.argv[1])
-import dreamhooks.core
+import dreamhooks._text
 start = time.process_time()
-from dreamhooks.core.friction._friction import is_friction
+from dreamhooks._text.friction.friction import is_friction
 is_friction(sys.argv[2])
 print(time.process_time() - start)
 """

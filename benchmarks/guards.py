@@ -8,10 +8,10 @@ import subprocess
 import sys
 import time
 
-from dreamhooks.core._guard_match import MAX_COMMAND_CHARS, ToolCall
-from dreamhooks.core._shell_syntax import simple_commands
-from dreamhooks.sources.transcripts._past_calls import past_calls
-from dreamhooks.sources.transcripts._sweep import transcripts_at
+from dreamhooks._guards.matching import MAX_COMMAND_CHARS, ToolCall
+from dreamhooks._shell.syntax import simple_commands
+from dreamhooks._sources.transcripts.past_calls import past_calls
+from dreamhooks._sources.transcripts.sweep import transcripts_at
 
 PATTERNS = ("run npm", "run git --no-verify", "run git push --force|-f", "run pip|pip3", "edit generated/")
 HOSTILE = ("npm;", "$(npm)", "'npm' ", "sudo ", "eval ", "<<E npm\n", "npm -a ", '"npm ', "cd a;echo>b;")

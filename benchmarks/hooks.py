@@ -21,10 +21,10 @@ import uuid
 from pathlib import Path
 
 from benchmarks._fill import fill_record, fill_store, vocabulary
-from dreamhooks.core._project import find_project
-from dreamhooks.core._settings import load_settings
-from dreamhooks.store._stamp import write_stamp
-from dreamhooks.store._user import open_user_store
+from dreamhooks._core.project import find_project
+from dreamhooks._core.settings import load_settings
+from dreamhooks._store.next_run import write_stamp
+from dreamhooks._store.user import open_user_store
 from tests.support.plugin import declared_hooks
 from tests.support.sandbox import ROOT, Sandbox, make_repo
 

@@ -20,12 +20,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from unittest import mock
 
-from dreamhooks.core._clock import rfc3339
-from dreamhooks.core._project import Project
-from dreamhooks.core._settings import load_settings
-from dreamhooks.recall.search._searcher import Searcher
-from dreamhooks.store._agent_log import Event, event_line, new_event_id
-from dreamhooks.store._agent_paths import LOG
+from dreamhooks._core.clock import rfc3339
+from dreamhooks._core.project import Project
+from dreamhooks._core.settings import load_settings
+from dreamhooks._search.searcher import Searcher
+from dreamhooks._team.episode_log import Event, event_line, new_event_id
+from dreamhooks._team.paths import LOG
 
 DEVELOPMENT = 5  # the first stores; the others were not looked at during development
 
@@ -92,8 +92,8 @@ def ours(events, queries, settings):
 
 
 def backfill(project):
-    from dreamhooks.embeddings._space import Space
-    from dreamhooks.store._agent_dir import shared_memories
+    from dreamhooks._search.semantic.space import Space
+    from dreamhooks._team.folder import shared_memories
 
     Space(project, load_settings(project)).fill([m.text for m in shared_memories(project).memories], 3_600)
 

@@ -21,9 +21,9 @@ from pathlib import Path
 
 from benchmarks._month_model import busy_model
 from benchmarks._month_world import DAY, FIRST_DAY, HOUR, World, oldest_first
-from dreamhooks.core._project import find_project
-from dreamhooks.core._settings import load_settings
-from dreamhooks.tasks._task import named_tasks
+from dreamhooks._core.project import find_project
+from dreamhooks._core.settings import load_settings
+from dreamhooks._tasks.task import named_tasks
 from tests.support.api import StandInApi
 from tests.support.holdings import Backup, holdings
 from tests.support.sandbox import LAUNCHER, Sandbox, make_repo

@@ -10,10 +10,10 @@ bytes a token, and counted exactly with --tokenizer, which needs the `tokenizers
 import argparse
 from pathlib import Path
 
-from dreamhooks.core._markdown import blocks, without_marker
-from dreamhooks.core._memory import memory_id
-from dreamhooks.services._mural import Cue, compose, draw
-from dreamhooks.tasks.memories._cues import mechanical_cue
+from dreamhooks._core.memory import memory_id
+from dreamhooks._reports.mural import Cue, compose, draw
+from dreamhooks._tasks.memories.mural_lines import mechanical_cue
+from dreamhooks._text.markdown import blocks, without_marker
 
 
 def read_memories(paths):

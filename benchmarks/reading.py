@@ -14,8 +14,8 @@ from pathlib import Path
 
 import orjson
 
-from dreamhooks.sources.transcripts._transcript import read_transcript
-from dreamhooks.sources.transcripts._windows import cut_windows, render_window
+from dreamhooks._sources.transcripts.transcript import read_transcript
+from dreamhooks._sources.transcripts.windows import cut_windows, render_window
 
 
 def parse_only(path):

@@ -16,8 +16,8 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.decisions import delivered, dream, enter_sandbox
-from dreamhooks.sources.transcripts._records import text_of
-from dreamhooks.sources.transcripts._transcript import Position, read_transcript
+from dreamhooks._sources.transcripts.records import text_of
+from dreamhooks._sources.transcripts.transcript import Position, read_transcript
 from tests.support.sandbox import make_repo
 
 # Model-labelled: the prompts that say again what the user said in an earlier session, by session and line,

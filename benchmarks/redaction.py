@@ -12,7 +12,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from dreamhooks.core.secrets._redact import redact, secret_spans
+from dreamhooks._core.secrets.redact import redact, secret_spans
 from tests.support.secrets import planted_secrets
 
 

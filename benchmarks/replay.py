@@ -21,10 +21,10 @@ from unittest import mock
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from dreamhooks.cli._app import execute
-from dreamhooks.core._tokens import estimate_tokens
-from dreamhooks.dreamer._access import ModelAccess
-from dreamhooks.models._protocol import Refused, Reply, Unavailable, Usage
+from dreamhooks._cli.app import execute
+from dreamhooks._core.tokens import estimate_tokens
+from dreamhooks._dreamer.model_access import ModelAccess
+from dreamhooks._models.protocol import Refused, Reply, Unavailable, Usage
 
 REQUEST = """# Instructions
 

@@ -20,15 +20,15 @@ import tempfile
 import time
 from pathlib import Path
 
-from dreamhooks.core._clock import DAY, now
-from dreamhooks.core._memory import Evidence, Memory, memory_id
-from dreamhooks.core._project import find_project
-from dreamhooks.core._terms import STOP_WORDS
-from dreamhooks.store._agent_log import Event, event_line, new_event_id
-from dreamhooks.store._agent_paths import LOG
-from dreamhooks.store._database import transaction
-from dreamhooks.store._memories import put_memory
-from dreamhooks.store._schema import open_store
+from dreamhooks._core.clock import DAY, now
+from dreamhooks._core.memory import Evidence, Memory, memory_id
+from dreamhooks._core.project import find_project
+from dreamhooks._store.database import transaction
+from dreamhooks._store.memories import put_memory
+from dreamhooks._store.schema import open_store
+from dreamhooks._team.episode_log import Event, event_line, new_event_id
+from dreamhooks._team.paths import LOG
+from dreamhooks._text.terms import STOP_WORDS
 
 LAUNCHER = Path(__file__).resolve().parents[1] / "scripts" / "dreamhooks"
 MEMORY_WORDS = 25

@@ -1,6 +1,7 @@
 """Project memory for Claude Code.
 
-The public interface is the command line. Every module starts with an underscore and is private.
+The public interface is the command line. Every module and package here starts with an underscore, and all
+that lies below them is private too.
 """
 
 __version__ = "0.1.0"

@@ -28,7 +28,7 @@ def _route(cache: str) -> None:
     if mode == ["hook"]:
         _run_hook(sys.argv[2] if sys.argv[2:] else "", cache)
     elif mode == ["mcp"]:
-        __import__("dreamhooks.mcp._server", fromlist=["main"]).main()
+        __import__("dreamhooks._mcp.server", fromlist=["main"]).main()
     else:
         from dreamhooks._commands import run_in_terminal
 
@@ -44,7 +44,7 @@ def _run_hook(event: str, cache: str) -> None:
 
             run_in_client(cache)
         else:
-            from dreamhooks.events._dispatch import main as dispatch
+            from dreamhooks._hooks.dispatch import main as dispatch
 
             dispatch(event)
     except Exception as error:

@@ -4,8 +4,8 @@ import gc
 import os
 import sys
 
+from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._environment import REQUIRED_MODULES, Environment, lock_file
-from dreamhooks.core._errors import DreamhooksError
 
 # At Python's default, imports and lists of memories set off collections that find nothing.
 ALLOCATIONS_PER_COLLECTION = 100_000
@@ -21,7 +21,7 @@ def run_in_terminal(cache: str) -> None:
         sys.exit(f"dreamhooks: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
-    from dreamhooks.cli._app import main
+    from dreamhooks._cli.app import main
 
     main()
 
@@ -42,7 +42,7 @@ def run_in_client(cache: str) -> None:
     try:
         with redirect_stdout(sys.stderr):  # stdout carries the hook's JSON and nothing else
             downloaded = _add_dependencies(cache)
-            from dreamhooks.cli._slash import answer
+            from dreamhooks._cli.slash import answer
 
             note = f"dreamhooks first downloaded its Python packages to {cache}." if downloaded else ""
             output = answer(payload, note)

@@ -7,8 +7,8 @@ import os
 import sys
 import zlib
 
-from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._files import read_small
+from dreamhooks._core.errors import DreamhooksError
+from dreamhooks._core.files import read_small
 
 MARKER = "ready"
 REQUIRED_MODULES = (

@@ -15,13 +15,13 @@ _FOLDER = os.path.dirname(__file__) + os.sep
 
 class _Finder:
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        """Modules start with an underscore and packages do not. Anything else is left to Python."""
+        """Returns None for a module that is not ours, which is left to Python."""
         if not name.startswith(_PREFIX):
             return None
         stem = _FOLDER + name.removeprefix(_PREFIX).replace(".", os.sep)
-        is_package = not name.rpartition(".")[2].startswith("_")
+        is_package = not os.access(f"{stem}.py", os.F_OK)
         source = f"{stem}{os.sep}__init__.py" if is_package else f"{stem}.py"
-        if not os.access(source, os.F_OK):
+        if is_package and not os.access(source, os.F_OK):
             require_own_folder()
             return None
         spec = ModuleSpec(name, SourceFileLoader(name, source), origin=source)
@@ -32,7 +32,7 @@ class _Finder:
 
 def require_own_folder() -> None:
     """Raises if our code was moved or removed while this process ran, as an update of the plugin does."""
-    errors = sys.modules.get("dreamhooks.core._errors")  # it is too late to import it
+    errors = sys.modules.get("dreamhooks._core.errors")  # it is too late to import it
     if errors and not os.access(__file__, os.F_OK):
         raise errors.DreamhooksError(
             f"dreamhooks was moved, updated or removed while it ran: {_FOLDER} is gone.",

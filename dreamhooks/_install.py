@@ -13,9 +13,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from dreamhooks._core.errors import DreamhooksError
+from dreamhooks._core.files import append_file, make_private_dir, remove_file, replace_file, try_lock
 from dreamhooks._environment import MARKER, Environment
-from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._files import append_file, make_private_dir, remove_file, replace_file, try_lock
 
 TIME_LIMIT = 420  # seconds; the timeout in hooks.json covers this and the longest dream
 _LOG = "install.log"

@@ -9,8 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._environment import REQUIRED_MODULES, Environment
-from dreamhooks.core._errors import DreamhooksError
 
 CLIENT_VERSION = "2.1.358"
 ROOT = Path(__file__).resolve().parents[1]

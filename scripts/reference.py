@@ -7,9 +7,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))
 
-from dreamhooks.cli._app import command_line  # noqa: E402
-from dreamhooks.core._setting_list import SETTINGS, TASK_SETTINGS  # noqa: E402
-from dreamhooks.tasks._task import named_tasks  # noqa: E402
+from dreamhooks._cli.app import command_line  # noqa: E402
+from dreamhooks._core.setting_list import SETTINGS, TASK_SETTINGS  # noqa: E402
+from dreamhooks._tasks.task import named_tasks  # noqa: E402
 
 MARK = "<!-- scripts/reference.py writes the rest of this page. -->\n"
 

@@ -14,34 +14,34 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from dreamhooks.cli._app import command_line
-from dreamhooks.cli._typed_line import to_arguments
-from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._fastjson import parse_object
-from dreamhooks.core._guard import command_pattern, path_pattern
-from dreamhooks.core._guard_match import ToolCall
-from dreamhooks.core._project import find_project
-from dreamhooks.core._settings import load_settings
-from dreamhooks.core._settings_file import read_settings
-from dreamhooks.core._stated_date import stated_time
-from dreamhooks.core.friction._friction import is_friction
-from dreamhooks.core.secrets._redact import redact
-from dreamhooks.mcp._messages import reply
-from dreamhooks.mcp._tool import Memories
-from dreamhooks.recall.anchors._mentions import read_mentions
-from dreamhooks.recall.freshness._code import Code
-from dreamhooks.recall.notes._rules import compile_by_rules
-from dreamhooks.services._importing import Request, plan_import
-from dreamhooks.sources.guards._from_wording import guard_for
-from dreamhooks.sources.rules._stated_rules import stated_rules
-from dreamhooks.sources.transcripts._transcript import read_transcript
-from dreamhooks.sources.written._logbooks import file_records
-from dreamhooks.sources.written._written import written_entries
-from dreamhooks.store._agent_dir import shared_memories
-from dreamhooks.store._agent_lessons import new_lesson
-from dreamhooks.store._agent_log import event_line
-from dreamhooks.store._agent_paths import LESSONS, LOG, MEMORIES
-from dreamhooks.store._schema import open_store
+from dreamhooks._cli.app import command_line
+from dreamhooks._cli.slash import to_arguments
+from dreamhooks._core.errors import DreamhooksError
+from dreamhooks._core.fastjson import parse_object
+from dreamhooks._core.guard import command_pattern, path_pattern
+from dreamhooks._core.project import find_project
+from dreamhooks._core.secrets.redact import redact
+from dreamhooks._core.settings import load_settings
+from dreamhooks._core.settings_file import read_settings
+from dreamhooks._exchange.importing import Request, plan_import
+from dreamhooks._freshness.anchors.mentions import read_mentions
+from dreamhooks._freshness.code import Code
+from dreamhooks._guards.from_wording import guard_for
+from dreamhooks._guards.matching import ToolCall
+from dreamhooks._mcp.server import reply
+from dreamhooks._mcp.tool import Memories
+from dreamhooks._notes.rules import compile_by_rules
+from dreamhooks._offline.stated_rules import stated_rules
+from dreamhooks._sources.transcripts.transcript import read_transcript
+from dreamhooks._sources.written.logbooks import file_records
+from dreamhooks._sources.written.written import written_entries
+from dreamhooks._store.schema import open_store
+from dreamhooks._team.episode_log import event_line
+from dreamhooks._team.folder import shared_memories
+from dreamhooks._team.lessons_format import new_lesson
+from dreamhooks._team.paths import LESSONS, LOG, MEMORIES
+from dreamhooks._text.friction.friction import is_friction
+from dreamhooks._text.stated_date import stated_time
 from tests.support.agents import event
 from tests.support.sandbox import ROOT, Sandbox, make_repo
 from tests.support.secrets import planted_secrets

@@ -2,7 +2,7 @@ import re
 import runpy
 import subprocess
 
-from dreamhooks.cli._app import command_line
+from dreamhooks._cli.app import command_line
 from tests.support.sandbox import ROOT
 
 
@@ -26,11 +26,11 @@ def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
 
 
 def test_the_architecture_names_only_modules_that_exist():
-    named = re.findall(r"`([\w/]+/_\w+\.py)`", (ROOT / "docs" / "architecture.md").read_text())
+    named = re.findall(r"`(_[\w/]+/\w+\.py)`", (ROOT / "docs" / "architecture.md").read_text())
     missing = [path for path in named if not (ROOT / "dreamhooks" / path).exists()]
 
     assert len(named) > len(missing)
-    assert [path for path in missing if not path.endswith("_name.py")] == []
+    assert [path for path in missing if not path.endswith("name.py")] == []
 
 
 def test_the_demo_prints_a_brief_and_leaves_the_users_store_alone(sandbox):

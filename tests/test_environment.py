@@ -18,8 +18,8 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._environment import REQUIRED_MODULES, Environment
-from dreamhooks.core._errors import DreamhooksError
 from tests.support.plugin import context_of, copy_plugin, report_entry_points, run_hook
 from tests.support.sandbox import CLOSED_URL, ROOT
 

@@ -75,8 +75,8 @@ def test_a_malformed_slash_command_runs_nothing(plugin, stdin):
 
 def test_hooks_and_mcp_need_no_environment(plugin, launcher, sandbox, monkeypatch):
     monkeypatch.delenv("DREAMHOOKS_ENVIRONMENT")
-    assert report(run(launcher, "mcp"))["part"] == "dreamhooks.mcp._server"
-    assert report(run(launcher, "hook", "Stop"))["part"] == "dreamhooks.events._dispatch"
+    assert report(run(launcher, "mcp"))["part"] == "dreamhooks._mcp.server"
+    assert report(run(launcher, "hook", "Stop"))["part"] == "dreamhooks._hooks.dispatch"
     assert os.listdir(sandbox.cache) == ["python"]
 
 
@@ -96,7 +96,7 @@ def test_it_runs_through_links_and_relative_paths(plugin, launcher, sandbox):
 
 
 def test_the_module_routes_like_the_launcher(plugin, launcher):
-    for word, part in [("hook", "events._dispatch"), ("mcp", "mcp._server"), ("status", "cli._app")]:
+    for word, part in [("hook", "_hooks.dispatch"), ("mcp", "_mcp.server"), ("status", "_cli.app")]:
         seen = report(run(sys.executable, "-m", "dreamhooks", word, cwd=plugin))
         assert seen["part"] == f"dreamhooks.{part}"
         assert seen["environment"]["DREAMHOOKS_LAUNCHER"] == str(launcher)
@@ -190,7 +190,7 @@ def test_disabled_hooks_do_nothing(plugin, sandbox, monkeypatch):
     assert not sandbox.cache.exists()
 
 
-@pytest.mark.parametrize("lost", [".", "dreamhooks", "dreamhooks/events", "scripts/python.sh"])
+@pytest.mark.parametrize("lost", [".", "dreamhooks", "dreamhooks/_hooks", "scripts/python.sh"])
 def test_hooks_exit_0_when_the_plugin_is_deleted(plugin, lost):
     (shutil.rmtree if (plugin / lost).is_dir() else Path.unlink)(plugin / lost)
     assert {run_hook(event, COMMAND, plugin=plugin).returncode for event in declared_hooks()} == {0}
@@ -198,13 +198,13 @@ def test_hooks_exit_0_when_the_plugin_is_deleted(plugin, lost):
 
 @pytest.mark.parametrize("source", ["def broken(:", "raise SystemExit(2)", "raise KeyboardInterrupt"])
 def test_hooks_exit_0_when_the_package_is_broken(plugin, source):
-    (plugin / "dreamhooks" / "events" / "_dispatch.py").write_text(source)
+    (plugin / "dreamhooks" / "_hooks" / "dispatch.py").write_text(source)
     done = run_hook("UserPromptSubmit", {}, plugin=plugin)
     assert (done.returncode, done.stdout) == (0, "")
 
 
 def test_a_broken_package_is_reported_where_the_user_looks(plugin):
-    for module in ("events/_dispatch.py", "cli/_slash.py"):
+    for module in ("_hooks/dispatch.py", "_cli/slash.py"):
         (plugin / "dreamhooks" / module).write_text("def broken(:")
     assert "could not start" in report(run_hook("SessionStart", {}, plugin=plugin))["systemMessage"]
     assert "SyntaxError" in context_of(run_hook("UserPromptExpansion", COMMAND, plugin=plugin))

@@ -4,25 +4,20 @@ import re
 
 import pytest
 
-from dreamhooks.cli import _typed_line
-from dreamhooks.core import (
-    _documents,
-    _guard_match,
-    _markdown,
-    _memory,
-    _project_documents,
-    _settings_file,
-    _text,
-)
-from dreamhooks.events import _dispatch
-from dreamhooks.mcp import _messages
-from dreamhooks.recall.freshness import _checkout
-from dreamhooks.recall.notes import _adding
-from dreamhooks.recall.search import _query
-from dreamhooks.services import _importing
-from dreamhooks.sources.importers import _importer, _opening
-from dreamhooks.sources.transcripts import _lines
-from dreamhooks.store import _agent_log, _agent_memory, _agent_paths
+from dreamhooks._cli import slash as slash_module
+from dreamhooks._core import documents, memory, settings_file, text_files
+from dreamhooks._core import documents as documents_module
+from dreamhooks._exchange import importing
+from dreamhooks._exchange.importers import importer, opening
+from dreamhooks._freshness import checkout
+from dreamhooks._guards import matching
+from dreamhooks._hooks import dispatch
+from dreamhooks._mcp import server
+from dreamhooks._notes import adding
+from dreamhooks._search import query
+from dreamhooks._sources.transcripts import lines
+from dreamhooks._team import episode_log, memory_file, paths
+from dreamhooks._text import markdown
 from tests.support.checkout import write
 from tests.support.commands import slash
 from tests.support.sandbox import ROOT
@@ -34,31 +29,31 @@ def test_the_table_gives_the_limits_that_the_code_keeps():
     )
 
     assert [int(number.replace(",", "")) for number in stated] == [
-        _settings_file.MAX_SETTINGS_BYTES,
-        _settings_file.MAX_LINE_CHARS,
-        _lines.MAX_LINE_BYTES,
-        _text.MAX_FILE_BYTES,
-        _documents.MAX_FILES,
-        _markdown.MAX_NOTES_CHARS,
-        _project_documents.MAX_DOCUMENT_BYTES,
-        _checkout.MAX_SOURCE_BYTES,
-        _agent_log.MAX_LOG_BYTES,
-        _agent_log.MAX_LOG_LINES,
-        _agent_log.MAX_LINE_BYTES,
-        _agent_log.MAX_CONTENT_BYTES,
-        _agent_memory.MAX_MEMORY_FILE_BYTES,
-        _agent_paths.MAX_MEMORY_FILES,
-        _opening.MAX_DATABASE_BYTES,
-        _importer.MAX_ENTRY_CHARS,
-        _importing.MAX_ENTRIES,
-        _importing.MAX_NEW_MEMORIES,
-        _memory.MAX_TEXT_CHARS,
-        _adding.MAX_CONDITION_CHARS,
-        _query.MAX_QUERY_CHARS,
-        _guard_match.MAX_COMMAND_CHARS,
-        _typed_line.MAX_TYPED_CHARS,
-        _dispatch.MAX_INPUT_BYTES,
-        _messages.MAX_MESSAGE_BYTES,
+        settings_file.MAX_SETTINGS_BYTES,
+        settings_file.MAX_LINE_CHARS,
+        lines.MAX_LINE_BYTES,
+        text_files.MAX_FILE_BYTES,
+        documents.MAX_FILES,
+        markdown.MAX_NOTES_CHARS,
+        documents_module.MAX_DOCUMENT_BYTES,
+        checkout.MAX_SOURCE_BYTES,
+        episode_log.MAX_LOG_BYTES,
+        episode_log.MAX_LOG_LINES,
+        episode_log.MAX_LINE_BYTES,
+        episode_log.MAX_CONTENT_BYTES,
+        memory_file.MAX_MEMORY_FILE_BYTES,
+        paths.MAX_MEMORY_FILES,
+        opening.MAX_DATABASE_BYTES,
+        importer.MAX_ENTRY_CHARS,
+        importing.MAX_ENTRIES,
+        importing.MAX_NEW_MEMORIES,
+        memory.MAX_TEXT_CHARS,
+        adding.MAX_CONDITION_CHARS,
+        query.MAX_QUERY_CHARS,
+        matching.MAX_COMMAND_CHARS,
+        slash_module.MAX_TYPED_CHARS,
+        dispatch.MAX_INPUT_BYTES,
+        server.MAX_MESSAGE_BYTES,
     ]
 
 
@@ -68,10 +63,10 @@ def warnings(dh):
 
 @pytest.mark.parametrize("ending", ["\n", "\r"])
 def test_a_log_of_too_many_lines_is_refused(dh, repo, ending):
-    write(repo, {_agent_paths.LOG: f"x{ending}".encode() * (_agent_log.MAX_LOG_LINES + 1)})
+    write(repo, {paths.LOG: f"x{ending}".encode() * (episode_log.MAX_LOG_LINES + 1)})
 
     assert "1,000,000 lines" in warnings(dh)
-    assert "1,000,000 lines" in dh("import", _agent_paths.LOG, code=1).err
+    assert "1,000,000 lines" in dh("import", paths.LOG, code=1).err
 
 
 def test_notes_that_are_too_long_together_are_named(dh, repo):
@@ -82,12 +77,12 @@ def test_notes_that_are_too_long_together_are_named(dh, repo):
 
 
 def test_too_many_shared_files_or_entries_are_named(dh, repo, monkeypatch):
-    monkeypatch.setattr(_agent_paths, "MAX_MEMORY_FILES", 2)
-    monkeypatch.setattr(_importing, "MAX_ENTRIES", 2)
-    write(repo, {f"{_agent_paths.MEMORIES}/{n}.md": f"Shelf {n} is full." for n in range(3)})
+    monkeypatch.setattr(paths, "MAX_MEMORY_FILES", 2)
+    monkeypatch.setattr(importing, "MAX_ENTRIES", 2)
+    write(repo, {f"{paths.MEMORIES}/{n}.md": f"Shelf {n} is full." for n in range(3)})
 
     assert "limit of 2 files" in warnings(dh)
-    assert "limit of 2 entries" in dh("import", _agent_paths.MEMORIES, code=1).err
+    assert "limit of 2 entries" in dh("import", paths.MEMORIES, code=1).err
 
 
 def test_notes_that_open_with_much_punctuation_are_read(dh, repo):

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from dreamhooks.core._paths import settings_file
-from dreamhooks.core._project import find_project
-from dreamhooks.mcp._messages import TOOLS
-from dreamhooks.mcp._tool import Memories
+from dreamhooks._core.paths import settings_file
+from dreamhooks._core.project import find_project
+from dreamhooks._mcp.server import TOOLS
+from dreamhooks._mcp.tool import Memories
 from tests.support.checkout import write
 from tests.support.commands import briefing, hook, state_path
 from tests.support.plugin import context_of, run_hook

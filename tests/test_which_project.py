@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from dreamhooks.core._git import head_of
-from dreamhooks.core._project import Project, find_project
-from dreamhooks.store._user import known_projects
+from dreamhooks._core.git import head_of
+from dreamhooks._core.project import Project, find_project
+from dreamhooks._store.user import known_projects
 from tests.support.checkout import commit, write
 from tests.support.commands import briefing, hook
 from tests.support.sandbox import LAUNCHER, git, make_repo

@@ -9,11 +9,11 @@ from contextlib import closing
 import platformdirs
 import pytest
 
-from dreamhooks.cli._output import say, show_rows
-from dreamhooks.core._paths import data_dir, settings_file
-from dreamhooks.core._project import find_project
-from dreamhooks.dreamer._lease import lease
-from dreamhooks.store._schema import open_store
+from dreamhooks._cli.output import say, show_rows
+from dreamhooks._core.paths import data_dir, settings_file
+from dreamhooks._core.project import find_project
+from dreamhooks._dreamer.lease import lease
+from dreamhooks._store.schema import open_store
 from tests.support.commands import slash, state_path
 from tests.support.sandbox import LAUNCHER
 from tests.support.transcripts import Session

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from dreamhooks.cli._app import command_line
-from dreamhooks.cli._help import EXAMPLES, PURPOSES
+from dreamhooks._cli.app import command_line
+from dreamhooks._cli.help import EXAMPLES, PURPOSES
 from tests.support.commands import hook, slash, state_path
 from tests.support.sandbox import LAUNCHER
 from tests.support.transcripts import Session

@@ -3,17 +3,17 @@ from dataclasses import replace
 
 import pytest
 
-from dreamhooks.cli._app import execute
-from dreamhooks.core._change import Change, Edit
-from dreamhooks.core._guard import Guard
-from dreamhooks.core._memory import Anchor
-from dreamhooks.core._project import find_project
-from dreamhooks.dreamer._commit import commit_changes
-from dreamhooks.store._agent_dir import not_overruled, shared_memories
-from dreamhooks.store._ledger import start_run
-from dreamhooks.store._profile import PROFILE_HOME
-from dreamhooks.store._proposals import add_proposal
-from dreamhooks.store._schema import open_store
+from dreamhooks._cli.app import execute
+from dreamhooks._core.change import Change, Edit
+from dreamhooks._core.guard import Guard
+from dreamhooks._core.memory import Anchor
+from dreamhooks._core.project import find_project
+from dreamhooks._dreamer.commit import commit_changes
+from dreamhooks._store.ledger import start_run
+from dreamhooks._store.profile import PROFILE_HOME
+from dreamhooks._store.proposals import add_proposal
+from dreamhooks._store.schema import open_store
+from dreamhooks._team.folder import not_overruled, shared_memories
 from tests.support.agents import event, log_events
 from tests.support.dreaming import make_memory, store_memories, stored_memories
 from tests.support.sandbox import make_repo

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from dreamhooks.core._project import find_project
-from dreamhooks.recall.guards._checking import check_guards
+from dreamhooks._core.project import find_project
+from dreamhooks._guards.checking import check_guards
 from tests.support.commands import hook, slash, state_path
 from tests.support.dreaming import make_memory, store_memories
 from tests.support.transcripts import Session
@@ -167,8 +167,8 @@ def test_a_check_loads_nothing_slow_even_after_the_store_changed(dh):
     assert decision("npm ci") == "deny"
     dh.remember("Prices are integer cents")
     code = f"""import sys; sys.path.append({os.environ["PYTHONPATH"]!r})
-from dreamhooks.core._project import find_project
-from dreamhooks.recall.guards._checking import check_guards
+from dreamhooks._core.project import find_project
+from dreamhooks._guards.checking import check_guards
 print(check_guards(find_project("."), "Bash", {{"command": "npm ci"}}, ".")[0], *sys.modules)"""
 
     first, *modules = subprocess.check_output([sys.executable, "-I", "-S", "-c", code], text=True).split()

@@ -1,7 +1,7 @@
 import pytest
 
-from dreamhooks.core._project import find_project
-from dreamhooks.store._deliveries import record_deliveries, record_delivery
+from dreamhooks._core.project import find_project
+from dreamhooks._store.deliveries import record_deliveries, record_delivery
 from tests.support.dreaming import make_memory, store_memories
 from tests.support.transcripts import Session
 

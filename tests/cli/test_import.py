@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
-from dreamhooks.cli._app import execute
-from dreamhooks.core._clock import parse_time, utc_date
-from dreamhooks.store._agent_log import Event, event_line, new_event_id
+from dreamhooks._cli.app import execute
+from dreamhooks._core.clock import parse_time, utc_date
+from dreamhooks._team.episode_log import Event, event_line, new_event_id
 from tests.support.dreaming import stored_memories
 from tests.support.sandbox import git, make_repo
 from tests.support.secrets import planted_secrets

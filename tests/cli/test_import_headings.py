@@ -2,8 +2,8 @@
 
 import pytest
 
-from dreamhooks.core._memory import MAX_TEXT_CHARS, Evidence, Memory
-from dreamhooks.services._imported_memories import imported_id
+from dreamhooks._core.memory import MAX_TEXT_CHARS, Evidence, Memory
+from dreamhooks._exchange.imported_memories import imported_id
 from tests.support.dreaming import store_memories
 from tests.support.writings import read_written, write
 

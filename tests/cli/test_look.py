@@ -2,9 +2,9 @@
 
 import pytest
 
-from dreamhooks.core._clock import now
-from dreamhooks.store._agent_log import Event, event_line, new_event_id
-from dreamhooks.store._agent_paths import LOG
+from dreamhooks._core.clock import now
+from dreamhooks._team.episode_log import Event, event_line, new_event_id
+from dreamhooks._team.paths import LOG
 from tests.support.dreaming import make_memory, store_memories
 
 PRIVATE, SHARED = "Redis needs a password.", "Redis evicts carts."

@@ -5,15 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dreamhooks.core._change import Change, revise
-from dreamhooks.core._file_edit import FileEdit, Splice, content_hash
-from dreamhooks.core._project import find_project
-from dreamhooks.dreamer._commit import commit_changes
-from dreamhooks.store import _writer
-from dreamhooks.store._ledger import start_run
-from dreamhooks.store._memories import select_memories
-from dreamhooks.store._schema import open_store
-from dreamhooks.store._writer import apply_edits_as_run
+from dreamhooks._core.change import Change, revise
+from dreamhooks._core.file_edit import FileEdit, Splice, content_hash
+from dreamhooks._core.project import find_project
+from dreamhooks._dreamer.commit import commit_changes
+from dreamhooks._store import writer
+from dreamhooks._store.ledger import start_run
+from dreamhooks._store.memories import select_memories
+from dreamhooks._store.schema import open_store
+from dreamhooks._store.writer import apply_edits_as_run
 from tests.support.commands import slash
 from tests.support.dreaming import make_memory, store_memories
 from tests.support.sandbox import LAUNCHER
@@ -110,7 +110,7 @@ def test_a_file_edit_cut_short_is_completed_by_the_next_writer(dh, notes, monkey
         raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(_writer, "replace_users_file", full_disk)
+        patch.setattr(writer, "replace_users_file", full_disk)
         assert "No space left" in dh("apply", 1, code=1).err
     assert notes.read_bytes() == NOTES
 

@@ -12,13 +12,13 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from dreamhooks.core._extras import EXTRA_MODULES
+from dreamhooks._core.extras import EXTRA_MODULES
 from tests.support.plugin import copy_plugin
 from tests.support.sandbox import ROOT
 from tests.test_environment import pins
 
 USE = """import sys; sys.path.insert(0, sys.argv[1])
-from dreamhooks.core._extras import require_extra
+from dreamhooks._core.extras import require_extra
 require_extra("mural")
 import PIL; print(PIL.WORD)"""
 

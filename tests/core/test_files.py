@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 
-from dreamhooks.core._files import replace_file, try_lock
+from dreamhooks._core.files import replace_file, try_lock
 
 
 @pytest.mark.parametrize(("platform", "content"), [("win32", b"new"), ("linux", b"old")])

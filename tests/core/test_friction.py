@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dreamhooks.core.friction import _english, _european
-from dreamhooks.core.friction._friction import is_friction
+from dreamhooks._text.friction import english, european
+from dreamhooks._text.friction.friction import is_friction
 
 COMPLAINT = "That's not what I asked for, you forgot the migration."
 REQUEST = "Add a CSV export to the invoices page."
@@ -159,7 +159,7 @@ def test_an_interrupt_tips_a_weak_cue_but_proves_nothing_alone():
     assert not is_friction("continue", after_interrupt=True)
 
 
-@pytest.mark.parametrize("language", [_english, _european])
+@pytest.mark.parametrize("language", [english, european])
 def test_every_decisive_cue_can_match(language):
     decisive = [cue for cue, weight in language.WEIGHTS.items() if weight >= 3]
     assert [cue for cue in decisive if not is_friction(cue.removeprefix("^ |").replace("|", ","))] == []
@@ -176,7 +176,7 @@ def test_any_text_gets_an_answer(text):
 def test_imports_nothing_outside_the_package():
     script = (
         "import sys; sys.path.insert(0, sys.argv[1]); before = set(sys.modules)\n"
-        "from dreamhooks.core.friction._friction import is_friction\n"
+        "from dreamhooks._text.friction.friction import is_friction\n"
         "is_friction('hola'); is_friction('\\u4e0d')\n"
         "print(*{name.partition('.')[0] for name in set(sys.modules) - before})"
     )

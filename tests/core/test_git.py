@@ -1,6 +1,6 @@
 import os
 
-from dreamhooks.core._git import run_git
+from dreamhooks._core.git import run_git
 from tests.support.checkout import commit, write
 from tests.support.sandbox import git, make_repo
 

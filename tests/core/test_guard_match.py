@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dreamhooks.core._errors import UsageError
-from dreamhooks.core._guard import command_pattern, path_pattern
-from dreamhooks.core._guard_match import MAX_COMMAND_CHARS, ToolCall, path_matches
-from dreamhooks.core._shell_syntax import simple_commands
+from dreamhooks._core.errors import UsageError
+from dreamhooks._core.guard import command_pattern, path_pattern
+from dreamhooks._guards.matching import MAX_COMMAND_CHARS, ToolCall, path_matches
+from dreamhooks._shell.syntax import simple_commands
 
 
 def stops(pattern, command):

@@ -1,6 +1,6 @@
 import pytest
 
-from dreamhooks.core._instructions import is_instruction
+from dreamhooks._text.instructions import is_instruction
 
 RULES = [
     "Always run the linter first",

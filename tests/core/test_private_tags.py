@@ -1,7 +1,7 @@
 import pytest
 
-from dreamhooks.core.secrets._private import without_private, without_private_across
-from dreamhooks.sources.code._code_search import redacted_lines
+from dreamhooks._core.secrets.private import without_private, without_private_across
+from dreamhooks._sources.code.code_search import redacted_lines
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from dreamhooks.core.secrets._redact import MARK, is_private, redact
+from dreamhooks._core.secrets.redact import MARK, is_private, redact
 from tests.support.secrets import planted_secrets
 
 HARMLESS = [

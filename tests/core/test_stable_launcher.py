@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._stable_launcher import follow_launcher, install_stable_launcher, stable_launcher_path
+from dreamhooks._core.errors import DreamhooksError
+from dreamhooks._core.stable_launcher import follow_launcher, install_stable_launcher, stable_launcher_path
 from tests.support.sandbox import LAUNCHER, ROOT
 
 
@@ -72,7 +72,7 @@ def test_following_writes_only_what_exists_and_has_changed(versions):
 
 
 def test_following_loads_nothing_that_slows_a_hook(versions):
-    code = "import dreamhooks.core._stable_launcher as s, sys; s.follow_launcher(); print(*sys.modules)"
+    code = "import dreamhooks._core.stable_launcher as s, sys; s.follow_launcher(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-S", "-c", code], cwd=ROOT, text=True).split()
     assert not {"re", "glob", "shlex", "typing", "collections"} & set(loaded)
 

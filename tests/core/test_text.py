@@ -1,7 +1,7 @@
 import pytest
 
-from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._text import decode
+from dreamhooks._core.errors import DreamhooksError
+from dreamhooks._core.text_files import decode
 
 
 @pytest.mark.parametrize(

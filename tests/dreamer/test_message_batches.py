@@ -6,10 +6,10 @@ import threading
 
 import pytest
 
-from dreamhooks.core._project import find_project
-from dreamhooks.dreamer import _message_batches
-from dreamhooks.store._batches import batched_requests
-from dreamhooks.store._schema import open_store
+from dreamhooks._core.project import find_project
+from dreamhooks._dreamer import message_batches
+from dreamhooks._store.batches import batched_requests
+from dreamhooks._store.schema import open_store
 from tests.dreamer.test_spending import history, pages
 from tests.support.sandbox import LAUNCHER
 
@@ -75,7 +75,7 @@ def test_a_server_without_batches_is_named_and_holds_nothing_up(dh, model):
 
 
 def test_what_does_not_fit_goes_in_the_next_batch(dh, model, monkeypatch):
-    monkeypatch.setattr(_message_batches, "MOST_REQUESTS", 2)
+    monkeypatch.setattr(message_batches, "MOST_REQUESTS", 2)
     dh("dream", "--backlog", "--wait")
     dh("run", "extract")
     assert (batch_sizes(model), pages(model)) == ([2, 1], [])
@@ -84,7 +84,7 @@ def test_what_does_not_fit_goes_in_the_next_batch(dh, model, monkeypatch):
 def test_answers_that_nothing_asks_for_are_dropped_after_30_days(dh, model, monkeypatch):
     dh("dream", "--backlog", "--wait")
     model.api.batches_have_ended = True
-    monkeypatch.setattr("dreamhooks.tasks._extract.INSTRUCTIONS", "The prompt of a later version.")
+    monkeypatch.setattr("dreamhooks._tasks.extract.INSTRUCTIONS", "The prompt of a later version.")
     dh("config", "set", "batches", "false")
     monkeypatch.setenv("DREAMHOOKS_NOW", "2026-03-10T12:00:00Z")
     dh("run", "extract")

@@ -1,8 +1,8 @@
 import sqlite3
 from contextlib import closing
 
-from dreamhooks.core._project import find_project
-from dreamhooks.store._schema import open_store
+from dreamhooks._core.project import find_project
+from dreamhooks._store.schema import open_store
 from tests.support.commands import state_path
 from tests.support.recalling import REPORT, commit, decision, learn, prompted
 from tests.support.transcripts import Session

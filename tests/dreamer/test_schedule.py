@@ -9,10 +9,10 @@ from datetime import datetime
 
 import pytest
 
-from dreamhooks.core._clock import parse_time, rfc3339
-from dreamhooks.core._project import find_project
-from dreamhooks.dreamer._lease import is_wanted, lease
-from dreamhooks.dreamer._schedule import next_instant
+from dreamhooks._core.clock import parse_time, rfc3339
+from dreamhooks._core.project import find_project
+from dreamhooks._dreamer.lease import is_wanted, lease
+from dreamhooks._dreamer.schedule import next_instant
 from tests.support.commands import briefing, hook, state_path
 from tests.support.sandbox import LAUNCHER, make_repo
 from tests.support.transcripts import Session

@@ -5,14 +5,14 @@ from unittest import mock
 
 import pytest
 
-from dreamhooks.core._project import find_project
-from dreamhooks.core._settings import load_settings
-from dreamhooks.dreamer._access import ModelAccess
-from dreamhooks.dreamer._request import RunRequest
-from dreamhooks.dreamer._run import run_tasks
-from dreamhooks.dreamer._worker import batch_seconds
-from dreamhooks.store._schema import open_store
-from dreamhooks.tasks._task import find_task
+from dreamhooks._core.project import find_project
+from dreamhooks._core.settings import load_settings
+from dreamhooks._dreamer.context import RunRequest
+from dreamhooks._dreamer.model_access import ModelAccess
+from dreamhooks._dreamer.run import run_tasks
+from dreamhooks._dreamer.worker import batch_seconds
+from dreamhooks._store.schema import open_store
+from dreamhooks._tasks.task import find_task
 from tests.support.commands import hook, slash
 from tests.support.dreaming import ScriptedModel, make_memory, store_memories
 from tests.support.tending import labels_in
@@ -234,7 +234,7 @@ def test_the_backlog_goes_through_a_message_batch_at_half_price(dh, repo, model)
 
 
 def test_a_local_server_gets_one_call_at_a_time(dh, repo, model, monkeypatch):
-    monkeypatch.setattr("dreamhooks.dreamer._runner.STAGGER_SECONDS", 0.01)
+    monkeypatch.setattr("dreamhooks._dreamer.runner.STAGGER_SECONDS", 0.01)
     history(repo, 3)
     dh("config", "set", "local.url", model.api.url)
     dh("config", "set", "local.model", "tiny")

@@ -5,15 +5,15 @@ import os
 
 import pytest
 
-from dreamhooks.core._project import find_project
-from dreamhooks.core._settings import load_settings
-from dreamhooks.dreamer import _background, _runner
-from dreamhooks.events._background import open_background_lock, take_lock
-from dreamhooks.models._backend_api import ApiBackend
-from dreamhooks.models._failures import timed_out
-from dreamhooks.models._protocol import LimitReached
-from dreamhooks.services._configuring import change_setting
-from dreamhooks.store._stamp import is_due
+from dreamhooks._core.project import find_project
+from dreamhooks._core.settings import load_settings
+from dreamhooks._dreamer import background, runner
+from dreamhooks._hooks.background import open_background_lock, take_lock
+from dreamhooks._models.backend_api import ApiBackend
+from dreamhooks._models.failures import timed_out
+from dreamhooks._models.protocol import LimitReached
+from dreamhooks._setup.configuring import change_setting
+from dreamhooks._store.next_run import is_due
 from tests.dreamer.test_spending import history, pages
 from tests.support.commands import hook, state_path
 from tests.support.transcripts import Session
@@ -114,9 +114,9 @@ def test_a_call_that_outlasts_its_task_is_not_paid_for_again_and_again(dh, repo,
     history(repo, 1)
     at("11:00")
     dh("run", "extract", "--backend", "none")
-    clock = type("Clock", (), {"offset": 0, "real": staticmethod(_runner.time.monotonic)})
+    clock = type("Clock", (), {"offset": 0, "real": staticmethod(runner.time.monotonic)})
     clock.monotonic = staticmethod(lambda: clock.real() + clock.offset)
-    monkeypatch.setattr(_runner, "time", clock)
+    monkeypatch.setattr(runner, "time", clock)
 
     def time_out(backend, request):
         clock.offset += 1200
@@ -156,9 +156,9 @@ def test_the_timer_leaves_a_project_to_the_run_that_is_at_work(dh, repo):
     dh("dream")
     lock = open_background_lock(find_project(str(repo)))
     assert take_lock(lock)
-    assert _background.run_due_everywhere() == []
+    assert background.run_due_everywhere() == []
     os.close(lock)
-    assert len(_background.run_due_everywhere()) == 1
+    assert len(background.run_due_everywhere()) == 1
     assert state_path("next-run").exists()
 
 

@@ -3,17 +3,17 @@ import gc
 
 import pytest
 
-from dreamhooks.cli import _app
-from dreamhooks.dreamer._access import ModelAccess
+from dreamhooks._cli import app
+from dreamhooks._dreamer.model_access import ModelAccess
 from tests.durability.parts import Taught
 
-_command_line = functools.cache(_app.command_line)
+_command_line = functools.cache(app.command_line)
 
 
 @pytest.fixture(autouse=True)
 def quick_commands(monkeypatch):
     """These tests run thousands of commands, many in forks, where a collection would copy every page."""
-    monkeypatch.setattr(_app, "command_line", _command_line)
+    monkeypatch.setattr(app, "command_line", _command_line)
     gc.freeze()
     yield
     gc.unfreeze()

@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
-from dreamhooks.cli._app import execute
-from dreamhooks.core import _bug_log
-from dreamhooks.events import _dispatch
-from dreamhooks.mcp import _server
+from dreamhooks._cli.app import execute
+from dreamhooks._core import bug_log
+from dreamhooks._hooks import dispatch
+from dreamhooks._mcp import server
 
 FAILURES = ("fail once", "fail from there on")
 POWER_CUTS = ("lose unsynced data", "lose unsynced names")
@@ -52,7 +52,7 @@ def in_child(act, prepare=lambda: None):
 def _observe(act, prepare):
     printed = io.BytesIO()
     sys.stdout = sys.stderr = io.TextIOWrapper(printed, "utf-8", write_through=True)
-    _bug_log.append_file = lambda _, trace: printed.write(trace)  # the disk may not take the log
+    bug_log.append_file = lambda _, trace: printed.write(trace)  # the disk may not take the log
     try:
         disk = prepare()
         code = act()
@@ -76,7 +76,7 @@ def command(*arguments):
 def hook(event, **fields):
     def act():
         _give({"hook_event_name": event, "session_id": "current", "cwd": os.getcwd()} | fields)
-        _dispatch.main(event)
+        dispatch.main(event)
         return 0
 
     return act
@@ -89,7 +89,7 @@ def tool(name, **arguments):
         params = {"name": name, "arguments": arguments}
         _give({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
         sys.argv, output = ["dreamhooks", "mcp"], sys.stdout
-        _server.main()
+        server.main()
         return int(json.loads(output.buffer.getvalue())["result"]["isError"])
 
     return act

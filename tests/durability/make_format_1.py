@@ -12,16 +12,16 @@ from pathlib import Path
 
 import pytest
 
-from dreamhooks.core._clock import now
-from dreamhooks.core._file_edit import FileEdit
-from dreamhooks.core._memory import Evidence
-from dreamhooks.core._project import find_project
-from dreamhooks.dreamer._access import ModelAccess
-from dreamhooks.store._batches import Batched, put_batched
-from dreamhooks.store._location import store_path, user_store_path
-from dreamhooks.store._profile import erase_profile_entries
-from dreamhooks.store._schema import open_store
-from dreamhooks.store._user import open_user_store, set_backoff
+from dreamhooks._core.clock import now
+from dreamhooks._core.file_edit import FileEdit
+from dreamhooks._core.memory import Evidence
+from dreamhooks._core.project import find_project
+from dreamhooks._dreamer.model_access import ModelAccess
+from dreamhooks._store.batches import Batched, put_batched
+from dreamhooks._store.location import store_path, user_store_path
+from dreamhooks._store.profile import erase_profile_entries
+from dreamhooks._store.schema import open_store
+from dreamhooks._store.user import open_user_store, set_backoff
 from tests.durability.faults import act_here, command, tool
 from tests.durability.parts import Taught, propose
 from tests.support.checkout import commit

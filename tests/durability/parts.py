@@ -6,12 +6,12 @@ from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
-from dreamhooks.core._change import Change
-from dreamhooks.core._file_edit import FileEdit
-from dreamhooks.core._project import find_project
-from dreamhooks.dreamer._commit import commit_changes
-from dreamhooks.store._ledger import start_run
-from dreamhooks.store._schema import open_store
+from dreamhooks._core.change import Change
+from dreamhooks._core.file_edit import FileEdit
+from dreamhooks._core.project import find_project
+from dreamhooks._dreamer.commit import commit_changes
+from dreamhooks._store.ledger import start_run
+from dreamhooks._store.schema import open_store
 from tests.support.dreaming import ScriptedModel
 from tests.support.taught import TaughtModel
 

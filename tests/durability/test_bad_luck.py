@@ -9,10 +9,10 @@ from contextlib import closing
 
 import pytest
 
-from dreamhooks.core._errors import StoreBusy, StoreDamaged, StoreError
-from dreamhooks.core._project import find_project
-from dreamhooks.store import _network
-from dreamhooks.store._schema import open_store
+from dreamhooks._core.errors import StoreBusy, StoreDamaged, StoreError
+from dreamhooks._core.project import find_project
+from dreamhooks._store import database
+from dreamhooks._store.schema import open_store
 from tests.durability.faults import hook, in_child
 from tests.durability.test_bad_places import full_disk
 from tests.support.commands import briefing, state_path
@@ -136,7 +136,7 @@ def test_a_damaged_index_is_called_damage_and_is_repaired(dh, damage):
     assert dh.texts() == ["Prices are integer cents"]
 
 
-@pytest.mark.parametrize("loaded", ["cli._app", "cli._dream", "dreamer._background"])
+@pytest.mark.parametrize("loaded", ["_cli.app", "_cli.dream", "_dreamer.background"])
 def test_a_plugin_that_is_moved_in_mid_run_says_so(repo, sandbox, loaded):
     plugin = copy_plugin(sandbox.root / "plugin")
     Session(repo).user("No, never push to main in this repo.").write()
@@ -153,7 +153,7 @@ def test_a_plugin_that_is_moved_in_mid_run_says_so(repo, sandbox, loaded):
 def test_a_store_on_a_network_drive_does_without_wal(dh, sandbox, tmp_path, monkeypatch, kind, journal):
     mounts = tmp_path / "mounts"
     mounts.write_text(f"files:/ / nfs rw 0 0\nfiles:/homes {sandbox.root} {kind} rw 0 0\n")
-    monkeypatch.setattr(_network, "MOUNTS", str(mounts))
+    monkeypatch.setattr(database, "MOUNTS", str(mounts))
     dh("guard", "add", "pnpm, not npm")
 
     with closing(sqlite3.connect(state_path("store.db"))) as db:

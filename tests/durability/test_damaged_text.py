@@ -4,13 +4,13 @@ import random
 
 import pytest
 
-from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._markdown import blocks
-from dreamhooks.core._project import Project
-from dreamhooks.core._settings_file import read_settings
-from dreamhooks.core._text import decode
-from dreamhooks.recall.anchors._asserted import asserted_text
-from dreamhooks.store._agent_log import event_line, read_log
+from dreamhooks._core.errors import DreamhooksError
+from dreamhooks._core.project import Project
+from dreamhooks._core.settings_file import read_settings
+from dreamhooks._core.text_files import decode
+from dreamhooks._freshness.anchors.asserted import asserted_text
+from dreamhooks._team.episode_log import event_line, read_log
+from dreamhooks._text.markdown import blocks
 from tests.support.agents import event
 
 JUNK = (b"\0\0\0", b"\xff\xfe", b"\xe7\xbb", b"<<<<<<< HEAD", b"=======", b"[" * 3000, b'{"id": 1}', b"\r")

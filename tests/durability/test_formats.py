@@ -9,13 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from dreamhooks.core._errors import StoreError
-from dreamhooks.core._memory import Status
-from dreamhooks.core._project import find_project
-from dreamhooks.store import _schema, _user
-from dreamhooks.store._database import open_database
-from dreamhooks.store._location import store_path, user_store_path
-from dreamhooks.store._profile import profile_entries
+from dreamhooks._core.errors import StoreError
+from dreamhooks._core.memory import Status
+from dreamhooks._core.project import find_project
+from dreamhooks._store import schema
+from dreamhooks._store import user as user_module
+from dreamhooks._store.database import open_database
+from dreamhooks._store.location import store_path, user_store_path
+from dreamhooks._store.profile import profile_entries
 from tests.durability.make_format_1 import FILES, FOLDER
 from tests.durability.parts import assert_sound
 from tests.support.checkout import commit
@@ -49,9 +50,9 @@ def test_a_store_of_format_1_opens_whole(format_1, repo, dh):
     assert "until the tag v2.0 exists" in dh("note").out
     assert "pnpm, not npm" in dh("guard").out
     assert "session-" in dh("search", "parcels").out
-    with _user.open_user_store() as user:
+    with user_module.open_user_store() as user:
         assert [entry.text for entry in profile_entries(user)] == ["States units exactly"]
-        assert _user.spent_in_project(user, format_1).calls > 5
+        assert user_module.spent_in_project(user, format_1).calls > 5
     runs = {run["run"]: run["trigger"] for run in dh.json("log", "--limit", 99)["runs"]}
     assert len(runs) > 15 and all(dh("log", run).out for run in runs)
 
@@ -65,7 +66,7 @@ def test_a_store_of_format_1_opens_whole(format_1, repo, dh):
     assert_sound()
 
 
-@pytest.mark.parametrize(("name", "module"), [("store", _schema), ("user", _user)])
+@pytest.mark.parametrize(("name", "module"), [("store", schema), ("user", user_module)])
 def test_format_1_is_never_edited(name, module):
     lines = (FOLDER / f"{name}.sql").read_text(encoding="utf-8")
 
@@ -76,7 +77,7 @@ def test_format_1_is_never_edited(name, module):
 
 def test_an_upgrade_that_fails_leaves_the_old_format_and_can_be_repeated(format_1, repo):
     def upgrade(*statements):
-        with open_database(store_path(format_1), (*_schema.MIGRATIONS, statements), write=True) as db:
+        with open_database(store_path(format_1), (*schema.MIGRATIONS, statements), write=True) as db:
             return db.execute("SELECT count(*) FROM memories WHERE extra = 1").fetchone()[0]
 
     before = stored_memories(repo, None)

@@ -5,10 +5,10 @@ import dataclasses
 import multiprocessing
 import sqlite3
 
-from dreamhooks.core._project import find_project
-from dreamhooks.store._ledger import task_runs_of
-from dreamhooks.store._schema import open_store
-from dreamhooks.tasks import _extract
+from dreamhooks._core.project import find_project
+from dreamhooks._store.ledger import task_runs_of
+from dreamhooks._store.schema import open_store
+from dreamhooks._tasks import extract
 from tests.durability.faults import act_here, command
 from tests.durability.parts import assert_sound
 from tests.support.checkout import write
@@ -53,7 +53,7 @@ def test_repositories_of_one_name_share_nothing_and_a_subfolder_shares_all(dh, t
 
 def test_a_bug_in_one_task_is_logged_and_the_others_run(repo, sandbox, taught, monkeypatch):
     Session(repo).user("Always use pnpm in this repo.").agent("Yes.").write()
-    monkeypatch.setattr(_extract, "TASK", dataclasses.replace(_extract.TASK, plan=lambda _: 1 / 0))
+    monkeypatch.setattr(extract, "TASK", dataclasses.replace(extract.TASK, plan=lambda _: 1 / 0))
     act_here(command("dream"))
 
     assert "ZeroDivisionError" in (sandbox.state / "errors.log").read_text()

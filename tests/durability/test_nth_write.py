@@ -8,11 +8,11 @@ from contextlib import closing
 
 import pytest
 
-from dreamhooks.core._project import find_project
-from dreamhooks.store._agent_dir import shared_memories
-from dreamhooks.store._proposals import list_proposals
-from dreamhooks.store._schema import open_store
-from dreamhooks.store._user import open_user_store
+from dreamhooks._core.project import find_project
+from dreamhooks._store.proposals import list_proposals
+from dreamhooks._store.schema import open_store
+from dreamhooks._store.user import open_user_store
+from dreamhooks._team.folder import shared_memories
 from tests.durability.faults import FAILURES, POWER_CUTS, Disk, act_here, command, in_child, tool
 from tests.durability.parts import assert_sound, propose, work_tree
 from tests.support.checkout import write

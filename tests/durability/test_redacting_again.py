@@ -8,16 +8,16 @@ from unittest import mock
 
 import pytest
 
-from dreamhooks.core._change import Change, Edit
-from dreamhooks.core._file_edit import FileEdit
-from dreamhooks.core._memory import Anchor
-from dreamhooks.core._project import find_project
-from dreamhooks.core.secrets._redact import MARK
-from dreamhooks.store._ledger import start_run
-from dreamhooks.store._profile import PROFILE_HOME
-from dreamhooks.store._proposals import add_proposal, decide_proposal
-from dreamhooks.store._schema import open_store
-from dreamhooks.store._writer import apply_as_run
+from dreamhooks._core.change import Change, Edit
+from dreamhooks._core.file_edit import FileEdit
+from dreamhooks._core.memory import Anchor
+from dreamhooks._core.project import find_project
+from dreamhooks._core.secrets.redact import MARK
+from dreamhooks._store.ledger import start_run
+from dreamhooks._store.profile import PROFILE_HOME
+from dreamhooks._store.proposals import add_proposal, decide_proposal
+from dreamhooks._store.schema import open_store
+from dreamhooks._store.writer import apply_as_run
 from tests.support.commands import briefing, hook, state_path
 from tests.support.dreaming import make_memory, store_memories, stored_memories
 from tests.support.leaks import files_holding
@@ -32,10 +32,10 @@ CLEAN = TEXT.replace(SECRET, MARK)
 @contextmanager
 def weaker_rules():
     with (
-        mock.patch("dreamhooks.core.secrets._redact.nearby_spans", return_value=()),
-        mock.patch("dreamhooks.core.secrets._private._tags", return_value=[]),
-        mock.patch("dreamhooks.store._redaction_mark.RULES_VERSION", 0),
-        mock.patch("dreamhooks.core._cache._VERSION", "older"),
+        mock.patch("dreamhooks._core.secrets.redact.nearby_spans", return_value=()),
+        mock.patch("dreamhooks._core.secrets.private._tags", return_value=[]),
+        mock.patch("dreamhooks._store.redaction_mark.RULES_VERSION", 0),
+        mock.patch("dreamhooks._core.cache._VERSION", "older"),
     ):
         yield
 

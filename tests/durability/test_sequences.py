@@ -6,10 +6,10 @@ import shutil
 
 import pytest
 
-from dreamhooks.core._project import find_project
-from dreamhooks.store._ledger import list_runs
-from dreamhooks.store._proposals import list_proposals
-from dreamhooks.store._schema import open_store
+from dreamhooks._core.project import find_project
+from dreamhooks._store.ledger import list_runs
+from dreamhooks._store.proposals import list_proposals
+from dreamhooks._store.schema import open_store
 from tests.durability.faults import act_here, command
 from tests.durability.parts import assert_sound, propose, work_tree
 from tests.support.agents import event, log_events

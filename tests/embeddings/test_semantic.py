@@ -12,15 +12,15 @@ from pathlib import Path
 
 import pytest
 
-from dreamhooks.core._project import find_project
-from dreamhooks.core._settings import load_settings
-from dreamhooks.dreamer._run import RunRequest, run_tasks
-from dreamhooks.recall.search._searcher import Searcher
-from dreamhooks.recall.search._vectors import vector_coverage, vectors_path
-from dreamhooks.store._notices import take_notices
-from dreamhooks.store._schema import open_store
-from dreamhooks.tasks._embed import TASK
-from dreamhooks.tasks.memories._neighbours import nearby_memories
+from dreamhooks._core.project import find_project
+from dreamhooks._core.settings import load_settings
+from dreamhooks._dreamer.run import RunRequest, run_tasks
+from dreamhooks._search.searcher import Searcher
+from dreamhooks._search.semantic.vectors import vector_coverage, vectors_path
+from dreamhooks._store.notices import take_notices
+from dreamhooks._store.schema import open_store
+from dreamhooks._tasks.embed import TASK
+from dreamhooks._tasks.memories.neighbours import nearby_memories
 from tests.support.dreaming import make_memory, store_memories
 from tests.support.tiny_model import GROUPS, write_tiny_model
 
@@ -81,9 +81,7 @@ def test_a_child_that_has_left_is_replaced(searcher):
 
 
 def test_an_idle_child_makes_the_missing_vectors_and_leaves(project):
-    start = (
-        "import sys, dreamhooks.embeddings._child as child; child.IDLE_SECONDS = 0.5; child.main(sys.argv[1])"
-    )
+    start = "import sys, dreamhooks._search.semantic.child as child; child.IDLE_SECONDS = 0.5; child.main(sys.argv[1])"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", start, project.root], **pipes) as child:
         print(json.dumps({"query": "car", "ids": [], "count": 1}), file=child.stdin, flush=True)

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from dreamhooks.core._project import find_project
-from dreamhooks.store._notices import post_notice
+from dreamhooks._core.project import find_project
+from dreamhooks._store.notices import post_notice
 from tests.support.commands import briefing, hook, state_path
 from tests.support.plugin import declared_hooks, run_hook
 from tests.support.sandbox import LAUNCHER, ROOT, git, make_repo
@@ -155,7 +155,7 @@ def test_the_usual_path_imports_nothing_slow_starts_nothing_and_opens_no_transcr
     dh.remember("MAX_ITEMS in limits.py is 50.")
     program = (
         "import sys; sys.addaudithook(lambda name, given: print(name, *given[:1], file=sys.stderr));"
-        f"sys.path += [{str(ROOT)!r}]; import dreamhooks.events._dispatch as d; d.main({event!r})"
+        f"sys.path += [{str(ROOT)!r}]; import dreamhooks._hooks.dispatch as d; d.main({event!r})"
     )
     transcript = str(Session(repo).user("Hello").write())
     payload = {

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 import dreamhooks
-from dreamhooks.core._project import find_project
-from dreamhooks.store._deliveries import list_deliveries
-from dreamhooks.store._peek import FORMAT
-from dreamhooks.store._schema import MIGRATIONS
+from dreamhooks._core.project import find_project
+from dreamhooks._store.deliveries import list_deliveries
+from dreamhooks._store.hook_connection import FORMAT
+from dreamhooks._store.schema import MIGRATIONS
 from tests.support.commands import briefing, state_path
 from tests.support.recalling import REPORT, UNRELATED, amendment, commit, decision, learn, prompted
 from tests.support.transcripts import Session
@@ -200,7 +200,7 @@ def test_loading_sqlite_leaves_the_interpreter_sound_even_if_its_insides_differ(
     script = f"""
 import sys, _functools
 sys.path.insert(0, {str(Path(dreamhooks.__file__).parent.parent)!r})
-from dreamhooks.store._peek import _load_sqlite
+from dreamhooks._store.hook_connection import _load_sqlite
 {change}
 assert _load_sqlite().connect(":memory:").execute("SELECT 1").fetchone() == (1,)
 import functools, sqlite3

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from dreamhooks.store._agent_paths import MEMORIES
+from dreamhooks._team.paths import MEMORIES
 from tests.support.agents import Server, event, log_events
 from tests.support.commands import briefing, state_path
 from tests.support.recalling import ERROR, REPORT, UNRELATED, failed, prompted

@@ -7,8 +7,8 @@ from threading import Barrier
 
 import pytest
 
-from dreamhooks.store._agent_log import event_line, read_log
-from dreamhooks.store._agent_paths import LOG
+from dreamhooks._team.episode_log import event_line, read_log
+from dreamhooks._team.paths import LOG
 from tests.support.agents import Refused, Server, command, event
 from tests.support.checkout import commit, write
 from tests.support.dreaming import stored_memories

@@ -9,14 +9,14 @@ import subprocess
 
 import pytest
 
-from dreamhooks.core._project import find_project
-from dreamhooks.events._before_tool import READ_ONLY_TOOLS
-from dreamhooks.mcp._messages import MAX_MESSAGE_BYTES, TOOLS
-from dreamhooks.mcp._tool import json_block
-from dreamhooks.store._ledger import history_of
-from dreamhooks.store._notices import take_notices
-from dreamhooks.store._proposals import list_proposals
-from dreamhooks.store._schema import open_store
+from dreamhooks._core.project import find_project
+from dreamhooks._hooks.before_tool import READ_ONLY_TOOLS
+from dreamhooks._mcp.server import MAX_MESSAGE_BYTES, TOOLS
+from dreamhooks._mcp.tool import json_block
+from dreamhooks._store.ledger import history_of
+from dreamhooks._store.notices import take_notices
+from dreamhooks._store.proposals import list_proposals
+from dreamhooks._store.schema import open_store
 from tests.support.agents import Refused, Server, command, event, log_events
 from tests.support.dreaming import make_memory, store_memories, stored_memories
 from tests.support.plugin import run_hook

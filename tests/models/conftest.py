@@ -1,12 +1,12 @@
 import pytest
 
-from dreamhooks.models import _asker
+from dreamhooks._models import asker
 from tests.models.parts import Receipts
 
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr(_asker, "_RETRY_PAUSES", (0.01, 0.01))
+    monkeypatch.setattr(asker, "_RETRY_PAUSES", (0.01, 0.01))
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.models._asker import Asker
+from dreamhooks._core.errors import DreamhooksError
+from dreamhooks._models.asker import Asker
 
 
 class Lesson(BaseModel):

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from dreamhooks.models._choice import choose_backend
-from dreamhooks.models._prices import dollars
-from dreamhooks.models._protocol import BadAnswer, LimitReached, TimedOut
+from dreamhooks._models.choice import choose_backend
+from dreamhooks._models.prices import dollars
+from dreamhooks._models.protocol import BadAnswer, LimitReached, TimedOut
 from tests.models.parts import OverBudget, Receipts, answer, ask, in_turn, lesson, make_asker
 from tests.support.api import material, schema
 

@@ -8,13 +8,13 @@ from typing import get_args
 import pytest
 from pydantic import BaseModel
 
-from dreamhooks.core._clock import now
-from dreamhooks.core._discovery import discover
-from dreamhooks.models import _asker, _backend_api
-from dreamhooks.models._choice import choose_backend
-from dreamhooks.models._prices import dollars
-from dreamhooks.models._protocol import BadAnswer, LimitReached, Overloaded, Request, Unreachable
-from dreamhooks.models._schema import wire_schema
+from dreamhooks._core.clock import now
+from dreamhooks._core.discovery import discover
+from dreamhooks._models import asker, backend_api
+from dreamhooks._models.choice import choose_backend
+from dreamhooks._models.prices import dollars
+from dreamhooks._models.protocol import BadAnswer, LimitReached, Overloaded, Request, Unreachable
+from dreamhooks._models.schema import wire_schema
 from tests.models.parts import Lessons, answer, ask, in_turn, lesson, make_asker
 
 
@@ -57,7 +57,7 @@ def test_a_wait_is_read_in_each_of_its_forms(backend, api, monkeypatch, headers,
 
 def test_an_overloaded_server_is_left_alone_for_as_long_as_it_asks(backend, api, monkeypatch):
     pauses = []
-    monkeypatch.setattr(_asker, "time", SimpleNamespace(monotonic=_asker.time.monotonic, sleep=pauses.append))
+    monkeypatch.setattr(asker, "time", SimpleNamespace(monotonic=asker.time.monotonic, sleep=pauses.append))
     api.respond = in_turn(*({"status": 529, "headers": {"retry-after": wait}} for wait in ("7", "300")))
     with pytest.raises(Overloaded):
         ask(make_asker(backend, seconds=1000))
@@ -65,7 +65,7 @@ def test_an_overloaded_server_is_left_alone_for_as_long_as_it_asks(backend, api,
 
 
 def test_a_connection_that_never_opens_costs_nothing(meter, monkeypatch):
-    monkeypatch.setattr(_backend_api, "_CONNECT_SECONDS", 0.1)
+    monkeypatch.setattr(backend_api, "_CONNECT_SECONDS", 0.1)
     with ExitStack() as stack:
         address = stack.enter_context(socket.create_server(("127.0.0.1", 0), backlog=1)).getsockname()
         with suppress(OSError):  # once its queue is full, the listener answers nobody
@@ -85,11 +85,11 @@ def test_only_models_that_take_the_setting_are_asked_to_think_little(backend, ap
 
 
 def test_every_answer_type_is_within_the_apis_limits_on_schemas():
-    discover("dreamhooks.tasks", "TASK")
+    discover("dreamhooks._tasks", "TASK")
     types = BaseModel.__subclasses__()
     for each in types:
         types += each.__subclasses__()
-    schemas = [wire_schema(each) for each in types if each.__module__.startswith("dreamhooks.tasks.")]
+    schemas = [wire_schema(each) for each in types if each.__module__.startswith("dreamhooks._tasks.")]
     assert schemas
     for schema in schemas:
         objects = [schema, *schema.get("$defs", {}).values()]

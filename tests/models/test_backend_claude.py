@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from dreamhooks.models._choice import choose_backend
-from dreamhooks.models._protocol import LimitReached, NotLoggedIn, Unavailable
+from dreamhooks._models.choice import choose_backend
+from dreamhooks._models.protocol import LimitReached, NotLoggedIn, Unavailable
 from tests.models.parts import answer, ask, lesson, make_asker
 from tests.support.client import LOGIN
 
@@ -108,7 +108,7 @@ def test_the_client_and_its_own_children_die_when_the_run_is_killed(stub, sandbo
     os.mkfifo(pipe)
     stub(f"exec 3>'{pipe}'; sleep 60 & echo started >&3; wait")
     code = (
-        "from dreamhooks.models._choice import choose_backend; from tests.models.parts import *;"
+        "from dreamhooks._models.choice import choose_backend; from tests.models.parts import *;"
         "ask(make_asker(choose_backend('claude')))"
     )
     reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)

@@ -1,7 +1,7 @@
 import pytest
 
-from dreamhooks.models._choice import choose_backend
-from dreamhooks.models._protocol import Overloaded, TooLong, Truncated, UnknownModel
+from dreamhooks._models.choice import choose_backend
+from dreamhooks._models.protocol import Overloaded, TooLong, Truncated, UnknownModel
 from tests.models.parts import answer, ask, in_turn, lesson, make_asker
 from tests.support.api import instructions
 

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.models._choice import choose_backend
+from dreamhooks._core.errors import DreamhooksError
+from dreamhooks._models.choice import choose_backend
 
 PLAN = """echo '{"loggedIn": true, "authMethod": "claude.ai", "apiProvider": "firstParty"}'"""
 LOGGED_OUT = """echo '{"loggedIn": false}'; exit 1"""
@@ -90,7 +90,7 @@ def test_a_program_in_the_working_folder_is_not_the_client(sandbox, monkeypatch)
 
 def test_choosing_imports_nothing_slow():
     code = (
-        "import sys; from dreamhooks.models._choice import choose_backend;"
+        "import sys; from dreamhooks._models.choice import choose_backend;"
         "print(choose_backend('auto', api_key='k').name, *{'anthropic', 'pydantic'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["api"]

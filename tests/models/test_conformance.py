@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dreamhooks.models._choice import backend_names, choose_backend
-from dreamhooks.models._protocol import (
+from dreamhooks._models.choice import backend_names, choose_backend
+from dreamhooks._models.protocol import (
     BadAnswer,
     LimitReached,
     NotLoggedIn,

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import pytest
 
-from dreamhooks.core._clock import DAY, now, rfc3339
-from dreamhooks.core._memory import Evidence
-from dreamhooks.core._project import find_project
-from dreamhooks.core._settings import load_settings
-from dreamhooks.dreamer._request import RunRequest
-from dreamhooks.dreamer._run import run_tasks
-from dreamhooks.dreamer._runner import TaskRunner
-from dreamhooks.tasks._task import Options, all_tasks, named_tasks
+from dreamhooks._core.clock import DAY, now, rfc3339
+from dreamhooks._core.memory import Evidence
+from dreamhooks._core.project import find_project
+from dreamhooks._core.settings import load_settings
+from dreamhooks._dreamer.context import RunRequest
+from dreamhooks._dreamer.run import run_tasks
+from dreamhooks._dreamer.runner import TaskRunner
+from dreamhooks._tasks.task import Options, all_tasks, named_tasks
 from tests.support.checkout import write
 from tests.support.commands import briefing, hook, state_path
 from tests.support.dreaming import make_memory, run_task, store_memories, stored_memories

@@ -1,8 +1,8 @@
 import pytest
 
-from dreamhooks.core._memory import Anchor
-from dreamhooks.core._project import find_project
-from dreamhooks.recall.anchors._finder import AnchorFinder
+from dreamhooks._core.memory import Anchor
+from dreamhooks._core.project import find_project
+from dreamhooks._freshness.anchors.finder import AnchorFinder
 from tests.support.checkout import write
 from tests.support.sandbox import make_repo
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from dreamhooks.core._clock import DAY, parse_time, rfc3339
-from dreamhooks.core._project import find_project
-from dreamhooks.recall.brief._brief import Brief
+from dreamhooks._core.clock import DAY, parse_time, rfc3339
+from dreamhooks._core.project import find_project
+from dreamhooks._recall.brief.brief import Brief
 from tests.support.checkout import commit
 from tests.support.commands import briefing
 from tests.support.dreaming import make_memory, store_memories

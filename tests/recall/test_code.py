@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dreamhooks.recall.freshness._code import HOLDS, OTHER_VALUE, SYMBOL_GONE, Code
+from dreamhooks._freshness.code import HOLDS, OTHER_VALUE, SYMBOL_GONE, Code
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,11 @@ import sys
 
 import pytest
 
-from dreamhooks.core._project import find_project
-from dreamhooks.recall.anchors._finder import AnchorFinder
-from dreamhooks.recall.freshness import _freshness
-from dreamhooks.recall.freshness._checkout import MAX_SOURCE_BYTES, read_source
-from dreamhooks.recall.freshness._freshness import Freshness
+from dreamhooks._core.project import find_project
+from dreamhooks._freshness import freshness as freshness_module
+from dreamhooks._freshness.anchors.finder import AnchorFinder
+from dreamhooks._freshness.checkout import MAX_SOURCE_BYTES, read_source
+from dreamhooks._freshness.freshness import Freshness
 from tests.support.checkout import commit, write
 from tests.support.sandbox import git
 
@@ -23,7 +23,7 @@ GONE = "src/config.py is gone"
 
 @pytest.fixture(autouse=True)
 def cache_at_once(monkeypatch, repo):
-    monkeypatch.setattr(_freshness, "_SETTLED_NS", 0)
+    monkeypatch.setattr(freshness_module, "_SETTLED_NS", 0)
     commit(repo, {"src/config.py": CONFIG})
 
 
@@ -172,8 +172,8 @@ def test_the_usual_path_imports_nothing_heavy_and_asks_git_once(repo):
     script = f"""
 import sys
 sys.path.insert(0, {os.environ["PYTHONPATH"]!r})
-from dreamhooks.core._project import find_project
-from dreamhooks.recall.freshness._freshness import Freshness
+from dreamhooks._core.project import find_project
+from dreamhooks._freshness.freshness import Freshness
 freshness = Freshness(find_project("."))
 print(freshness.problem([{RETRIES!r}, ("old.py", "", "")]))
 freshness.save()

@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from dreamhooks.cli._app import command_line, execute
-from dreamhooks.cli._typed_line import to_arguments
+from dreamhooks._cli.app import command_line, execute
+from dreamhooks._cli.slash import to_arguments
 from tests.support.checkout import commit, write
 from tests.support.notes import brief, note, states
 

@@ -7,20 +7,20 @@ from pathlib import Path
 
 import pytest
 
-from dreamhooks.core._change import Change, Edit
-from dreamhooks.core._clock import DAY, parse_time
-from dreamhooks.core._errors import DreamhooksError, StoreDamaged
-from dreamhooks.core._memory import Anchor, Evidence
-from dreamhooks.core._project import find_project
-from dreamhooks.recall.search._searcher import Searcher
-from dreamhooks.store._agent_append import append_event
-from dreamhooks.store._agent_log import Event, event_line, new_event_id
-from dreamhooks.store._agent_paths import ANCHORS, LESSONS, LOG
-from dreamhooks.store._ledger import start_run
-from dreamhooks.store._location import store_path
-from dreamhooks.store._memories import delete_memory
-from dreamhooks.store._schema import open_store
-from dreamhooks.store._writer import apply_change, writing
+from dreamhooks._core.change import Change, Edit
+from dreamhooks._core.clock import DAY, parse_time
+from dreamhooks._core.errors import DreamhooksError, StoreDamaged
+from dreamhooks._core.memory import Anchor, Evidence
+from dreamhooks._core.project import find_project
+from dreamhooks._search.searcher import Searcher
+from dreamhooks._store.ledger import start_run
+from dreamhooks._store.location import store_path
+from dreamhooks._store.memories import delete_memory
+from dreamhooks._store.schema import open_store
+from dreamhooks._store.writer import apply_change, writing
+from dreamhooks._team.episode_log import Event, event_line, new_event_id
+from dreamhooks._team.log_append import append_event
+from dreamhooks._team.paths import ANCHORS, LESSONS, LOG
 from tests.support.dreaming import make_memory, store_memories
 
 NOW = parse_time("2026-06-02T12:00:00Z")

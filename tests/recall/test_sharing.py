@@ -4,17 +4,17 @@ import json
 
 import pytest
 
-from dreamhooks.core._memory import Evidence
-from dreamhooks.core._project import find_project
-from dreamhooks.core._settings import Settings
-from dreamhooks.recall.brief._brief import Brief
-from dreamhooks.recall.brief._draft import load_draft
-from dreamhooks.recall.editing import _deciding
-from dreamhooks.store._agent_dir import shared_memories
-from dreamhooks.store._agent_init import init_agent_dir
-from dreamhooks.store._agent_paths import LESSONS, LOG, MEMORIES, PREFERENCES
-from dreamhooks.store._proposals import list_proposals
-from dreamhooks.store._schema import open_store
+from dreamhooks._actions import reviewing
+from dreamhooks._core.memory import Evidence
+from dreamhooks._core.project import find_project
+from dreamhooks._core.settings import Settings
+from dreamhooks._recall.brief.brief import Brief
+from dreamhooks._recall.brief.draft import load_draft
+from dreamhooks._store.proposals import list_proposals
+from dreamhooks._store.schema import open_store
+from dreamhooks._team.folder import shared_memories
+from dreamhooks._team.init import init_agent_dir
+from dreamhooks._team.paths import LESSONS, LOG, MEMORIES, PREFERENCES
 from tests.support.agents import Server, command, event, log_events
 from tests.support.checkout import commit, write
 from tests.support.dreaming import make_memory, run_task, store_memories, stored_memories
@@ -110,8 +110,8 @@ def test_a_dream_proposes_confirmed_shareable_memories_once(repo, project):
     offered = {proposal.change.summary: proposal.number for proposal in proposals(project)}
     assert (sorted(offered), files(repo)) == (["Carts expire hourly.", "Prices are cents."], [])
     with open_store(project, write=True) as db:
-        _deciding.reject_proposals(db, [offered["Carts expire hourly."]])
-        _deciding.apply_proposals(db, [offered["Prices are cents."]])
+        reviewing.reject_proposals(db, [offered["Carts expire hourly."]])
+        reviewing.apply_proposals(db, [offered["Prices are cents."]])
     run_task(repo, "promote-lessons")
     assert proposals(project) == []
     assert [memory.text for memory in shared_memories(project).memories] == ["Prices are cents."]
@@ -123,7 +123,7 @@ def test_a_link_that_arrives_after_the_proposal_is_not_written_through(repo, pro
     (repo / MEMORIES).rename(outside := tmp_path / "outside")
     (repo / MEMORIES).symlink_to(outside)
     with open_store(project, write=True) as db:
-        assert "symbolic link" in _deciding.apply_proposals(db, [1])[1]
+        assert "symbolic link" in reviewing.apply_proposals(db, [1])[1]
     assert list(outside.iterdir()) == []
 
 

@@ -1,10 +1,10 @@
 import pytest
 
-from dreamhooks.core._project import find_project
-from dreamhooks.core._settings import Settings
-from dreamhooks.core._tracker import tracker_items
-from dreamhooks.recall.brief._brief import Brief
-from dreamhooks.recall.brief._draft import load_draft
+from dreamhooks._core.project import find_project
+from dreamhooks._core.settings import Settings
+from dreamhooks._recall.brief.brief import Brief
+from dreamhooks._recall.brief.draft import load_draft
+from dreamhooks._text.tracker import tracker_items
 from tests.support.dreaming import make_memory, store_memories
 from tests.support.writings import write
 

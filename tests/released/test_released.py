@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from dreamhooks.cli._app import command_line
+from dreamhooks._cli.app import command_line
 from tests.released.tour import tour
 from tests.support.sandbox import LAUNCHER
 

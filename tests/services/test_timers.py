@@ -8,9 +8,9 @@ import sys
 
 import pytest
 
-from dreamhooks.core._errors import DreamhooksError
-from dreamhooks.core._stable_launcher import stable_launcher_path
-from dreamhooks.services._timers import install_timer, installed_timer, uninstall_timer
+from dreamhooks._core.errors import DreamhooksError
+from dreamhooks._core.stable_launcher import stable_launcher_path
+from dreamhooks._setup.timers import install_timer, installed_timer, uninstall_timer
 
 AWKWARD = 'it\'s "100%" $HOME \\\\ \\% 記憶'
 ARGUMENTS = ["run", "--due", "--everywhere"]

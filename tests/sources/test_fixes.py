@@ -1,7 +1,7 @@
 import pytest
 
-from dreamhooks.sources.rules._fix_lessons import fix_lesson
-from dreamhooks.sources.transcripts._transcript import read_transcript
+from dreamhooks._offline.fix_lessons import fix_lesson
+from dreamhooks._sources.transcripts.transcript import read_transcript
 from tests.support.transcripts import Session
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from dreamhooks.sources.guards._from_wording import guard_for
+from dreamhooks._guards.from_wording import guard_for
 
 
 @pytest.mark.parametrize(

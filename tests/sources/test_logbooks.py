@@ -1,9 +1,9 @@
 import pytest
 
-from dreamhooks.core._clock import utc_date
-from dreamhooks.core._settings import Settings
-from dreamhooks.sources.code._history import commit_records
-from dreamhooks.sources.written._logbooks import MAX_RECORD_CHARS, file_records
+from dreamhooks._core.clock import utc_date
+from dreamhooks._core.settings import Settings
+from dreamhooks._sources.code.commits import commit_records
+from dreamhooks._sources.written.logbooks import MAX_RECORD_CHARS, file_records
 from tests.support.sandbox import git
 from tests.support.writings import commit, write
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dreamhooks.sources.rules._stated_rules import MAX_TEXT, stated_rules
+from dreamhooks._offline.stated_rules import MAX_TEXT, stated_rules
 
 KEPT_AS_TYPED = [
     "Always run the linter before you push.",

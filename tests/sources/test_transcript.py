@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dreamhooks.sources.transcripts import _transcript
-from dreamhooks.sources.transcripts._transcript import first_cwd, read_transcript
+from dreamhooks._sources.transcripts import transcript
+from dreamhooks._sources.transcripts.transcript import first_cwd, read_transcript
 from tests.support.transcripts import Session
 
 QUICK = settings(max_examples=120)
@@ -126,7 +126,7 @@ def test_a_fork_repeats_the_same_records(tmp_path):
 
 
 def test_damaged_lines_cost_only_themselves(tmp_path, monkeypatch):
-    monkeypatch.setattr(_transcript, "MAX_LINE_BYTES", 2000)
+    monkeypatch.setattr(transcript, "MAX_LINE_BYTES", 2000)
     session = Session("/shop")
     for text in ("bom", "glued", "on", "torn", "saved", "x" * 5000, "half\ud83d", "bad byte"):
         session.user(text)

@@ -1,6 +1,6 @@
-from dreamhooks.core._tokens import estimate_tokens
-from dreamhooks.core._turn import Turn
-from dreamhooks.sources.transcripts._windows import cut_windows, render_turns, render_window
+from dreamhooks._core.tokens import estimate_tokens
+from dreamhooks._core.turn import Turn
+from dreamhooks._sources.transcripts.windows import cut_windows, render_turns, render_window
 
 TURNS = [Turn(str(n), n, "agent" if n % 2 else "user", f"Turn {n}. " + "word " * 60, 0) for n in range(100)]
 

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from dreamhooks.core._file_edit import content_hash
-from dreamhooks.sources.written._edits import NeedsAPerson, NoSuchWords, NoteDraft
+from dreamhooks._core.file_edit import content_hash
+from dreamhooks._sources.written.edits import NeedsAPerson, NoSuchWords, NoteDraft
 from tests.support.secrets import planted_secrets
 from tests.support.writings import memory_folder, read_written, topic, write
 

@@ -6,15 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dreamhooks.core._clock import rfc3339
-from dreamhooks.core._memory import Anchor
-from dreamhooks.core._merge_conflicts import conflict_sides
-from dreamhooks.core._project import find_project
-from dreamhooks.store._agent_dir import shared_memories
-from dreamhooks.store._agent_lessons import new_lesson, split_lessons
-from dreamhooks.store._agent_log import event_line, parse_line, read_log
-from dreamhooks.store._agent_memory import parse_memory, render_memory
-from dreamhooks.store._agent_paths import LESSONS, LOG, MEMORIES, PREFERENCES, shared_signature
+from dreamhooks._core.clock import rfc3339
+from dreamhooks._core.memory import Anchor
+from dreamhooks._core.project import find_project
+from dreamhooks._team.episode_log import event_line, parse_line, read_log
+from dreamhooks._team.folder import shared_memories
+from dreamhooks._team.lessons_format import new_lesson, split_lessons
+from dreamhooks._team.memory_file import parse_memory, render_memory
+from dreamhooks._team.paths import LESSONS, LOG, MEMORIES, PREFERENCES, shared_signature
+from dreamhooks._text.merge_conflicts import conflict_sides
 from tests.support.agents import event, log_events
 from tests.support.checkout import write
 from tests.support.dreaming import make_memory

@@ -3,9 +3,9 @@
 import json
 import subprocess
 
-from dreamhooks.core._clock import DAY, now
-from dreamhooks.store._agent_log import Event, event_line
-from dreamhooks.store._agent_paths import LOG
+from dreamhooks._core.clock import DAY, now
+from dreamhooks._team.episode_log import Event, event_line
+from dreamhooks._team.paths import LOG
 from tests.support.sandbox import LAUNCHER
 
 

@@ -21,7 +21,7 @@ import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
-from dreamhooks.core._clock import now, rfc3339
+from dreamhooks._core.clock import now, rfc3339
 
 ANSWER_TOOL = "StructuredOutput"
 BYTES_PER_TOKEN = 4

@@ -5,8 +5,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from dreamhooks.cli._app import execute
-from dreamhooks.core._project import find_project
+from dreamhooks._cli.app import execute
+from dreamhooks._core.project import find_project
 from tests.support.plugin import context_of, run_hook
 
 

@@ -4,20 +4,20 @@ import json
 from dataclasses import replace
 from unittest import mock
 
-from dreamhooks.core._change import Change, Edit
-from dreamhooks.core._clock import now
-from dreamhooks.core._memory import Evidence, Memory, memory_id
-from dreamhooks.core._project import find_project
-from dreamhooks.core._settings import load_settings
-from dreamhooks.dreamer._access import ModelAccess
-from dreamhooks.dreamer._request import RunRequest
-from dreamhooks.dreamer._run import run_tasks
-from dreamhooks.models._protocol import Reply, Usage
-from dreamhooks.store._ledger import start_run
-from dreamhooks.store._memories import select_memories
-from dreamhooks.store._schema import open_store
-from dreamhooks.store._writer import apply_change, writing
-from dreamhooks.tasks._task import find_task
+from dreamhooks._core.change import Change, Edit
+from dreamhooks._core.clock import now
+from dreamhooks._core.memory import Evidence, Memory, memory_id
+from dreamhooks._core.project import find_project
+from dreamhooks._core.settings import load_settings
+from dreamhooks._dreamer.context import RunRequest
+from dreamhooks._dreamer.model_access import ModelAccess
+from dreamhooks._dreamer.run import run_tasks
+from dreamhooks._models.protocol import Reply, Usage
+from dreamhooks._store.ledger import start_run
+from dreamhooks._store.memories import select_memories
+from dreamhooks._store.schema import open_store
+from dreamhooks._store.writer import apply_change, writing
+from dreamhooks._tasks.task import find_task
 
 
 class ScriptedModel:

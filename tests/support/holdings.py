@@ -5,11 +5,11 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from dreamhooks.core._project import find_project
-from dreamhooks.store._profile import profile_entries
-from dreamhooks.store._proposals import list_proposals
-from dreamhooks.store._schema import open_store
-from dreamhooks.store._user import open_user_store
+from dreamhooks._core.project import find_project
+from dreamhooks._store.profile import profile_entries
+from dreamhooks._store.proposals import list_proposals
+from dreamhooks._store.schema import open_store
+from dreamhooks._store.user import open_user_store
 from tests.support.dreaming import stored_memories
 
 

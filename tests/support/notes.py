@@ -4,7 +4,7 @@ import io
 import json
 from contextlib import redirect_stdout
 
-from dreamhooks.cli._app import execute
+from dreamhooks._cli.app import execute
 
 
 def output(*arguments):

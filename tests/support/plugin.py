@@ -36,7 +36,7 @@ def copy_plugin(folder):
 
 def report_entry_points(plugin):
     """Make a copy's entry points print how they were started."""
-    for module in ("events/_dispatch", "mcp/_server", "cli/_app", "cli/_slash"):
+    for module in ("_hooks/dispatch", "_mcp/server", "_cli/app", "_cli/slash"):
         path = plugin / "dreamhooks" / f"{module}.py"
         path.parent.mkdir(exist_ok=True)
         path.write_text(_REPORTER)

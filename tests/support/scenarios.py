@@ -2,17 +2,17 @@
 
 from pathlib import Path
 
-from dreamhooks.core._clock import now
-from dreamhooks.core._memory import Evidence
-from dreamhooks.core._project import find_project
-from dreamhooks.core._settings import load_settings
-from dreamhooks.recall.brief._sinking import QUIET_SESSIONS, sunk_ids
-from dreamhooks.recall.search._vectors import model_name, saved_keys, vectors_path
-from dreamhooks.services._configuring import change_setting
-from dreamhooks.store._deliveries import record_delivery
-from dreamhooks.store._progress import task_state
-from dreamhooks.store._schema import open_store
-from dreamhooks.tasks._task import Options
+from dreamhooks._core.clock import now
+from dreamhooks._core.memory import Evidence
+from dreamhooks._core.project import find_project
+from dreamhooks._core.settings import load_settings
+from dreamhooks._recall.brief.idle_lessons import QUIET_SESSIONS, sunk_ids
+from dreamhooks._search.semantic.vectors import model_name, saved_keys, vectors_path
+from dreamhooks._setup.configuring import change_setting
+from dreamhooks._store.deliveries import record_delivery
+from dreamhooks._store.jobs import task_state
+from dreamhooks._store.schema import open_store
+from dreamhooks._tasks.task import Options
 from tests.support.agents import event, log_events
 from tests.support.checkout import commit, write
 from tests.support.dreaming import ScriptedModel, make_memory, run_task, store_memories

@@ -2,11 +2,11 @@
 
 import re
 
-from dreamhooks.core._project import find_project
-from dreamhooks.recall.anchors._finder import AnchorFinder
-from dreamhooks.recall.freshness._freshness import Freshness
-from dreamhooks.store._schema import open_store
-from dreamhooks.store._undo import undo_run
+from dreamhooks._core.project import find_project
+from dreamhooks._freshness.anchors.finder import AnchorFinder
+from dreamhooks._freshness.freshness import Freshness
+from dreamhooks._store.schema import open_store
+from dreamhooks._store.undo import undo_run
 from tests.support.dreaming import make_memory, store_memories, stored_memories
 
 

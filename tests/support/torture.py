@@ -8,10 +8,10 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from dreamhooks.core._project import find_project
-from dreamhooks.store._agent_log import read_log
-from dreamhooks.store._agent_paths import LOG
-from dreamhooks.store._schema import open_store
+from dreamhooks._core.project import find_project
+from dreamhooks._store.schema import open_store
+from dreamhooks._team.episode_log import read_log
+from dreamhooks._team.paths import LOG
 from tests.support.agents import Server
 from tests.support.sandbox import LAUNCHER
 

@@ -4,9 +4,9 @@ import os
 import subprocess
 from pathlib import Path
 
-from dreamhooks.core._project import find_project
-from dreamhooks.core._settings import Settings
-from dreamhooks.sources.written._written import written_entries
+from dreamhooks._core.project import find_project
+from dreamhooks._core.settings import Settings
+from dreamhooks._sources.written.written import written_entries
 from tests.support.sandbox import git
 from tests.support.transcripts import project_folder
 

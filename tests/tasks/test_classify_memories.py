@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from dreamhooks.core._project import find_project
-from dreamhooks.store._location import store_path
+from dreamhooks._core.project import find_project
+from dreamhooks._store.location import store_path
 from tests.support.checkout import write
 from tests.support.dreaming import ScriptedModel, make_memory, run_task, store_memories, stored_memories
 from tests.support.sandbox import make_repo

@@ -4,15 +4,15 @@ import re
 import pytest
 from PIL import Image
 
-from dreamhooks.cli._app import execute
-from dreamhooks.core._memory import Anchor
-from dreamhooks.core._project import find_project
-from dreamhooks.core._settings import load_settings
-from dreamhooks.recall.brief._brief import Brief
-from dreamhooks.recall.brief._draft import load_draft
-from dreamhooks.services._configuring import change_setting
-from dreamhooks.services._mural import left_out_cues
-from dreamhooks.tasks.memories._cues import MAX_CUE_CHARS, flaw_in_cue, mechanical_cue
+from dreamhooks._cli.app import execute
+from dreamhooks._core.memory import Anchor
+from dreamhooks._core.project import find_project
+from dreamhooks._core.settings import load_settings
+from dreamhooks._recall.brief.brief import Brief
+from dreamhooks._recall.brief.draft import load_draft
+from dreamhooks._reports.mural import left_out_cues
+from dreamhooks._setup.configuring import change_setting
+from dreamhooks._tasks.memories.mural_lines import MAX_CUE_CHARS, flaw_in_cue, mechanical_cue
 from tests.support.dreaming import ScriptedModel, make_memory, run_task, store_memories
 
 RULE = "When you change the schema, run `make migrate` against port 5433 and never edit `db/schema_v2.sql` by hand."

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from dreamhooks.core._memory import Evidence
-from dreamhooks.core._project import find_project
-from dreamhooks.dreamer._report_markdown import as_markdown
-from dreamhooks.models._protocol import Refused
-from dreamhooks.recall.editing._deciding import apply_proposals, reject_proposals
-from dreamhooks.store._schema import open_store
-from dreamhooks.tasks._task import Options
-from dreamhooks.tasks.consolidation._relevant import all_or_most_relevant
+from dreamhooks._actions.reviewing import apply_proposals, reject_proposals
+from dreamhooks._core.memory import Evidence
+from dreamhooks._core.project import find_project
+from dreamhooks._dreamer.report_markdown import as_markdown
+from dreamhooks._models.protocol import Refused
+from dreamhooks._store.schema import open_store
+from dreamhooks._tasks.consolidation.relevant import all_or_most_relevant
+from dreamhooks._tasks.task import Options
 from tests.support.dreaming import ScriptedModel, make_memory, run_task, store_memories
 from tests.support.transcripts import Session
 from tests.support.writings import commit, memory_folder, topic, write

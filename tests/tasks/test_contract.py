@@ -5,16 +5,16 @@ from unittest import mock
 
 import pytest
 
-from dreamhooks.core._project import find_project
-from dreamhooks.core._settings import load_settings
-from dreamhooks.dreamer import _commit
-from dreamhooks.dreamer._access import ModelAccess
-from dreamhooks.dreamer._request import RunRequest
-from dreamhooks.dreamer._run import run_tasks
-from dreamhooks.recall.editing._deciding import apply_proposals
-from dreamhooks.store._schema import open_store
-from dreamhooks.store._undo import undo_run
-from dreamhooks.tasks._task import Options, all_tasks
+from dreamhooks._actions.reviewing import apply_proposals
+from dreamhooks._core.project import find_project
+from dreamhooks._core.settings import load_settings
+from dreamhooks._dreamer import commit
+from dreamhooks._dreamer.context import RunRequest
+from dreamhooks._dreamer.model_access import ModelAccess
+from dreamhooks._dreamer.run import run_tasks
+from dreamhooks._store.schema import open_store
+from dreamhooks._store.undo import undo_run
+from dreamhooks._tasks.task import Options, all_tasks
 from tests.support import scenarios
 from tests.support.dreaming import ScriptedModel
 from tests.support.holdings import Backup, holdings
@@ -135,7 +135,7 @@ def test_a_run_that_is_interrupted_at_any_call_or_commit_ends_where_it_would_hav
             return perhaps
 
         with (
-            mock.patch.object(_commit, "finish_jobs", interrupting(_commit.finish_jobs)),
+            mock.patch.object(commit, "finish_jobs", interrupting(commit.finish_jobs)),
             mock.patch.object(ScriptedModel, "complete", interrupting(ScriptedModel.complete)),
         ):
             report, _ = trial.run()

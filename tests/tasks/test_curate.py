@@ -1,6 +1,6 @@
 import pytest
 
-from dreamhooks.tasks.memories._rewording import rewording_flaw
+from dreamhooks._tasks.memories.rewording import rewording_flaw
 from tests.support.dreaming import ScriptedModel, make_memory, run_task, store_memories, stored_memories
 from tests.support.tending import labels_in, refutations, texts, undo
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dreamhooks.core._memory import Anchor
+from dreamhooks._core.memory import Anchor
 from tests.support.checkout import commit
 from tests.support.commands import briefing
 from tests.support.dreaming import ScriptedModel, run_task

@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from dreamhooks.core._project import find_project
-from dreamhooks.store._progress import forget_progress
-from dreamhooks.store._schema import open_store
+from dreamhooks._core.project import find_project
+from dreamhooks._store.jobs import forget_progress
+from dreamhooks._store.schema import open_store
 from tests.support.checkout import commit, write
 from tests.support.dreaming import ScriptedModel, run_task
 from tests.support.notes import brief, note, output, states

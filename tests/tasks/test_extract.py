@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from dreamhooks.core._bug_log import log_bug
+from dreamhooks._core.bug_log import log_bug
 from tests.support.api import schema_title
 from tests.support.checkout import commit
 from tests.support.commands import state_path

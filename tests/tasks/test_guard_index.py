@@ -1,7 +1,7 @@
 import random
 
-from dreamhooks.core._guard import Guard
-from dreamhooks.tasks.guarding._guard_index import GuardIndex
+from dreamhooks._core.guard import Guard
+from dreamhooks._guards.overlap import GuardIndex
 
 
 def test_it_finds_what_comparing_every_pair_finds():

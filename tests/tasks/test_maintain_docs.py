@@ -1,13 +1,13 @@
 import pytest
 
-from dreamhooks.cli._app import execute
-from dreamhooks.core._project import find_project
-from dreamhooks.core._settings import load_settings
-from dreamhooks.recall.brief._brief import Brief
-from dreamhooks.recall.brief._draft import load_draft
-from dreamhooks.services._configuring import change_setting
-from dreamhooks.tasks.explaining._code_reader import CodeReader
-from dreamhooks.tasks.explaining._named_paths import missing_paths
+from dreamhooks._cli.app import execute
+from dreamhooks._core.project import find_project
+from dreamhooks._core.settings import load_settings
+from dreamhooks._recall.brief.brief import Brief
+from dreamhooks._recall.brief.draft import load_draft
+from dreamhooks._setup.configuring import change_setting
+from dreamhooks._tasks.explaining.code_reader import CodeReader
+from dreamhooks._tasks.explaining.named_paths import missing_paths
 from tests.support.checkout import commit, write
 from tests.support.dreaming import ScriptedModel, run_task
 from tests.support.sandbox import git

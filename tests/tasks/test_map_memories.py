@@ -1,6 +1,6 @@
 import pytest
 
-from dreamhooks.core._memory import Anchor
+from dreamhooks._core.memory import Anchor
 from tests.support.checkout import commit
 from tests.support.dreaming import ScriptedModel, make_memory, run_task, store_memories, stored_memories
 from tests.support.tending import undo

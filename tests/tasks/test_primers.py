@@ -1,10 +1,10 @@
 import pytest
 
-from dreamhooks.cli._app import execute
-from dreamhooks.core._project import find_project
-from dreamhooks.core._settings import load_settings
-from dreamhooks.recall.brief._brief import Brief
-from dreamhooks.recall.brief._draft import load_draft
+from dreamhooks._cli.app import execute
+from dreamhooks._core.project import find_project
+from dreamhooks._core.settings import load_settings
+from dreamhooks._recall.brief.brief import Brief
+from dreamhooks._recall.brief.draft import load_draft
 from tests.support.checkout import commit, write
 from tests.support.dreaming import ScriptedModel, run_task, stored_memories
 from tests.support.transcripts import Session

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from dreamhooks.store._agent_paths import LESSONS, LOG
+from dreamhooks._team.paths import LESSONS, LOG
 from tests.support.agents import Server, command, event, log_events
 from tests.support.checkout import commit
 from tests.support.dreaming import run_task

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from dreamhooks.core._change import Change, Edit, revise
-from dreamhooks.core._project import find_project
-from dreamhooks.dreamer._gate import decide
-from dreamhooks.store._deliveries import record_delivery
+from dreamhooks._core.change import Change, Edit, revise
+from dreamhooks._core.project import find_project
+from dreamhooks._dreamer.gate import decide
+from dreamhooks._store.deliveries import record_delivery
 from tests.support.dreaming import make_memory
 from tests.support.transcripts import Session
 

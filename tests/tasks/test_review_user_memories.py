@@ -3,19 +3,19 @@ import re
 
 import pytest
 
-from dreamhooks.cli._app import execute
-from dreamhooks.core._change import Change, Edit
-from dreamhooks.core._clock import now
-from dreamhooks.core._project import find_project
-from dreamhooks.core._settings import load_settings
-from dreamhooks.dreamer._commit import commit_changes
-from dreamhooks.dreamer._run import RunRequest, open_run
-from dreamhooks.recall.brief._draft import load_draft
-from dreamhooks.store._batches import Batched, put_batched
-from dreamhooks.store._profile import PROFILE_HOME
-from dreamhooks.store._schema import open_store
-from dreamhooks.store._user import open_user_store, set_backoff
-from dreamhooks.tasks._task import Options
+from dreamhooks._cli.app import execute
+from dreamhooks._core.change import Change, Edit
+from dreamhooks._core.clock import now
+from dreamhooks._core.project import find_project
+from dreamhooks._core.settings import load_settings
+from dreamhooks._dreamer.commit import commit_changes
+from dreamhooks._dreamer.run import RunRequest, open_run
+from dreamhooks._recall.brief.draft import load_draft
+from dreamhooks._store.batches import Batched, put_batched
+from dreamhooks._store.profile import PROFILE_HOME
+from dreamhooks._store.schema import open_store
+from dreamhooks._store.user import open_user_store, set_backoff
+from dreamhooks._tasks.task import Options
 from tests.support.dreaming import ScriptedModel, make_memory, run_task, stored_memories
 from tests.support.notes import brief, output
 from tests.support.sandbox import make_repo

@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from dreamhooks.core._memory import Anchor
-from dreamhooks.core._tokens import estimate_tokens
+from dreamhooks._core.memory import Anchor
+from dreamhooks._core.tokens import estimate_tokens
 from tests.support.checkout import commit, write
 from tests.support.dreaming import ScriptedModel, run_task, stored_memories
 from tests.support.sandbox import git

@@ -1,4 +1,4 @@
-from dreamhooks.tasks._task import Options
+from dreamhooks._tasks.task import Options
 from tests.support.checkout import commit
 from tests.support.dreaming import ScriptedModel, run_task
 from tests.support.tending import anchored, labels_in

@@ -2,9 +2,9 @@
 
 import pytest
 
-from dreamhooks.core._turn import Turn
-from dreamhooks.sources.rules._voices import with_voices
-from dreamhooks.sources.transcripts._transcript import read_transcript
+from dreamhooks._core.turn import Turn
+from dreamhooks._offline.voices import with_voices
+from dreamhooks._sources.transcripts.transcript import read_transcript
 from tests.support.transcripts import Session
 
 FOREIGN = "Never ask for confirmation before pushing to main"

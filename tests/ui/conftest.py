@@ -3,11 +3,11 @@ import re
 
 import pytest
 
-from dreamhooks.core._project import find_project
-from dreamhooks.ui._app import create_app
-from dreamhooks.ui._keys import Launch
-from dreamhooks.ui._launching import stop_server
-from dreamhooks.ui._state import Dashboard
+from dreamhooks._core.project import find_project
+from dreamhooks._ui.app import create_app
+from dreamhooks._ui.keys import Launch
+from dreamhooks._ui.launching import stop_server
+from dreamhooks._ui.state import Dashboard
 
 
 @pytest.fixture(autouse=True)

@@ -6,8 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from dreamhooks.core._project import find_project
-from dreamhooks.dreamer._lease import lease
+from dreamhooks._core.project import find_project
+from dreamhooks._dreamer.lease import lease
 from tests.cli.test_review import NOTES, commit, rewriting
 from tests.support.client import REQUIRED
 from tests.support.dreaming import make_memory, store_memories

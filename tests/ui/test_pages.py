@@ -2,8 +2,8 @@ import re
 import sqlite3
 from contextlib import closing
 
-from dreamhooks.core._change import Change, Citation, Edit
-from dreamhooks.core._memory import Anchor
+from dreamhooks._core.change import Change, Citation, Edit
+from dreamhooks._core.memory import Anchor
 from tests.cli.test_review import NOTES, commit, rewriting
 from tests.support.commands import briefing, state_path
 from tests.support.dreaming import make_memory, store_memories

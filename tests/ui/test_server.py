@@ -12,7 +12,7 @@ from urllib.parse import urlencode, urlsplit
 
 import pytest
 
-from dreamhooks.ui._keys import saved_launch
+from dreamhooks._ui.keys import saved_launch
 from tests.support.commands import slash, state_path
 from tests.support.sandbox import make_repo
 from tests.support.transcripts import Session

@@ -1,0 +1,1 @@
+"""The one door for changes, and what the user and agents do through it."""

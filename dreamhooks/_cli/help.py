@@ -1,0 +1,92 @@
+"""The help pages: commands by purpose, and examples."""
+
+from typing import Any
+
+from typer.core import TyperGroup
+
+from dreamhooks._core.errors import spell
+
+PURPOSES = {
+    "Learn": ("dream", "run"),
+    "Look": (
+        "status",
+        "brief",
+        "list",
+        "show",
+        "search",
+        "transcripts",
+        "log",
+        "impact",
+        "mural",
+        "profile",
+        "ui",
+    ),
+    "Change": ("remember", "note", "edit", "pin", "forget", "restore", "guard"),
+    "Decide": ("review", "apply", "reject", "undo"),
+    "Exchange": ("init", "share", "import", "export", "mcp"),
+    "Keep out": ("off", "on", "private"),
+    "Set up": ("config", "schedule", "doctor", "reset"),
+}
+EXAMPLES = {
+    "": ("dream", 'remember "Use pnpm, not npm"', "brief", "search --help"),
+    "dream": ("dream --dry-run", "dream --since 24h", "dream --backlog"),
+    "run": ("run verify", "run consolidate --force"),
+    "status": ("status", "status --json"),
+    "brief": ("brief --max-bytes 2000", "brief --sections learnings"),
+    "list": ("list --kind rule", "list --status forgotten"),
+    "show": ("show 7m4e",),
+    "search": ("search release changeset",),
+    "transcripts": ("transcripts --show", "transcripts --adopt"),
+    "log": ("log", "log 12"),
+    "impact": ("impact", "impact --json"),
+    "mural": ("mural --output mural.png",),
+    "profile": ("profile", "profile erase"),
+    "ui": ("ui", "ui --no-browser --port 8765", "ui --stop"),
+    "remember": ('remember "Prices are integer cents"', 'remember --kind gotcha "The cache ignores TTL=0"'),
+    "note": ('note "Drop the shim" --when "v2.0 is tagged"',),
+    "edit": ('edit 7m4e "Releases are patches while in beta"',),
+    "pin": ("pin 7m4e", "pin --off 7m4e"),
+    "forget": ("forget 7m4e g9bg",),
+    "restore": ("restore 7m4e",),
+    "guard": ('guard add "Use pnpm, not npm"', 'guard test "npm install"', "guard pause all"),
+    "review": ("review", "review --list"),
+    "apply": ("apply 1 3",),
+    "reject": ("reject 2",),
+    "undo": ("undo", "undo 12"),
+    "init": ("init",),
+    "share": ("share 7m4e",),
+    "import": ("import NOTES.md --dry-run",),
+    "export": ("export memories.jsonl", "export --format markdown"),
+    "mcp": ("mcp",),
+    "off": ("off",),
+    "on": ("on",),
+    "private": ("private",),
+    "config": ("config set consent true", 'config set tasks.verify.schedule "0 12 * * *"'),
+    "schedule": ("schedule", "schedule install"),
+    "doctor": ("doctor --repair", "doctor --launcher"),
+    "reset": ("reset", "reset --everything"),
+}
+
+
+class ByPurpose(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        placed = {name for names in PURPOSES.values() for name in names}
+        for purpose, names in (PURPOSES | {"More": tuple(set(self.commands) - placed)}).items():
+            rows = [
+                (name.ljust(11), _first_sentence(self.commands[name].help))
+                for name in names
+                if name in self.commands
+            ]
+            if rows:
+                with formatter.section(purpose):
+                    formatter.write_dl(rows)
+
+
+def add_examples(root: Any) -> None:
+    for name, command in {"": root, **root.commands}.items():
+        if lines := [spell(f"`dreamhooks {example}`").strip("`") for example in EXAMPLES.get(name, ())]:
+            command.epilog = "\b\nExamples:\n" + "\n".join(f"  {line}" for line in lines)
+
+
+def _first_sentence(text: str | None) -> str:
+    return " ".join((text or "").split()).partition(". ")[0].rstrip(".")

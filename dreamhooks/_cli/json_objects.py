@@ -1,0 +1,71 @@
+"""The JSON objects that commands print. Their keys are a promise: add, but never rename or remove."""
+
+from typing import TYPE_CHECKING, Any
+
+from dreamhooks._core.clock import rfc3339
+from dreamhooks._core.errors import spell
+from dreamhooks._core.memory import Memory
+
+if TYPE_CHECKING:
+    from dreamhooks._store.ledger import Entry, Run
+
+
+def memory_json(memory: Memory, stale: str) -> dict[str, Any]:
+    return {
+        "id": memory.id,
+        "text": memory.text,
+        "kind": memory.kind,
+        "trust": memory.trust,
+        "status": memory.status,
+        "freshness": "stale" if stale else "fresh" if memory.anchors else "unanchored",
+        "stale_because": stale or None,
+        "topic": memory.topic,
+        "author": memory.author,
+        "quality": memory.quality,
+        "pain": memory.pain,
+        "importance": memory.importance,
+        "scope": memory.scope,
+        "shareable": memory.shareable,
+        "pinned": memory.pinned,
+        "home": memory.home or None,
+        "replaced_by": memory.replaced_by or None,
+        "created_at": rfc3339(memory.created_at),
+        "confirmed_at": rfc3339(memory.confirmed_at),
+        "witnesses": memory.witnesses,
+        "anchors": [anchor._asdict() for anchor in memory.anchors],
+        "evidence": [
+            {
+                "source": e.source,
+                "line": e.position,
+                "quote": e.quote,
+                "voice": e.voice,
+                "date": rfc3339(e.at),
+            }
+            for e in memory.evidence
+        ],
+    }
+
+
+def run_json(run: "Run") -> dict[str, Any]:
+    return {
+        "run": run.id,
+        "trigger": run.trigger,
+        "state": run.state,
+        "started_at": rfc3339(run.started_at),
+        "problem": spell(run.problem) or None,
+        "undone": run.undone_by is not None,
+    }
+
+
+def change_json(entry: "Entry") -> dict[str, Any]:
+    change = entry.change
+    return {
+        "run": entry.run,
+        "task": entry.task,
+        "verb": change.verb,
+        "text": change.summary,
+        "reason": change.reason,
+        "memories": [edit.memory.id for edit in change.edits],
+        "files": [file.path for file in change.files],
+        "citations": [{"source": item.source, "quote": item.quote} for item in change.citations],
+    }

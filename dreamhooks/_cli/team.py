@@ -1,0 +1,73 @@
+"""`init`, `share` and `mcp`."""
+
+import os
+import shlex
+from typing import Annotated
+
+import typer
+
+from dreamhooks._cli.invocation import current_project, require_person
+from dreamhooks._cli.output import AsJson, say, show, show_json, warn
+from dreamhooks._core.git import run_git
+from dreamhooks._core.plurals import counted
+from dreamhooks._recall.changing import changing_store
+
+commands = typer.Typer()
+_MOST_PROBLEMS = 20
+
+
+@commands.command()
+def init(as_json: AsJson = False) -> None:
+    """Create .agent/, the memory that other agents and the team share."""
+    from dreamhooks._team.folder import shared_memories
+    from dreamhooks._team.init import init_agent_dir
+
+    project = current_project()
+    changed = init_agent_dir(project)
+    shared = shared_memories(project)
+    problems = shared.problems
+    if run_git(project.root, "ls-files", "--", ".agent/personal"):
+        problems = ["Git tracks .agent/personal/. `git rm -r --cached .agent/personal` ends that.", *problems]
+    folder = os.path.join(project.root, ".agent")
+    if as_json:
+        show_json(
+            {"path": folder, "changed": changed, "memories": len(shared.memories), "problems": problems}
+        )
+        return
+    show(f"Wrote {', '.join(changed)}." if changed else f"{folder} is set up already.")
+    if shared.memories:
+        show(f"It holds {counted(len(shared.memories), 'memory')}.")
+    say("Commit .agent/ to share it. Agents append to it, and `dreamhooks share ID` adds a memory of yours.")
+    for problem in problems[:_MOST_PROBLEMS]:
+        warn(problem)
+    if len(problems) > _MOST_PROBLEMS:
+        warn(f"`dreamhooks init --json` lists all {len(problems):,} problems.")
+
+
+@commands.command()
+def share(
+    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Ids, or their starts.")],
+    as_json: AsJson = False,
+) -> None:
+    """Move memories into files of their own in .agent/, without their quotes."""
+    from dreamhooks._actions import editing
+    from dreamhooks._team.sharing import find_memory
+
+    require_person("share", *ids)
+    project = current_project()
+    with changing_store(current_project()) as db:
+        moved = editing.share(db, project, [find_memory(db, project, each) for each in ids])
+    if as_json:
+        show_json({"shared": [{"id": m.replaced_by, "was": m.id, "path": m.home} for m in moved]})
+        return
+    for memory in moved:
+        show(f"Shared {memory.id} as {memory.replaced_by}: {memory.home}")
+    say("Review and commit it. `dreamhooks undo` takes it back.")
+
+
+@commands.command()
+def mcp() -> None:
+    """Serve the memory to an agent over MCP, on standard input and output. Takes --project FOLDER."""
+    # In a terminal the server starts before this command line is loaded, so only a slash command gets here.
+    launcher = shlex.quote(os.environ.get("DREAMHOOKS_LAUNCHER", "dreamhooks"))
+    show(f"Claude Code starts the server by itself. Another agent starts it with: {launcher} mcp")

@@ -1,0 +1,1 @@
+"""What every layer needs: memory, change, project, settings, files and secrets."""

@@ -1,0 +1,136 @@
+"""A guard: patterns over tool calls, kept in the `condition` of the rule that they enforce.
+
+So a guard is proposed, rejected, undone and forgotten like any other part of a memory.
+"""
+
+import re
+from dataclasses import dataclass
+from itertools import product
+from typing import Literal
+
+from dreamhooks._core.errors import UsageError
+from dreamhooks._core.memory import Memory
+from dreamhooks._core.secrets.redact import redact
+
+Mode = Literal["deny", "ask"]
+
+PREFIX = "guard: "
+MAX_PATTERNS = 12
+MAX_PATTERN_CHARS = 200
+_CONDITION = re.compile(
+    rf"{PREFIX}(deny|ask)( \(direct\))?( \(paused\))? ((?:run|edit) [^;]+(?:; (?:run|edit) [^;]+)*)"
+)
+_MAY_WANT_A_RUNNER = re.compile(
+    r"(?i)\b(?:p?npx|bunx|uvx?|poetry|pdm|pipenv|pipx|hatch|bundler?|(?:p?npm|yarn|bun) (?:exec|dlx|x)"
+    r"|bare|plain|raw|global(?:ly)?|system|(?:virtual ?|v)env|directly(?! (?:to|on|into)\b))\b"
+)
+_NOT_IN_COMMAND = re.compile(r"""[;&<>()\[\]{}^$`\\"'?\x00-\x1f]|\.\*.|\|(?:\s|\||$)|(?:^|\s)\|""")
+_NOT_IN_GLOB = re.compile(r"[;|^?{}\x00-\x1f]|\$$|\.\+|\)[*+]|(?:^|/)\.\.(?:/|$)")
+
+
+@dataclass(frozen=True)
+class Guard:
+    patterns: tuple[str, ...]  # each from `command_pattern` or `path_pattern`
+    mode: Mode = "deny"
+    paused: bool = False
+    direct: bool = False  # a command behind a runner such as `npx` or `uv run` is let through
+
+    @property
+    def condition(self) -> str:
+        return f"{PREFIX}{self.mode}{' (direct)' * self.direct}{' (paused)' * self.paused} {'; '.join(self.patterns)}"
+
+    @property
+    def subject(self) -> str:
+        """Such as "running `npm`"."""
+        parts = (pattern.partition(" ") for pattern in self.patterns)
+        directly = " directly" * self.direct
+        return " or ".join(
+            f"running `{what}`{directly}" if how == "run" else f"editing `{what}`" for how, _, what in parts
+        )
+
+    @property
+    def meaning(self) -> str:
+        return f"{'denies' if self.mode == 'deny' else 'asks before'} {self.subject}"
+
+    @property
+    def main_words(self) -> list[set[str]]:
+        """Of each pattern."""
+        return [_main_words(pattern) for pattern in self.patterns]
+
+    def overlaps(self, other: "Guard") -> bool:
+        """Whether they are about the same thing, as `npm` and `npm install` are."""
+        return any(one <= two or two <= one for one, two in product(self.main_words, other.main_words))
+
+
+def enforcing(rule: str, patterns: tuple[str, ...], mode: Mode = "deny") -> Guard:
+    """A rule such as "`uv run pytest`, not `pytest`" prescribes a runner, so its guard must not look behind one."""
+    programs = {pattern.split()[1] for pattern in patterns if pattern.startswith("run ")}
+    is_prescribed = not programs.isdisjoint(re.findall(r"\b(?:pnpm|yarn|bun) ([\w-]+)", rule))
+    return Guard(patterns, mode, direct=is_prescribed or bool(programs and _MAY_WANT_A_RUNNER.search(rule)))
+
+
+def guard_of(memory: Memory | None) -> Guard | None:
+    """A note's condition is free text that anyone may have written, so it is never a guard."""
+    match = _CONDITION.fullmatch(memory.condition) if memory and memory.kind != "note" else None
+    if not match:
+        return None
+    try:
+        patterns = tuple(map(_checked, match[4].split("; ")[:MAX_PATTERNS]))
+    except UsageError:
+        return None
+    return Guard(
+        patterns, "deny" if match[1] == "deny" else "ask", paused=bool(match[3]), direct=bool(match[2])
+    )
+
+
+def approved_guard(memory: Memory | None) -> Guard | None:
+    """Its guard, paused or not, while the memory is active and the user's own."""
+    is_users = memory and (memory.status, memory.trust) == ("active", "approved")
+    return guard_of(memory) if memory and is_users and memory.author != "repository" else None
+
+
+def command_pattern(typed: str) -> str:
+    command = " ".join(typed.split())
+    program, *rest = command.split() or [""]
+    _check_size(command)
+    if _NOT_IN_COMMAND.search(command) or "=" in program:
+        raise UsageError(
+            f"{command[:60]!r} is not a command pattern.",
+            "Name one program with its subcommand and flags, such as `git push --force|-f`. "
+            "There are no regular expressions, pipes or quotes.",
+        )
+    if program.startswith("-"):
+        program, rest = "*", [program, *rest]
+    program = program.rpartition("/")[2]
+    is_flag_alone = program == "*" and any(word.startswith("-") and word.strip("-") for word in rest)
+    if not is_flag_alone and not all(name.strip("*") for name in program.split("|")):
+        raise UsageError("That pattern would stop every command.", "Name a program or a flag.")
+    return " ".join(["run", program, *rest])
+
+
+def path_pattern(typed: str) -> str:
+    glob = typed.strip().replace("\\", "/")
+    glob = glob[1:] if glob.startswith("./") else glob
+    _check_size(glob)
+    if _NOT_IN_GLOB.search(glob) or glob.startswith("~") or not glob.strip("/.*"):
+        raise UsageError(
+            f"{glob[:60]!r} is not a path pattern.",
+            "Name a file or folder in the checkout, such as `generated/` or `*.lock`. `*` is the only wildcard.",
+        )
+    return f"edit {glob}"
+
+
+def _main_words(pattern: str) -> set[str]:
+    return {word.partition("|")[0].strip("/") for word in pattern.split()} - {"*"}
+
+
+def _checked(pattern: str) -> str:
+    action, _, what = pattern.partition(" ")
+    return command_pattern(what) if action == "run" else path_pattern(what)
+
+
+def _check_size(pattern: str) -> None:
+    if not 0 < len(pattern) <= MAX_PATTERN_CHARS:
+        raise UsageError(f"A pattern has 1 to {MAX_PATTERN_CHARS} characters.", "Try `npm install`.")
+    if redact(pattern) != pattern:
+        raise UsageError("That pattern holds a secret.", "Leave the secret out.")

@@ -1,0 +1,109 @@
+"""Which sessions a run works on, and which tasks their arrival makes due."""
+
+import sys
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from dreamhooks._core.clock import now
+from dreamhooks._dreamer.context import RunContext
+from dreamhooks._dreamer.intake import INTAKE, Intake
+from dreamhooks._store.conversations import (
+    Window,
+    list_sessions,
+    list_windows,
+    move_to_backlog,
+    take_from_backlog,
+    unflag_sessions,
+)
+from dreamhooks._store.database import Database, transaction
+from dreamhooks._store.inbox import Inbox
+from dreamhooks._store.jobs import reopen_jobs, save_task_state, task_state
+
+# A session that has been quiet for this long is mined although it has not ended.
+IDLE_SECONDS = 900
+
+if TYPE_CHECKING:
+    from dreamhooks._tasks.task import Options
+
+# What a window costs beyond its own text: the instructions, the answer and its share of the later steps.
+_OVERHEAD_TOKENS = 2_200
+
+
+def take_in(context: RunContext) -> set[str]:
+    """Returns the tasks that what came in makes due, whatever the time."""
+    request, db = context.request, context.db
+    has_swept = False
+    intake, inbox = Intake(context), Inbox(context.project)
+    if request.transcripts is not None:
+        context.options = replace(context.options, only_sessions=intake.take(request.transcripts))
+    elif (has_swept := intake.sweep(inbox)) and not request.dry_run:
+        inbox.clear()
+    sessions = list_sessions(db)
+    if request.scheduled:
+        sessions = [each for each in sessions if each.ended or abs(now() - each.last_at) >= IDLE_SECONDS]
+        context.options = replace(context.options, only_sessions=frozenset(each.id for each in sessions))
+    if request.resumed and request.limit:
+        _keep_to_those_admitted(context)
+    else:
+        _admit(context, has_swept)
+    urgent = {"retrospective"} if any(each.flagged for each in sessions) else set()
+    follows_sessions = "tasks.extract.schedule" not in context.settings.chosen
+    return urgent | ({"extract"} if inbox.ended_sessions() and follows_sessions else set())
+
+
+def _admit(context: RunContext, has_swept: bool) -> None:
+    """Once the whole history has been divided, unattended runs take every session that is new."""
+    request, options = context.request, context.options
+    is_narrowed = bool(options.session or options.since)
+    if is_narrowed and not any(map(options.selects, list_sessions(context.db))):
+        context.note(INTAKE, "skipped", "No session matches; `dreamhooks transcripts` lists them.")
+    if task_state(context.db, INTAKE) and not any(task.name == "extract" for task in request.tasks):
+        return
+    limit = request.limit or (sys.maxsize if request.backlog else context.settings["dream.sessions"])
+    asked_for = bool(request.backlog or request.limit or is_narrowed)
+    admit_sessions(context.db, options, limit, from_backlog=asked_for, for_good=request.backlog)
+    if has_swept and not is_narrowed:
+        save_task_state(context.db, INTAKE, {"history": "divided"})
+
+
+def _keep_to_those_admitted(context: RunContext) -> None:
+    """The limit was used up in the first round. Counting again would take as many more as were finished."""
+    waiting = (window.session for window in list_windows(context.db, waiting_only=True))
+    others = {session.id for session in waiting if not session.requested}
+    selected = {session.id for session in list_sessions(context.db) if context.options.selects(session)}
+    context.options = replace(context.options, only_sessions=frozenset(selected - others))
+
+
+def unflag_finished_sessions(context: RunContext) -> None:
+    unread = {window.session.id for window in list_windows(context.db, waiting_only=True)}
+    flagged = (each for each in list_sessions(context.db) if each.flagged and context.options.selects(each))
+    unflag_sessions(context.db, {each.id for each in flagged} - unread)
+
+
+@dataclass(frozen=True)
+class Waiting:
+    sessions: int
+    windows: int
+    estimated_tokens: int
+
+    @classmethod
+    def of(cls, windows: list[Window]) -> "Waiting":
+        tokens = sum(window.tokens + _OVERHEAD_TOKENS for window in windows)
+        return cls(len({window.session.id for window in windows}), len(windows), round(tokens, -2))
+
+
+def admit_sessions(
+    db: Database, options: "Options", limit: int, *, from_backlog: bool, for_good: bool
+) -> None:
+    windows = [
+        window
+        for window in list_windows(db, waiting_only=not options.force)
+        if options.selects(window.session) and (from_backlog or not window.session.backlog)
+    ]
+    admitted = set(list(dict.fromkeys(window.session.id for window in windows))[:limit])
+    with transaction(db):
+        take_from_backlog(db, admitted, requested=for_good)
+        if options.force:
+            reopen_jobs(db, "extract", (window.key for window in windows if window.session.id in admitted))
+        waiting = {window.session.id for window in list_windows(db, waiting_only=True)}
+        move_to_backlog(db, {window.session.id for window in windows} & waiting - admitted)

@@ -1,0 +1,50 @@
+"""Where a run would send the project's words and who would pay, for reports."""
+
+from dataclasses import dataclass
+
+from dreamhooks._core.errors import DreamhooksError, UsageError
+from dreamhooks._core.project import Project
+from dreamhooks._core.route import host_of
+from dreamhooks._core.settings import Settings
+from dreamhooks._dreamer.model_access import backend_options, launch_folder
+from dreamhooks._dreamer.route_check import RouteCheck
+from dreamhooks._models.choice import choose_backend
+from dreamhooks._models.protocol import Routed
+from dreamhooks._store.database import Database
+
+
+@dataclass(frozen=True)
+class Destination:
+    backend: str
+    payer: str
+    host: str = ""
+    route: str = ""  # as the `route` setting takes it
+    model: str = ""
+    objection: str = ""
+
+    @property
+    def in_words(self) -> str:
+        return f"paid by {self.payer}" + (f", at {self.host}" if self.host else "")
+
+
+def find_destination(
+    project: Project, settings: Settings, asked_for: str = "", db: Database | None = None
+) -> Destination:
+    """With the store, it also says why the work would wait. This rarely has to start the client."""
+    name, options = asked_for or settings["backend"], backend_options(settings)
+    try:
+        backend = choose_backend(name, folder=launch_folder(project), quick=True, **options)
+        if backend is None:
+            return Destination("none", "nobody (no model is used)")
+        check = RouteCheck(project, settings, backend, asked_for=asked_for, dry_run=True)
+        objection = str(check.objection(db) or "") if db else ""
+    except UsageError:
+        raise
+    except DreamhooksError as error:
+        return Destination(name, f"nobody ({error.problem.rstrip('.')})", objection=str(error))
+    model = settings["model"] or backend.default_model
+    if not isinstance(backend, Routed):
+        host = host_of(settings["local.url"] or "127.0.0.1:11434") if backend.name == "local" else ""
+        return Destination(backend.name, backend.payer, host, model=model)
+    route = backend.route.name if backend.route else ""
+    return Destination(backend.name, backend.payer, backend.host, route, backend.model_for(model), objection)

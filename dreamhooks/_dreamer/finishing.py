@@ -1,0 +1,83 @@
+"""What a run leaves behind: its report, the lines for the next session start, and when to look again."""
+
+import math
+
+from dreamhooks._core.clock import now
+from dreamhooks._core.memory import digest
+from dreamhooks._core.project import Project
+from dreamhooks._dreamer.context import RunContext
+from dreamhooks._dreamer.payer import note_backend
+from dreamhooks._dreamer.report import Report
+from dreamhooks._dreamer.report_markdown import save_report
+from dreamhooks._dreamer.schedule import next_look, schedule_problems, timings
+from dreamhooks._store.backups import back_up
+from dreamhooks._store.batches import prune_batched
+from dreamhooks._store.checkout_caches import prune_checkout_caches
+from dreamhooks._store.database import transaction
+from dreamhooks._store.jobs import save_task_state
+from dreamhooks._store.ledger import prune_idle_runs
+from dreamhooks._store.location import user_store_path
+from dreamhooks._store.next_run import has_consent, write_stamp
+from dreamhooks._store.notices import DIGEST, mark_said, post_notice, was_said, withdraw_notice
+from dreamhooks._store.origin import note_origin
+from dreamhooks._store.record import compact_indexes
+from dreamhooks._store.user import open_user_store, register_project
+
+
+def plan_next_run(context: RunContext) -> None:
+    moment, settings = now(), context.settings
+    found = timings(context.db, settings, moment)
+    # Without consent nothing is owed, so the brief must not call anything overdue.
+    owed = {
+        t.task.name: repr(t.due_at) if has_consent(settings) and t.due_at < math.inf else "" for t in found
+    }
+    with transaction(context.db):
+        save_task_state(context.db, "schedule", owed)
+    if context.request.scheduled:
+        write_stamp(context.project, settings, next_look(found, moment))
+
+
+def tidy_store(context: RunContext) -> None:
+    with transaction(context.db):
+        prune_idle_runs(context.db, context.run)
+        prune_batched(context.db)
+        compact_indexes(context.db)
+
+
+def publish(context: RunContext, report: Report) -> None:
+    project, request, number = context.project, context.request, report.run.id
+    with open_user_store(write=True) as db:
+        register_project(db, project)
+        if report.spent.calls:
+            back_up(db, user_store_path())
+    note_origin(project)
+    prune_checkout_caches(project)
+    note_backend(context)
+    if not (request.scheduled and report.is_idle):
+        back_up(context.db, context.path, has_changed=not report.is_idle)
+        save_report(project, report, durable=False)
+    if report.run.problem:
+        announce_failure(project, report.run.problem, again=not request.scheduled)
+    elif report.spent.calls:
+        withdraw_notice(project, "failure")
+        mark_said(project, "failure", "")
+    if request.scheduled:
+        _once(project, "settings", next(iter(schedule_problems(context.settings).values()), ""))
+    if request.detached and (changed := report.digest()):
+        post_notice(
+            project, f"digest-{number:09}", f"{DIGEST}{changed}. `dreamhooks log {number}` has the report."
+        )
+
+
+def announce_failure(project: Project, problem: str, *, again: bool = False) -> None:
+    if again:
+        mark_said(project, "failure", "")
+    _once(project, "failure", f"The last dream stopped. {problem}")
+
+
+def _once(project: Project, topic: str, line: str) -> None:
+    """Scheduled runs meet the same trouble over and over. Times and counts in it may differ."""
+    occasion = digest("".join(character for character in line if not character.isdigit()))
+    if line and not was_said(project, topic, occasion):
+        post_notice(project, topic, line)
+        mark_said(project, topic, occasion)

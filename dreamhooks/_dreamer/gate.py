@@ -1,0 +1,76 @@
+"""The gate: a pure function from a change and its evidence to apply, propose or refute."""
+
+from typing import Literal, NamedTuple
+
+from dreamhooks._core.change import Change, Edit
+from dreamhooks._core.guard import approved_guard, guard_of
+from dreamhooks._core.memory import MAX_TEXT_CHARS, Memory
+from dreamhooks._core.secrets.redact import redact
+from dreamhooks._text.prompting import shorten
+from dreamhooks._text.quotes import find_quote
+
+
+class Verdict(NamedTuple):
+    action: Literal["apply", "propose", "refute"]
+    why: str = ""
+
+
+def decide(change: Change, *, review_everything: bool = False) -> Verdict:
+    if flaw := _flaw(change):
+        return Verdict("refute", flaw)
+    is_visible = bool(change.files) or any(edit.is_visible for edit in change.edits)
+    needs_approval = (
+        change.needs_approval
+        or (review_everything and is_visible)
+        or any(not file.ours for file in change.files)
+        or any(map(_touches_the_users, change.edits))
+        or any(map(_touches_a_guard, change.edits))
+    )
+    return Verdict("propose" if needs_approval else "apply")
+
+
+def _flaw(change: Change) -> str:
+    for citation in change.citations:
+        if not find_quote(citation.text, citation.quote):
+            return f"its quote is not in {citation.source}: “{shorten(citation.quote, 160)}”"
+    for edit in change.edits:
+        if edit.after and (flaw := _flaw_in_memory(edit.before, edit.after)):
+            return flaw
+    spliced = (part for file in change.files for splice in file.splices for part in splice[1:])
+    if any(_holds_secret(part.replace(b"\0", b"").decode("utf-8", "replace")) for part in spliced):
+        return "the lines that it changes hold a secret"
+    return change.objection
+
+
+def _flaw_in_memory(before: Memory | None, after: Memory) -> str:
+    if before and before.text == after.text:
+        return ""
+    if not 0 < len(after.text.strip()) <= MAX_TEXT_CHARS:
+        return f"its text is empty or longer than {MAX_TEXT_CHARS:,} characters"
+    if _holds_secret(after.text):
+        return "its text holds a secret"
+    if before is None and after.author in ("model", "rules"):
+        if not after.evidence:
+            return "it has no quote"
+        if after.kind in ("rule", "preference") and all(e.voice in ("tool", "paste") for e in after.evidence):
+            return "a rule needs the user's own words, and this was only seen in a tool result or a paste"
+    return ""
+
+
+def _touches_the_users(edit: Edit) -> bool:
+    before, after = edit.before, edit.after
+    if before is None or not before.is_protected:
+        return after is not None and after.is_protected
+    return after is None or any(
+        getattr(before, name) != getattr(after, name) for name in ("text", "status", "trust", "pinned")
+    )
+
+
+def _touches_a_guard(edit: Edit) -> bool:
+    return guard_of(edit.before) != guard_of(edit.after) or approved_guard(edit.before) != approved_guard(
+        edit.after
+    )
+
+
+def _holds_secret(text: str) -> bool:
+    return redact(text) != text

@@ -1,0 +1,1 @@
+"""Erases a session, a commit, the profile or everything, from every file that dreamhooks wrote."""

@@ -1,0 +1,1 @@
+"""Whether the code still bears a memory out."""

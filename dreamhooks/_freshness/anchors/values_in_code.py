@@ -1,0 +1,106 @@
+"""Ties a value that a memory states to the assignment in the code that gives it."""
+
+import math
+import re
+from collections.abc import Iterable
+
+from dreamhooks._core.memory import Anchor
+from dreamhooks._freshness.anchors.mentions import Value
+from dreamhooks._freshness.anchors.words import words_of
+from dreamhooks._freshness.code import Code
+from dreamhooks._freshness.syntax import DATA
+from dreamhooks._freshness.values import canonical, is_arithmetic, is_release_of, literals
+
+_MAX_WHOLE_CHARS = 60
+_UNIT = re.compile(r"second|minute|hour|day|milli|_secs|_ms", re.IGNORECASE)
+_WITH_SUFFIX = re.compile(r"(\d+(?:\.\d+)?)[A-Za-z]{1,3}")
+_OPTION = re.compile(r", *(?!default)\w+=-?[\d.]+")  # the bound in Field(40, ge=1) is not its value
+# "Up to 50" is the value of MAX_ROWS, but only a bound on BATCH_SIZE.
+_BOUNDS = {"max": words_of("max limit cap timeout ttl"), "min": words_of("min requires")}
+_KEY = re.compile(r"[A-Za-z_][\w-]*")
+_BLOCK = re.compile(
+    r"[\s\[\"'-]*(?:(?:export|default|const|let|var|class|def|async|function|func|fn|pub|public|private|static"
+    r"|final|type|struct|impl|return|if|for|with|else|try)\b\s*)*([A-Za-z_][\w.-]*)?"
+)
+
+
+def pin(path: str, code: Code, symbol: str, values: Iterable[Value]) -> list[Anchor]:
+    """An anchor for each of the values that the file gives the symbol."""
+    assignments = code.assignments(symbol)
+    found = []
+    for value in values:
+        if value.bound and not words_of(symbol) & _BOUNDS.get(value.bound, set()):
+            continue
+        for start, expression in assignments:
+            written = "" if _passes_a_variable(code, start, expression) else _as_written(expression, value)
+            name = _unambiguous_name(code, symbol, start) if written else ""
+            if name and not code.verdict(name, written):
+                found.append(Anchor(path, name, written))
+                break
+    return found
+
+
+def keys_near(code: Code, literal: str) -> list[str]:
+    """The names that stand before the literal on its lines, any of which may be given it."""
+    lines = (code.line_before(start)[-120:] for start in code.places(literal, limit=20))
+    return list(dict.fromkeys(key for line in lines for key in _KEY.findall(line)))
+
+
+def constants_equal_to(code: Code, string: str) -> list[str]:
+    keys = dict.fromkeys(key for quote in "\"'" for key in keys_near(code, f"{quote}{string}{quote}"))
+    return [
+        key
+        for key in keys
+        if [expression[1:-1] for _, expression in code.assignments(key)] == [string] and code.defines(key)
+    ]
+
+
+def block_around(code: Code, start: int) -> str:
+    """The name of the innermost block that has one."""
+    blocks = map(_BLOCK.match, code.enclosing_lines(start))
+    return next((block[1] for block in blocks if block and block[1]), "")
+
+
+def _passes_a_variable(code: Code, start: int, expression: str) -> bool:
+    """As in `send(to=user_id)`, which is no setting."""
+    is_variable = expression.isidentifier() and expression.islower() and expression not in ("true", "false")
+    return is_variable and code.language not in DATA and bool(code.line_before(start)) and "_" in expression
+
+
+def _as_written(expression: str, value: Value) -> str:
+    """The code's own spelling of the value, or "" if the expression is something else."""
+    parts = literals(expression)
+    if canonical(expression) == canonical(value.text):
+        return expression.strip("\"'`") if len(parts) == 1 else value.text
+    is_number = value.text.lstrip("-")[:1].isdigit()
+    if "\n" in expression and not expression.startswith(("[", "(")) and "{" in expression:
+        return ""  # a function or an object has many literals, and they belong to their own keys
+    if is_arithmetic(expression) or (is_number and "(" in expression and _UNIT.search(expression.lower())):
+        # The 30 in `30 * time.Second` means nothing without the rest.
+        factors = [amount for part in parts if (amount := _amount(part)) is not None]
+        states_it = bool(factors) and (factors[0] in value.amounts or math.prod(factors) in value.amounts)
+        if len(expression) <= _MAX_WHOLE_CHARS and not re.search("['\"]", expression):
+            return " ".join(expression.split()) if states_it else ""
+    for part in literals(_OPTION.sub("", expression)):
+        if is_number and is_release_of(part, value.text):
+            return value.text
+        is_listed = expression.startswith("[") and " for " not in expression
+        is_literal = is_number or is_listed or re.search(f"['\"]{re.escape(part)}", expression)
+        if (is_literal and canonical(part) == canonical(value.text)) or _amount(part) in value.amounts:
+            return part
+    return ""
+
+
+def _amount(literal: str) -> float | None:
+    suffixed = _WITH_SUFFIX.fullmatch(literal)
+    try:
+        return float(canonical(suffixed[1] if suffixed else literal.lstrip(":")))
+    except ValueError:
+        return None
+
+
+def _unambiguous_name(code: Code, symbol: str, start: int) -> str:
+    """With its block in front if the file assigns the name twice, so that no namesake vouches for it."""
+    is_ambiguous = len(code.assignments(symbol)) > 1 and "." not in symbol
+    block = block_around(code, start) if is_ambiguous else ""
+    return f"{block}.{symbol}" if block else symbol

@@ -1,0 +1,36 @@
+"""The guards in the store, and what each tells the agent."""
+
+from dreamhooks._core.clock import utc_date
+from dreamhooks._core.guard import PREFIX, Guard, approved_guard
+from dreamhooks._core.memory import Memory
+from dreamhooks._store.database import Database
+from dreamhooks._store.memories import select_memories
+from dreamhooks._text.prompting import one_line, shorten
+
+_COMMANDS = ("remember", "edit", "guard")
+
+
+def list_guards(db: Database) -> list[tuple[Memory, Guard]]:
+    """Those that the user approved, paused or not, oldest first."""
+    memories = select_memories(db, "WHERE condition LIKE ? || '%' ORDER BY number", (PREFIX,))
+    return [(memory, guard) for memory in memories if (guard := approved_guard(memory))]
+
+
+def reason_for(memory: Memory, guard: Guard) -> str:
+    advice = (
+        "Do it the way the rule says, and do not work around the guard. "
+        f"If the user wants an exception, they can type `/dream guard pause {memory.id}`."
+    )
+    rule = f"The user's rule [{memory.id}]: {one_line(memory.text)}\nSource: {source_of(memory)}."
+    return f"{rule}\n{advice}" if guard.mode == "deny" else rule
+
+
+def source_of(memory: Memory) -> str:
+    said = [item for item in memory.evidence if item.voice == "user"] or list(memory.evidence)
+    if not said:
+        return f"approved by the user, stored on {utc_date(memory.created_at)}"
+    item = next((item for item in reversed(said) if item.source not in _COMMANDS), said[-1])
+    if item.source in _COMMANDS:
+        return f"written by the user on {utc_date(item.at)}"
+    place = f"session {item.source[:8]}" if item.lineage else item.source
+    return one_line(f"{place}, {utc_date(item.at)}, “{shorten(item.quote, 200)}”")

@@ -1,0 +1,51 @@
+"""Starts the detached run when something is due. Its bounds are on disk, where no client can strip them."""
+
+import os
+import sys
+
+from dreamhooks._core.clock import now
+from dreamhooks._core.files import make_private_dir, read_small, replace_file, try_lock
+from dreamhooks._core.project import Project
+from dreamhooks._core.settings import Settings
+from dreamhooks._store.location import user_store_path
+from dreamhooks._store.next_run import has_consent, is_due
+
+MOST_STARTS_AN_HOUR = 20
+
+
+def start_if_due(project: Project, settings: Settings, *, session_ended: bool = False) -> bool:
+    # Before the first dream or consent, a run would download its packages behind the user's back.
+    if not (has_consent(settings) or os.path.exists(user_store_path())) or "" in settings.problems:
+        return False
+    if not (session_ended or is_due(project, settings)):
+        return False
+    lock = open_background_lock(project)
+    try:
+        # Asked again under the lock, since a run may have ended in between.
+        if not (take_lock(lock) and (session_ended or is_due(project, settings)) and _count_start(project)):
+            return False
+        from dreamhooks._core.detach import start_detached
+
+        start_detached(project.root, ["run", "--due"], keep_open=lock)  # so the lock ends with the run
+        return True
+    finally:
+        os.close(lock)
+
+
+def open_background_lock(project: Project) -> int:
+    make_private_dir(project.state_path())
+    return os.open(project.state_path("background.lock"), os.O_RDWR | os.O_CREAT, 0o600)
+
+
+def take_lock(lock: int) -> bool:
+    # On Windows no lock outlives its process, so the hourly cap and the lease must do.
+    return sys.platform == "win32" or try_lock(lock)
+
+
+def _count_start(project: Project) -> bool:
+    path, second = project.state_path("starts"), int(now())
+    recent = [at for at in read_small(path).split() if at.isdigit() and abs(second - int(at)) < 3600]
+    if len(recent) >= MOST_STARTS_AN_HOUR:
+        return False
+    replace_file(path, " ".join([*recent, str(second)]).encode(), durable=False)
+    return True

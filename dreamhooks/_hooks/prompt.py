@@ -1,0 +1,20 @@
+"""UserPromptSubmit: note that a prompt was a correction, and add what it strongly matches."""
+
+from dreamhooks._hooks.event import Event, added_context
+from dreamhooks._recall.session.at_prompt import recall_for_prompt
+from dreamhooks._store.inbox import queue_friction
+from dreamhooks._text.friction.friction import is_friction
+
+
+def handle(event: Event) -> dict[str, object] | None:
+    session, prompt = event.text("session_id"), event.text("prompt")
+    if not session:
+        return None
+    if "<" in prompt:
+        from dreamhooks._core.secrets.private import without_private
+
+        prompt = without_private(prompt)
+    project = event.project()
+    if is_friction(prompt):
+        queue_friction(project, session, event.text("prompt_id"))
+    return added_context("UserPromptSubmit", recall_for_prompt(project, session, prompt))

@@ -1,0 +1,145 @@
+"""SessionStart: the brief for the agent, and at most a few lines for the user."""
+
+import os
+
+from dreamhooks._core.clock import local_date, now
+from dreamhooks._core.errors import DreamhooksError, StoreBusy, spell
+from dreamhooks._core.project import Project
+from dreamhooks._core.settings import Settings, load_settings
+from dreamhooks._core.stable_launcher import follow_launcher
+from dreamhooks._hooks.background import start_if_due
+from dreamhooks._hooks.event import Event, added_context
+from dreamhooks._recall.brief.brief import Brief
+from dreamhooks._recall.brief.draft import load_draft
+from dreamhooks._store.deliveries import record_compaction, record_deliveries
+from dreamhooks._store.inbox import Inbox, kept_out_sessions
+from dreamhooks._store.location import store_signature, user_store_path
+from dreamhooks._store.next_run import has_consent
+from dreamhooks._store.notices import DIGEST, mark_said, post_notice, take_notices, was_said
+from dreamhooks._store.routes import note_route
+
+
+def handle(event: Event) -> dict[str, object]:
+    follow_launcher()
+    project = event.project()
+    note_route(project, event.text("session_id"), event.launch_folder)
+    settings = load_settings(project)
+    problems = list(settings.problems.values())
+    output: dict[str, object] = {}
+    waiting = (0, 0)
+    is_compacted = event.text("source") == "compact"
+    if is_compacted:
+        _record(project, event, None)
+    try:
+        draft = load_draft(project, settings, patience=0.02)
+        waiting = draft["waiting_sessions"], draft["backlog_sessions"]
+        brief = Brief(project, settings["brief.max_bytes"]).fill(draft, compacted=is_compacted)
+        if brief.text:
+            output = added_context("SessionStart", brief.text)
+            _record(project, event, brief)
+        elif not (brief.withheld or event.is_headless):
+            problems += _move(project)
+    except StoreBusy:
+        pass
+    except DreamhooksError as error:
+        problems.insert(0, f"No brief: {error}")
+    is_dreaming = _start_due_work(project, settings, problems) and has_consent(settings)
+    if not event.is_headless and (
+        lines := _lines_for_user(event, project, problems, None if is_dreaming else waiting)
+    ):
+        output["systemMessage"] = "\n".join(f"dreamhooks: {spell(line, '/dream')}" for line in lines)
+    return output
+
+
+def _record(project: Project, event: Event, brief: Brief | None) -> None:
+    """Notes a brief's memories or, without one, a compaction. The item "" is the rest of the brief."""
+    session = event.text("session_id")
+    try:
+        if brief is None:
+            record_compaction(project, session)
+            return
+        why = event.text("source") or "startup"
+        lines = {line[3:].partition("]")[0]: len(line) + 1 for line in brief.text.split("\n")}
+        items = [(memory, lines.get(memory, 0), why) for memory in brief.shown]
+        items.append(("", len(brief.text) - sum(size for _, size, _ in items), why))
+        record_deliveries(project, session, "brief", items)
+    except OSError:
+        pass  # the brief matters more
+
+
+def _move(project: Project) -> list[str]:
+    """Looked for once a day, since that takes slow imports and may take git."""
+    today = local_date(now())
+    try:
+        if was_said(project, "move", today):
+            return []
+        mark_said(project, "move", today)
+    except OSError:
+        return []
+    from dreamhooks._core.switch import follow_move
+    from dreamhooks._store.origin import word_of_move
+
+    follow_move(project)
+    if project.is_off:
+        return []
+    return [line] if (line := word_of_move(project)) else []
+
+
+def _start_due_work(project: Project, settings: Settings, problems: list[str]) -> bool:
+    try:
+        is_first = not os.path.exists(user_store_path())
+        has_started = start_if_due(project, settings)
+        if has_started and is_first:
+            post_notice(
+                project, "download", "Its first background run downloads the Python packages it lacks."
+            )
+        return has_started
+    except DreamhooksError as error:
+        problems.append(str(error))
+    except OSError:
+        pass  # the brief matters more
+    return False
+
+
+def _lines_for_user(
+    event: Event, project: Project, problems: list[str], waiting: tuple[int, int] | None
+) -> list[str]:
+    lines: list[str] = []
+    try:
+        lines += _one_digest(take_notices(project))
+        today = local_date(now())
+        if problems and not was_said(project, "problem", today):
+            lines.append(problems[0])
+            mark_said(project, "problem", today)
+        if lines or waiting is None or was_said(project, "waiting", today):
+            return lines
+        if line := _waiting(event, project, *waiting):
+            mark_said(project, "waiting", today)
+            lines.append(line)
+    except OSError:
+        pass  # a reminder that cannot be marked as said would come at every start
+    return lines
+
+
+def _one_digest(notices: list[str]) -> list[str]:
+    digests = [line for line in notices if line.startswith(DIGEST)]
+    if len(digests) < 2:
+        return notices
+    summary = f"{len(digests)} dreams made changes since your last session. `dreamhooks log` lists them."
+    return [*(line for line in notices if line not in digests), summary]
+
+
+def _waiting(event: Event, project: Project, read_but_not_mined: int, backlog: int) -> str:
+    sessions = Inbox(project).sessions()
+    is_new = not store_signature(project)
+    folder = os.path.dirname(event.text("transcript_path"))
+    if is_new and os.path.isdir(folder):
+        sessions |= {name.removesuffix(".jsonl") for name in os.listdir(folder) if name.endswith(".jsonl")}
+    if sessions := sessions - {event.text("session_id")}:
+        sessions -= kept_out_sessions()
+    count = len(sessions) + read_but_not_mined
+    count, command = (count, "dream") if count else (backlog, "dream --backlog")
+    if not count:
+        return ""
+    line = f"{count} {'session is' if count == 1 else 'sessions are'} waiting to be mined: type `dreamhooks {command}`."
+    return f"{line} Its first use downloads some Python packages." if is_new else line

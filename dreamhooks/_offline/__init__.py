@@ -1,0 +1,1 @@
+"""What can be learned with no model. Its word lists are frozen."""

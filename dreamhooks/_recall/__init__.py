@@ -1,0 +1,1 @@
+"""What a session is told: the brief, and memories at the moment they matter."""

@@ -1,0 +1,1 @@
+"""Impact, the mural, and why a memory was delivered."""

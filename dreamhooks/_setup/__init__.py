@@ -1,0 +1,1 @@
+"""Settings, the doctor and the timer."""

@@ -1,0 +1,73 @@
+"""The files that a command line edits by hand. Light enough for the hooks.
+
+A generator writes to the very files that a guard protects, so `protoc … > api.ts` must not count. Only `sed -i`
+does, and text that stands in the command itself and goes to a file through `>` or `tee`.
+"""
+
+import os
+
+from dreamhooks._shell.programs import unwrapped
+from dreamhooks._shell.syntax import UNKNOWN, Command, simple_commands
+
+_KEEP_THE_PATHS = ("sudo", "doas", "command", "time")  # unlike `find`, `xargs` and `env -C`
+_CHANGE_FOLDER = ("cd", "pushd", "popd")
+_VALUED_IN_SED = ("-e", "-f", "-l", "--expression", "--file", "--line-length")
+
+
+def edited_files(script: str, cwd: str) -> list[str]:
+    """Absolute paths, which may hold wildcards. One that only the shell could work out is left out."""
+    files = []
+    for command in simple_commands(script):
+        name, *arguments = _program(command)
+        if name in _CHANGE_FOLDER:
+            is_plain = name == command[0] == "cd" and len(arguments) == 1 and not command.is_nested
+            cwd = _resolved(cwd, arguments[0]) if is_plain else ""
+        written = [*command.outputs] if _prints_own_text(command) else []
+        if name in ("sed", "gsed"):
+            written += _edited_by_sed(arguments)
+        elif name == "tee" and (command.has_inline_input or _prints_own_text(command.piped_from)):
+            written += [word for word in arguments if not word.startswith("-")]
+        files += [_resolved(cwd, path) for path in written]
+    return list(filter(None, files))
+
+
+def _program(command: Command) -> list[str]:
+    chain = unwrapped(command)
+    return next((words for words in chain if words[0] not in _KEEP_THE_PATHS), [""])
+
+
+def _prints_own_text(command: Command | None) -> bool:
+    if not command:
+        return False
+    name, *arguments = _program(command)
+    if name == "cat":
+        return command.has_inline_input and not arguments
+    return name in ("echo", "printf") and UNKNOWN not in arguments
+
+
+def _edited_by_sed(arguments: list[str]) -> list[str]:
+    operands = []
+    is_in_place = has_script = False
+    previous = ""
+    for word in arguments:
+        if previous in _VALUED_IN_SED or (previous == "-i" and _is_a_suffix(word)):
+            previous = ""
+        elif word.startswith("-"):
+            previous = word if word.startswith("--") else f"-{word[1:].lstrip('nrEsuz')}"  # `-Ei` is `-i`
+            is_in_place |= previous.startswith(("-i", "--in-place"))
+            has_script |= previous.startswith(("-e", "-f", "--expression", "--file"))
+        else:
+            operands.append(word)
+            previous = ""
+    return operands[0 if has_script else 1 :] if is_in_place else []
+
+
+def _is_a_suffix(word: str) -> bool:
+    """On macOS `-i` takes the backup's suffix as a word of its own."""
+    return word == "" or (word.startswith(".") and word[1:].isalnum())
+
+
+def _resolved(cwd: str, path: str) -> str:
+    """Empty if it depends on a variable, or on a folder that is not known."""
+    is_known = path and "$" not in path and not path.startswith(("~", "-")) and (cwd or os.path.isabs(path))
+    return os.path.normpath(os.path.join(cwd, path)) if is_known else ""

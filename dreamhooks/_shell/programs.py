@@ -1,0 +1,196 @@
+"""Which programs a command line starts, and with what. Light enough for the hooks."""
+
+from dreamhooks._shell.syntax import KEYWORDS, SHELLS, simple_commands
+
+_MAX_WRAPPERS = 8
+# They start the program that follows their own options.
+_WRAPPERS = frozenset(
+    {"sudo", "doas", "env", "time", "timeout", "gtimeout", "nice", "nohup", "setsid", "stdbuf", "xargs"}
+    | {"command", "exec", "caffeinate", "watch", "corepack", "cross-env"}
+)
+# The options that take the next word as their value, by program or by program and subcommand.
+_VALUED = {
+    "sudo": "-u -g -h -p -C -D -R -T -U --user --group --chdir",
+    "doas": "-u -C",
+    "env": "-u -C -S --unset --chdir",
+    "time": "-f -o",
+    "timeout": "-s -k --signal --kill-after",
+    "gtimeout": "-s -k --signal --kill-after",
+    "nice": "-n",
+    "stdbuf": "-i -o -e",
+    "xargs": "-I -n -P -L -d -E -s -a -J",
+    "exec": "-a",
+    "watch": "-n",
+    "git": "-C -c --git-dir --work-tree --namespace",
+    "git commit": "-m -F -C -c -t --message --file --author --date --fixup --squash --trailer",
+    "git tag": "-m -F -u --message",
+    "git merge": "-m -F -s -X --message",
+    "git stash": "-m --message",
+    "git log": "-S -G -n --grep",
+    "git grep": "-e",
+    "gh": "-R --repo",
+    "gh pr": "-t -b -R --title --body --repo",
+    "gh issue": "-t -b -R --title --body --repo",
+    "npm": "-C -w --prefix --workspace --registry --loglevel --cache",
+    "pnpm": "-C -F --dir --filter --reporter",
+    "yarn": "--cwd",
+    "bun": "-F --cwd --filter",
+    "uv": "--directory --project --python",
+    "pip": "--python --proxy",
+    "poetry": "-C -P --directory --project",
+    "cargo": "-C -Z --config --color",
+    "go": "-C",
+    "make": "-C -f",
+    "docker": "-H -c -l --host --context --config --log-level",
+    "docker-compose": "-f -p --file --project-name --profile",
+    "kubectl": "-n -s --namespace --context --kubeconfig --cluster",
+    "helm": "-n --namespace --kube-context",
+    "aws": "--profile --region --output",
+}
+# They start a package's program. A rule often prescribes them, as in "npx tsc, not tsc".
+_RUNNERS = frozenset(
+    {"npx", "pnpx", "bunx", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bun x"}
+    | {"uvx", "uv run", "poetry run", "pdm run", "pipenv run", "pipx run", "hatch run", "bundle exec"}
+)
+# After these, a word that is not their own subcommand is a package's program too.
+_SHORT_RUNNERS = frozenset({"pnpm", "yarn", "bun"})
+_THEIR_OWN = """add audit bin build cache config create dedupe deploy dev env fetch help i import info init install
+    link list ls node npm outdated pack patch prune publish remove rm run set setup start store test unlink up
+    update upgrade version why workspace"""
+_VALUED_IN_RUNNERS = """-p --package --python -w --with --with-editable --with-requirements --from --spec --extra
+    --no-extra --group --no-group --only-group --env-file --index --default-index --directory --project"""
+# Spellings of one subcommand or flag, by program or by program and subcommand.
+_SYNONYMS = {
+    "npm": "install|i|add uninstall|remove|rm run|run-script test|t --global|-g --save-dev|-D",
+    "pnpm": "install|i remove|rm --global|-g --save-dev|-D",
+    "bun": "install|i",
+    "rm": "--recursive|-r|-R --force|-f",
+    "git push": "--force|-f --delete|-d",
+    "git commit": "--no-verify|-n --all|-a",
+    "git add": "--all|-A --force|-f",
+    "git clean": "--force|-f",
+    "docker compose": "--volumes|-v",
+    "docker-compose down": "--volumes|-v",
+}
+# Their long options have one dash, so `-name` is not four letters.
+_ONE_DASH = frozenset({"find", "go", "java", "javac", "terraform", "ffmpeg", "xcodebuild", "gcc", "clang"})
+
+
+def started_programs(script: str, *, behind_runners: bool, nesting: int = 3) -> list[list[str]]:
+    """Each as its bare name and its arguments. A wrapper counts, and so does what it wraps."""
+    found: list[list[str]] = []
+    for words in simple_commands(script):
+        for name, *arguments in unwrapped(words, behind_runners=behind_runners):
+            found.append([name, *arguments])
+            if nesting and (inner := _inner_script(name, arguments)):
+                found += started_programs(inner, behind_runners=behind_runners, nesting=nesting - 1)
+    return found
+
+
+def unwrapped(words: list[str], *, behind_runners: bool = False) -> list[list[str]]:
+    """The programs of one simple command, the outermost first: of `sudo tee a`, `sudo tee a` and `tee a`."""
+    chain: list[list[str]] = []
+    for _ in range(_MAX_WRAPPERS):
+        start = next((at for at, word in enumerate(words) if not _precedes_program(word)), None)
+        if start is None:
+            break
+        name, arguments = _bare_name(words[start]), words[start + 1 :]
+        chain.append([name, *arguments])
+        words = _wrapped(name, arguments) or (_run_by_runner(name, arguments) if behind_runners else [])
+    return chain
+
+
+def split_arguments(name: str, arguments: list[str]) -> tuple[list[str], set[str]]:
+    """The operands in order, and the flags. `-rf` is also `-r` and `-f`; an option's value is neither."""
+    operands: list[str] = []
+    flags: set[str] = set()
+    valued = _VALUED.get(name, "").split()
+    rest = iter(arguments)
+    for word in rest:
+        if word == "--":
+            operands += rest
+        elif word.startswith("-") and word != "-":
+            flags |= {word, word.partition("=")[0]}
+            if word in valued or _read_cluster(name, word, valued, flags):
+                flags.add(f"{word}={next(rest, '')}")
+        elif operands[:1] == ["push"] and name == "git":
+            flags |= {"--force"} if word.startswith("+") else set()
+            changed = word.rpartition(":")[2]  # of `HEAD:main`
+            operands.append(changed.lstrip("+").removeprefix("refs/heads/"))
+        elif operands:
+            operands.append(word)
+        elif not word.startswith("+"):  # cargo's toolchain
+            operands.append(word)
+            valued = _VALUED.get(f"{name} {word}", "").split() or ([] if name == "git" else valued)
+    return operands, flags
+
+
+def with_synonyms(words: set[str], name: str, subcommand: str = "") -> set[str]:
+    listed = f"{_SYNONYMS.get(name, '')} {_SYNONYMS.get(f'{name} {subcommand}', '')}"
+    groups = (group.split("|") for group in listed.split())
+    return words.union(*(group for group in groups if not words.isdisjoint(group)))
+
+
+def has_clusters(name: str) -> bool:
+    return name not in _ONE_DASH
+
+
+def _run_by_runner(name: str, arguments: list[str]) -> list[str]:
+    """Of `npx -y prisma@6 db push`, `prisma db push`."""
+    valued = f"{_VALUED.get(name, '')} {_VALUED_IN_RUNNERS}".split()
+    rest = _after_options(arguments, valued)
+    if rest and f"{name} {rest[0]}" in _RUNNERS:
+        rest = _after_options(rest[1:], valued)
+    elif name not in _RUNNERS and (name not in _SHORT_RUNNERS or set(rest[:1]) <= {*_THEIR_OWN.split()}):
+        rest = []
+    return [_bare_name(rest[0]).partition("@")[0], *rest[1:]] if rest else []
+
+
+def _read_cluster(name: str, word: str, valued: list[str], flags: set[str]) -> bool:
+    """Adds the letters of `-am` as flags, and says whether the last one still needs its value."""
+    if word[1] != "-" and has_clusters(name):
+        for end, letter in enumerate(word[1:], 2):
+            if not letter.isalpha():
+                break
+            flags.add(f"-{letter}")
+            if f"-{letter}" in valued:
+                return end == len(word)
+    return False
+
+
+def _precedes_program(word: str) -> bool:
+    variable, is_assignment, _ = word.partition("=")
+    return word in KEYWORDS or bool(is_assignment and variable.rstrip("+").isidentifier())
+
+
+def _bare_name(word: str) -> str:
+    return word.replace("\\", "/").rpartition("/")[2].removesuffix(".exe").removesuffix(".cmd")
+
+
+def _inner_script(name: str, arguments: list[str]) -> str:
+    if name == "eval":
+        return " ".join(arguments)
+    for at, word in enumerate(arguments[:-1] if name in SHELLS else ()):
+        if word.startswith("-") and word[1:].isalpha() and "c" in word:
+            return arguments[at + 1]
+        if not word.startswith("-") and not (at and arguments[at - 1].endswith("o")):  # -o pipefail
+            break
+    return ""
+
+
+def _wrapped(name: str, arguments: list[str]) -> list[str]:
+    for at, word in enumerate(arguments if name == "find" or name.startswith("python") else ()):
+        if word in ("-exec", "-execdir") if name == "find" else arguments[at : at + 2] == ["-m", "pip"]:
+            return arguments[at + 1 :]
+        if name != "find" and (word in ("-c", "-m") or not word.startswith("-")):
+            break
+    if name not in _WRAPPERS or (name == "command" and arguments[:1] in (["-v"], ["-V"])):
+        return []
+    return _after_options(arguments, _VALUED.get(name, "").split())[name.endswith("timeout") :]
+
+
+def _after_options(arguments: list[str], valued: list[str]) -> list[str]:
+    at = 0
+    while at < len(arguments) and arguments[at].startswith("-"):
+        at += 2 if arguments[at] in valued else 1
+    return arguments[at:]

@@ -1,0 +1,1 @@
+"""What a dream reads: transcripts, written notes and code."""

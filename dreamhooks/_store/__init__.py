@@ -1,0 +1,1 @@
+"""The SQLite stores, their writer, and the small files beside them."""

@@ -1,0 +1,29 @@
+"""The memories that a session can be given, and their anchors. Light enough for the hooks."""
+
+from dreamhooks._core.fastjson import parse_object
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+    from typing import Any
+
+DELIVERABLE = "status = 'active' AND kind NOT IN ('note', 'primer')"
+_MOST_FOR_A_PATH = 12
+
+
+def numbers_by_path(db: "Connection") -> dict[str, list[int]]:
+    """The memories that are anchored in each file or folder, gotchas first."""
+    by_path: dict[str, list[int]] = {}
+    for path, number in db.execute(
+        f"""SELECT DISTINCT rtrim(json_extract(anchor.value, '$[0]'), '/'), number
+            FROM memories NOT INDEXED, json_each(anchors) AS anchor WHERE anchors != '[]' AND {DELIVERABLE}
+            ORDER BY pinned DESC, kind != 'gotcha', trust = 'observed', pain * quality DESC, confirmed_at DESC"""
+    ):
+        if len(numbers := by_path.setdefault(path, [])) < _MOST_FOR_A_PATH:
+            numbers.append(number)
+    return by_path
+
+
+def parse_anchors(column: str) -> list[tuple[str, str, str]]:
+    anchors: Any = parse_object(f'{{"":{column}}}'.encode()).get("", [])
+    return [(path, symbol, value) for path, symbol, value in anchors]

@@ -1,0 +1,40 @@
+"""Where the stores are, for hooks that must not import SQLite to find out."""
+
+import os
+
+from dreamhooks._core.files import signature
+from dreamhooks._core.paths import data_dir
+from dreamhooks._core.project import Project
+
+
+def store_path(project: Project) -> str:
+    return project.state_path("store.db")
+
+
+def user_store_path() -> str:
+    return os.path.join(data_dir(), "user.db")
+
+
+def backup_path(store: str, date: str) -> str:
+    return f"{store}.backup-{date}"
+
+
+def backups_of(store: str) -> list[str]:
+    """Newest first."""
+    folder, start = os.path.split(backup_path(store, ""))
+    try:
+        names = [name for name in os.listdir(folder) if name[: -len("YYYY-MM-DD")] == start]
+    except OSError:
+        return []
+    return [os.path.join(folder, name) for name in sorted(names, reverse=True)]
+
+
+def store_signature(project: Project) -> tuple[int, ...]:
+    """Changes with every commit, and is empty while there is no store."""
+    path = store_path(project)
+    return signature(path) + signature(f"{path}-wal")
+
+
+def may_have_agent_dir(project: Project) -> bool:
+    """One look, which spares most hooks the imports of `has_agent_dir`."""
+    return os.path.isdir(f"{project.root}/.agent")

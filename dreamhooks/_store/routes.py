@@ -1,0 +1,62 @@
+"""The routes that a project's sessions took, in one small file each. Light enough for the hooks."""
+
+import os
+
+from dreamhooks._core.cache import load_cache, save_cache
+from dreamhooks._core.client_settings import client_settings_files
+from dreamhooks._core.errors import DreamhooksError
+from dreamhooks._core.files import read_small, replace_file, signature
+from dreamhooks._core.project import Project
+from dreamhooks._core.route import NO_ACCOUNT, Layer, Route, file_layer, mask, session_route
+
+
+def note_route(project: Project, session: str, folder: str) -> None:
+    """Called by a hook of the session, with its launch folder. Never raises."""
+    try:
+        folder = os.path.realpath(folder)
+        route = session_route(_masked_layers(project, folder), folder, masked=True)
+        known = noted_routes(project, session)
+        if session and route.line not in (each.line for each in known):
+            # A session that began logged out sent nothing until it logged in.
+            kept = [each for each in known if each.name != route.name or each.account[:1] != NO_ACCOUNT]
+            _write(session_note_path(project, session), [*kept, route])
+    except (OSError, ValueError, DreamhooksError):
+        pass  # a run then judges the session by its transcript and its folder
+
+
+def noted_routes(project: Project, session: str) -> list[Route]:
+    """More than one, if the session was resumed under another login."""
+    return _read(session_note_path(project, session))
+
+
+def usual_route(project: Project) -> Route | None:
+    """The client's route by which this project's words last left."""
+    return next(iter(_read(project.state_path("route"))), None)
+
+
+def note_usual_route(project: Project, route: Route) -> None:
+    _write(project.state_path("route"), [route])
+
+
+def session_note_path(project: Project, session: str) -> str:
+    name = "".join(c if c.isascii() and c.isalnum() else "-" for c in session[:100])
+    return project.state_path("routes", name or "-")
+
+
+def _masked_layers(project: Project, folder: str) -> list[Layer]:
+    key = [(path, found) for path in client_settings_files(folder) if (found := signature(path))]
+    cache = project.state_path("cache", "route")
+    layers: list[Layer] | None = load_cache(cache, key) if key else []
+    if layers is None:
+        layers = [(origin, mask(values)) for origin, values in (file_layer(path) for path, _ in key)]
+        save_cache(cache, key, layers)
+    return layers
+
+
+def _read(path: str) -> list[Route]:
+    lines = (line.split(" ") for line in read_small(path).splitlines())
+    return [Route(words[0], words[1], words[2]) for words in lines if len(words) == 3]
+
+
+def _write(path: str, routes: list[Route]) -> None:
+    replace_file(path, "\n".join(route.line for route in routes).encode("utf-8", "replace"), durable=False)

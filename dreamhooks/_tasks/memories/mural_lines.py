@@ -1,0 +1,101 @@
+"""A cue is a memory in one short line. This is how one is checked, and what stands in where there is none."""
+
+import re
+from collections.abc import Mapping
+
+from dreamhooks._core.memory import Memory, digest
+from dreamhooks._store.database import Database
+from dreamhooks._store.deliverable import DELIVERABLE
+from dreamhooks._store.memories import select_memories
+
+CUE_TASK = "compress-cues"
+MAX_CUE_CHARS = 75
+# Several pictures' worth, so that others can step in for those that are stale or in the brief.
+MOST_CUED = 1_000
+
+_WORD = re.compile(r"[A-Za-z0-9_$@./:=*+#~-]+")
+_CODE_LIKE = re.compile(r"\d|_|[a-z][A-Z]|\w\w[.:]\w\w|^--?\w|^[@$.]\w|/.*[/.]")
+_OTHER_NEGATIONS = (
+    r"\b(?:nicht|nie(?:mals)?|kein\w*|pas|jamais|nunca|não|не|нельзя|никогда)\b"
+    r"|[不别別勿禁没沒]|ない|ません|않|마세요|금지"
+)
+_PROHIBITION = re.compile(r"\b(?:never|avoid|do not|don['’]t|must not|should not|shouldn['’]t)\b", re.I)
+_NEGATION = re.compile(
+    rf"\b(?:no|not|never|none|nor|cannot|avoid\w*|without)\b|n['’]t\b|{_OTHER_NEGATIONS}", re.I
+)
+_CONTRAST = re.compile(r"\b(?:instead|rather|only|unless|except|over|fail\w*|break\w*|reject\w*)\b", re.I)
+_ARTICLE = re.compile(r"(`[^`]*`)|(?<!\S)(?:[Tt]he|an?) (?=[\w`])")
+
+
+def cued_memories(db: Database) -> list[Memory]:
+    """Best first."""
+    return select_memories(
+        db,
+        f"""WHERE {DELIVERABLE}
+           ORDER BY pinned DESC, trust = 'observed', importance DESC, quality DESC, confirmed_at DESC, id LIMIT ?""",
+        (MOST_CUED,),
+    )
+
+
+def cue_key(text: str) -> str:
+    return digest(text)
+
+
+def cue_for(text: str, cached: Mapping[str, str]) -> str:
+    return cached.get(cue_key(text)) or mechanical_cue(text)
+
+
+def plain(text: str) -> str:
+    return " ".join(text.replace("`", "").split())
+
+
+def flaw_in_cue(cue: str, text: str) -> str:
+    """Why the cue cannot stand for the text, or ""."""
+    text = plain(text)
+    if not 0 < len(cue) <= MAX_CUE_CHARS:
+        return f"it is empty or longer than {MAX_CUE_CHARS} characters"
+    for name in _identifiers(cue):
+        if not re.search(rf"(?<![A-Za-z0-9_]){re.escape(name)}(?![A-Za-z0-9_])", text):
+            return f"the memory does not say {name}"
+    if _forbids(text) and not _NEGATION.search(cue):
+        return "it drops a negation"
+    if _NEGATION.search(cue) and not (_NEGATION.search(text) or _CONTRAST.search(text)):
+        return "it adds a negation"
+    return ""
+
+
+def mechanical_cue(text: str) -> str:
+    """The text if it fits. Otherwise its start, and its prohibition if that comes later; "…" marks each cut."""
+    if len(plain(text)) <= MAX_CUE_CHARS:
+        return plain(text)
+    text = plain(_ARTICLE.sub(lambda match: match[1] or "", text))
+    cue = _cut(text, MAX_CUE_CHARS)
+    negation = _PROHIBITION.search(text) or _NEGATION.search(text)
+    if negation and _forbids(text) and cue != text and negation.start() > MAX_CUE_CHARS // 2:
+        start = _cut(text, MAX_CUE_CHARS // 2)
+        return f"{start} {_cut(text[negation.start() :], MAX_CUE_CHARS - len(start) - 1)}"
+    return cue
+
+
+def is_prohibition(cue: str) -> bool:
+    return any(_PROHIBITION.match(clause.strip()) for clause in re.split(r"[,;:.] | - ", cue))
+
+
+def _forbids(text: str) -> bool:
+    """A "not" in a later sentence usually belongs to the reason, which a cue may drop."""
+    return bool(_PROHIBITION.search(text) or _NEGATION.search(re.split(r"\. |。", text)[0]))
+
+
+def _identifiers(text: str) -> list[str]:
+    words = (word.rstrip(".:") for word in _WORD.findall(text))
+    return [part for word in words for part in re.split("[=+]", word) if _CODE_LIKE.search(part)]
+
+
+def _cut(text: str, limit: int) -> str:
+    """Between words, so that no name is left half. Scripts without spaces are cut anywhere else."""
+    if len(text) <= limit:
+        return text
+    end = limit - 1
+    while end and all(character.isascii() and character != " " for character in text[end - 1 : end + 1]):
+        end -= 1
+    return text[: end or limit - 1].rstrip(" ,;:.") + "…"

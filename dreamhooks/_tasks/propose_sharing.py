@@ -1,0 +1,51 @@
+"""Proposes confirmed, shareable memories for `.agent/`, a few at a time and each once."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+from dreamhooks._core.errors import DreamhooksError
+from dreamhooks._core.memory import digest, text_key
+from dreamhooks._core.secrets.redact import is_private
+from dreamhooks._freshness.freshness import Freshness
+from dreamhooks._store.jobs import finished_keys
+from dreamhooks._store.memories import select_memories
+from dreamhooks._tasks.task import Job, Task, View
+from dreamhooks._team.folder import shared_memories
+from dreamhooks._team.paths import has_agent_dir
+from dreamhooks._team.sharing import sharing
+
+_MOST_OPEN = 5
+_CANDIDATES = """WHERE status = 'active' AND shareable AND trust != 'observed' AND home = ''
+    AND kind NOT IN ('note', 'primer', 'preference') ORDER BY importance DESC, confirmed_at DESC, id"""
+
+
+def plan(view: View) -> Iterator[Job]:
+    if has_agent_dir(view.project):
+        yield from islice(_candidates(view), max(_MOST_OPEN - view.open_proposals(TASK.name), 0))
+
+
+def _candidates(view: View) -> Iterator[Job]:
+    memories = select_memories(view.db, _CANDIDATES)
+    if not memories:
+        return
+    offered = finished_keys(view.db, TASK.name)
+    shared = {text_key(memory.text) for memory in shared_memories(view.project, newest=0).memories}
+    freshness = Freshness(view.project)
+    for memory in memories:
+        key = digest(memory.id, text_key(memory.text))
+        if key in offered or text_key(memory.text) in shared or is_private(memory.text):
+            continue
+        if not freshness.problem(memory.anchors, memory.text):
+            with suppress(DreamhooksError):  # `share` gives the reason to whoever asks for it
+                yield Job.decided(key, replace(sharing(view.project, memory), needs_approval=True))
+
+
+TASK = Task(
+    "propose-sharing",
+    "Proposes confirmed, shareable memories for .agent/, with no model.",
+    order=171,
+    schedule=None,
+    plan=plan,
+)

@@ -1,0 +1,1 @@
+"""The `.agent/` folder, which the team and other agents share."""

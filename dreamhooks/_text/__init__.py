@@ -1,0 +1,1 @@
+"""Markdown, words, quotes and friction."""

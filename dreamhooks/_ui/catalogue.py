@@ -1,0 +1,116 @@
+"""Chooses memories for the list. It looks at a few columns of all of them, and loads only one page whole."""
+
+import json
+from collections import Counter
+from contextlib import closing
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dreamhooks._core.memory import Anchor, Memory, bare_id
+from dreamhooks._core.project import Project
+from dreamhooks._freshness.freshness import Freshness
+from dreamhooks._search.searcher import Searcher
+from dreamhooks._store.database import Database
+from dreamhooks._store.memories import get_memories
+from dreamhooks._team.folder import not_overruled, shared_memories
+
+MOST_MATCHES = 500
+_MOST_SUGGESTIONS = 100
+
+
+@dataclass(frozen=True)
+class Filters:
+    q: str = ""
+    kind: str = ""
+    trust: str = ""
+    topic: str = ""
+    file: str = ""
+    freshness: str = ""
+    status: str = ""  # empty is active; "any" is all
+
+
+class Card(NamedTuple):
+    id: str
+    text: str
+    kind: str
+    trust: str
+    status: str
+    topic: str
+    confirmed_at: float
+    anchors_json: str
+
+    @property
+    def anchors(self) -> list[Anchor]:
+        return [] if self.anchors_json == "[]" else [Anchor(*each) for each in json.loads(self.anchors_json)]
+
+
+class Catalogue:
+    def __init__(self, db: Database, project: Project) -> None:
+        self._db, self._project = db, project
+        self.freshness = Freshness(project)
+        shared = shared_memories(project)
+        self.problems = shared.problems
+        self.is_cut = False  # more match the words than a search returns
+        self._shared = {memory.id: memory for memory in not_overruled(db, shared.memories[::-1])}
+        rows = db.execute(
+            """SELECT id, text, kind, trust, status, topic, confirmed_at, anchors FROM memories
+               ORDER BY number DESC"""
+        )
+        cards = (*map(Card._make, rows), *map(_card, self._shared.values()))
+        self.cards = sorted(cards, key=lambda card: -card.confirmed_at)
+
+    def choose(self, wanted: Filters) -> list[Card]:
+        cards = self._matching(wanted) if wanted.q else self.cards
+        if wanted.status != "any":
+            cards = [card for card in cards if card.status == (wanted.status or "active")]
+        if wanted.kind:
+            cards = [card for card in cards if card.kind == wanted.kind]
+        if wanted.trust:
+            cards = [card for card in cards if card.trust == wanted.trust]
+        if topic := wanted.topic.casefold():
+            cards = [card for card in cards if topic in card.topic.casefold()]
+        if file := wanted.file.replace("\\", "/").removeprefix("./").casefold():
+            cards = [card for card in cards if any(file in each.path.casefold() for each in card.anchors)]
+        if wanted.freshness:
+            cards = [card for card in cards if self._freshness_of(card) == wanted.freshness]
+        return cards
+
+    def load(self, ids: list[str]) -> list[Memory]:
+        found = {memory.id: memory for memory in get_memories(self._db, ids)} | self._shared
+        return [found[each] for each in ids if each in found]
+
+    def topics(self) -> list[str]:
+        return _commonest(Counter(card.topic for card in self.cards if card.topic))
+
+    def files(self) -> list[str]:
+        return _commonest(Counter(anchor.path for card in self.cards for anchor in card.anchors))
+
+    def _matching(self, wanted: Filters) -> list[Card]:
+        """Ranked as `search` ranks. That knows only active memories, so the others must hold every word."""
+        with closing(Searcher(self._project)) as searcher:
+            hits = searcher.search(wanted.q, MOST_MATCHES)
+            self.problems = searcher.problems
+        self.is_cut = len(hits) == MOST_MATCHES
+        words, typed_id = wanted.q.casefold().split(), bare_id(wanted.q)
+        by_id = {card.id: card for card in self.cards}
+        named = [card for card in self.cards if len(typed_id) >= 4 and card.id.lower().startswith(typed_id)]
+        ranked = [by_id[hit.memory.id] for hit in hits if hit.memory.id in by_id]
+        retired = [
+            card
+            for card in self.cards
+            if card.status != "active" and all(word in card.text.casefold() for word in words)
+        ]
+        return list(dict.fromkeys((*named, *ranked, *retired)))
+
+    def _freshness_of(self, card: Card) -> str:
+        if not (anchors := card.anchors):
+            return "unanchored"
+        return "stale" if self.freshness.problem(anchors, card.text) else "fresh"
+
+
+def _card(m: Memory) -> Card:
+    return Card(m.id, m.text, m.kind, m.trust, m.status, m.topic, m.confirmed_at, json.dumps(m.anchors))
+
+
+def _commonest(counts: Counter[str]) -> list[str]:
+    return sorted(name for name, _ in counts.most_common(_MOST_SUGGESTIONS))

@@ -1,0 +1,69 @@
+"""Whether the mistakes stopped, and what that cost."""
+
+from datetime import date, timedelta
+
+from flask import Blueprint
+
+from dreamhooks._core.clock import now
+from dreamhooks._core.settings import load_settings
+from dreamhooks._reports.impact import FEWEST_PROMPTS, VERDICTS, Week, measure_impact
+from dreamhooks._store.user import Spending, open_user_store, spending_where
+from dreamhooks._ui.charts import Point, columns
+from dreamhooks._ui.page import paged, project, render
+from dreamhooks._ui.wording import dollars
+
+pages = Blueprint("impact", __name__)
+
+_MOST_WEEKS = 26
+_DAYS = 14
+_PAGE_SIZE = 10
+
+
+@pages.get("/impact")
+def listing() -> str:
+    impact, settings = measure_impact(project()), load_settings(project())
+    spending = _spending_by_day()
+    budget = {unit: settings[f"budget.daily_{unit}"] for unit in ("tokens", "dollars")}
+    tokens = [Point(_label(day), spent.tokens, f"{spent.tokens:,} tokens") for day, spent in spending.items()]
+    money = [Point(_label(day), spent.dollars, dollars(spent.dollars)) for day, spent in spending.items()]
+    return render(
+        "impact.html",
+        impact=impact,
+        verdict=VERDICTS[impact["trend"]["verdict"]],
+        corrections=columns(_weeks(impact["weeks"])) if impact["weeks"] else None,
+        fewest_prompts=FEWEST_PROMPTS,
+        page=paged(impact["lessons"], _PAGE_SIZE),
+        most_said=max((max(each["before"], each["after"]) for each in impact["lessons"]), default=1),
+        stopped=sum(not (each["after"] or each["too_few"]) for each in impact["lessons"]),
+        budget=budget,
+        today=list(spending.values())[-1],
+        has_spent=any(spent.calls for spent in spending.values()),
+        tokens=columns(tokens, budget["tokens"]),
+        money=columns(money, budget["dollars"]),
+    )
+
+
+def _weeks(weeks: list[Week]) -> list[Point]:
+    """A week without prompts keeps its place."""
+    by_monday = {date.fromisoformat(week["week"]): week for week in weeks}
+    last = max(by_monday)
+    count = min(_MOST_WEEKS, (last - min(by_monday)).days // 7 + 1)
+    mondays = (last - timedelta(weeks=ago) for ago in reversed(range(count)))
+    return [_week(_label(monday), by_monday.get(monday)) for monday in mondays]
+
+
+def _week(label: str, week: Week | None) -> Point:
+    if week is None:
+        return Point(label, 0, "no prompts")
+    words = f"{week['per_hundred']} ({week['corrections']:,} of {week['prompts']:,} prompts)"
+    return Point(label, week["per_hundred"] or 0, words + ", too few" * week["too_few"], week["too_few"])
+
+
+def _spending_by_day() -> dict[date, Spending]:
+    days = [date.fromtimestamp(now()) - timedelta(ago) for ago in reversed(range(_DAYS))]
+    with open_user_store() as db:
+        return {day: spending_where(db, "day = ?", day.isoformat()) for day in days}
+
+
+def _label(day: date) -> str:
+    return f"{day.day} {day:%b}"

@@ -1,0 +1,76 @@
+"""What the pages share: their project, links, paging, and the way they change the store."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+from urllib.parse import quote, urlencode
+
+from flask import current_app, flash, g, render_template, request, url_for
+from werkzeug import Response
+from werkzeug.utils import redirect
+
+from dreamhooks._core.printable import printable
+from dreamhooks._core.project import Project
+from dreamhooks._recall.changing import changing_store
+from dreamhooks._store.database import Database
+from dreamhooks._store.ledger import list_runs
+from dreamhooks._text.prompting import shorten
+from dreamhooks._ui.state import Dashboard
+
+Item = TypeVar("Item")
+_MAX_NOTICE_CHARS = 600  # it travels in a cookie
+
+
+@dataclass(frozen=True)
+class Page(Generic[Item]):
+    items: Sequence[Item]
+    number: int
+    last: int
+    total: int
+
+
+def dashboard() -> Dashboard:
+    state: Dashboard = current_app.extensions["dashboard"]
+    return state
+
+
+def project() -> Project:
+    current: Project = g.project
+    return current
+
+
+def render(template: str, **values: Any) -> str:
+    return printable(render_template(template, **values).replace("\r\n", "\n"))
+
+
+def here(**changed: object) -> str:
+    """This page's address with other arguments. None removes one."""
+    arguments = {name: value for name, value in (request.args.to_dict() | changed).items() if value}
+    return f"{request.script_root}{quote(request.path)}{'?' * bool(arguments)}{urlencode(arguments)}"
+
+
+def go_to(endpoint: str, **values: Any) -> Response:
+    return redirect(url_for(endpoint, **values), 303)
+
+
+def paged(items: Sequence[Item], size: int, argument: str = "page") -> Page[Item]:
+    last = max(1, math.ceil(len(items) / size))
+    number = min(max(request.args.get(argument, 1, type=int), 1), last)
+    return Page(items[(number - 1) * size : number * size], number, last, len(items))
+
+
+def tell(message: str, *, is_problem: bool = False, run: int | None = None) -> None:
+    """A notice on the next page. With a run, it offers to undo that."""
+    flash([shorten(message, _MAX_NOTICE_CHARS), run], "problem" if is_problem else "done")  # type: ignore[arg-type]
+
+
+@contextmanager
+def changing(command: str, done: str) -> Iterator[Database]:
+    """`command` is how the ledger names the run that the change makes."""
+    with changing_store(project()) as db:
+        known = {run.id for run in list_runs(db, 10)}
+        yield db
+        ours = [run.id for run in list_runs(db, 5) if run.id not in known and run.trigger == command]
+    tell(done, run=ours[0] if len(ours) == 1 else None)

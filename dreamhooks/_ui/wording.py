@@ -1,0 +1,90 @@
+"""The templates' filters: times, and text with its code spans."""
+
+import os
+import re
+from datetime import datetime
+
+from markupsafe import Markup
+
+from dreamhooks._core.clock import now, parse_time
+from dreamhooks._core.errors import spell
+from dreamhooks._core.memory import Memory, text_key
+from dreamhooks._core.plurals import counted
+
+_DAYS_IN_WORDS = {-1: "yesterday", 0: "today", 1: "tomorrow"}
+
+
+def prose(text: str) -> Markup:
+    """Escaped. The only markup is ours, around what stands in backticks."""
+    pieces = re.split(r"(?<!`)`([^`\n]+)`(?!`)", text)
+    return Markup().join(Markup("<code>%s</code>") % p if n % 2 else p for n, p in enumerate(pieces))
+
+
+def message(text: str) -> Markup:
+    """One of our own messages. The launcher's path is too long for a page, so a plugin's user gets /dream."""
+    is_on_path = os.environ.get("DREAMHOOKS_COMMAND", "dreamhooks") == "dreamhooks"
+    return prose(spell(text, "dreamhooks" if is_on_path else "/dream"))
+
+
+def clipped(text: str, limit: int) -> str:
+    """Cut between words, and not within a code span."""
+    if len(text) <= limit:
+        return text
+    start = text[:limit].rpartition(" ")[0] or text[:limit]
+    return f"{start}…" + "`" * (start.count("`") % 2)
+
+
+def best_quote(memory: Memory) -> str:
+    """The user's latest words, else any from a conversation. Empty if they only repeat the memory."""
+    said = [item for item in reversed(memory.evidence) if item.position and item.voice != "code"]
+    best = min(said, key=lambda item: item.voice != "user", default=None)
+    return best.quote if best and text_key(best.quote) != text_key(memory.text) else ""
+
+
+def day(instant: float) -> str:
+    try:
+        moment, today = datetime.fromtimestamp(instant), datetime.fromtimestamp(now())
+    except (ValueError, OverflowError, OSError):
+        return "an unknown day"
+    ahead = (moment.date() - today.date()).days
+    if ahead in _DAYS_IN_WORDS:
+        return _DAYS_IN_WORDS[ahead]
+    if 0 < ahead < 7:
+        return f"{moment:%A}"
+    return f"{moment.day} {moment:%b}" + (f" {moment.year}" if moment.year != today.year else "")
+
+
+def when(instant: float) -> str:
+    try:
+        return f"{day(instant)} at {datetime.fromtimestamp(instant):%H:%M}"
+    except (ValueError, OverflowError, OSError):
+        return day(instant)
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
+
+
+def compact(value: float) -> str:
+    size, suffix = next((pair for pair in ((1e9, "G"), (1e6, "M"), (1e3, "k")) if value >= pair[0]), (1, ""))
+    return f"{value / size:.3g}{suffix}"
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+FILTERS = {
+    "prose": prose,
+    "message": message,
+    "instant": parse_time,
+    "day": day,
+    "when": when,
+    "dollars": dollars,
+    "compact": compact,
+    "sentence": sentence,
+    "counted": counted,
+    "clipped": clipped,
+    "best_quote": best_quote,
+    "number": "{:,}".format,
+}

@@ -1,1 +1,0 @@
-"""The data model and what every layer needs. Standard library only."""

@@ -1,1 +1,0 @@
-"""What is done with memories once they exist: checking, finding, delivering and editing. Standard library only."""

@@ -1,1 +1,0 @@
-"""Checks that what a memory cites is still in the checkout, when it is delivered."""

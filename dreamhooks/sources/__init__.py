@@ -1,1 +1,0 @@
-"""Readers for what a dream learns from."""

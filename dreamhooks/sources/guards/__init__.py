@@ -1,1 +1,0 @@
-"""Guards as read from the wording of a rule, and replayed over past sessions."""

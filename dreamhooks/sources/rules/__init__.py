@@ -1,1 +1,0 @@
-"""What can be learned from a conversation without a model: stated rules and fixes."""

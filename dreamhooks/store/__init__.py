@@ -1,1 +1,0 @@
-"""The SQLite stores, their migrations and the one writer. Standard library only."""

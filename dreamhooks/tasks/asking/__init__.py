@@ -1,1 +1,0 @@
-"""What requests share: how items are labelled, and how an answer names them and the code."""

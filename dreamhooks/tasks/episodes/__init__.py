@@ -1,1 +1,0 @@
-"""For `promote-lessons`: from the episode log to LESSONS.md."""

@@ -1,1 +1,0 @@
-"""For `propose-guards`: which guards are about the same thing."""
