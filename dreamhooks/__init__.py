@@ -4,5 +4,5 @@ The public interface is the command line. Every module and package here starts w
 that lies below them is private too.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["__version__"]

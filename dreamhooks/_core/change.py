@@ -46,7 +46,7 @@ class Edit:
             return None
         if after is None:
             return Edit(current, None) if current.evidence == before.evidence else None
-        names = [f.name for f in fields(Memory) if f.name != "evidence"]
+        names = [f.name for f in fields(Memory) if f.name not in ("evidence", "checks")]
         changed = {
             name: getattr(after, name) for name in names if getattr(after, name) != getattr(before, name)
         }
@@ -56,7 +56,14 @@ class Edit:
             return None
         kept = (item for item in current.evidence if item in after.evidence or item not in before.evidence)
         added = (item for item in after.evidence if item not in before.evidence)
-        return Edit(current, replace(current, **changed, evidence=unique_evidence((*kept, *added))))
+        fitted = replace(current, **changed, evidence=unique_evidence((*kept, *added)))
+        # Moment by moment, so that new cues do not outdate a proposed guard.
+        for when in {check.when for check in {*before.checks} ^ {*after.checks}}:
+            old, new, now = ([c for c in each.checks if c.when == when] for each in (before, after, current))
+            if now not in (old, new):
+                return None
+            fitted = fitted.with_checks(when, new)
+        return Edit(current, fitted)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
+from dreamhooks._core.check import Check, in_order
+
 Kind = Literal["rule", "decision", "gotcha", "pattern", "fact", "primer", "note", "preference"]
 Trust = Literal["observed", "confirmed", "approved"]
 # A candidate has its quote but has not been compared with its neighbours yet, so nothing delivers it.
@@ -62,6 +64,7 @@ class Memory:
     mapped: bool = False  # true with no anchors means file-independent
     anchors: tuple[Anchor, ...] = ()
     evidence: tuple[Evidence, ...] = ()
+    checks: tuple[Check, ...] = ()
 
     @property
     def confirmed_at(self) -> float:
@@ -76,6 +79,25 @@ class Memory:
     def is_protected(self) -> bool:
         """Only the user rewords or retires it."""
         return self.pinned or self.trust == "approved"
+
+    @property
+    def suspended_checks(self) -> tuple[Check, ...]:
+        """The checks that were made from another wording, and so do nothing."""
+        return tuple(check for check in self.checks if check.made_from != text_key(self.text))
+
+    def checks_at(self, when: str) -> tuple[Check, ...]:
+        """The checks of that moment, without the suspended ones."""
+        return tuple(c for c in self.checks if c.when == when and c.made_from == text_key(self.text))
+
+    def with_checks(self, when: str, checks: Iterable[Check]) -> "Memory":
+        """A copy with those checks in place of all that it had for that moment."""
+        return replace(self, checks=in_order((*(c for c in self.checks if c.when != when), *checks)))
+
+    def with_same_meaning(self, text: str) -> "Memory":
+        """A copy with that text whose checks stay in force, as when a secret is taken out."""
+        old, new = text_key(self.text), text_key(text)
+        checks = (c._replace(made_from=new) if c.made_from == old else c for c in self.checks)
+        return replace(self, text=text, checks=tuple(checks))
 
     def with_evidence(self, more: Iterable[Evidence]) -> "Memory":
         """A copy with that evidence added, and the trust that it earns."""
@@ -96,7 +118,8 @@ class Memory:
         """The reverse of `dataclasses.asdict`, after a trip through JSON."""
         anchors = tuple(Anchor(*anchor) for anchor in fields["anchors"])
         evidence = tuple(Evidence(**item) for item in fields["evidence"])
-        return cls(**{**fields, "anchors": anchors, "evidence": evidence})
+        checks = tuple(map(Check.from_json, fields.get("checks", ())))
+        return cls(**{**fields, "anchors": anchors, "evidence": evidence, "checks": checks})
 
 
 def unique_evidence(evidence: Iterable[Evidence]) -> tuple[Evidence, ...]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from dreamhooks._core.check import in_order
 from dreamhooks._core.clock import now
 from dreamhooks._core.guard import guard_of
 from dreamhooks._core.memory import MAX_TEXT_CHARS, Anchor, Evidence, Memory, memory_id, text_key
@@ -59,9 +60,13 @@ def earlier_quotes(entry: Entry) -> set[str]:
 
 def redacted(memory: Memory) -> Memory:
     """An export may have been edited, or written before some kind of secret was recognised."""
+    memory = memory.with_same_meaning(_clean(memory.text))
     return replace(
         memory,
-        text=_clean(memory.text),
+        checks=in_order(
+            check._replace(test=tuple((name, tuple(map(_clean, values))) for name, values in check.test))
+            for check in memory.checks
+        ),
         topic=_clean(memory.topic),
         condition=_clean(memory.condition),
         anchors=tuple(Anchor(path, _clean(symbol), _clean(value)) for path, symbol, value in memory.anchors),

@@ -27,3 +27,9 @@ def numbers_by_path(db: "Connection") -> dict[str, list[int]]:
 def parse_anchors(column: str) -> list[tuple[str, str, str]]:
     anchors: Any = parse_object(f'{{"":{column}}}'.encode()).get("", [])
     return [(path, symbol, value) for path, symbol, value in anchors]
+
+
+def parse_checks(column: str, text_key: str, when: str) -> list[tuple[dict[str, list[str]], str]]:
+    """The test and the `then` of a row's checks for that moment, without the suspended ones."""
+    checks: Any = parse_object(f'{{"":{column}}}'.encode()).get("", [])
+    return [(dict(test), then) for at, test, then, made_from in checks if (at, made_from) == (when, text_key)]

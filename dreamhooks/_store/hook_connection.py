@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     Found = TypeVar("Found")
 
-FORMAT = 1  # a test keeps this equal to the number of migrations
+FORMAT = 2  # a test keeps this equal to the number of migrations
 _FIRST_UNKNOWN_PYTHON = (3, 15)
 
 

@@ -7,15 +7,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple, fields
 
+from dreamhooks._core.check import Check
 from dreamhooks._core.errors import DreamhooksError, UsageError
 from dreamhooks._core.memory import Anchor, Evidence, Memory, bare_id, memory_id, text_key
 from dreamhooks._store.database import Database
 from dreamhooks._text.terms import split_terms
 
-_PLAIN = tuple(field.name for field in fields(Memory) if field.name not in ("anchors", "evidence"))
+_PLAIN = tuple(field.name for field in fields(Memory) if field.name not in ("anchors", "evidence", "checks"))
 _FLAGS = tuple(map(_PLAIN.index, ("pinned", "shareable", "mapped")))
-_COLUMNS = (*_PLAIN, "anchors", "text_key", "confirmed_at")
-_SELECT = f"SELECT {', '.join(f'memories.{name}' for name in (*_PLAIN, 'anchors'))} FROM memories"
+_COLUMNS = (*_PLAIN, "anchors", "checks", "text_key", "confirmed_at")
+_SELECT = f"SELECT {', '.join(f'memories.{name}' for name in (*_PLAIN, 'anchors', 'checks'))} FROM memories"
 _UPSERT = f"""INSERT INTO memories ({", ".join(_COLUMNS)}) VALUES ({", ".join("?" * len(_COLUMNS))})
     ON CONFLICT (id) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _COLUMNS[1:])}"""
 # A forgotten memory stays findable so that a rewording of it is recognised.
@@ -102,7 +103,8 @@ def count_by_status(db: Database) -> dict[str, int]:
 
 def put_memory(db: Database, memory: Memory) -> None:
     plain = [getattr(memory, name) for name in _PLAIN]
-    db.execute(_UPSERT, (*plain, json.dumps(memory.anchors), text_key(memory.text), memory.confirmed_at))
+    lists = json.dumps(memory.anchors), json.dumps(memory.checks)
+    db.execute(_UPSERT, (*plain, *lists, text_key(memory.text), memory.confirmed_at))
     db.execute("DELETE FROM evidence WHERE memory = ?", (memory.id,))
     db.executemany(
         "INSERT INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -129,9 +131,10 @@ def _unindex(db: Database, memory_id: str) -> None:
 
 
 def _memory(row: sqlite3.Row, evidence: Iterable[Evidence]) -> Memory:
-    *values, anchors = row
+    *values, anchors, checks = row
     for at in _FLAGS:
         values[at] = bool(values[at])
     anchors = () if anchors == "[]" else tuple(Anchor(*anchor) for anchor in json.loads(anchors))
-    values += anchors, tuple(evidence)  # Memory's last two fields
+    checks = () if checks == "[]" else tuple(map(Check.from_json, json.loads(checks)))
+    values += anchors, tuple(evidence), checks  # Memory's last three fields
     return Memory(*values)

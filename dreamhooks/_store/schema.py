@@ -87,7 +87,9 @@ _FORMAT_1 = (
     "CREATE TABLE unwritten_files (id INTEGER PRIMARY KEY, body TEXT NOT NULL)",
 )
 
-MIGRATIONS = (_FORMAT_1,)
+_FORMAT_2 = ("ALTER TABLE memories ADD COLUMN checks TEXT NOT NULL DEFAULT '[]'",)
+
+MIGRATIONS = (_FORMAT_1, _FORMAT_2)
 
 
 def open_store(
