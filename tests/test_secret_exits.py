@@ -22,7 +22,7 @@ def exits(dh, repo, sandbox, model, api):
 
     def exits(*words):
         shown = (
-            dh("dream", "--backlog").out
+            dh("dream", "--backlog", "--wait").out
             + dh("run", "verify").out
             + briefing()
             + dh("export").out

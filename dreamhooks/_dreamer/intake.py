@@ -27,6 +27,7 @@ from dreamhooks._store.conversations import (
 )
 from dreamhooks._store.database import transaction
 from dreamhooks._store.inbox import Inbox, kept_out_sessions
+from dreamhooks._store.record import withdraw_session
 from dreamhooks._store.transcripts import (
     TranscriptFile,
     drop_transcript,
@@ -107,7 +108,7 @@ class Intake:
         if state != "ours":
             self._counts[state] += 1
             if state == "excluded" and file.state == "ours":
-                reopen_unread_turns(self._db, file.session)  # what waited for a model waits no longer
+                withdraw_session(self._db, file.session)  # any task could send its turns
             self._save(file if file.state == state else replace(file, state=state))
             return None
         is_unchanged = (file.size, file.modified) == (found.st_size, found.st_mtime_ns)
@@ -135,11 +136,10 @@ class Intake:
             self._save(replace(file, state="headless"))
             return
         offset, line = reading.resume.offset, reading.resume.line
-        was_excluded = file.state == "excluded" and bool(file.session)
         file = replace(file, state="ours", session=session, offset=offset, line=line)
         with transaction(self._db):
             turns = [turn for turn in reading.turns if self._is_ours(turn, file)]
-            if add_turns(self._db, session, turns) or was_excluded:
+            if add_turns(self._db, session, turns):
                 for window in cut_windows(reopen_unread_turns(self._db, session)):
                     add_window(self._db, session, window, estimate_tokens(render_turns(window)))
             self._save(replace(file, fingerprint=_fingerprint(file.path, offset)))

@@ -18,7 +18,7 @@ from dreamhooks._models.client import (
     settings_flags,
 )
 from dreamhooks._models.client_program import find_client
-from dreamhooks._models.connection import Connection
+from dreamhooks._models.connection import Connection, connection_in
 from dreamhooks._models.failures import check_stop_reason, http_failure, quoted
 from dreamhooks._models.options import BackendOptions
 from dreamhooks._models.protocol import (
@@ -111,6 +111,7 @@ class ClaudeBackend:
             f"--json-schema={json.dumps(request.schema)}",
         ]
         limit = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_output_tokens)}
+        self._require_same_login()
         self._require_leave(request.model, _ENVIRONMENT | limit)
         env = child_environment(self._connection) | _ENVIRONMENT | limit | self._login
         # A leading /clear runs as a command, even with --disable-slash-commands.
@@ -133,6 +134,13 @@ class ClaudeBackend:
 
     def close(self) -> None:
         self._children.close()
+
+    def _require_same_login(self) -> None:
+        """Each call logs in anew, and a run can outlast the account that it was checked for."""
+        if connection_in(self._connection.folder).route.line != self._connection.route.line:
+            raise NotLoggedIn(
+                "Claude Code's login changed during this run.", "Check it with /login, then dream again."
+            )
 
     def _require_leave(self, model: str, limits: dict[str, str]) -> None:
         """Managed settings outrank ours, and could raise a call past what the budget reserves."""

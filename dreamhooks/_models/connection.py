@@ -56,6 +56,7 @@ _LOGIN_COMMANDS = (HELPER, "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefr
 
 @dataclass(frozen=True)
 class Connection:
+    folder: str
     route: Route
     route_by_key: Route  # the same, if the key in the environment stands in for a missing login
     variables: dict[str, str] = field(repr=False)  # a whole environment
@@ -100,7 +101,9 @@ def connection_in(folder: str) -> Connection:
     settings["env"] = {name: variables.get(name, "") for name in _recorded_variables()}
     origins = {name: origin for name, (origin, _) in chosen.items()}
     routes = (session_route(files, folder), session_route(files, folder, takes_key=True))
-    return Connection(*routes, variables, origins, settings, managed, any(values for _, values in files))
+    return Connection(
+        folder, *routes, variables, origins, settings, managed, any(values for _, values in files)
+    )
 
 
 def without_project_variables(folder: str) -> dict[str, str]:

@@ -7,7 +7,7 @@ from dreamhooks._core.files import read_small
 from dreamhooks._core.project import Project
 
 # What `Project.checkout_cache` is asked for. A worktree's name follows, then SQLite's ending, if any.
-CHECKOUT_CACHES = ("freshness", "mirror", "key-of-mirror")
+CHECKOUT_CACHES = ("freshness", "mirror", "key-of-mirror", "lock-of-mirror")
 _ENDINGS = ("", "-journal", "-wal", "-shm")
 
 

@@ -20,7 +20,7 @@ from dreamhooks._core.secrets.redact import secret_spans
 from dreamhooks._store.database import Database, transaction
 from dreamhooks._store.location import backups_of
 from dreamhooks._store.memories import put_memory, select_memories
-from dreamhooks._store.redaction_mark import mark_redacted
+from dreamhooks._store.redaction_mark import has_mark, mark_redacted
 from dreamhooks._store.stored_text import Redactor
 from dreamhooks._text.terms import split_terms
 
@@ -177,6 +177,9 @@ def _redact_files(store: str, redactor: Redactor, *, has_changed: bool) -> None:
 def _mask(path: str) -> None:
     """Overwrites the secrets in a file that SQLite cannot read, and moves nothing."""
     with open(path, "r+b") as file:
+        if has_mark(file.read(100)):
+            return  # read as plain text, its structure could be taken for a secret
+        file.seek(0)
         for start, end in list(secret_spans(re.sub(r"[^ -~]", "\n", file.read().decode("latin-1")))):
             file.seek(start)
             file.write(b"*" * (end - start))

@@ -84,6 +84,12 @@ def erase_session(db: Database, session: str, *, for_good: bool = False) -> None
         db.execute("INSERT OR IGNORE INTO dropped VALUES (?, '')", (f"session {session}",))
 
 
+def withdraw_session(db: Database, session: str) -> None:
+    """Unlike an erasure it leaves no hash, so the transcript can be read again."""
+    delete_entries(db, "source = ?", session)
+    db.execute("DELETE FROM sessions WHERE id = ?", (session,))  # with its turns and windows
+
+
 def erase_entry(db: Database, key: str) -> None:
     """With its turns, and so with the fixes among them."""
     for source, first, last in db.execute(

@@ -11,6 +11,11 @@ def is_redacted(db: "Connection") -> bool:
     return bool(db.execute("PRAGMA application_id").fetchone()[0] >= RULES_VERSION)
 
 
+def has_mark(header: bytes) -> bool:
+    """`is_redacted` for a file that SQLite cannot open."""
+    return header.startswith(b"SQLite format 3") and int.from_bytes(header[68:72]) == RULES_VERSION
+
+
 def mark_redacted(db: "Connection") -> None:
     db.execute(f"PRAGMA application_id = {RULES_VERSION}")
 

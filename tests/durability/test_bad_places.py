@@ -133,7 +133,9 @@ def test_no_hook_waits_for_a_lock_and_its_holders_death_frees_it(repo, dh):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", program, state_path("store.db")], **pipes) as holder:
         holder.stdout.readline()
-        assert set(hook_outputs(impatient).values()) == {"{}"}
+        outputs = hook_outputs(impatient)
+        assert "No guard is checked" in outputs.pop("PreToolUse")
+        assert set(outputs.values()) == {"{}"}
         holder.kill()
 
     dh.remember("More.")

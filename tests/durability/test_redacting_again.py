@@ -46,7 +46,7 @@ def old(dh, repo, sandbox, model):
     session.user(f"No. <private>{'Ask quincejelly about all of this first. ' * 300}</private> Use tabs.")
     session.agent("Done.").user("Thanks.").write()
     with weaker_rules():
-        dh("dream", "--backlog")
+        dh("dream")
         dh.remember(f"The staging bucket opens with {SECRET} on weekdays")
         dh.remember(TEXT)
         dh("search", "invoices")

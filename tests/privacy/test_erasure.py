@@ -154,15 +154,17 @@ def after_reading(world, monkeypatch):
 
 
 def during_a_call(world, monkeypatch):
-    once, respond = threading.Lock(), world.model.api.respond
+    once, erased, respond = threading.Lock(), threading.Event(), world.model.api.respond
 
     def erase_and_answer(body):
         if MARKER in json.dumps(body) and once.acquire(blocking=False):
             world.erase()
+            erased.set()
         return respond(body)
 
     world.model.api.respond = erase_and_answer
     world.dream_until_stopped()
+    assert erased.wait(60)  # a reset stops the run without waiting for the answer
 
 
 def between_planning_and_asking(world, monkeypatch):

@@ -339,10 +339,11 @@ def test_a_merge_lists_its_references_and_applies_beside_a_correction(repo):
     def answer(material):
         merge = {"keep": labels(material, "everywhere")[0], "drop": labels(material, "Keep prices")[0]}
         lossy = {"keep": merge["keep"], "drop": labels(material, "The till")[0]}
-        return correcting(entry="The till")(material) | {"merges": [merge, lossy]}
+        merges = [merge, lossy, {"keep": lossy["drop"], "drop": merge["keep"]}]
+        return correcting(entry="The till")(material) | {"merges": merges}
 
     report, _ = consolidate(repo, answer)
-    assert "would be lost" in refusals(report)
+    assert "would be lost" in refusals(report) and "every session loads" in refusals(report)
     assert "MEMORY.md:3 [[b]] → [[a]]" in proposed(report)[1].reason
     assert decide(repo, apply_proposals, 1, 2) == {}
     assert (folder / "MEMORY.md").read_text() == "- [A](a.md) — cents\n- The till uses port 9090 [[a]]\n"
