@@ -10,8 +10,9 @@ import time
 
 from dreamhooks._guards.matching import MAX_COMMAND_CHARS, ToolCall
 from dreamhooks._shell.syntax import simple_commands
-from dreamhooks._sources.transcripts.past_calls import past_calls
+from dreamhooks._sources.transcripts.events import Call
 from dreamhooks._sources.transcripts.sweep import transcripts_at
+from dreamhooks._sources.transcripts.transcript import read_events
 
 PATTERNS = ("run npm", "run git --no-verify", "run git push --force|-f", "run pip|pip3", "edit generated/")
 HOSTILE = ("npm;", "$(npm)", "'npm' ", "sudo ", "eval ", "<<E npm\n", "npm -a ", '"npm ', "cd a;echo>b;")
@@ -29,7 +30,9 @@ def is_valid(command: str) -> bool:
 
 
 def main(folder: str) -> None:
-    calls = (past.call for path in transcripts_at(folder) for past in past_calls(path))
+    calls = (
+        event for path in transcripts_at(folder) for event in read_events(path) if isinstance(event, Call)
+    )
     commands = sorted({call.command for call in calls if call.command})
     valid = [command for command in commands if is_valid(command)]
     parsed = sum(len(command) <= MAX_COMMAND_CHARS and bool(simple_commands(command)) for command in valid)

@@ -16,7 +16,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.decisions import delivered, dream, enter_sandbox
-from dreamhooks._sources.transcripts.records import text_of
+from dreamhooks._sources.transcripts.readers.claude_code import text_of
 from dreamhooks._sources.transcripts.transcript import Position, read_transcript
 from tests.support.sandbox import make_repo
 

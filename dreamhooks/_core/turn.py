@@ -6,6 +6,8 @@ from typing import Literal
 # Only "user" is the person's own words. "paste" is text they pasted; "tool" is a call that failed and its fix.
 Speaker = Literal["user", "paste", "agent", "tool"]
 
+INTERRUPTED = "Interrupted by the user."  # the text of an "agent" turn
+
 
 @dataclass(frozen=True, slots=True)
 class Turn:
@@ -19,3 +21,6 @@ class Turn:
     cwd: str = ""
     friction: bool = False
     prompt_id: str = ""
+    is_extra: bool = (
+        False  # it is stored only along with a new turn that is not, so it never causes a request
+    )

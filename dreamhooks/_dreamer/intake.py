@@ -15,8 +15,9 @@ from dreamhooks._core.turn import Turn
 from dreamhooks._dreamer.context import RunContext
 from dreamhooks._dreamer.keeping_out import Doorkeeper, keep_out_if_changed_since, session_of
 from dreamhooks._dreamer.transcript_owner import ownership
+from dreamhooks._sources.transcripts.lines import Position
 from dreamhooks._sources.transcripts.sweep import Places, client_transcripts
-from dreamhooks._sources.transcripts.transcript import Position, Reading, first_cwd, read_transcript
+from dreamhooks._sources.transcripts.transcript import Reading, first_cwd, read_transcript
 from dreamhooks._sources.transcripts.windows import cut_windows, render_turns
 from dreamhooks._store.conversations import (
     add_turns,

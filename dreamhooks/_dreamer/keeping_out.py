@@ -13,10 +13,17 @@ from dreamhooks._core.paths import client_dir
 from dreamhooks._core.project import Project, find_project
 from dreamhooks._core.switch import SwitchedOff, disabling_file, off_periods, require_on
 from dreamhooks._core.turn import Turn
-from dreamhooks._sources.transcripts.lines import BUFFER_BYTES, MAX_LINE_BYTES, Record, salvage
-from dreamhooks._sources.transcripts.records import mapping, string
+from dreamhooks._sources.transcripts.lines import (
+    BUFFER_BYTES,
+    MAX_LINE_BYTES,
+    Json,
+    Position,
+    mapping,
+    salvage,
+    string,
+)
 from dreamhooks._sources.transcripts.sweep import Places, client_transcripts
-from dreamhooks._sources.transcripts.transcript import Position, Reading, first_cwd
+from dreamhooks._sources.transcripts.transcript import Reading, first_cwd
 from dreamhooks._store.kept_out import is_kept_out, keep_out, kept_out_turn_ids
 
 _TELLING = re.compile(rb'"(?:skill_listing|mcp_instructions_delta|stop_hook_summary)"')
@@ -164,7 +171,7 @@ def _names_us(value: object) -> bool:
     return "dreamhooks" in str(value)
 
 
-def _telling_records(path: str, start: Position) -> Iterator[tuple[int, Record]]:
+def _telling_records(path: str, start: Position) -> Iterator[tuple[int, Json]]:
     with open(path, "rb", buffering=BUFFER_BYTES) as file:
         file.seek(start.offset)
         number = start.line + 1

@@ -2,10 +2,10 @@
 
 import os
 from contextlib import suppress
-from glob import escape, glob
 
-from dreamhooks._sources.transcripts.past_calls import past_calls
-from dreamhooks._sources.transcripts.sweep import client_transcripts
+from dreamhooks._sources.transcripts.events import Call
+from dreamhooks._sources.transcripts.sweep import client_transcripts, with_subagents
+from dreamhooks._sources.transcripts.transcript import read_events
 from dreamhooks._store.conversations import is_session_erased
 from dreamhooks._store.database import Database
 from dreamhooks._store.transcripts import known_transcripts
@@ -17,7 +17,7 @@ def erased_call_ids(db: Database) -> set[str]:
     for path in {*known_transcripts(db), *client_transcripts()}:
         stem = path.removesuffix(".jsonl")
         if is_session_erased(db, os.path.basename(stem)):
-            for each in (path, *glob(os.path.join(escape(stem), "subagents", "*.jsonl"))):
+            for each in with_subagents(path):
                 with suppress(OSError):
-                    ids.update(past.id for past in past_calls(each))
+                    ids.update(event.key for event in read_events(each) if isinstance(event, Call))
     return ids

@@ -3,10 +3,9 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from glob import escape, glob
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from dreamhooks._core.clock import utc_date
@@ -16,12 +15,13 @@ from dreamhooks._core.project import Project, find_project
 from dreamhooks._core.setting_check import privacy_problem
 from dreamhooks._core.settings import Settings
 from dreamhooks._core.switch import why_off
+from dreamhooks._core.tool_names import EDITING_TOOLS, SHELL_TOOLS
 from dreamhooks._guards.from_wording import guard_for
 from dreamhooks._guards.matching import ToolCall
-from dreamhooks._sources.transcripts.past_calls import PastCall, past_calls
-from dreamhooks._sources.transcripts.sweep import Places, client_transcripts
+from dreamhooks._sources.transcripts.events import Call, Event, Prompt, Result
+from dreamhooks._sources.transcripts.sweep import Places, client_transcripts, with_subagents
 from dreamhooks._sources.transcripts.text import clean, short_line
-from dreamhooks._sources.transcripts.transcript import first_cwd
+from dreamhooks._sources.transcripts.transcript import first_cwd, read_events
 from dreamhooks._store.database import Database
 from dreamhooks._store.inbox import kept_out_sessions
 from dreamhooks._store.transcripts import known_transcripts
@@ -30,6 +30,7 @@ from dreamhooks._text.friction.friction import is_friction
 MAX_BYTES = 200_000_000
 MOST_SHOWN = 10
 _MAX_CALL_CHARS = 160
+_MAX_PROMPT_CHARS = 4_000
 
 Reaction = Literal["asked", "let pass", "objected", "blocked", "unseen"]
 _REACTIONS: dict[Reaction, str] = {
@@ -39,6 +40,17 @@ _REACTIONS: dict[Reaction, str] = {
     "blocked": "a guard stopped it",
     "unseen": "you did not reply",
 }
+
+
+@dataclass(slots=True)
+class _Occasion:
+    """A command or an edit, with what the user said before and after it."""
+
+    call: Call
+    asked: str
+    answered: str | None = None
+    was_refused: bool = False  # or interrupted
+    was_blocked: bool = False  # by a guard
 
 
 @dataclass(frozen=True)
@@ -105,19 +117,41 @@ def replay_guards(
     catches: list[list[Catch]] = [[] for _ in guards]
     for path in _transcripts(db, project, settings):
         with suppress(OSError):
-            calls = [past for past in past_calls(path) if past.id not in seen]
-            root = _root(calls[0].first_cwd) if calls else ""
-            for past in calls:
-                seen.add(past.id)
-                sessions.add(past.session)
-                call = ToolCall(past.call.tool, past.call.arguments, past.call.cwd, root or project.root)
+            root = _root(first_cwd(path)) or project.root
+            for past in _occasions(read_events(path)):
+                tool, stamp = past.call.tool, past.call.stamp
+                if past.call.key in seen:
+                    continue
+                seen.add(past.call.key)
+                sessions.add(stamp.session)
+                call = ToolCall(tool, past.call.arguments, stamp.cwd, root)
                 for guard, found in zip(guards, catches, strict=True):
                     if caught := call.match(guard.patterns, direct=guard.direct):
-                        shown = short_line(clean(f"{past.call.tool}: {caught}"), _MAX_CALL_CHARS)
-                        found.append(
-                            Catch(shown, past.session, past.line, past.at, _reaction(past, guard, caught))
-                        )
+                        shown = short_line(clean(f"{tool}: {caught}"), _MAX_CALL_CHARS)
+                        reaction = _reaction(past, guard, caught)
+                        found.append(Catch(shown, stamp.session, stamp.line, stamp.at or 0.0, reaction))
     return [Replay(len(sessions), len(seen), found) for found in catches]
+
+
+def _occasions(events: Iterable[Event]) -> Iterator[_Occasion]:
+    asked = ""
+    unanswered: dict[str, _Occasion] = {}
+    for event in events:
+        said = ""
+        if isinstance(event, Call) and event.tool in SHELL_TOOLS + EDITING_TOOLS:
+            unanswered[event.key] = _Occasion(event, asked)
+        elif isinstance(event, Result) and event.call and (past := unanswered.get(event.call.key)):
+            past.was_refused, said = event.refusal is not None, event.refusal or ""
+            past.was_blocked = event.failed and "dreamhooks guard" in event.output[:200]
+        elif isinstance(event, Prompt) and not event.stamp.by_subagent:
+            if event.kind == "interrupt" and unanswered:
+                next(reversed(unanswered.values())).was_refused = True
+            said = event.text if event.kind in ("typed", "queued", "plan") else ""
+        if said:
+            asked = said[:_MAX_PROMPT_CHARS]
+            yield from (replace(past, answered=asked) for past in unanswered.values())
+            unanswered.clear()
+    yield from unanswered.values()
 
 
 def _transcripts(db: Database, project: Project, settings: Settings) -> Iterator[str]:
@@ -133,8 +167,7 @@ def _transcripts(db: Database, project: Project, settings: Settings) -> Iterator
             if os.path.basename(path).removesuffix(".jsonl") in kept_out:
                 continue
             if state in ("ours", "headless") or (state == "new" and places.of(first_cwd(path)) == "ours"):
-                subagents = glob(os.path.join(escape(path.removesuffix(".jsonl")), "subagents", "*.jsonl"))
-                stats |= {each: os.stat(each) for each in (path, *subagents)}
+                stats |= {each: os.stat(each) for each in with_subagents(path)}
     room = MAX_BYTES
     for path in sorted(stats, key=lambda path: (-stats[path].st_mtime, path)):
         if stats[path].st_size <= room:
@@ -146,7 +179,7 @@ def _root(cwd: str) -> str:
     return find_project(cwd).root if os.path.isdir(cwd) else cwd
 
 
-def _reaction(past: PastCall, guard: Guard, caught: str) -> Reaction:
+def _reaction(past: _Occasion, guard: Guard, caught: str) -> Reaction:
     if past.was_blocked:
         return "blocked"
     if past.was_refused or _forbids(past.answered or "", guard):

@@ -106,7 +106,7 @@ def add_turns(db: Database, session: str, turns: Sequence[Turn]) -> int:
     query = "SELECT at, speaker, text FROM turns WHERE session IN (SELECT id FROM sessions WHERE ? IN (id, lineage))"
     held = {tuple(row) for row in db.execute(query, (lineage,))}
     new = {key: t for key, t in keyed.items() if key not in known and (t.at, t.speaker, t.text) not in held}
-    fresh = _unerased(db, new)
+    fresh = _without_late_extras(_unerased(db, new), keyed)
     if fresh:
         db.execute(
             """INSERT INTO sessions (id, lineage, last_at) VALUES (?, ?, ?)
@@ -174,6 +174,14 @@ def _unerased(db: Database, turns: dict[str, Turn]) -> dict[str, Turn]:
     query = "SELECT key FROM dropped WHERE key IN (SELECT value FROM json_each(?))"
     dropped, erased = {key for (key,) in db.execute(query, (json.dumps([*names.values()]),))}, erased_hashes()
     return {key: turns[key] for key, name in names.items() if not (name in dropped or digest(name) in erased)}
+
+
+def _without_late_extras(new: dict[str, Turn], read: dict[str, Turn]) -> dict[str, Turn]:
+    """The new turns, but for extras of what is stored already: a model would be paid to read those alone."""
+    if all(turn.is_extra for turn in new.values()):
+        return {}
+    stored_to = max((turn.line for key, turn in read.items() if key not in new), default=0)
+    return {key: turn for key, turn in new.items() if not turn.is_extra or turn.line >= stored_to}
 
 
 def _update(db: Database, assignments: str, sessions: Iterable[str]) -> None:

@@ -3,7 +3,9 @@ import shutil
 import subprocess
 import sys
 
+from dreamhooks._core.turn import INTERRUPTED
 from tests.support.commands import hook
+from tests.support.dreaming import ScriptedModel, run_task
 from tests.support.sandbox import git, make_repo
 from tests.support.transcripts import Session
 
@@ -162,3 +164,17 @@ def test_with_nothing_new_no_transcript_is_opened_and_the_sdk_is_not_imported(re
     for arguments in (["dream"], ["status"], ["search", "ruff"], ["list"]):
         later = watched(*arguments)
         assert f"opened {path}" not in later and "has anthropic False" in later, arguments
+
+
+def test_extra_turns_never_have_a_read_session_paid_for_again(repo):
+    session, model = stating(repo, "ruff"), ScriptedModel(Extraction={"lessons": []})
+    session.write()
+    run_task(repo, "extract", model)
+    session.command("ship").interrupt().write()
+    run_task(repo, "extract", model)
+    assert len(model.requests) == 1
+
+    session.user("Never release on a Friday, whatever the ticket says.").agent("Understood.").write()
+    run_task(repo, "extract", model)
+    assert "[user] /ship" in model.requests[-1].material
+    assert INTERRUPTED in model.requests[-1].material

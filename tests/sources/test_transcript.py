@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dreamhooks._sources.transcripts import transcript
+from dreamhooks._core.turn import INTERRUPTED
+from dreamhooks._sources.transcripts import lines as lines_module
 from dreamhooks._sources.transcripts.transcript import first_cwd, read_transcript
 from tests.support.transcripts import Session
 
@@ -52,6 +53,7 @@ def test_keeps_words_conclusions_and_fixes(said):
         ("user", "Keep the café fixtures"),
         ("agent", "I will rewrite it."),
         ("agent", "Action: make clean"),
+        ("agent", INTERRUPTED),
         ("user", "Leave it alone"),
         ("agent", "Left."),
         ("user", "Thanks"),
@@ -82,6 +84,23 @@ def test_a_mid_turn_prompt_is_kept_once_with_or_without_its_attachment(said, att
     if attached:
         session.queued("Tag it too")
     assert said(session.agent("Done.")) == [("user", "Ship it"), ("user", "Tag it too"), ("agent", "Done.")]
+
+
+def test_the_users_own_slash_commands_are_kept_but_not_the_clients_or_ours(said):
+    session = Session("/shop").command("ship", "now").agent("Shipped.").command("init").command("dream")
+    session.user("<command-name>/model</command-name>\n<command-message>model</command-message>")
+    assert said(session) == [("user", "/ship now"), ("agent", "Shipped.")]
+
+
+@pytest.mark.parametrize("prompt", ["Do 14 and 15", "fix 14-15", "Yes: walrus14 badger14, walrus15 badger15"])
+def test_a_long_reply_keeps_the_items_that_the_user_names(said, prompt):
+    items = [
+        f"{n}. Rename walrus{n} to badger{n}, since the old name misleads every reader." for n in range(1, 41)
+    ]
+    session = Session("/shop").user("Review it").agent("\n".join(items))
+    [_, abridged] = said(session)
+    assert items[13] not in abridged[1]
+    assert said(session.user(prompt))[1:] == [abridged, ("agent", "\n".join(items[13:15])), ("user", prompt)]
 
 
 def test_a_question_is_not_the_persons_words(said):
@@ -126,7 +145,7 @@ def test_a_fork_repeats_the_same_records(tmp_path):
 
 
 def test_damaged_lines_cost_only_themselves(tmp_path, monkeypatch):
-    monkeypatch.setattr(transcript, "MAX_LINE_BYTES", 2000)
+    monkeypatch.setattr(lines_module, "MAX_LINE_BYTES", 2000)
     session = Session("/shop")
     for text in ("bom", "glued", "on", "torn", "saved", "x" * 5000, "half\ud83d", "bad byte"):
         session.user(text)

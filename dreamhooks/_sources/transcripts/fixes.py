@@ -4,10 +4,8 @@ import re
 from dataclasses import dataclass, field
 
 from dreamhooks._core.tool_names import EDITING_TOOLS
-from dreamhooks._sources.transcripts.calls import Call
 from dreamhooks._sources.transcripts.command_goals import PROBES, goal, steps
-from dreamhooks._sources.transcripts.lines import Record
-from dreamhooks._sources.transcripts.records import mapping, string
+from dreamhooks._sources.transcripts.events import Call
 from dreamhooks._sources.transcripts.text import clean, short_line
 
 _MAX_CALLS_APART = 25
@@ -42,12 +40,11 @@ class _Failure:
     between: list[tuple[str, Call]] = field(default_factory=list)
 
 
-def hides_failure(use: Record, output: object) -> bool:
+def hides_failure(call: Call, output: str) -> bool:
     """Whether a command could not start, though the pipe after it made the call succeed."""
-    if not isinstance(output, str) or len(output) > _MAX_REFUSAL_CHARS:
+    if len(output) > _MAX_REFUSAL_CHARS or "2>&1 |" not in call.command:
         return False
-    command = string(mapping(use.get("input")).get("command"))
-    return "2>&1 |" in command and bool(WRONG_COMMAND.search(output.lower())) and _is_one_deed(command)
+    return bool(WRONG_COMMAND.search(output.lower())) and _is_one_deed(call.command)
 
 
 def _is_one_deed(command: str) -> bool:

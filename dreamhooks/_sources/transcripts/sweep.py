@@ -4,22 +4,29 @@ import os
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
+from glob import escape, glob
 from typing import Literal
 
 from dreamhooks._core.errors import UsageError
 from dreamhooks._core.files import read_small
-from dreamhooks._core.paths import client_dir, is_within
+from dreamhooks._core.paths import is_within
 from dreamhooks._core.project import Project, find_project
 from dreamhooks._core.setting_check import expanded_folder
+from dreamhooks._sources.transcripts.readers.reader import all_readers
 
 # "above": a plain folder that holds the project. "gone": deleted, and not inside any repository.
 Place = Literal["ours", "excluded", "other", "above", "gone"]
 
 
 def client_transcripts() -> Iterator[str]:
-    """Every session of every project: a folder's name does not say reliably whose sessions it holds."""
-    for folder in _entries(os.path.join(client_dir(), "projects")):
-        yield from (entry.path for entry in _entries(folder.path) if entry.name.endswith(".jsonl"))
+    """The sessions of every project that any reader finds."""
+    for reader in all_readers():
+        yield from reader.find()
+
+
+def with_subagents(path: str) -> list[str]:
+    """A session's file, then those of its subagents."""
+    return [path, *glob(os.path.join(escape(path.removesuffix(".jsonl")), "subagents", "*.jsonl"))]
 
 
 def transcripts_at(path: str) -> list[str]:
@@ -92,16 +99,10 @@ class Places:
         """git remembers a deleted worktree until it is pruned."""
         if not self._project.common_dir or os.path.isdir(cwd):
             return False
-        for worktree in _entries(os.path.join(self._project.common_dir, "worktrees")):
-            folder = os.path.dirname(read_small(os.path.join(worktree.path, "gitdir")).strip())
+        for worktree in glob(
+            os.path.join(escape(self._project.common_dir), "worktrees", "*", "gitdir"), include_hidden=True
+        ):
+            folder = os.path.dirname(read_small(worktree).strip())
             if folder and is_within(cwd, folder):
                 return True
         return False
-
-
-def _entries(folder: str) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(folder) as entries:
-            return list(entries)
-    except OSError:
-        return []

@@ -1,0 +1,1 @@
+"""One module per agent, which turns its session files into events."""
