@@ -7,7 +7,14 @@ from dreamhooks._dreamer.changed_settings import SettingsChanged, change_of_mind
 from dreamhooks._dreamer.context import RunContext
 from dreamhooks._models.protocol import Usage
 from dreamhooks._store.database import transaction
-from dreamhooks._store.user import Spending, open_receipt, open_user_store, settle_receipt, spent_today
+from dreamhooks._store.user import (
+    Spending,
+    open_receipt,
+    open_user_store,
+    settle_receipt,
+    spent_today,
+    spent_today_on,
+)
 
 
 class OverBudget(DreamhooksError):
@@ -21,6 +28,7 @@ class BudgetMeter:
     backend: str
     share: float = 1.0  # of the budget; below 1 for a task whose work is useless without a later step
     session: str = ""  # if the requests hold the words of that session alone
+    own_share: float = 1.0  # of the budget, for this task's calls in all projects
 
     def require_leave(self) -> None:
         context = self.context
@@ -37,6 +45,7 @@ class BudgetMeter:
             spent = spent_today(db)
             self._check("budget.daily_tokens", spent.tokens, tokens, "{:,} tokens")
             self._check("budget.daily_dollars", spent.dollars, dollars, "${:.2f}")
+            self._check_own_share(spent_today_on(db, self.task))
             return open_receipt(
                 db, context.project, context.run, self.task, self.backend, Spending(1, tokens, dollars)
             )
@@ -44,6 +53,15 @@ class BudgetMeter:
     def settle(self, receipt: int, model: str, usage: Usage) -> None:
         with open_user_store(write=True) as db:
             settle_receipt(db, receipt, model, (usage.input_tokens, usage.output_tokens), usage.dollars)
+
+    def _check_own_share(self, own: Spending) -> None:
+        """By what was spent and not by the worst case, or a small budget would allow no call at all."""
+        for key, spent in (("budget.daily_tokens", own.tokens), ("budget.daily_dollars", own.dollars)):
+            if self.own_share < 1 and spent and spent >= self.context.settings[key] * self.own_share:
+                raise OverBudget(
+                    f"{self.task} has spent its {self.own_share:.0%} of the daily budget.",
+                    f"The rest waits for tomorrow, or for `dreamhooks config set {key} N`.",
+                )
 
     def _check(self, key: str, spent: float, wanted: float, form: str) -> None:
         cap = self.context.settings[key]

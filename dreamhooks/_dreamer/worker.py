@@ -67,7 +67,7 @@ class BatchWorker:
         context, task = self._context, self._task
         assert context.access.backend is not None
         share = 1 - _BUDGET_FOR_STEPS if task.steps else 1
-        return BudgetMeter(context, task.name, context.access.backend.name, share, session)
+        return BudgetMeter(context, task.name, context.access.backend.name, share, session, task.budget_share)
 
     def _work(self, batch: list[Job], model: Model) -> Outcome:
         outcome = Outcome(batch)

@@ -58,7 +58,7 @@ class Code:
             heads = (line.partition(":") for line in self.text.split("\n") if line[:1].isalnum())
             return any(colon and symbol[:-1] in head.split() for head, colon, _ in heads)
         if " " in symbol:
-            return _flatten(symbol) in _flatten(self.text)
+            return flatten(symbol) in flatten(self.text)
         scope, _, name = symbol.rpartition(".")
         if not scope or not name:
             return False
@@ -72,7 +72,7 @@ class Code:
         for start in self.places(name):
             words = self.line_before(start).split()
             after = self.text[start + len(name) : start + len(name) + 200].partition("\n")[0].strip()
-            if words and (words[-1] in _DEFINERS or (words[0] == "func" and words[-1].endswith(")"))):
+            if self.is_declared_at(start):
                 if words[0] != "import" and not after.startswith((",", "}")) and after:
                     return True
             elif all(word.isalpha() for word in words) and not {"if", "return", "while"} & set(words):
@@ -80,6 +80,11 @@ class Code:
                 if is_method or (not name.islower() and after.startswith("= ")):
                     return True
         return any(not self.line_before(start) for start, _ in self.assignments(name))
+
+    def is_declared_at(self, start: int) -> bool:
+        """Whether the name at that place follows a word such as `def`, or a Go receiver."""
+        words = self.line_before(start).split()
+        return bool(words) and (words[-1] in _DEFINERS or (words[0] == "func" and words[-1].endswith(")")))
 
     def has_under_another_name(self, symbol: str, value: str) -> bool:
         """Whether a name that shares a word with the symbol is given the value."""
@@ -179,5 +184,6 @@ def _stems(name: str) -> set[str]:
     return {word[:4] for word in spaced.lower().replace("_", " ").replace("-", " ").split()} - _COMMON_STEMS
 
 
-def _flatten(text: str) -> str:
+def flatten(text: str) -> str:
+    """The text without the spacing and the choice of quotes, which formatters change."""
     return "".join(text.split()).replace("'", '"')

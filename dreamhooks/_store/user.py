@@ -43,6 +43,10 @@ def spent_today(db: Database) -> Spending:
     return spending_where(db, "day = ?", local_date(now()))
 
 
+def spent_today_on(db: Database, task: str) -> Spending:
+    return spending_where(db, "day = ? AND task = ?", local_date(now()), task)
+
+
 def spent_in_project(db: Database, project: Project) -> Spending:
     return spending_where(db, "project = ?", project.key)
 

@@ -96,8 +96,8 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
 
 
 def _is_plain_rule(memory: Memory) -> bool:
-    """A rule or a taste that names nothing which code could hold."""
-    if memory.kind not in ("rule", "preference"):
+    """A rule, a taste or a routine that names nothing which code could hold."""
+    if memory.kind not in ("rule", "preference", "pattern"):
         return False
     mentions = read_mentions(memory.text)
     has_number = any(value.amounts for value in mentions.values)

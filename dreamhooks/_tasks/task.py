@@ -114,6 +114,7 @@ class Task:
     in_dream: bool = False  # whether `dream` runs it
     steps: tuple[str, ...] = ()  # the steps that run with it
     lease: str = "memory"  # tasks that share one never run at the same time
+    budget_share: float = 1.0  # it starts no call once it has spent this much of the day's budget
     renews_proposals: bool = False  # its outdated ones are retired before it plans
 
     def changes(self, jobs: list[Job], view: View, model: Model) -> Iterator[Change]:

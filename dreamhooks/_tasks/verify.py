@@ -1,4 +1,4 @@
-"""Holds each memory whose files have changed against the code: keep, correct or archive."""
+"""Holds a memory against the code when a change bears on it: keep, correct or archive."""
 
 from collections.abc import Iterator
 

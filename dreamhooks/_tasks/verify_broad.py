@@ -57,5 +57,6 @@ TASK = Task(
     batch_size=BATCH_SIZE,
     most_jobs=200,
     min_seconds=MIN_SECONDS,
+    budget_share=0.1,
     renews_proposals=True,
 )

@@ -40,14 +40,51 @@ def shop(repo):
     return repo
 
 
-def test_only_a_change_of_content_costs_a_call(shop):
+def test_only_a_change_that_bears_on_the_claim_costs_a_call(repo):
+    def cart(rounding, before="", after=""):
+        return {"cart.py": f"{before}def total(cart):\n    return {rounding}(sum(cart))\n{after}"}
+
+    commit(repo, cart("floor"))
+    anchored(repo, "total() in cart.py rounds down.")
+    assert calls(repo) == 0
+    commit(repo, cart("floor", "import os\n# total is slow\n", "def show(cart):\n    print(total(cart))\n"))
+    assert calls(repo) == 0
+    commit(repo, cart("floor "))
+    assert calls(repo) == 0
+    write(repo, cart("ceil"))
+    assert [calls(repo), calls(repo)] == [1, 0]
+    commit(repo, cart("ceil", "import sys\n"))
+    assert calls(repo) == 0
+
+
+def test_a_stale_memory_is_not_asked_about_at_every_edit(shop):
+    write(shop, config(5))
+    assert calls(shop) == 1
+    write(shop, config(5, "DEBUG = True\n"))
     assert calls(shop) == 0
-    write(shop, config(3) | {"other.py": "x = 1\n"})
-    assert calls(shop) == 0
-    write(shop, config(3, "DEBUG = True\n"))
-    assert [calls(shop), calls(shop)] == [1, 0]
-    commit(shop)
-    assert calls(shop) == 0
+
+
+@pytest.mark.parametrize(("on_main", "after"), [("ceil", "up"), ("floor", "down")])
+def test_on_a_detached_head_a_correction_waits_only_if_main_lacks_the_change(repo, on_main, after):
+    def cart(rounding, more=""):
+        return {"cart.py": f"def total(cart):\n    return {rounding}(sum(cart))\n{more}"}
+
+    commit(repo, cart("floor"))
+    anchored(repo, "total() in cart.py rounds down.")
+    calls(repo)
+    commit(repo, cart(on_main, "A = 1\n"))
+    git(repo, "switch", "--quiet", "--detach")
+    commit(repo, cart("ceil", "B = 2\n"))
+    run_task(repo, "verify", says("correct", "total() in cart.py rounds up.", "return ceil(sum(cart))"))
+    assert texts(repo) == [f"total() in cart.py rounds {after}."]
+
+
+def test_a_detached_head_at_the_remotes_tip_speaks_for_the_project(shop):
+    git(shop, "switch", "--quiet", "--detach")
+    commit(shop, config(5))
+    git(shop, "update-ref", "refs/remotes/origin/main", "HEAD")
+    run_task(shop, "verify", corrects(5))
+    assert texts(shop) == [FIVE]
 
 
 def test_a_correction_is_fresh_has_evidence_and_stays_undone(shop):
@@ -91,9 +128,9 @@ def test_an_unproved_verdict_changes_nothing_and_waits(shop, model, why):
 
 def test_the_stale_go_first_and_the_unanswered_wait(repo):
     commit(repo, config(3))
-    anchored(repo, "TIMEOUT_SECONDS in src/config.py is 30.", at=1)
+    anchored(repo, "TIMEOUT_SECONDS in src/config.py is long enough.", at=1)
     anchored(repo, THREE)
-    write(repo, config(5))
+    write(repo, {"src/config.py": "MAX_RETRIES = 5\nTIMEOUT_SECONDS = 2\n"})
     verdict = {"memory": "m1", "verdict": "correct", "text": FIVE, "quotes": ["1: MAX_RETRIES = 5"]}
     report = run_task(repo, "verify", ScriptedModel(Verdicts={"verdicts": [verdict]}))
     assert FIVE in texts(repo)

@@ -7,7 +7,7 @@ from dreamhooks._core.git import USUAL_MAIN_BRANCHES, run_git
 from dreamhooks._core.memory import Anchor
 from dreamhooks._core.project import Project
 from dreamhooks._freshness.checkout import MAX_SOURCE_BYTES, read_source
-from dreamhooks._freshness.code import Code
+from dreamhooks._freshness.code import Code, flatten
 
 _MOST_BRANCHES = 20
 
@@ -42,10 +42,17 @@ class Branches:
 
     @property
     def is_aside(self) -> bool:
-        return bool(self.default) and self.current != self.default
+        """Whether this is other work than the default branch. A detached HEAD at its tip is not."""
+        if not self.default or self.current:
+            return self.current != self.default and bool(self.default)
+        return self.head != (self._git("rev-parse", "--verify", self._default_tip) or "").strip()
 
     def commit_before(self, moment: float) -> str:
         args = ("rev-list", "-1", "--first-parent", f"--before=@{int(moment)} +0000", "HEAD")
+        return (self._git(*args) or "").strip()
+
+    def first_commit_of(self, path: str) -> str:
+        args = ("log", "-1", "--format=%H", "--diff-filter=A", "--no-renames", "--", f":(literal){path}")
         return (self._git(*args) or "").strip()
 
     def read_at(self, commit: str, path: str) -> str | None:
@@ -64,6 +71,14 @@ class Branches:
     def differs_from_default(self, anchors: Sequence[Anchor]) -> bool:
         here = partial(read_source, self._project.root)
         return any(read(a.path) != here(a.path) for read in self._default_readers() for a in anchors)
+
+    def default_has(self, lines: Sequence[tuple[str, str]]) -> bool:
+        """Whether the default branch has each of these lines, given with its path."""
+        return bool(lines) and all(
+            flatten(line) in flatten(read(path) or "")
+            for read in self._default_readers()
+            for path, line in lines
+        )
 
     def introduced_by(self, anchors: Sequence[Anchor]) -> str:
         """Another branch whose own work made them hold. One that is merely behind does not count."""
@@ -90,7 +105,10 @@ class Branches:
 
     @property
     def _default_tip(self) -> str:
-        return f"refs/{'heads' if self.default in self.local else 'remotes/origin'}/{self.default}"
+        """Who works on a detached HEAD seldom pulls, so there the remote's tip counts if it is ahead."""
+        local, remote = f"refs/heads/{self.default}", f"refs/remotes/origin/{self.default}"
+        is_behind = not self.current and self._git("merge-base", "--is-ancestor", local, remote) is not None
+        return local if self.default in self.local and not is_behind else remote
 
     @cached_property
     def _unmerged(self) -> list[str]:

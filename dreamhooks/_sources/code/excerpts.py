@@ -13,15 +13,17 @@ from dreamhooks._core.memory import Anchor, Memory
 from dreamhooks._core.project import Project
 from dreamhooks._core.tokens import estimate_tokens
 from dreamhooks._freshness.checkout import is_relative
-from dreamhooks._freshness.code import IMPORTED
+from dreamhooks._freshness.code import IMPORTED, flatten
 from dreamhooks._freshness.freshness import Freshness
+from dreamhooks._sources.code.bearing import block_at, lost_passages
 from dreamhooks._sources.code.branches import Branches
 from dreamhooks._sources.code.code_search import CodeSearch, lines_about, redacted_lines
 from dreamhooks._text.prompting import fence, one_line, shorten
 from dreamhooks._text.quotes import MIN_QUOTE_BYTES, find_quote
 
 _LINE_CHARS = 200
-_HUNK_LINES = 24
+_HUNK_LINES = 14
+_SHORT_FILE_LINES = 30
 _MOST_DIFFED_LINES = 5_000
 _MOST_NAMES_LISTED = 40
 _DEFINITION = re.compile(r"\b(?:def|class|function|func|fn|interface|struct|enum|type|const) +(\w{4,})")
@@ -94,11 +96,20 @@ class ExcerptReader:
         self._branches = branches
         self.search = CodeSearch(project)
 
+    def earlier_text(self, memory: Memory, path: str, last_checked: str) -> str:
+        """The file when the memory was last known to hold, or "". Git may no longer have `last_checked`."""
+        branches, names = self._branches, dict.fromkeys((path, self._freshness.locate(path) or path))
+
+        def commits() -> Iterator[str]:
+            yield last_checked
+            yield branches.commit_before(memory.confirmed_at)
+            yield branches.first_commit_of(path)  # a session's new file is committed after it
+
+        return next(filter(None, (branches.read_at(at, name) for at in commits() for name in names)), "")
+
     def read(self, memory: Memory, last_checked: str, most_tokens: int) -> Excerpts:
-        """`last_checked` is a commit, which git may no longer have."""
-        bases = [last_checked, self._branches.commit_before(memory.confirmed_at)]
         paths = dict.fromkeys(anchor.path for anchor in memory.anchors if is_relative(anchor.path))
-        per_file = [sorted(self._pieces(memory, path, bases), key=lambda p: p.rank) for path in paths]
+        per_file = [sorted(self._pieces(memory, path, last_checked), key=lambda p: p.rank) for path in paths]
         in_turn = [piece for turn in zip_longest(*per_file) for piece in turn if piece]
         excerpts = Excerpts()
         for piece in sorted(in_turn, key=lambda piece: piece.rank):
@@ -107,7 +118,7 @@ class ExcerptReader:
                 excerpts = larger
         return excerpts
 
-    def _pieces(self, memory: Memory, path: str, bases: list[str]) -> Iterator[_Piece]:
+    def _pieces(self, memory: Memory, path: str, last_checked: str) -> Iterator[_Piece]:
         today = self._freshness.locate(path)
         anchors = [anchor for anchor in memory.anchors if anchor.path == path and anchor.symbol]
         if today != path:
@@ -123,25 +134,25 @@ class ExcerptReader:
         if lines is None or not self.search.may_show(path):
             yield _Piece(_FINDING, text=f"{today or path} cannot be shown")
             return
-        earlier = (self._branches.read_at(base, name) for base in bases for name in (path, today or path))
-        old = redacted_lines(text) if (text := next(filter(None, earlier), "")) else []
+        old = redacted_lines(text) if (text := self.earlier_text(memory, path, last_checked)) else []
         for anchor in anchors:
             yield from self._symbol(anchor, today, lines)
         if today:
-            yield from _hunks(today, old, lines, [_name(anchor) for anchor in anchors], memory.text)
-            for index in lines_about(lines, memory.text)[: 2 if anchors else 5]:
-                yield _window(_BACKGROUND if anchors else _ANCHOR, today, lines, index, 2, 5)
-            yield _window(_BACKGROUND, today, lines, 0, 0, 0 if anchors and len(lines) > 30 else 30)
+            lost = lost_passages(memory, path, "\n".join(old), "\n".join(lines))
+            yield from _hunks(today, old, lines, [_name(anchor) for anchor in anchors], lost)
+            for number, index in enumerate(lines_about(lines, memory.text)[: 2 if anchors else 4]):
+                yield _window(_BACKGROUND if anchors or number else _ANCHOR, today, lines, index, 1, 4)
+            if not anchors and len(lines) <= _SHORT_FILE_LINES:
+                yield _window(_BACKGROUND, today, lines, 0, 0, _SHORT_FILE_LINES)
         else:
             yield from self._successors(memory, path, old)
 
     def _symbol(self, anchor: Anchor, today: str | None, lines: list[str]) -> Iterator[_Piece]:
         name = _name(anchor)
         places = _places(lines, name)
-        for number, index in enumerate(places[:3]):
-            yield _window(
-                _BACKGROUND if number else _ANCHOR, today or "", lines, index, 2, 3 if number else 12
-            )
+        for number, index in enumerate(places[:2]):
+            after = 1 if number else min(len(block_at(lines, index)), _HUNK_LINES)
+            yield _window(_BACKGROUND if number else _ANCHOR, today or "", lines, index, 0, after)
         code = self.search.code(today) if today else None
         if code and not code.verdict(anchor.symbol):
             return
@@ -201,17 +212,19 @@ def _window(rank: int, path: str, lines: list[str], index: int, before: int, aft
     return _Piece(rank, path, lines=tuple((at + 1, _cut(lines[at])) for at in span if lines[at].strip()))
 
 
-def _hunks(path: str, old: list[str], new: list[str], names: list[str], text: str) -> Iterator[_Piece]:
-    """The changes that touch a name, then those nearest to the text's words."""
+def _hunks(path: str, old: list[str], new: list[str], names: list[str], lost: list[str]) -> Iterator[_Piece]:
+    """The changes that took a lost passage or a name away. A passage lost to an addition has no such line."""
     if not old or max(len(old), len(new)) > _MOST_DIFFED_LINES:
         return
-    diff = "\n".join(map(_cut, list(difflib.unified_diff(old, new, lineterm="", n=2))[2:]))
+    diff = "\n".join(map(_cut, list(difflib.unified_diff(old, new, lineterm="", n=1))[2:]))
     hunks = [hunk.strip("\n").split("\n") for hunk in re.split(r"(?m)^@@.*$", diff)[1:]]
     rows = [(hunk, at) for hunk in hunks for at in range(len(hunk))]
     lines = [hunk[at] for hunk, at in rows]
-    named = [index for name in names for index in _places(lines, name)[:2]]
+    removed = [flatten(line[1:]).rstrip(",") if line.startswith("-") else "" for line in lines]
+    bearing = [at for at, line in enumerate(removed) if len(line) > 3 and any(line in each for each in lost)]
+    named = [at for name in names for at in [at for at in _places(lines, name) if removed[at]][:1]]
     taken: list[int] = []
-    for index in [*named, *lines_about(lines, text)[:6], *([0] if len(hunks) == 1 else [])]:
+    for index in [*bearing, *named]:
         hunk, at = rows[index]
         if len(taken) < 3 and not any(rows[t][0] is hunk and abs(t - index) < _HUNK_LINES for t in taken):
             taken.append(index)

@@ -1,6 +1,5 @@
 """What `verify` and `verify-broad` know of each memory before a model is asked."""
 
-import hashlib
 import os
 from collections import defaultdict
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from functools import cache
 from dreamhooks._core.memory import Memory, digest
 from dreamhooks._freshness.checkout import is_relative, read_source
 from dreamhooks._freshness.freshness import Freshness
+from dreamhooks._sources.code.bearing import bearing_passages, lost_passages
 from dreamhooks._sources.code.branches import Branches
 from dreamhooks._sources.code.excerpts import ExcerptReader
 from dreamhooks._store.jobs import finished_keys, task_state
@@ -17,14 +17,14 @@ from dreamhooks._tasks.task import View
 
 _TASKS = ("verify", "verify-broad")
 _GIT_SECONDS = 60
-_GONE, _FOLDER, _UNREADABLE = "gone", "folder", "unreadable"
+_GONE, _FOLDER, _UNREADABLE = "\0gone", "\0folder", "\0unreadable"  # no text that we read has a NUL
 
 
 @dataclass(frozen=True)
 class Check:
     memory: Memory
     problem: str  # why Freshness calls it stale here
-    key: str  # covers the memory and the content of its files, so it means the same in every checkout
+    key: str  # covers the memory and the passages that bear on it, so it means the same in every checkout
     held_by: str = ""  # the other branch that it is a fact of
     rival: Memory | None = None  # its version from or for another branch, which holds here
 
@@ -65,7 +65,7 @@ class Checker:
 
     def check(self, memory: Memory) -> Check:
         problem = self.freshness.problem(memory.anchors, memory.text)
-        contents = [self._content(path) for path in _paths(memory)]
+        contents = [self._bearing(memory, path) for path in _paths(memory)]
         # With the last correction in it, code that goes back and forth is not taken for an undo.
         corrected_at = [item.at for item in memory.evidence if item.voice == "code"]
         held_by, rival = self._other_branches(memory) if problem else ("", None)
@@ -73,10 +73,10 @@ class Checker:
         return Check(memory, problem, key, held_by, rival)
 
     def is_untouched(self, check: Check) -> bool:
-        """Whether it was never checked and its files are as they were when it was said."""
-        if check.problem or self._last_check(check.memory) or f"unread {check.memory.id}" in self._notes:
+        """Whether nothing that bears on it has changed since it was last checked, or else said."""
+        if check.problem or f"unread {check.memory.id}" in self._notes:
             return False
-        return all(self._is_older(path, check.memory.confirmed_at) for path in _paths(check.memory))
+        return all(self._still_bears_out(check.memory, path) for path in _paths(check.memory))
 
     def why_unreadable(self, check: Check) -> str:
         """Empty if there is anything to show to a model."""
@@ -90,6 +90,7 @@ class Checker:
 
     def note_check(self, memory: Memory, *, holds: bool) -> dict[str, str]:
         notes = {f"checked {memory.id} {self._checkout}": f"{self._now:.0f} {self.branches.head}"}
+        notes |= {f"unread {memory.id}": ""}
         return notes | ({f"held {memory.id}": "yes"} if holds and not self.branches.is_aside else {})
 
     def note_unread(self, memory: Memory) -> dict[str, str]:
@@ -119,23 +120,36 @@ class Checker:
                 return noted
         return ""
 
+    def _bearing(self, memory: Memory, path: str) -> tuple[str, str | list[str]]:
+        today, text = self._content(path)
+        return today, text if text in (_GONE, _FOLDER, _UNREADABLE) else bearing_passages(memory, path, text)
+
+    def _still_bears_out(self, memory: Memory, path: str) -> bool:
+        today, text = self._content(path)
+        if text == _GONE or (today != path and path.rpartition("/")[2] in memory.text):
+            return False
+        if text in (_FOLDER, _UNREADABLE):
+            return True
+        if not self._last_check(memory) and self._is_older(today, memory.confirmed_at):
+            return True
+        old = self.reader.earlier_text(memory, path, self.last_commit(memory))
+        return bool(old) and not lost_passages(memory, path, old, text)
+
     def _is_older(self, path: str, moment: float) -> bool:
         try:
-            return (
-                self._content(path) == (path, _FOLDER) or os.stat(f"{self._root}/{path}").st_mtime <= moment
-            )
+            return os.stat(f"{self._root}/{path}").st_mtime <= moment
         except (OSError, ValueError):
             return False
 
     def _read_content(self, path: str) -> tuple[str, str]:
-        """Its path today, and what stands for its content."""
+        """Its path today, and its text or what stands for it."""
         today = self.freshness.locate(path)
         if today is None:
             return path, _GONE if is_relative(path) else _UNREADABLE
         if os.path.isdir(f"{self._root}/{today}"):
             return today, _FOLDER
         text = read_source(self._root, today) if self.reader.search.may_show(today) else None
-        return today, _UNREADABLE if text is None else hashlib.sha256(text.encode()).hexdigest()
+        return today, _UNREADABLE if text is None else text
 
 
 def _paths(memory: Memory) -> list[str]:
