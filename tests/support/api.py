@@ -1,4 +1,4 @@
-"""A stand-in model server on loopback: the Anthropic Messages API and OpenAI-style chat completions.
+"""A stand-in model server on loopback: the Messages API, also as Vertex and Bedrock serve it, and chat completions.
 
 Set `api.respond` to a function from a request's body to a step, a dict with any of:
 
@@ -13,19 +13,23 @@ Set `api.respond` to a function from a request's body to a step, a dict with any
     pace                        seconds to wait between the events of a stream
 """
 
+import base64
 import json
 import re
+import struct
 import threading
 import traceback
 import uuid
+import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from dreamhooks._core.clock import now, rfc3339
 
 ANSWER_TOOL = "StructuredOutput"
 BYTES_PER_TOKEN = 4
 BATCHES_PER_PAGE = 2
+CLOUD_PATH = re.compile(r".*/models?/(.+)[:/](streamRawPredict|invoke-with-response-stream)")
 ERROR_TYPES = {
     400: "invalid_request_error",
     401: "authentication_error",
@@ -41,6 +45,7 @@ class StandInApi:
         self.respond = lambda body: {"text": "OK"}
         self.requests = []
         self.credentials = []  # the key or token that came with each request
+        self.headers = []  # of every request, whatever its path
         self.tokens = 0
         self.is_ollama = False  # also serve Ollama's own endpoints
         self.shown = {}  # what Ollama says about any model
@@ -203,6 +208,15 @@ def _stream(message):
     yield {"type": "message_stop"}
 
 
+def _bedrock_frame(event):
+    fields = {b":event-type": b"chunk", b":content-type": b"application/json", b":message-type": b"event"}
+    head = b"".join(bytes([len(k)]) + k + struct.pack(">BH", 7, len(v)) + v for k, v in fields.items())
+    payload = json.dumps({"bytes": base64.b64encode(json.dumps(event).encode()).decode()}).encode()
+    sizes = struct.pack(">II", len(head) + len(payload) + 16, len(head))
+    frame = sizes + struct.pack(">I", zlib.crc32(sizes)) + head + payload
+    return frame + struct.pack(">I", zlib.crc32(frame))
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -215,6 +229,11 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
         except ConnectionError:  # the caller was interrupted
             pass
+
+    def parse_request(self):
+        is_valid = super().parse_request()
+        self.server.api.headers.append(str(self.headers))
+        return is_valid
 
     def do_HEAD(self):
         self._send(200, "")
@@ -280,7 +299,9 @@ class _Handler(BaseHTTPRequestHandler):
             return self._fail(status) if status else self._send(200, json.dumps(self._batch(batch)))
         if path == "/api/show":
             return self._send(200, json.dumps(api.shown))
-        if path not in ("/v1/messages", "/v1/chat/completions", "/api/chat"):
+        if cloud := CLOUD_PATH.fullmatch(path):
+            body |= {"model": unquote(cloud[1]), "stream": True}
+        elif path not in ("/v1/messages", "/v1/chat/completions", "/api/chat"):
             return self._fail(404)
         bearer = self.headers.get("authorization", "").removeprefix("Bearer ")
         step = api._step(body, " ".join(filter(None, [self.headers.get("x-api-key"), bearer])))
@@ -294,6 +315,9 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(200, json.dumps(_ollama_chat(*parts)))
         if not body.get("stream"):
             return self._send(200, json.dumps(_message(*parts)))
+        if path.endswith("response-stream"):
+            frames = b"".join(map(_bedrock_frame, _stream(_message(*parts))))
+            return self._send(200, frames, "application/vnd.amazon.eventstream")
         events = (f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in _stream(_message(*parts)))
         return self._send(200, "".join(events), "text/event-stream", pace=step.get("pace", 0))
 
@@ -303,7 +327,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(status, json.dumps(body), headers=headers)
 
     def _send(self, status, text, content_type="application/json", headers=None, pace=0):
-        data = text.encode()
+        data = text if isinstance(text, bytes) else text.encode()
         self.send_response(status)
         self.send_header("content-type", content_type)
         self.send_header("content-length", str(len(data)))
