@@ -215,6 +215,8 @@ class ApiBackend:
                         api_key=self._key,
                         base_url=self._url,
                         default_headers=headers,
+                        # The SDK's own prints a traceback when it is dropped after a rejected setting.
+                        http_client=anthropic.DefaultHttpxClient(),
                         max_retries=0,
                         open_telemetry=False,
                     )

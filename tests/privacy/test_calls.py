@@ -1,5 +1,6 @@
 """What a call may cost, whatever a gateway, a proxy or a change of mind does, and whether one may be made."""
 
+import gc
 import json
 import re
 
@@ -36,10 +37,12 @@ def test_a_gateway_is_asked_for_the_users_name_of_the_model(dh, repo, model, mon
     ("name", "value"),
     [("ALL_PROXY", "socks5://127.0.0.1:9"), ("no_proxy", "127.0.0.1,[::1]")],
 )
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 def test_a_proxy_setting_works_or_is_named_and_costs_nothing(dh, repo, model, monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     hold(repo)
     problem = Site(repo).finish("extract").problem
+    gc.collect()
     assert model.api.requests if not problem else name in problem and not spent(dh), problem
 
 

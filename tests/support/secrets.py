@@ -31,6 +31,7 @@ BESIDE_A_KEY = [
     '"\\u001b[1msecret:\\u001b[0m \\u001b[32m§\\u001b[0m"',
     "ENV SECRET_KEY_BASE §",
     "define('AUTH_KEY', '§');",
+    "args:\n  - --api-key\n  - §",
 ]
 BESIDE_A_PASSWORD = [
     "- name: DB_PASSWORD\n  value: §",
@@ -46,6 +47,8 @@ BESIDE_A_PASSWORD = [
     "echo '§' | docker login -u ci --password-stdin",
     'os.environ.get("DB_PASSWORD", "§")',
     "password: >-\n  §",
+    "setx API_KEY §",
+    "psk=§",
     "keytool -list -storepass §",
     "\x1b[33mpassword\x1b[0m=\x1b[32m§\x1b[0m",
     "I changed the admin password yesterday, use § from now on",

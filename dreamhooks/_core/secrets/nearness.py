@@ -9,14 +9,14 @@ from functools import lru_cache
 from dreamhooks._core.secrets.values import Span, compiled, is_literal, is_no_word, is_noise
 
 _CUES = (
-    *("pass", "pw", "senha", "wort"),
+    *("pass", "pw", "psk", "senha", "wort"),
     *("key", "token", "secret", "cred", "auth", "bearer", "sig=", "signature"),
 )
 _FOREIGN_PASSWORDS = ("contraseña", "пароль", "密码", "密碼", "パスワード", "비밀번호")
 _FOREIGN_KEYS = ("密钥", "令牌", "トークン", "токен")
 _PASSWORD = (
     r"[a-z]*pass(?:w(?:or)?d|wort|phrase|code)s?|(?:db|store|key|ssh|root|admin|user|smtp|require)pass|passe"
-    r"|(?:db)?pwd?|senha|kennwort"
+    r"|(?:db)?pwd?|psk|senha|kennwort"
 )
 _KEY = (
     r"[a-z]*(?:secrets?|token)|(?:api|app|access|secret|private|auth|account|master|licen[cs]e)?keys?"
@@ -54,6 +54,8 @@ _GENERATED = r"[\s\"'`=:](?=[!-~]*[a-z])(?=[!-~]*[A-Z])([!#-&(-\[\]-_a-{}~]{10,6
 _HASH = r"(?:(?:0x)?(?:[0-9a-f]{7,}|[0-9A-F]{7,})|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})"
 # Long, with a digit between letters, and no name for a secret itself. By chance some can be read as words.
 _UNBROKEN = r"(?!.*(?:Key|Token|Secret|Auth|Cred|Pass))(?=.*[A-Za-z]\d+[A-Za-z])[A-Za-z0-9]{16,}"
+# What a person makes up when told to use a digit, a sign and a capital.
+_CHOSEN = r"(?=.*\d)(?=.*\w[!#$%&*@^])(?=.*[A-Z])"
 _NOT_A_VALUE = (
     r"^(?://|~/|\.\.?/|/[\w.-]{1,30}/[a-z.-]{2,}/|(?:[a-z-]+\.)+[a-z]{2,}/|\$[A-Z_]+$|sha\d+-|toolu_|msg_|req_|pk_)"
     r"|\.[a-z]{1,5}$|@v?\d+\.\d|\.\.[0-9a-f]{7}|^AAAA[BC]3Nza|^\d{4}-\d\d-\d\d|^[\d.]+[A-Za-z]{0,2}$(?<!\d{6}[a-f])"
@@ -128,7 +130,7 @@ def _secret_at(text: str, span: Span, names: list[tuple[int, int, bool]]) -> Spa
     start = text.index(value, start)
     end = start + len(value)
     is_random = is_noise(value)
-    if not (is_random or compiled(_UNBROKEN).fullmatch(value)):
+    if not (is_random or compiled(_UNBROKEN).fullmatch(value) or compiled(_CHOSEN).match(value)):
         names = [name for name in names if name[2]]
     if not names or not _could_be_secret(value):
         return None
@@ -175,7 +177,7 @@ def _distance_after(between: str) -> int | None:
     is_announced = opening.rstrip(" \r\"'").removesuffix("**").endswith(tuple(":=|>-\\,("))
     if _LINKS.issuperset(words) and (words or is_announced):
         return 0
-    return 1 if words[-1:] in (["value"], ["default"]) or not rest.strip() else 2
+    return 1 if words[-1:] in (["value"], ["default"]) or not rest.strip(" \t\r\n-") else 2
 
 
 def _distance_before(between: str) -> int | None:
@@ -195,13 +197,15 @@ def _is_enough(value: str, distance: int, *, is_random: bool, is_password: bool)
         return distance == 1 and len(value) >= 20
     if is_random and len(value) >= (8 if is_password else 12, 10 if is_password else 14, 16)[distance]:
         return True
-    if distance == 0 and compiled(_UNBROKEN).fullmatch(value):
-        return True
-    if not is_password or distance == 2 or not is_no_word(value) or not compiled("[A-Za-z]").search(value):
+    if distance == 2:
         return False
-    if distance == 0:
+    if compiled(_UNBROKEN).fullmatch(value) and (distance == 0 or value.islower()):  # no name in camel case
+        return True
+    if not is_no_word(value) or not compiled("[A-Za-z]").search(value):
+        return False
+    if distance == 0 and is_password:
         return "/" not in value or not value.islower()
-    return all(compiled(kind).search(value) for kind in (r"\d", r"\w[!#$%&*@^]", r"[A-Z]"))
+    return bool(compiled(_CHOSEN).match(value))
 
 
 def _whole(text: str, start: int, end: int) -> Span:

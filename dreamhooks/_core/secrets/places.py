@@ -24,7 +24,7 @@ _URL_PASSWORD = (
 # (cues, a pattern over lower-case text that ends in the value, the test that the value must pass)
 _PLACES: tuple[tuple[tuple[str, ...], str, Callable[[str], bool]], ...] = (
     (("://",), _URL_PASSWORD, is_literal),
-    (("://",), r"://(?P<bare>\w{20,200})@", is_random),
+    (("://",), r"://(?P<bare>[\w-]{20,200})@", is_random),
     (("@tcp(",), r":(?P<bare>[^\s:\"']{1,100})@tcp\(", is_literal),
     (
         ("authorization",),
