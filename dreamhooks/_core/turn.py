@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 # Only "user" is the person's own words. "paste" is text they pasted; "tool" is a call that failed and its fix.
-Speaker = Literal["user", "paste", "agent", "tool"]
+# A "failure" is one error and its way out. It is only counted: no model reads it, and search does not find it.
+Speaker = Literal["user", "paste", "agent", "tool", "failure"]
 
 INTERRUPTED = "Interrupted by the user."  # the text of an "agent" turn
 

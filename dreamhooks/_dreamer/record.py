@@ -13,7 +13,6 @@ from dreamhooks._core.memory import Anchor
 from dreamhooks._core.plurals import counted
 from dreamhooks._dreamer.context import RunContext
 from dreamhooks._dreamer.intake import INTAKE
-from dreamhooks._recall.session.at_failure import error_shape
 from dreamhooks._sources.code.commits import read_commits
 from dreamhooks._sources.transcripts.text import clean
 from dreamhooks._sources.written.logbooks import MAX_RECORD_CHARS, file_records
@@ -32,6 +31,7 @@ from dreamhooks._store.record import (
     purge_index,
     put_entry,
 )
+from dreamhooks._text.error_shape import error_shape
 from dreamhooks._text.prompting import abridged
 from dreamhooks._text.subject_words import root, telling_words
 
@@ -92,11 +92,12 @@ def _conversations(db: Database) -> Iterator[NewEntry]:
     """A session that went on is cut again from the start of its last passage."""
     for session, resume_at in db.execute(
         """SELECT session, (SELECT max(first_turn) FROM record WHERE source = session AND kind = 'conversation')
-           FROM turns GROUP BY session
+           FROM turns WHERE speaker != 'failure' GROUP BY session
            HAVING max(id) > coalesce((SELECT max(last_turn) FROM record WHERE source = session), 0)"""
     ).fetchall():
         turns = db.execute(
-            "SELECT * FROM turns WHERE session = ? AND id >= ? ORDER BY id", (session, resume_at or 0)
+            "SELECT * FROM turns WHERE session = ? AND id >= ? AND speaker != 'failure' ORDER BY id",
+            (session, resume_at or 0),
         )
         yield from session_entries(session, turns.fetchall())
 

@@ -64,14 +64,23 @@ def fix_lesson(turn_text: str) -> tuple[str, str] | None:
     if not failed or not worked:
         return None
     if fix["ran"]:
-        lesson = _step_before(_steps(fix["ran"]), failed[-1], error) if failed == worked else None
+        lesson = step_before(_steps(fix["ran"]), failed[-1], error) if failed == worked else None
     elif worked[1:] == failed:
-        lesson = _folder(worked[0], failed, error) or _step_before(worked[:1], failed[-1], error)
+        lesson = _folder(worked[0], failed, error) or step_before(worked[:1], failed[-1], error)
     else:
         lesson = _changed_command(failed, worked, error)
-    if not lesson or any(_OF_THE_MOMENT.search(code) for code in lesson.split("`")[1::2]):
+    if not lesson or not all(map(is_lasting, lesson.split("`")[1::2])):
         return None
     return lesson, turn_text if len(turn_text) <= _MAX_QUOTE_CHARS else f"Worked: {fix['worked']}"
+
+
+def is_lasting(code: str) -> bool:
+    """Whether a command would serve another day, and on another machine."""
+    return not _OF_THE_MOMENT.search(code)
+
+
+def is_remedy(words: list[str]) -> bool:
+    return not any(map(_NOT_A_REMEDY.fullmatch, words))
 
 
 def _steps(command: str) -> list[list[str]]:
@@ -82,7 +91,7 @@ def _steps(command: str) -> list[list[str]]:
     return [words for words in found if words[0] != "echo"]
 
 
-def _name(words: list[str]) -> str:
+def short_name(words: list[str]) -> str:
     """A command without the files and options of one run."""
     start = list(takewhile(lambda word: program(word) in RUNNERS or word == "-m", words))
     rest = words[len(start) :]
@@ -92,8 +101,8 @@ def _name(words: list[str]) -> str:
     return " ".join(start + named) if named else " ".join(words[: len(start) + 1])
 
 
-def _step_before(ran: list[list[str]], command: list[str], error: str) -> str | None:
-    """The same command worked once something was installed, built, generated or started."""
+def step_before(ran: list[list[str]], command: list[str], error: str) -> str | None:
+    """The lesson if the same command worked once something was installed, built, generated or started."""
     ran = [words for words in ran if words[0] != "cd"]
     if len(ran) != 1 or goal(command) in PROBES or goal(ran[0]) == goal(command):
         return None
@@ -108,9 +117,9 @@ def _step_before(ran: list[list[str]], command: list[str], error: str) -> str | 
         re.search(does, step) and re.search(lack, error) for does, lack in _SETUPS
     ):
         return None
-    if any(_NOT_A_REMEDY.fullmatch(word) for word in ran[0]) or _ADDS_PACKAGE.search(step):
+    if not is_remedy(ran[0]) or _ADDS_PACKAGE.search(step):
         return None
-    return f"Run `{step}` before `{_name(command)}`, which can fail without it."
+    return f"Run `{step}` before `{short_name(command)}`, which can fail without it."
 
 
 def _is_other_ecosystem(install: str, command: str, error: str) -> bool:
@@ -127,9 +136,7 @@ def _folder(move: list[str], failed: list[list[str]], error: str) -> str | None:
         return None
     if not _is_own_work(failed):
         return None
-    return (
-        f"Run `{_name(failed[0])}` in `{move[1].removeprefix('./').rstrip('/')}/`, not in the folder above."
-    )
+    return f"Run `{short_name(failed[0])}` in `{move[1].removeprefix('./').rstrip('/')}/`, not in the folder above."
 
 
 def _is_own_work(found: list[list[str]]) -> bool:
@@ -144,7 +151,7 @@ def _changed_command(before: list[list[str]], after: list[list[str]], error: str
     if _mends_typo(failed, worked):
         return None
     if flag := _refused_flag(failed, worked, error):
-        return f"`{_name(failed)}` does not take `{flag}` in this project."
+        return f"`{short_name(failed)}` does not take `{flag}` in this project."
     pair = (
         _other_start(failed, worked, error)
         or _added_flags(failed, worked, error)
@@ -153,7 +160,7 @@ def _changed_command(before: list[list[str]], after: list[list[str]], error: str
     if not pair:
         return None
     wrong, right = pair
-    if any(_NOT_A_REMEDY.fullmatch(word) for word in right if word not in wrong):
+    if not is_remedy([word for word in right if word not in wrong]):
         return None
     return f"Run `{' '.join(right)}`, not `{' '.join(wrong)}`, which fails in this project."
 
@@ -170,7 +177,7 @@ def _mends_typo(failed: list[str], worked: list[str]) -> bool:
 
 def _refused_flag(failed: list[str], worked: list[str], error: str) -> str | None:
     """An option that the error names as unknown, and that the same program did without."""
-    if _name(failed) != _name(worked) or not _UNKNOWN_OPTION.search(error):
+    if short_name(failed) != short_name(worked) or not _UNKNOWN_OPTION.search(error):
         return None
     kept = {word.partition("=")[0] for word in worked}
     flags = (word.partition("=")[0] for word in failed if re.match(r"--\w", word))
@@ -179,7 +186,7 @@ def _refused_flag(failed: list[str], worked: list[str], error: str) -> str | Non
 
 def _other_command(failed: list[str], worked: list[str], error: str) -> tuple[list[str], list[str]] | None:
     """Another script or tool for the same end, after one that does not exist here."""
-    wrong, right = _name(failed).split(), _name(worked).split()
+    wrong, right = short_name(failed).split(), short_name(worked).split()
     is_absent = WRONG_COMMAND.search(error) and not _UNKNOWN_OPTION.search(error)
     if not is_absent or wrong == right or is_assignment(right[0]):
         return None

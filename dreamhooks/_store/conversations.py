@@ -27,7 +27,8 @@ class Session(NamedTuple):
     ended: bool = False
 
     def evidence(self, turn: Turn, quote: str) -> Evidence:
-        return Evidence(self.id, turn.line, quote, turn.at, turn.speaker, self.lineage)
+        voice = "tool" if turn.speaker == "failure" else turn.speaker
+        return Evidence(self.id, turn.line, quote, turn.at, voice, self.lineage)
 
 
 class Window(NamedTuple):
@@ -57,9 +58,19 @@ def list_windows(db: Database, *, waiting_only: bool = False) -> list[Window]:
 
 def session_turns(db: Database, session: str, first: int = 0, last: int = 2**62) -> list[Turn]:
     rows = db.execute(
-        "SELECT * FROM turns WHERE session = ? AND id BETWEEN ? AND ? ORDER BY id", (session, first, last)
+        "SELECT * FROM turns WHERE session = ? AND id BETWEEN ? AND ? AND speaker != 'failure' ORDER BY id",
+        (session, first, last),
     )
     return [_turn(row) for row in rows]
+
+
+def failure_turns(db: Database, most: int) -> list[tuple[Session, Turn]]:
+    """The newest, which `session_turns` leaves out."""
+    sessions = {session.id: session for session in list_sessions(db)}
+    rows = db.execute(
+        "SELECT * FROM turns WHERE speaker = 'failure' ORDER BY at DESC, record LIMIT ?", (most,)
+    )
+    return [(sessions[row["session"]], _turn(row)) for row in rows]
 
 
 def window_turns(db: Database, window: Window) -> list[Turn]:

@@ -115,7 +115,10 @@ def compact_indexes(db: Database) -> None:
 
 
 def _drop_turns(db: Database, session: str, first: int, last: int) -> None:
-    chosen = "session = ? AND turns.id BETWEEN ? AND ?"
+    # A command that goes is also dropped from the turns that count its errors.
+    first_line = "substr(text, 1, instr(text, char(10)))"
+    chosen = f"""session = ?1 AND (turns.id BETWEEN ?2 AND ?3 OR speaker = 'failure' AND {first_line} IN
+        (SELECT {first_line} FROM turns WHERE session = ?1 AND id BETWEEN ?2 AND ?3))"""
     db.execute(
         f"""INSERT OR IGNORE INTO dropped
             SELECT record, lineage FROM turns JOIN sessions ON sessions.id = session WHERE {chosen}""",

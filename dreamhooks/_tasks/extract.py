@@ -168,5 +168,5 @@ TASK = Task(
     unit="window",
     parallel=True,
     in_dream=True,
-    steps=("mine-rules", "embed", "reconcile"),
+    steps=("mine-rules", "mine-failures", "embed", "reconcile"),
 )

@@ -7,6 +7,7 @@ from dreamhooks._core.turn import INTERRUPTED
 from tests.support.commands import hook
 from tests.support.dreaming import ScriptedModel, run_task
 from tests.support.sandbox import git, make_repo
+from tests.support.scenarios import NOTHING_NEW
 from tests.support.transcripts import Session
 
 
@@ -167,7 +168,7 @@ def test_with_nothing_new_no_transcript_is_opened_and_the_sdk_is_not_imported(re
 
 
 def test_extra_turns_never_have_a_read_session_paid_for_again(repo):
-    session, model = stating(repo, "ruff"), ScriptedModel(Extraction={"lessons": []})
+    session, model = stating(repo, "ruff"), ScriptedModel(Extraction=NOTHING_NEW)
     session.write()
     run_task(repo, "extract", model)
     session.command("ship").interrupt().write()

@@ -73,7 +73,9 @@ def test_the_events_come_in_order_with_their_place_and_time(path):
 def test_the_story_condenses_to_the_same_turns(path):
     assert [(turn.speaker, turn.text) for turn in read_transcript(str(path)).turns] == [
         STORY[0],
+        ("failure", "Failed: npm test\nError: npm: command not found"),
         ("tool", "Failed: npm test\nError: npm: command not found\nWorked: pnpm test"),
+        ("failure", "Failed: npm test\nError: npm: command not found\nWorked: pnpm test"),
         *STORY[3:],
     ]
 

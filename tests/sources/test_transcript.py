@@ -21,7 +21,9 @@ def read_bytes(folder, data, *start):
 
 @pytest.fixture
 def said(tmp_path):
-    return lambda session: [(t.speaker, t.text) for t in read_bytes(tmp_path, session.to_bytes()).turns]
+    return lambda session: [
+        (t.speaker, t.text) for t in read_bytes(tmp_path, session.to_bytes()).turns if t.speaker != "failure"
+    ]
 
 
 @pytest.fixture(scope="module")

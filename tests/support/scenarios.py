@@ -27,6 +27,7 @@ NOTHING_NEW = {"lessons": [], "withdrawn": [], "friction": []}
 FORCED = Options(force=True)
 NEED_NO_MODEL = {
     "mine-rules",
+    "mine-failures",
     "embed",
     "propose-guards",
     "weigh-lessons",
@@ -42,6 +43,17 @@ def said(repo, words, day=1):
 
 def mine_rules(repo):
     said(repo, "Always use pnpm in this repo.")
+    return {
+        "Extraction": NOTHING_NEW,
+        "Judgements": {"judgements": [{"lesson": "N1", "verdict": "distinct"}]},
+    }
+
+
+def mine_failures(repo):
+    for day in (1, 2):
+        session = Session(repo, start=f"2026-03-{day:02}T09:00:00Z").user("Show the till")
+        session.tool("Read", {"file_path": f"{repo}/lib/till.py"}, "File does not exist.", failed=True)
+        session.tool("Read", {"file_path": f"{repo}/src/till.py"}, "cents = 1").write()
     return {
         "Extraction": NOTHING_NEW,
         "Judgements": {"judgements": [{"lesson": "N1", "verdict": "distinct"}]},

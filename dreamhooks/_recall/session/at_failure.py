@@ -4,6 +4,7 @@ from dreamhooks._core.project import Project
 from dreamhooks._core.settings import load_settings
 from dreamhooks._recall.session.delivery import Handover
 from dreamhooks._store.location import may_have_agent_dir, store_signature
+from dreamhooks._text.error_shape import error_shape
 from dreamhooks._text.prompting import abridged, one_line
 
 TYPE_CHECKING = False
@@ -18,7 +19,6 @@ _MOST_ERROR_TERMS = 16
 _LEAST_CHARS = 16
 _ENOUGH_ALONE_CHARS = 50  # a shorter error counts only if the same program gave it
 _LINE_CHARS = 320
-_ZEROS = str.maketrans("123456789", "000000000")
 
 
 def recall_for_failure(project: Project, session: str, agent: str, command: str, error: str) -> str:
@@ -41,21 +41,6 @@ def recall_for_failure(project: Project, session: str, agent: str, command: str,
 
         Mirror(project).peek(lambda db: _add_gotcha(db, handover, error))
     return handover.finish()
-
-
-def error_shape(text: str) -> str:
-    """An error without what differs from one time to the next: colours, folders, line numbers and times."""
-    plain, *coloured = text.split("\x1b[")
-    text = plain + "".join(piece.lstrip("0123456789;")[1:] for piece in coloured)
-    words = []
-    for word in text.lower().split():
-        word = word.rpartition("/")[2] or word
-        is_code = word.rstrip(":,.)]").isalnum() and word[0].isalpha()  # such as E501 or python3
-        if not (is_code or (len(word) == 3 and word.isdigit())):
-            word = word.translate(_ZEROS)
-            word = "0".join(filter(None, word.split("0"))) if "0" in word else word
-        words.append(word)
-    return " ".join(filter(None, words))
 
 
 def _add_fix(db: "Connection", handover: Handover, command: str, error: str) -> bool:

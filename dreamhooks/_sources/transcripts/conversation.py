@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 
 from dreamhooks._core.turn import INTERRUPTED, Speaker, Turn
 from dreamhooks._sources.transcripts.events import Call, Event, Prompt, Reply, Result, Stamp
+from dreamhooks._sources.transcripts.failures import FailureFinder
 from dreamhooks._sources.transcripts.fixes import FixFinder, hides_failure
 from dreamhooks._sources.transcripts.lines import Position
 from dreamhooks._sources.transcripts.pastes import split_pastes
@@ -34,6 +35,7 @@ class _Exchange:
     action: Call | None = None  # its latest call, if that came after those words
     abridged: Reply | None = None  # its latest text to be kept, if that lost its middle
     fixes: FixFinder = field(default_factory=FixFinder)
+    failures: FailureFinder = field(default_factory=FailureFinder)
 
 
 class Conversation:
@@ -133,6 +135,8 @@ class Conversation:
             fixes.failed(call, result.output)
         elif fixes.failures:
             self._keep("tool", fixes.worked(call, result.output), result.stamp, f"fix{result.index}")
+        for number, text in enumerate(dict.fromkeys(self._exchange.failures.follow(call, result))):
+            self._keep("failure", text, result.stamp, f"failure{result.index}.{number}", is_extra=True)
 
     def _keep_said(self, text: str, stamp: Stamp, part: str) -> bool:
         """Keeps the person's words and what they pasted. Returns whether the words show friction."""

@@ -13,17 +13,17 @@ _MAX_BETWEEN = 4
 _MAX_REFUSAL_CHARS = 500
 
 _LOOKS = frozenset({"git status", "git diff", "git log", "git show", "git branch"})
-_NEVER_RAN = ("<tool_use_error>", "Permission ", "[Request interrupted")
+NEVER_RAN = ("<tool_use_error>", "Permission ", "[Request interrupted")
 WRONG_COMMAND = re.compile(
     r"command not found|: not found|is not recognized|configured to use|missing script|no module named"
     r"|externally.managed|(?:illegal|invalid|unknown|unrecognized) (?:option|flag|argument|command)"
     r"|no rule to make target|script not found"
 )
-_TELLING = re.compile(
+TELLING = re.compile(
     r"error|fatal|fail|cannot|can't|unable|not found|no such|denied|missing|must|required"
     r"|invalid|blocked|reason"
 )
-_BOILERPLATE = re.compile(
+BOILERPLATE = re.compile(
     r"exit(?:ed)? (?:with )?(?:code|status)|exited \(|complete log|\b0 (?:fail|error)|\(pass\)|^(?:at|\$) "
 )
 _HIDDEN_FAILURE = re.compile(
@@ -49,10 +49,11 @@ def hides_failure(call: Call, output: str) -> bool:
 
 def _is_one_deed(command: str) -> bool:
     goals = [name for words in steps(command) if (name := goal(words)) != "cd"]
-    return len(goals) == 1 and _is_deed(goals[0])
+    return len(goals) == 1 and is_deed(goals[0])
 
 
-def _is_deed(name: str) -> bool:
+def is_deed(name: str) -> bool:
+    """Whether a step with that goal does something, as opposed to looking."""
     return name not in PROBES and name not in _LOOKS
 
 
@@ -63,10 +64,10 @@ class FixFinder:
         self.failures: list[_Failure] = []
 
     def failed(self, call: Call, output: str) -> None:
-        if output.startswith(_NEVER_RAN):
+        if output.startswith(NEVER_RAN):
             return
-        goals = _goals(call)
-        deeds = [name for name in goals if _is_deed(name)]
+        goals = goals_of(call)
+        deeds = [name for name in goals if is_deed(name)]
         if not deeds and WRONG_COMMAND.search(output[:2000].lower()):
             deeds = goals  # such as a GNU option on macOS
         self._note("tried" if deeds else "", call)
@@ -75,7 +76,7 @@ class FixFinder:
 
     def worked(self, call: Call, output: str) -> str:
         """The text of a tool turn if this call mends an earlier failure, else nothing."""
-        goals = _goals(call)
+        goals = goals_of(call)
         mended = [failure for failure in self.failures if failure.goal in goals]
         if mended and _proves_success(call, output):
             self.failures = [failure for failure in self.failures if failure.goal not in goals]
@@ -96,7 +97,7 @@ class FixFinder:
             del self.failures[0]
 
 
-def _goals(call: Call) -> list[str]:
+def goals_of(call: Call) -> list[str]:
     if call.tool.startswith("mcp__"):
         return [call.tool]
     doing = (words for words in steps(call.command) if words[-1] not in ("--version", "--help"))
@@ -107,7 +108,7 @@ def _changes_something(call: Call, goals: list[str]) -> bool:
     if call.tool in ("Task", "Agent") or re.search(r"\bsed -i|[^2&]> ?(?!/dev/null)[\w./]", call.command):
         return True
     writers = ("mkdir", "rm", "cp", "mv", "touch", "export", "source", "kill", "pkill")
-    return any(name in writers or _is_deed(name) for name in goals)
+    return any(name in writers or is_deed(name) for name in goals)
 
 
 def _proves_success(call: Call, output: str) -> bool:
@@ -142,7 +143,7 @@ def _telling_lines(output: str) -> str:
     telling: list[str] = []
     for line in lines:
         lowered = line.lower()
-        if (_TELLING.search(lowered) or WRONG_COMMAND.search(lowered)) and not _BOILERPLATE.search(lowered):
+        if (TELLING.search(lowered) or WRONG_COMMAND.search(lowered)) and not BOILERPLATE.search(lowered):
             telling.append(line)
             if len(telling) == 3:
                 break

@@ -88,7 +88,9 @@ def read_logbook(view: View, state: dict[str, str]) -> Logbook:
 
 def unread_sessions(view: View, state: dict[str, str], finished: set[str]) -> Iterator[Session]:
     """A session that goes on is a new record once the user has said more, and only the rest is read."""
-    speakers = "SELECT speaker FROM turns WHERE session = ? ORDER BY id LIMIT -1 OFFSET ?"
+    speakers = (
+        "SELECT speaker FROM turns WHERE session = ? AND speaker != 'failure' ORDER BY id LIMIT -1 OFFSET ?"
+    )
     for session in list_sessions(view.db):
         if session_key(session) in finished or session.backlog or not view.options.selects(session):
             continue
