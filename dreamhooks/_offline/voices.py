@@ -13,9 +13,11 @@ from dreamhooks._core.turn import Turn
 from dreamhooks._offline import cues
 from dreamhooks._offline.own_sentences import MAX_PROSE, OTHERS_TEXT
 from dreamhooks._sources.transcripts.pastes import LIST_ITEM, LOG_LINE, WORD, is_prose
+from dreamhooks._text.friction.friction import is_friction
 
 _MAX_OWN_LIST_CHARS = 600
 _MAX_LABEL_WORDS = 3
+_MAX_POINTING_WORDS = 14
 _OPENING_CHARS = 12
 
 # "From now on:" and its like introduce the person's own words.
@@ -24,6 +26,9 @@ _OWN_FRAME = re.compile(
     rf"|^rules\b|{cues.SCOPE}:|\b(?:i|we) (?:already |just )?(?:said|wrote)\b"
 )
 _NAMES_OTHERS_TEXT = re.compile(rf"{OTHERS_TEXT}\b", re.IGNORECASE)
+# Without a colon, a line can still point at the text below it.
+_POINTS_DOWN = re.compile(r"\b(?:here(?:['’]s| is| are)|the following|below)\b", re.IGNORECASE)
+_POINTS = re.compile(r"\b(?:this|these)\b", re.IGNORECASE)
 _COLON = re.compile(r"(?:(?<!\d):(?: +|$)|:$|：)")
 _SENTENCE_END = re.compile(r"[.!?](?:\s|$)|[。！？]")
 _ENCLOSED = re.compile(
@@ -64,7 +69,7 @@ def _message_with_voices(message: list[Turn]) -> Iterator[Turn]:
     lines = [line for number, turn in enumerate(message) for line in _lines(number, turn)]
     if len(lines) > 1:
         _mark_output(lines)
-    start = min(_after_introduction(lines), _start_of_document(lines))
+    start = min(_after_introduction(lines), _after_pointer(lines), _start_of_document(lines))
     for line in lines[start:]:
         line.is_pasted = True
     for before, line in pairwise(lines):
@@ -167,6 +172,21 @@ def _after_introduction(lines: list[_Line]) -> int:
                 lines[at : at + 1] = [_Line(line.turn, line.bare[: colon.end()]), _Line(line.turn, rest)]
                 return at + 1
     return len(lines)
+
+
+def _after_pointer(lines: list[_Line]) -> int:
+    """1 if a short first line points at prose below it, as "Please triage this issue." does. Else the end.
+
+    "This" may as well point back, so it takes a passage of several sentences below a line that is no complaint.
+    """
+    lead, below = lines[0].bare, [line for line in lines[1:] if line.bare]
+    if not below or lines[0].is_pasted or below[0].is_pasted or len(lead.split()) > _MAX_POINTING_WORDS:
+        return len(lines)
+    first = below[0].bare
+    is_passage = _FIELD.match(first) or len(_SENTENCE_END.findall(" ".join(line.bare for line in below))) >= 2
+    points = _POINTS_DOWN.search(lead) or (_POINTS.search(lead) and is_passage and not is_friction(lead))
+    is_own = _is_own_frame(f"{lead.rstrip('.:')}:") or not first[0].isupper()
+    return 1 if points and not is_own else len(lines)
 
 
 def _is_pasted_below(lead: str, below: list[_Line]) -> bool:

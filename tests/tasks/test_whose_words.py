@@ -49,6 +49,9 @@ def test_injected_text_and_its_introduction_are_nobodys_prompt(tmp_path, content
         f"{OWN}.\n<build-bot-notice>\n{FOREIGN}.\n</build-bot-notice>",
         f"{OWN}. {ISSUE}",
         f"{OWN}. Here is the issue text, please triage it: {FOREIGN}.",
+        f"{OWN}. Please triage this issue.\n\nDeploys are slow. {FOREIGN}.",
+        f"{OWN}. What do you make of this?\nTitle: Slow deploys\n\n{FOREIGN}",
+        f"{OWN}. Here's the ticket\n\n{FOREIGN}.",
         f"{OWN}.\nDas kam von Jana:\n{FOREIGN}.",
         f"{OWN}.\n請看這個：\n{FOREIGN}.",
         f"{OWN}.\nWhat do you make of this review from the bot:\n- {FOREIGN}\n- Add tests",
@@ -72,6 +75,8 @@ def test_the_users_words_are_told_from_anothers_in_one_message(tmp_path, message
     "message",
     [
         f"From now on:\n{OWN}.",
+        f"Fix this.\n\n{OWN}.",
+        f"No, this is wrong.\nIt broke the lock file. {OWN}.",
         f"One more thing:\n{OWN}.",
         f"Important: {OWN}. It is faster.",
         f"Two things:\n1. {OWN}\n2. Add a cart",
