@@ -80,6 +80,13 @@ def test_hooks_and_mcp_need_no_environment(plugin, launcher, sandbox, monkeypatc
     assert os.listdir(sandbox.cache) == ["python"]
 
 
+def test_the_mcp_server_starts_with_no_shell_on_the_path(plugin, sandbox, bare_path):
+    add_python(sandbox, "python3")
+    server = json.loads((plugin / "plugin.json").read_text())["mcpServers"]["memory"]
+    command = server["command"].replace("${CLAUDE_PLUGIN_ROOT}", str(plugin))
+    assert report(run(command, *server["args"]))["part"] == "dreamhooks._mcp.server"
+
+
 def test_a_command_gets_its_arguments_and_how_to_spell_itself(launcher):
     seen = report(run(launcher, "search", "it's", "", "-c"))
     assert seen["argv"] == [str(launcher), "search", "it's", "", "-c"]

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ from dreamhooks._mcp.tool import Memories
 from tests.support.checkout import write
 from tests.support.commands import briefing, hook, state_path
 from tests.support.plugin import context_of, run_hook
-from tests.support.sandbox import git, make_repo
+from tests.support.sandbox import LAUNCHER, git, make_repo
 from tests.support.transcripts import Session
 
 
@@ -280,3 +281,23 @@ def test_a_plugin_enabled_for_one_repository_learns_in_its_subfolders_but_not_ne
     session.write()
     dh("dream")
     assert "inside" in sent(model) and "zebra" not in sent(model)
+
+
+@pytest.mark.parametrize("command", [["off"], ["private", "{session}"]])
+def test_a_run_in_flight_sends_nothing_more(dh, repo, model, command):
+    session = Session(repo)
+    for number in range(60):
+        session.user(f"Why is zebra page {number} slow? " + "It takes a minute. " * 40).agent("I see.")
+    session.write()
+
+    def interrupt_and_answer(body):
+        if len(model.api.requests) == 1:
+            words = [word.format(session=session.session_id) for word in command]
+            subprocess.run([LAUNCHER, *words], check=True, capture_output=True)
+        return model.respond(body)
+
+    dh("dream", "--backend", "none")
+    assert dh.json("status")["windows"]["waiting"] > 1
+    model.api.respond = interrupt_and_answer
+    dh("dream")
+    assert len(model.api.requests) == 1

@@ -1,11 +1,13 @@
-"""Guards on a bad disk or store, worktrees that go, a plugin that moves, and a home on the network."""
+"""A bad disk or store, a crowded `.agent/`, worktrees that go, a plugin that moves, a home on the network."""
 
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from unittest import mock
 
 import pytest
 
@@ -13,8 +15,13 @@ from dreamhooks._core.errors import StoreBusy, StoreDamaged, StoreError
 from dreamhooks._core.project import find_project
 from dreamhooks._store import database
 from dreamhooks._store.schema import open_store
+from dreamhooks._team.mirror import Mirror
+from dreamhooks._team.mirror_update import BRIEF_BUDGET
 from tests.durability.faults import hook, in_child
 from tests.durability.test_bad_places import full_disk
+from tests.models.parts import wait_until
+from tests.support.agents import event, log_events
+from tests.support.checkout import write
 from tests.support.commands import briefing, state_path
 from tests.support.plugin import copy_plugin
 from tests.support.sandbox import git
@@ -74,6 +81,36 @@ def test_while_the_store_is_locked_the_guards_last_read_still_act(guarded, dh):
         holder.stdout.readline()
         decision, message = before_npm()
     assert decision == "deny" and "is locked" in message
+
+
+@pytest.mark.parametrize("crowd", ["files", "events"])
+def test_a_prompt_takes_in_a_bounded_part_of_a_crowded_folder_and_the_rest_follows(dh, repo, crowd):
+    texts = [f"Widget w{n} needs the colour table c{n}." for n in range(3 * BRIEF_BUDGET)]
+    if crowd == "files":
+        write(repo, {f".agent/memories/{n}.md": text for n, text in enumerate(texts)})
+    else:
+        log_events(repo, *(event(n, content=text) for n, text in enumerate(texts)))
+    with mock.patch("dreamhooks._core.child.start_detached_child"):
+        in_child(hook("UserPromptSubmit", prompt="Which colour table does the widget need?"))
+    mirror = Mirror(find_project("."), follow=False)
+    mirror.load_note()
+    assert mirror.cost_left == 2 * BRIEF_BUDGET
+
+    in_child(hook("UserPromptSubmit", prompt="Which colour table does the widget need?"))
+    wait_until(lambda: mirror.load_note() or not mirror.cost_left)
+    assert all(text in dh("search", text.split()[1]).out for text in (texts[0], texts[-1]))
+
+
+def test_a_timer_that_may_not_read_a_project_says_so(dh, repo):
+    def listing(path, listdir=os.listdir):
+        if path == str(repo):  # as macOS refuses ~/Documents to launchd
+            raise PermissionError(1, "Operation not permitted")
+        return listdir(path)
+
+    dh("dream")
+    with mock.patch("os.listdir", listing):
+        assert dh.json("run", "--due", "--everywhere") == {"runs": []}
+    assert "The timer may not read" in in_child(hook("SessionStart")).text
 
 
 def test_a_dream_removes_the_caches_of_worktrees_that_are_gone(dh, repo, monkeypatch):

@@ -277,6 +277,34 @@ def test_an_unread_session_stays_out_of_its_forks_and_outlasts_a_reset(dh, repo,
     assert (files_with_marker(sandbox.root), dh.texts()) == ([], ["Always use pnpm in this repo."])
 
 
+@pytest.mark.parametrize("is_read", [True, False])
+def test_an_erased_commit_stays_out_under_a_new_hash(dh, repo, model, sandbox, monkeypatch, is_read):
+    git(repo, "commit", "--allow-empty", "-qm", f"Use Stripe instead, because {SAID}")
+    if is_read:
+        dh("dream")
+    dh("forget", git(repo, "rev-parse", "HEAD"))
+    model.api.requests.clear()
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2030-01-01T00:00:00Z")
+    git(repo, "commit", "--allow-empty", "--amend", "--no-edit")
+    write(repo, {"CLAUDE.md": "## Gotchas\n- The dev server uses port 8080.\n"})
+    session_of(repo, "Which port has the dev server?")
+    dh("run", "consolidate", "--force")
+    assert model.materials("Consolidation") and MARKER not in json.dumps(model.api.requests)
+    assert files_with_marker(sandbox.root) == []
+
+
+@pytest.mark.parametrize("where", ["while off", "from another project"])
+def test_a_session_is_erased_wherever_the_user_is(dh, repo, sandbox, tmp_path, monkeypatch, where):
+    session = session_of(repo, f"Always ship {MARKER} first.")
+    dh("dream")
+    if where == "while off":
+        dh("off")
+    else:
+        monkeypatch.chdir(make_repo(tmp_path / "other"))
+    dh("forget", session.session_id)
+    assert files_with_marker(sandbox.root) == []
+
+
 def test_erasing_a_fork_names_the_original(dh, repo):
     original = session_of(repo, SAID)
     dh("dream")

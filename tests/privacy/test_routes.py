@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from unittest import mock
 import pytest
 
 from dreamhooks._core import client_settings
+from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.project import find_project
 from dreamhooks._store.notices import take_notices
 from dreamhooks._store.user import open_user_store
@@ -19,7 +21,7 @@ from tests.support.api import StandInApi, schema_title
 from tests.support.checkout import commit, write
 from tests.support.commands import hook
 from tests.support.dashboard import Site
-from tests.support.sandbox import LAUNCHER, ROOT
+from tests.support.sandbox import LAUNCHER, ROOT, make_repo
 from tests.support.taught import TaughtModel
 from tests.support.transcripts import Session
 
@@ -76,7 +78,7 @@ class Hosts:
 
     def hold(self, words=SAID):
         """A quicker session, which only its first hook saw."""
-        session = Session(self.repo).user(words).agent("It loads every row of the table.")
+        session = Session(os.getcwd()).user(words).agent("It loads every row of the table.")
         hook("SessionStart", session)
         self.sandbox.wait_for_background()
         return session
@@ -202,6 +204,39 @@ def test_of_sessions_under_two_logins_each_goes_by_its_own(hosts, dh):
         dh("dream")
         assert "the work waits" in dh("run", "consolidate", "--force", code=1).out  # it shows both
     assert "quince" not in json.dumps(hosts.company.requests) and hosts.reached() == "company"
+
+
+def test_the_profile_shows_a_sessions_words_only_to_its_own_host(hosts, dh, repo, tmp_path, monkeypatch):
+    dh("config", "set", "tasks.review-user-memories.schedule", "0 3 * * *")
+    for api in (hosts.personal, hosts.company):
+        TaughtModel(api).answers["ExtractionWithObservations"] = lambda text: {
+            "observations": [
+                {"quote": re.search(r"Why is the \w+ page", text)[0], "text": "Asks for reasons"}
+            ]
+        }
+    with variables(hosts.gateway):
+        hosts.hold()
+        dh("run", "extract")
+    monkeypatch.chdir(make_repo(tmp_path / "hobby"))
+    for word in ("quince", "medlar", "damson"):
+        hosts.hold(SAID.replace(WORD, word))
+    dh("run", "extract")
+    assert hosts.reached() == "company"
+    dh("run", "review-user-memories")
+    assert "quince" in json.dumps(hosts.personal.requests) and hosts.reached() == "nobody"
+
+
+def test_the_dashboard_keeps_no_projects_gateway_for_the_others(hosts, dh, repo):
+    write(repo, {LOCAL_SETTINGS: json.dumps({"env": hosts.gateway})})
+    with (
+        variables(hosts.gateway | {"CLAUDE_PROJECT_DIR": str(repo)}),
+        mock.patch(
+            "dreamhooks._ui.launching.start_detached", side_effect=DreamhooksError("Stop.", "")
+        ) as start,
+    ):
+        dh("ui", "--no-browser", code=1)
+    kept = start.call_args.kwargs["environment"]
+    assert "HOME" in kept and not set(hosts.gateway.values()) & set(kept.values())
 
 
 def test_another_account_at_the_same_host_is_another_route(hosts, dh):
