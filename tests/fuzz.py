@@ -18,7 +18,6 @@ from dreamhooks._cli.app import command_line
 from dreamhooks._cli.slash import to_arguments
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.fastjson import parse_object
-from dreamhooks._core.guard import command_pattern, path_pattern
 from dreamhooks._core.project import find_project
 from dreamhooks._core.secrets.redact import redact
 from dreamhooks._core.settings import load_settings
@@ -27,6 +26,7 @@ from dreamhooks._exchange.importing import Request, plan_import
 from dreamhooks._freshness.anchors.mentions import read_mentions
 from dreamhooks._freshness.code import Code
 from dreamhooks._guards.from_wording import guard_for
+from dreamhooks._guards.guard import command_pattern, path_pattern
 from dreamhooks._guards.matching import ToolCall
 from dreamhooks._mcp.server import reply
 from dreamhooks._mcp.tool import Memories

@@ -7,7 +7,6 @@ from dataclasses import replace
 from dreamhooks._core.change import Change, Edit, revise
 from dreamhooks._core.clock import now
 from dreamhooks._core.errors import DreamhooksError, UsageError
-from dreamhooks._core.guard import approved_guard
 from dreamhooks._core.memory import (
     FORGOTTEN_MARKER,
     MAX_TEXT_CHARS,
@@ -80,7 +79,7 @@ def remember(db: Database, project: Project, text: str, *, by_user: bool, kind: 
         if twin:
             earlier = tuple(item for item in twin.evidence if item.source != said.source)
             new = replace(new, id=twin.id, pinned=twin.pinned, topic=twin.topic, evidence=(*earlier, said))
-            new = replace(new, condition=twin.condition if approved_guard(twin) else "")
+            new = replace(new, checks=twin.checks if twin.may_guard else ())
         apply_as_run(db, "remember", [Change("remembered", edits=(Edit(twin, new),))])
     return new
 

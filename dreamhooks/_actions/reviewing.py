@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dreamhooks._core.change import Change, Edit
-from dreamhooks._core.guard import Mode, guard_of
+from dreamhooks._core.check import GUARD
 from dreamhooks._store.database import Database
 from dreamhooks._store.ledger import start_run
 from dreamhooks._store.proposals import decide_proposal, open_proposal, revise_proposal
@@ -39,13 +39,13 @@ def reject_proposals(db: Database, proposals: Sequence[int]) -> None:
             decide_proposal(db, open_proposal(db, number).number, "rejected", run)
 
 
-def choose_guard_mode(db: Database, proposals: Sequence[int], mode: Mode) -> None:
+def choose_guard_mode(db: Database, proposals: Sequence[int], mode: str) -> None:
     """For proposed guards, before they are applied in the same transaction."""
     for number in proposals:
         change = open_proposal(db, number).change
         edits = tuple(
-            Edit(edit.before, replace(edit.after, condition=replace(guard, mode=mode).condition))
-            if edit.after and (guard := guard_of(edit.after))
+            Edit(edit.before, edit.after.with_checks(GUARD, [c._replace(then=mode) for c in guards]))
+            if edit.after and (guards := edit.after.checks_at(GUARD))
             else edit
             for edit in change.edits
         )

@@ -13,11 +13,19 @@ from dreamhooks._cli.invocation import current_project, require_person
 from dreamhooks._cli.output import FREE_TEXT, AsJson, say, show, show_json, show_rows
 from dreamhooks._core.clock import rfc3339
 from dreamhooks._core.errors import DreamhooksError, UsageError
-from dreamhooks._core.guard import MAX_PATTERNS, Guard, command_pattern, enforcing, guard_of, path_pattern
 from dreamhooks._core.memory import Memory, bare_id
 from dreamhooks._core.plurals import counted
 from dreamhooks._core.project import Project
 from dreamhooks._core.settings import load_settings
+from dreamhooks._guards.guard import (
+    MAX_PATTERNS,
+    Guard,
+    command_pattern,
+    enforcing,
+    guard_of,
+    is_suspended,
+    path_pattern,
+)
 from dreamhooks._guards.listing import list_guards, reason_for
 from dreamhooks._guards.matching import MAX_COMMAND_CHARS, ToolCall
 from dreamhooks._recall.changing import changing_store
@@ -168,7 +176,8 @@ def _chosen_guard(rule: str, memory: Memory | None, patterns: tuple[str, ...], a
     if len(patterns) > MAX_PATTERNS:
         raise UsageError(f"A guard holds {MAX_PATTERNS} patterns.", "Split it into several.")
     rule = memory.text if memory else rule
-    found = enforcing(rule, patterns) if patterns else guard_of(memory) or guard_for(rule)
+    kept = None if memory and is_suspended(memory) else guard_of(memory)
+    found = enforcing(rule, patterns) if patterns else kept or guard_for(rule)
     if found is None:
         if close := difflib.get_close_matches(rule.lower()[:20], _ACTIONS, n=1):
             raise UsageError(f"{rule[:20]!r} is no rule.", f"Did you mean `dreamhooks guard {close[0]}`?")
@@ -197,7 +206,8 @@ def _test_call(typed: str, guards: list[tuple[Memory, Guard]], as_json: bool) ->
         decision = found.mode if found and reason else None
         show_json({"decision": decision, "id": memory.id if memory else None, "reason": reason})
     elif memory and found:
-        show(f"Guard {memory.id} {found.meaning}" + (f".\n{reason}" if reason else ", but it is paused."))
+        rest = "suspended, since its rule was reworded" if is_suspended(memory) else "paused"
+        show(f"Guard {memory.id} {found.meaning}" + (f".\n{reason}" if reason else f", but it is {rest}."))
     elif len(typed) > MAX_COMMAND_CHARS:
         show(f"No guard stops that: commands over {MAX_COMMAND_CHARS:,} characters are not checked.")
     else:
@@ -243,14 +253,16 @@ def _named(guards: list[tuple[Memory, Guard]], ids: list[str]) -> list[tuple[Mem
 def show_guards(project: Project, guards: list[tuple[Memory, Guard]], as_json: bool) -> None:
     fired = [each.item for each in list_deliveries(project) if each.channel == "guard"] if guards else []
     if as_json:
-        show_json({"guards": [guard_json(m.id, m.text, g) | {"fired": fired.count(m.id)} for m, g in guards]})
+        more = {m.id: {"fired": fired.count(m.id), "suspended": is_suspended(m)} for m, _ in guards}
+        show_json({"guards": [guard_json(m.id, m.text, g) | more[m.id] for m, g in guards]})
     elif not guards:
         say("There are no guards. Try `dreamhooks guard add pnpm, not npm`.")
     else:
         rows = []
         for memory, guard in guards:
             detail = f"{guard.meaning}; fired {counted(fired.count(memory.id), 'time')}"
-            rows += [(memory.id, "paused" if guard.paused else "on", memory.text), ("", "", detail)]
+            state = "suspended" if is_suspended(memory) else "paused" if guard.paused else "on"
+            rows += [(memory.id, state, memory.text), ("", "", detail)]
         show_rows(rows)
 
 

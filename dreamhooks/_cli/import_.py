@@ -7,8 +7,8 @@ import typer
 from dreamhooks._cli.invocation import current_project, is_person
 from dreamhooks._cli.output import AsJson, say, show, show_json, show_rows
 from dreamhooks._core.errors import spell
-from dreamhooks._core.guard import approved_guard
 from dreamhooks._core.plurals import counted
+from dreamhooks._guards.guard import approved_guard
 from dreamhooks._recall.changing import changing_store
 from dreamhooks._store.schema import open_store
 from dreamhooks._text.prompting import one_line, shorten

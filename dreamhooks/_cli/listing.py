@@ -25,7 +25,6 @@ def listed_json(memory: Memory, stale: str) -> dict[str, object]:
 
 
 def awaited(memory: Memory) -> str:
-    """A rule's condition is its guard."""
     return memory.condition if memory.kind == "note" else ""
 
 

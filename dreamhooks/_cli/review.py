@@ -29,7 +29,7 @@ def review(
     as_json: AsJson = False,
 ) -> None:
     """Show the open proposals as diffs. In a terminal, decide them one by one."""
-    from dreamhooks._actions.diffs import diff_of
+    from dreamhooks._reports.diffs import diff_of
 
     with open_store(current_project()) as db:
         proposals = [(proposal, diff_of(db, proposal.change)) for proposal in list_proposals(db)]
@@ -93,7 +93,7 @@ def reject(numbers: Numbers, as_json: AsJson = False) -> None:
 
 
 def _walk(numbers: list[int]) -> None:
-    from dreamhooks._actions.diffs import diff_of
+    from dreamhooks._reports.diffs import diff_of
 
     for number in numbers:
         with open_store(current_project()) as db:

@@ -12,9 +12,9 @@ from dreamhooks._cli.listing import awaited, warn_of
 from dreamhooks._cli.output import AsJson, show_json, show_prose, show_rows
 from dreamhooks._core.clock import utc_date
 from dreamhooks._core.errors import spell
-from dreamhooks._core.guard import approved_guard
 from dreamhooks._core.memory import Memory
 from dreamhooks._freshness.freshness import Freshness
+from dreamhooks._guards.guard import approved_guard
 from dreamhooks._reports.delivery_reasons import Explanation, explain_delivery
 from dreamhooks._search.record_search import Found, open_entry
 from dreamhooks._store.ledger import history_of

@@ -1,10 +1,12 @@
 """What a task returns: a description of a change, for the gate to decide and the writer to apply."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+from dreamhooks._core.check import GUARD
 from dreamhooks._core.file_edit import FileEdit
+from dreamhooks._core.guard_string import guard_string
 from dreamhooks._core.memory import Memory, digest, text_key, unique_evidence
 
 
@@ -102,7 +104,7 @@ class Change:
             "verb": self.verb,
             "reason": self.reason,
             "subject": self.subject,
-            "edits": [asdict(edit) for edit in self.edits],
+            "edits": [{"before": _saved(edit.before), "after": _saved(edit.after)} for edit in self.edits],
             "files": [file.as_dict() for file in self.files],
             "reversals": [file.as_dict() for file in self.reversals],
             "citations": [{"source": item.source, "quote": item.quote} for item in self.citations],
@@ -126,7 +128,15 @@ def revise(memory: Memory, **changed: Any) -> Edit:
 
 
 def _delivered(memory: Memory | None) -> str:
-    return text_key(memory.text) + memory.condition if memory and memory.status == "active" else ""
+    """What an agent meets of it. Stored keys are made of this, so it must stay as it is."""
+    if not memory or memory.status != "active":
+        return ""
+    guards = "".join(guard_string(check) for check in memory.checks if check.when == GUARD)
+    return text_key(memory.text) + memory.condition + guards
+
+
+def _saved(memory: Memory | None) -> dict[str, Any] | None:
+    return memory.as_dict() if memory else None
 
 
 def _memory(saved: dict[str, Any] | None) -> Memory | None:

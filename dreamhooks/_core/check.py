@@ -3,9 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+GUARD = "tool"  # the moment before a tool call, at which only the user's guards act
+READY = "ready"  # the moment at which a waiting note surfaces
+YES = ("yes",)  # the values of a name that is a flag
+
 
 class Check(NamedTuple):
-    when: str  # the moment: start, prompt, tool, or ready for a note
+    when: str  # the moment: start, prompt, GUARD or READY
     test: tuple[tuple[str, tuple[str, ...]], ...]  # names with their values, sorted; new names are free
     then: str  # deliver, ask or deny
     made_from: str  # the `text_key` of the wording; under any other wording the check is suspended

@@ -4,10 +4,11 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, NamedTuple
 
-from dreamhooks._core.check import Check, in_order
+from dreamhooks._core.check import GUARD, Check, in_order
+from dreamhooks._core.guard_string import guard_string, parse_guard_string
 
 Kind = Literal["rule", "decision", "gotcha", "pattern", "fact", "primer", "note", "preference"]
 Trust = Literal["observed", "confirmed", "approved"]
@@ -81,6 +82,12 @@ class Memory:
         return self.pinned or self.trust == "approved"
 
     @property
+    def may_guard(self) -> bool:
+        """Whether a guard on it acts: only on the user's own active rule."""
+        is_own = self.trust == "approved" and self.author != "repository"
+        return is_own and self.status == "active" and self.kind != "note"
+
+    @property
     def suspended_checks(self) -> tuple[Check, ...]:
         """The checks that were made from another wording, and so do nothing."""
         return tuple(check for check in self.checks if check.made_from != text_key(self.text))
@@ -113,13 +120,27 @@ class Memory:
             if item.voice != "paste" and (item.voice != "agent" or item.at <= self.created_at)
         )
 
+    def as_dict(self) -> dict[str, Any]:
+        """The fields for JSON. A guard is also spelled out in `condition`, where format 1 had it."""
+        guards = "".join(map(guard_string, self.checks_at(GUARD)))
+        return asdict(self) | {"condition": self.condition or guards}
+
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Memory":
-        """The reverse of `dataclasses.asdict`, after a trip through JSON."""
+        """The reverse of `as_dict` in any format, after a trip through JSON."""
         anchors = tuple(Anchor(*anchor) for anchor in fields["anchors"])
         evidence = tuple(Evidence(**item) for item in fields["evidence"])
         checks = tuple(map(Check.from_json, fields.get("checks", ())))
-        return cls(**{**fields, "anchors": anchors, "evidence": evidence, "checks": checks})
+        return cls(**{**fields, "anchors": anchors, "evidence": evidence, "checks": checks}).upgraded()
+
+    def upgraded(self) -> "Memory":
+        """The memory with a guard in its `condition` moved into its checks. A note's condition is free text."""
+        if self.kind == "note" or not self.condition:
+            return self
+        if any(check.when == GUARD for check in self.checks):
+            return replace(self, condition="")
+        guard = parse_guard_string(self.condition, text_key(self.text))
+        return replace(self.with_checks(GUARD, [guard]), condition="") if guard else self
 
 
 def unique_evidence(evidence: Iterable[Evidence]) -> tuple[Evidence, ...]:

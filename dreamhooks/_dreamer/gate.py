@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from dreamhooks._core.change import Change, Edit
-from dreamhooks._core.guard import approved_guard, guard_of
+from dreamhooks._core.check import GUARD
 from dreamhooks._core.memory import MAX_TEXT_CHARS, Memory
 from dreamhooks._core.secrets.redact import redact
 from dreamhooks._text.prompting import shorten
@@ -67,9 +67,13 @@ def _touches_the_users(edit: Edit) -> bool:
 
 
 def _touches_a_guard(edit: Edit) -> bool:
-    return guard_of(edit.before) != guard_of(edit.after) or approved_guard(edit.before) != approved_guard(
-        edit.after
+    before, after = (
+        [(check, memory.kind == "note", memory.may_guard) for check in memory.checks if check.when == GUARD]
+        if memory
+        else []
+        for memory in (edit.before, edit.after)
     )
+    return before != after
 
 
 def _holds_secret(text: str) -> bool:

@@ -36,7 +36,7 @@ def export_lines(db: Database, project_name: str) -> list[str]:
     memories = select_memories(db, "ORDER BY number")
     gone = {text_key(each.text) for each in memories if follow_merges(db, each).status == "forgotten"}
     kept = [as_marker(m) if m.status != "active" and text_key(m.text) in gone else m for m in memories]
-    records = [{"record": "memory", **asdict(memory)} for memory in kept]
+    records = [{"record": "memory", **memory.as_dict()} for memory in kept]
     records += [{"record": "rejection", **asdict(rejection)} for rejection in _rejections(db, gone)]
     header = {"format": FORMAT, "version": VERSION, "project": project_name, "exported_at": rfc3339(now())}
     lines = (json.dumps(each, ensure_ascii=False) for each in (header | {"records": len(records)}, *records))

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dreamhooks._core.check import in_order
+from dreamhooks._core.check import GUARD, in_order
 from dreamhooks._core.clock import now
-from dreamhooks._core.guard import guard_of
 from dreamhooks._core.memory import MAX_TEXT_CHARS, Anchor, Evidence, Memory, memory_id, text_key
 from dreamhooks._core.secrets.redact import redact
 from dreamhooks._exchange.importers.importer import Entry
@@ -78,7 +77,7 @@ def without_approval(memory: Memory) -> Memory:
     """With no pin or guard, and the trust that its evidence alone earns."""
     if memory.trust == "approved":
         memory = replace(memory, trust="confirmed" if memory.witnesses >= 2 else "observed")
-    return replace(memory, pinned=False, condition="" if guard_of(memory) else memory.condition)
+    return replace(memory.with_checks(GUARD, ()), pinned=False)
 
 
 def _clean(text: str) -> str:

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from dreamhooks._core.change import Change, Edit, revise
+from dreamhooks._core.check import GUARD
 from dreamhooks._core.errors import DreamhooksError
-from dreamhooks._core.guard import guard_of
 from dreamhooks._core.memory import Anchor, Evidence, Memory, text_key
 from dreamhooks._core.project import Project
 from dreamhooks._core.secrets.redact import redact
@@ -253,6 +253,6 @@ def _decision(here: Memory, exported: Memory) -> Edit | None:
         return revise(here, status="forgotten")
     if exported.status == "active" and exported.is_protected:
         trust = "approved" if exported.trust == "approved" else here.trust
-        condition = exported.condition if guard_of(exported) else here.condition
-        return revise(here, status="active", trust=trust, pinned=exported.pinned, condition=condition)
+        checks = here.with_checks(GUARD, exported.checks_at(GUARD) or here.checks_at(GUARD)).checks
+        return revise(here, status="active", trust=trust, pinned=exported.pinned, checks=checks)
     return None

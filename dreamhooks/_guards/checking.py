@@ -11,8 +11,7 @@ if TYPE_CHECKING:
     # Telltales, patterns, whether it is direct, mode, reason and the memory's id.
     InForce = list[tuple[list[str], tuple[str, ...], bool, str, str, str]]
 
-_GUARDED_ROWS = """SELECT id, text, condition, status, trust, author, confirmed_at FROM memories
-    WHERE condition != '' AND kind != 'note' ORDER BY number"""
+_GUARDED_ROWS = "SELECT id, text, checks, kind, status, trust, author, confirmed_at FROM memories WHERE "
 _PATIENCE_SECONDS = 0.05  # the last program to close a store locks it for a moment
 _SESSIONS_TOLD = 20  # that may be open side by side
 
@@ -44,16 +43,17 @@ def guards_in_force(project: Project, problems: list[str] | None = None) -> "InF
     signature = store_signature(project)
     if not signature and not backups_of(store_path(project)):
         return []
-    path = project.state_path("cache", "guards")
+    path = project.state_path("cache", "checks")
     guards: InForce
     seen, rows, guards = load_cache(path, "in force") or (None, [], [])
     if seen == signature:
         return guards
     from dreamhooks._core.errors import StoreBusy, StoreError
+    from dreamhooks._store.deliverable import GUARDED
     from dreamhooks._store.hook_connection import peek
 
     # Most changes of the store leave the guards alone, and wording them anew takes slow imports.
-    rows_now = peek(project, lambda db: db.execute(_GUARDED_ROWS).fetchall())
+    rows_now = peek(project, lambda db: db.execute(_GUARDED_ROWS + GUARDED).fetchall())
     try:
         guards = guards if rows_now is not None and rows_now == rows else _read_guards(project)
     except StoreError as error:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dreamhooks._core.change import Edit, revise
+from dreamhooks._core.change import Edit
 from dreamhooks._core.clock import now
 from dreamhooks._core.errors import DreamhooksError
-from dreamhooks._core.guard import Guard, guard_of
 from dreamhooks._core.memory import Evidence, Memory
+from dreamhooks._guards.guard import Guard, guard_of, with_guard
 from dreamhooks._store.database import Database
 from dreamhooks._store.memories import same_text, unused_id
 from dreamhooks._store.proposals import Proposal
@@ -27,11 +27,10 @@ def add_guard(db: Database, text: str, guard: Guard, memory: Memory | None = Non
                 f"Memory {before.id} is not a rule of your own.", "Give the rule as text instead of its id."
             )
         after = replace(
-            before or _new_rule(db, text),
+            with_guard(before or _new_rule(db, text), guard),
             status="active",
             trust="approved",
             replaced_by="",
-            condition=guard.condition,
         )
         apply_edits_as_run(db, _COMMAND, "guarded", [Edit(before, after)])
     return after
@@ -43,7 +42,7 @@ def set_guards(db: Database, verb: str, guards: Sequence[tuple[Memory, Guard | N
         db,
         _COMMAND,
         verb,
-        [revise(memory, condition=guard.condition if guard else "") for memory, guard in guards],
+        [Edit(memory, with_guard(memory, guard)) for memory, guard in guards],
     )
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from dreamhooks._core.errors import UsageError
-from dreamhooks._core.guard import MAX_PATTERNS, Guard, command_pattern, enforcing, path_pattern
 from dreamhooks._core.memory import MAX_TEXT_CHARS
+from dreamhooks._guards.guard import MAX_PATTERNS, Guard, command_pattern, enforcing, path_pattern
 from dreamhooks._guards.matching import ToolCall
 from dreamhooks._offline.cues import CHATTER, TOLD
 from dreamhooks._offline.known_commands import PROGRAMS, command_at, spellings

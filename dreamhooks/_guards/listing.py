@@ -1,9 +1,10 @@
 """The guards in the store, and what each tells the agent."""
 
 from dreamhooks._core.clock import utc_date
-from dreamhooks._core.guard import PREFIX, Guard, approved_guard
 from dreamhooks._core.memory import Memory
+from dreamhooks._guards.guard import Guard, approved_guard
 from dreamhooks._store.database import Database
+from dreamhooks._store.deliverable import GUARDED
 from dreamhooks._store.memories import select_memories
 from dreamhooks._text.prompting import one_line, shorten
 
@@ -12,7 +13,7 @@ _COMMANDS = ("remember", "edit", "guard")
 
 def list_guards(db: Database) -> list[tuple[Memory, Guard]]:
     """Those that the user approved, paused or not, oldest first."""
-    memories = select_memories(db, "WHERE condition LIKE ? || '%' ORDER BY number", (PREFIX,))
+    memories = select_memories(db, f"WHERE {GUARDED} ORDER BY number")
     return [(memory, guard) for memory in memories if (guard := approved_guard(memory))]
 
 

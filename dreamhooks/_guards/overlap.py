@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from dreamhooks._core.guard import Guard
+from dreamhooks._guards.guard import Guard
 
 
 class GuardIndex:

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from dreamhooks._core.clock import utc_date
-from dreamhooks._core.guard import Guard
 from dreamhooks._core.plurals import counted
 from dreamhooks._core.project import Project, find_project
 from dreamhooks._core.setting_check import privacy_problem
@@ -17,6 +16,7 @@ from dreamhooks._core.settings import Settings
 from dreamhooks._core.switch import why_off
 from dreamhooks._core.tool_names import EDITING_TOOLS, SHELL_TOOLS
 from dreamhooks._guards.from_wording import guard_for
+from dreamhooks._guards.guard import Guard
 from dreamhooks._guards.matching import ToolCall
 from dreamhooks._sources.transcripts.events import Call, Event, Prompt, Result
 from dreamhooks._sources.transcripts.sweep import Places, client_transcripts, with_subagents

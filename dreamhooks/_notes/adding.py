@@ -7,10 +7,9 @@ from dreamhooks._core.change import Edit
 from dreamhooks._core.errors import UsageError
 from dreamhooks._core.memory import Memory, memory_id, text_key
 from dreamhooks._core.project import Project
-from dreamhooks._notes.notes import NOTES_TASK, as_ready, by_rules
+from dreamhooks._notes.notes import as_ready, by_rules
 from dreamhooks._notes.trigger import Trigger
 from dreamhooks._store.database import Database
-from dreamhooks._store.jobs import save_task_state
 from dreamhooks._store.memories import get_memory
 from dreamhooks._store.writer import apply_edits_as_run, writing
 
@@ -39,6 +38,7 @@ def add_note(db: Database, project: Project, text: str, condition: str, *, by_us
         evidence=(said,),
     )
     trigger = by_rules(project, condition, Trigger.starting(project.root, said.at)) if condition else None
+    note = trigger.on(note) if trigger else note
     if trigger and (proof := trigger.proof(project.root, said.at)):
         note = as_ready(note, proof, said.at)
     with writing(db):
@@ -47,5 +47,4 @@ def add_note(db: Database, project: Project, text: str, condition: str, *, by_us
                 return twin
             note = replace(note, id=memory_id(note.id))
         apply_edits_as_run(db, "note", "noted", [Edit(None, note)])
-        save_task_state(db, NOTES_TASK, {note.id: trigger.as_json()} if trigger else {})
     return note

@@ -4,6 +4,7 @@ A note waits while it has a `condition`. Becoming ready clears that and adds the
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from dreamhooks._core.errors import UsageError
 from dreamhooks._core.files import read_small, replace_file
@@ -13,7 +14,6 @@ from dreamhooks._core.project import Project
 from dreamhooks._notes.refs import all_branches, all_tags
 from dreamhooks._notes.trigger import Trigger
 from dreamhooks._store.database import Database
-from dreamhooks._store.jobs import task_state
 from dreamhooks._store.memories import get_memory, select_memories
 
 NOTES_TASK = "evaluate-smart-notes"
@@ -23,7 +23,11 @@ _READY = "condition"  # the source of the evidence that says why a note is ready
 @dataclass(frozen=True)
 class Note:
     memory: Memory
-    trigger: Trigger | None  # None unless it waits; also None once `reset` has dropped the tasks' state
+
+    @cached_property
+    def trigger(self) -> Trigger | None:
+        """None unless it waits, and for an imported note that no run has read yet."""
+        return Trigger.of(self.memory) if self.memory.condition else None
 
     @property
     def ready_because(self) -> str:
@@ -48,11 +52,11 @@ def by_rules(project: Project, condition: str, trigger: Trigger) -> Trigger:
     from dreamhooks._notes.rules import compile_by_rules
 
     compiled = compile_by_rules(condition, project.root, trigger.noted_at, all_branches(project.root))
-    return trigger.with_checks(project.root, *compiled) if compiled else trigger
+    return trigger.with_clauses(project.root, *compiled) if compiled else trigger
 
 
 def recovered_trigger(project: Project, note: Memory) -> Trigger:
-    """For a note that was imported, or whose trigger was reset."""
+    """For a note that was imported, or whose trigger is suspended."""
     head = run_git(project.root, "rev-list", "-1", f"--before=@{int(note.created_at)}", "HEAD", "--") or ""
     trigger = Trigger(note.created_at, head.strip(), " ".join(all_tags(project.root)))
     try:
@@ -67,15 +71,14 @@ def as_ready(note: Memory, why: str, at: float) -> Memory:
 
 def list_notes(db: Database) -> list[Note]:
     """Those not dismissed, newest first."""
-    saved = task_state(db, NOTES_TASK)
     clause = "WHERE status = 'active' AND kind = 'note' ORDER BY created_at DESC, number DESC"
-    return [_note(memory, saved) for memory in select_memories(db, clause)]
+    return [Note(memory) for memory in select_memories(db, clause)]
 
 
 def get_note(db: Database, note_id: str) -> Note:
     memory = get_memory(db, note_id)
     assert memory is not None
-    return _note(memory, task_state(db, NOTES_TASK))
+    return Note(memory)
 
 
 def sighting(project: Project, note: Memory) -> str:
@@ -96,8 +99,3 @@ def shown_because(project: Project, note: Note, at: float) -> str:
         except OSError:
             pass  # it is shown for as long as the condition holds
     return proof
-
-
-def _note(memory: Memory, saved: dict[str, str]) -> Note:
-    waits = memory.condition and memory.id in saved
-    return Note(memory, Trigger.from_json(saved[memory.id]) if waits else None)

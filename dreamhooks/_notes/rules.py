@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 
 from dreamhooks._core.clock import parse_time
 from dreamhooks._core.errors import UsageError
-from dreamhooks._notes.checks import Check, CheckKind, checkout_path, ref_name
+from dreamhooks._notes.clauses import Clause, ClauseKind, checkout_path, ref_name
 
 _QUOTED = r"""(?:`[^`]+`|"[^"]+"|'[^']+'|“[^”]+”|‘[^’]+’)"""
 _WORD = rf"(?:{_QUOTED}|[^\s`\"'“‘]+)"
@@ -20,7 +20,7 @@ _VERSION = r"v?\d+(?:\.[\d*x]+)*(?:-[\w.]+)?"
 _APPEARS = rf"(?:appears|exists|{_IS} (?:created|pushed|added|cut|made))"
 _HAS = r"(?:contains?|mentions?|includes?|says?)"
 
-_RULES: tuple[tuple[CheckKind, str], ...] = (
+_RULES: tuple[tuple[ClauseKind, str], ...] = (
     ("tag", rf"(?:a|any|the next|a new) (?:git |release )?tag {_APPEARS}|there is a new tag"),
     ("tag", rf"(?:a |the )?(?:new )?(?:git )?tag (?:matching |named |like )?(?P<target>{_WORD}) {_APPEARS}"),
     ("tag", rf"(?:a |the )?(?P<target>{_WORD}) tag {_APPEARS}"),
@@ -59,7 +59,7 @@ _CLOCK = re.compile(r"(.+?)(?: at)? (\d\d?)(?::(\d\d) ?([ap]m)?| ?([ap]m))")
 
 def compile_by_rules(
     condition: str, root: str, now: float, branches: dict[str, str]
-) -> tuple[list[Check], bool] | None:
+) -> tuple[list[Clause], bool] | None:
     """The checks, still without baselines, and whether one of them is enough."""
     condition = " ".join(condition.split()).rstrip(".!")
     if check := _compile(condition, root, now, branches):
@@ -72,10 +72,10 @@ def compile_by_rules(
     return None
 
 
-def _compile(text: str, root: str, now: float, branches: dict[str, str]) -> Check | None:
+def _compile(text: str, root: str, now: float, branches: dict[str, str]) -> Clause | None:
     text = re.sub(r"^(?:when|once|if|as soon as) ", "", text, flags=re.IGNORECASE)
     if (instant := read_date(text, now)) is not None:
-        return Check("date", str(instant))
+        return Clause("date", str(instant))
     for kind, pattern in _RULES:
         match = re.fullmatch(f"(?:after )?(?:{pattern})", text, re.IGNORECASE)
         if match and (check := _check(kind, match.groupdict(""), root, branches)):
@@ -83,16 +83,16 @@ def _compile(text: str, root: str, now: float, branches: dict[str, str]) -> Chec
     return None
 
 
-def _check(kind: CheckKind, parts: dict[str, str], root: str, branches: dict[str, str]) -> Check | None:
+def _check(kind: ClauseKind, parts: dict[str, str], root: str, branches: dict[str, str]) -> Clause | None:
     target, detail = (_unquoted(parts.get(name, "")) for name in ("target", "detail"))
     is_named = bool(parts.get("noun") or parts.get("noun2"))
     if target.lower() in ("this", "that", "my", "our", "it", "the", "a", "new", "next", "current", "some"):
         return None
     if kind == "tag":
-        return Check(kind, ref_name(re.sub(r"\.x$", ".*", target) or "*"), detail)
+        return Clause(kind, ref_name(re.sub(r"\.x$", ".*", target) or "*"), detail)
     if kind == "merged":
         is_branch = is_named or target in branches or re.fullmatch(r"[\w.-]+/[\w./-]+", target)
-        return Check(kind, ref_name(target), detail and ref_name(detail)) if is_branch else None
+        return Clause(kind, ref_name(target), detail and ref_name(detail)) if is_branch else None
     if "*" in target or "://" in target:
         return None
     full = os.path.join(root, target)
@@ -102,7 +102,7 @@ def _check(kind: CheckKind, parts: dict[str, str], root: str, branches: dict[str
         return None
     if kind not in ("exists", "gone") and os.path.isdir(full):
         return None
-    return Check(kind, checkout_path(root, target), detail)
+    return Clause(kind, checkout_path(root, target), detail)
 
 
 def _unquoted(word: str) -> str:

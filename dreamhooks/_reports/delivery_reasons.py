@@ -4,11 +4,11 @@ from collections import Counter
 from typing import TypedDict
 
 from dreamhooks._core.clock import rfc3339
-from dreamhooks._core.guard import approved_guard
 from dreamhooks._core.memory import Memory
 from dreamhooks._core.project import Project
 from dreamhooks._core.settings import Settings, load_settings
 from dreamhooks._freshness.freshness import Freshness
+from dreamhooks._guards.guard import approved_guard
 from dreamhooks._recall.brief.brief import Brief
 from dreamhooks._recall.brief.draft import load_draft
 from dreamhooks._recall.brief.idle_lessons import WHY_SUNK, sunk_ids

@@ -4,21 +4,23 @@ import os
 import re
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 from dreamhooks._core.errors import StoreBusy, StoreDamaged, StoreError
 from dreamhooks._core.files import append_file, read_small, signature, stop_if_erased, sync_folder
 from dreamhooks._core.paths import is_within
 from dreamhooks._store.location import backups_of
+from dreamhooks._store.old_sessions import note_upgrade, renew_old_cache
 
 Database = sqlite3.Connection
-Migrations = Sequence[Sequence[str]]
+Migrations = Sequence[Sequence[str | Callable[[Database], None]]]
 
 PATIENCE_SECONDS = 10.0
 _BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _NO_SIDE_FILES = (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN)
+_UNWRITABLE = (sqlite3.SQLITE_READONLY, *_NO_SIDE_FILES, *_BUSY)
 
 MOUNTS = "/proc/self/mounts"
 
@@ -33,13 +35,20 @@ def open_database(
 ) -> Iterator[Database]:
     """Reading a store that does not exist gives an empty one and creates nothing."""
     try:
-        with closing(_connect(path, write, patience)) as db:
+        with ExitStack() as stack:
+            stack.callback(renew_old_cache, path)
+            db = stack.enter_context(closing(_connect(path, write, patience)))
             db.row_factory = sqlite3.Row
             if write:
                 # Some builds, such as Apple's, sync a WAL only at checkpoints and stop at the drive's cache.
                 db.execute("PRAGMA synchronous = FULL")
                 db.execute("PRAGMA fullfsync = ON")
-            _migrate(db, path, migrations, patience)
+            try:
+                _migrate(db, path, migrations, patience)
+            except sqlite3.OperationalError as error:
+                if write or error_code(error) not in _UNWRITABLE or not _version(db):
+                    raise
+                db = stack.enter_context(closing(_upgraded_copy(db, migrations)))
             db.execute("PRAGMA foreign_keys = ON")
             # In kB. With less, a large store is read over and over.
             db.execute("PRAGMA cache_size = -32000")
@@ -65,12 +74,28 @@ def transaction(db: Database) -> Iterator[None]:
     except BaseException:
         db.rollback()
         raise
+    renew_old_cache(path_of(db))
+
+
+def path_of(db: Database) -> str:
+    (path,) = db.execute("SELECT CAST(file AS BLOB) FROM pragma_database_list WHERE seq = 0").fetchone()
+    return os.fsdecode(path or b"")
+
+
+def upgrade(db: Database, migrations: Migrations) -> None:
+    """Brings the store to the newest format, each format in one transaction."""
+    while (version := _version(db)) < len(migrations):
+        with transaction(db):
+            if _version(db) == version:  # another process may have been first
+                for step in migrations[version]:
+                    db.execute(step) if isinstance(step, str) else step(db)
+                db.execute(f"PRAGMA user_version = {version + 1}")
 
 
 @contextmanager
 def explaining_errors(db: Database) -> Iterator[None]:
     """For work inside a task, whose runner would take a full disk for a bug."""
-    path = db.execute("PRAGMA database_list").fetchone()[2]
+    path = path_of(db)
     try:
         yield
     except sqlite3.OperationalError as error:
@@ -155,13 +180,20 @@ def _migrate(db: Database, path: str, migrations: Migrations, patience: float) -
         )
     if version == 0 and not is_on_network(path):  # WAL needs memory that all of its users share
         _use_wal(db, patience)
-    while version < len(migrations):
-        with transaction(db):
-            if _version(db) == version:  # another process may have been first
-                for statement in migrations[version]:
-                    db.execute(statement)
-                db.execute(f"PRAGMA user_version = {version + 1}")
-        version = _version(db)
+    if version < len(migrations):
+        upgrade(db, migrations)
+        if version == 1:
+            note_upgrade(path)
+            renew_old_cache(path)
+
+
+def _upgraded_copy(db: Database, migrations: Migrations) -> Database:
+    """A copy in memory, for a reader of an older store that cannot be written now."""
+    copy = sqlite3.connect(":memory:", isolation_level=None)
+    copy.row_factory = sqlite3.Row
+    db.backup(copy)
+    upgrade(copy, migrations)
+    return copy
 
 
 def _use_wal(db: Database, patience: float) -> None:

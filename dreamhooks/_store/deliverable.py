@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 DELIVERABLE = "status = 'active' AND kind NOT IN ('note', 'primer')"
+GUARDED = """instr(checks, '["tool", [')"""  # spelled as in the index memories_with_guards
 _MOST_FOR_A_PATH = 12
 
 

@@ -11,21 +11,23 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from itertools import groupby
 
 from dreamhooks._core.change import Change
 from dreamhooks._core.files import remove_file, replace_file
 from dreamhooks._core.secrets.private import GAP, without_private_across
 from dreamhooks._core.secrets.redact import secret_spans
-from dreamhooks._store.database import Database, transaction
+from dreamhooks._store.database import Database, transaction, upgrade
 from dreamhooks._store.location import backups_of
 from dreamhooks._store.memories import put_memory, select_memories
 from dreamhooks._store.redaction_mark import has_mark, mark_redacted
+from dreamhooks._store.schema import MIGRATIONS
 from dreamhooks._store.stored_text import Redactor
 from dreamhooks._text.terms import split_terms
 
 _COLUMNS = {
-    "memories": ("text", "topic", "condition", "anchors"),
+    "memories": ("checks", "text", "topic", "condition", "anchors"),
     "evidence": ("quote",),
     "turns": ("text",),
     "record": ("text", "anchors"),
@@ -116,7 +118,8 @@ def _rewrite(db: Database, cell: Cell, new: str) -> None:
     if not db.execute(update, (new, row, old)).rowcount:
         return
     if table == "memories":
-        put_memory(db, select_memories(db, "WHERE number = ?", (row,))[0])
+        (memory,) = select_memories(db, "WHERE number = ?", (row,))
+        put_memory(db, replace(memory, text=old).with_same_meaning(new) if column == "text" else memory)
     elif (table, column) == ("record", "text"):
         _follow_entry(db, row, old, new)
     elif table == "proposals":
@@ -149,6 +152,8 @@ def _redact_files(store: str, redactor: Redactor, *, has_changed: bool) -> None:
             with closing(sqlite3.connect(backup, isolation_level=None)) as db:
                 db.row_factory = sqlite3.Row
                 db.execute("PRAGMA secure_delete = ON")
+                if "memories" in _tables(db):
+                    upgrade(db, MIGRATIONS)
                 has_changed |= _redact_tables(db, redactor)
                 db.execute("VACUUM")  # the pages that were free when it was copied
                 mark_redacted(db)

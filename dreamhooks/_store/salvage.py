@@ -11,6 +11,7 @@ from dreamhooks._core.files import append_file, remove_file, replace_file, sync_
 from dreamhooks._core.plurals import counted
 from dreamhooks._store.backups import ranked_backups
 from dreamhooks._store.database import Database, Migrations, open_database, transaction
+from dreamhooks._store.format_2 import move_into_checks
 from dreamhooks._store.memories import get_memory, put_memory, select_memories
 
 # Without a backup it is unknown which finished work lost its result, so only these are kept and the rest is redone.
@@ -47,9 +48,12 @@ def _salvage(damaged: Database, db: Database, backup: str) -> str:
     if "memories" not in tables:  # the user's store, where each row stands alone
         saved = counted(_copy_tables(damaged, db, tables), "row")
     elif backup:
+        _lend_checks(damaged)
         saved = counted(_copy_newer_memories(damaged, db), "newer memory")
     else:
+        _lend_checks(damaged)
         saved = counted(_copy_tables(damaged, db, _WORTH_SAVING), "row")
+        move_into_checks(db)
         for memory in select_memories(db, ""):
             put_memory(db, memory)  # builds the index
     if not backup:
@@ -58,6 +62,13 @@ def _salvage(damaged: Database, db: Database, backup: str) -> str:
         f"It is restored from {os.path.basename(backup)}, with the {saved} that could be read."
         f" Any other change after {rfc3339(os.path.getmtime(backup))} is lost."
     )
+
+
+def _lend_checks(damaged: Database) -> None:
+    """Lets a store of format 1 be read like today's, without writing to it."""
+    with suppress(sqlite3.DatabaseError):
+        if damaged.execute("PRAGMA user_version").fetchone()[0] == 1:
+            damaged.execute("CREATE TEMP VIEW memories AS SELECT *, '[]' AS checks FROM main.memories")
 
 
 def _copy_file(source: str, target: str) -> None:
@@ -88,8 +99,8 @@ def _copy_newer_memories(damaged: Database, db: Database) -> int:
         for (memory_id,) in damaged.execute("SELECT id FROM memories"):
             with suppress(sqlite3.DatabaseError, ValueError, TypeError):
                 memory = get_memory(damaged, memory_id)
-                if memory and memory != get_memory(db, memory_id):
-                    put_memory(db, memory)
+                if memory and memory.upgraded() != get_memory(db, memory_id):
+                    put_memory(db, memory.upgraded())
                     copied += 1
     return copied
 

@@ -1,4 +1,4 @@
-"""The project store. A format is a list of statements; add a list for each new one and never edit a released one.
+"""The project store. A format is a list of steps; add a list for each new one and never edit a released one.
 
 There are no triggers and no custom functions, so plain sqlite3 can use the file.
 """
@@ -6,7 +6,8 @@ There are no triggers and no custom functions, so plain sqlite3 can use the file
 from contextlib import AbstractContextManager
 
 from dreamhooks._core.project import Project
-from dreamhooks._store.database import PATIENCE_SECONDS, Database
+from dreamhooks._store.database import PATIENCE_SECONDS, Database, Migrations
+from dreamhooks._store.format_2 import move_into_checks
 from dreamhooks._store.location import store_path
 from dreamhooks._store.redacting import open_redacted
 
@@ -87,9 +88,13 @@ _FORMAT_1 = (
     "CREATE TABLE unwritten_files (id INTEGER PRIMARY KEY, body TEXT NOT NULL)",
 )
 
-_FORMAT_2 = ("ALTER TABLE memories ADD COLUMN checks TEXT NOT NULL DEFAULT '[]'",)
+_FORMAT_2 = (
+    "ALTER TABLE memories ADD COLUMN checks TEXT NOT NULL DEFAULT '[]'",
+    """CREATE INDEX memories_with_guards ON memories (number) WHERE instr(checks, '["tool", [')""",
+    move_into_checks,
+)
 
-MIGRATIONS = (_FORMAT_1, _FORMAT_2)
+MIGRATIONS: Migrations = (_FORMAT_1, _FORMAT_2)
 
 
 def open_store(

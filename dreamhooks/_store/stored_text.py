@@ -54,7 +54,7 @@ class Redactor:
         if isinstance(value, str):
             return value if name in _IDENTIFIERS else self.value(value, name)
         if isinstance(value, dict):
-            return {key: self._json(item, key) for key, item in value.items()}
+            return _with_checks_kept(value, {key: self._json(item, key) for key, item in value.items()})
         if not isinstance(value, list):
             return value
         special: dict[str, Callable[..., list[Any]]] = {"anchors": self._anchor, "splices": self._splice}
@@ -79,6 +79,16 @@ class Redactor:
         for secret in self._applied:
             text = text.replace(secret, "*" * len(secret))
         return text
+
+
+def _with_checks_kept(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    """`new`, with a memory's checks stamped for its redacted text, which means the same."""
+    if not ("author" in new and new.get("checks") and new["text"] != old["text"]):
+        return new
+    from dreamhooks._core.memory import text_key
+
+    stamps = {text_key(old["text"]): text_key(new["text"])}
+    return new | {"checks": [[*rest, stamps.get(stamp, stamp)] for *rest, stamp in new["checks"]]}
 
 
 def redacted_on_reading(stored: bytes) -> str:

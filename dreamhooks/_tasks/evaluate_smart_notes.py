@@ -10,7 +10,7 @@ from dreamhooks._core.secrets.redact import redact
 from dreamhooks._models.protocol import Model
 from dreamhooks._notes.notes import NOTES_TASK, as_ready, list_notes, recovered_trigger, sighting
 from dreamhooks._notes.trigger import Trigger
-from dreamhooks._store.jobs import set_aside_keys
+from dreamhooks._store.jobs import finished_keys, set_aside_keys
 from dreamhooks._tasks.conditions import compiling, judging
 from dreamhooks._tasks.task import Job, Task, View
 from dreamhooks._text.prompting import one_line, shorten
@@ -26,14 +26,17 @@ class _Step:
 
 
 def plan(view: View) -> Iterator[Job]:
-    given_up = set_aside_keys(view.db, NOTES_TASK)
+    # A translation that was paid for and then undone is not asked for again.
+    given_up = set_aside_keys(view.db, NOTES_TASK) | finished_keys(view.db, NOTES_TASK)
     for waiting in reversed(list_notes(view.db)):
         note, trigger = waiting.memory, waiting.trigger
         if not note.condition:
             continue
         if trigger is None:
             trigger = recovered_trigger(view.project, note)
-            yield Job.decided(digest("recover", note.id), Change("read", state={note.id: trigger.as_json()}))
+            if trigger.is_compiled:
+                change = Change("read", edits=(Edit(note, trigger.on(note)),))
+                yield Job.decided(digest("recover", note.id, note.text), change)
         if not trigger.is_compiled:
             if (key := digest("compile", note.id, note.condition)) not in given_up:
                 yield Job(key, _Step(note, trigger))
@@ -75,8 +78,8 @@ def _compile(job: Job, view: View, model: Model) -> Iterator[Change]:
         "understood",
         (job.key,),
         reason + _OUTSIDE * answer.translation.outside,
+        edits=(Edit(note, trigger.on(note)),),
         subject=note.text,
-        state={note.id: trigger.as_json()},
     )
     yield from TASK.changes(_evaluation(note, trigger, view), view, model)
 

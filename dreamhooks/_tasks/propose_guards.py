@@ -1,12 +1,12 @@
 """Proposes a guard for a correction that recurs and can be checked mechanically. No model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from dreamhooks._core.change import Change, Citation, Edit
-from dreamhooks._core.guard import Guard, guard_of
 from dreamhooks._core.memory import Evidence, Memory, digest, memory_id, text_key, unique_evidence
 from dreamhooks._guards.from_wording import guard_for, without_opening
+from dreamhooks._guards.guard import Guard, guard_of, with_guard
 from dreamhooks._guards.overlap import GuardIndex
 from dreamhooks._guards.replay import Replay, replay_guards
 from dreamhooks._models.protocol import Model
@@ -73,7 +73,7 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
             "guarded",
             jobs=(job.key,),
             reason=_reason(case, replay),
-            edits=(Edit(case.memory, replace(rule, condition=case.guard.condition)),),
+            edits=(Edit(case.memory, with_guard(rule, case.guard)),),
             citations=tuple(
                 Citation(f"would stop, {catch.label}", catch.call, catch.call) for catch in replay.examples
             ),

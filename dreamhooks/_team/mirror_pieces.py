@@ -15,7 +15,7 @@ from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.files import signature
 from dreamhooks._core.memory import Memory, text_key
 from dreamhooks._core.project import Project
-from dreamhooks._store.database import Database, transaction
+from dreamhooks._store.database import Database, transaction, upgrade
 from dreamhooks._store.memories import delete_memory, get_memory, put_memory, select_memories
 from dreamhooks._store.schema import MIGRATIONS
 from dreamhooks._team.episode_anchors import anchors_by_key
@@ -52,10 +52,9 @@ class Piece(NamedTuple):
 
 
 def create_mirror(db: Database) -> None:
-    for statements in (*MIGRATIONS, _TABLES):
-        for statement in statements:
-            db.execute(statement)
-    db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+    upgrade(db, MIGRATIONS)
+    for statement in _TABLES:
+        db.execute(statement)
 
 
 class Update:

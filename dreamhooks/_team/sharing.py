@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from dreamhooks._core.change import Change, Edit, revise
+from dreamhooks._core.check import GUARD
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.file_edit import FileEdit
-from dreamhooks._core.guard import approved_guard
 from dreamhooks._core.memory import Memory, Status, memory_id, text_key
 from dreamhooks._core.project import Project
 from dreamhooks._core.secrets.redact import MARK, is_private, redact
@@ -50,7 +50,7 @@ def sharing(project: Project, memory: Memory) -> Change:
             f"Memory {memory.id} is {f'a {memory.kind}' if state == 'active' else state}, so it stays as it is.",
             "`dreamhooks list` shows the ones that can be shared.",
         )
-    if approved_guard(memory):
+    if memory.checks_at(GUARD):
         raise DreamhooksError(
             f"Memory {memory.id} has a guard, which sharing would end.",
             f"`dreamhooks guard remove {memory.id}` removes it first.",

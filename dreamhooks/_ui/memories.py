@@ -8,11 +8,11 @@ from flask.typing import ResponseReturnValue
 
 from dreamhooks._actions import editing
 from dreamhooks._core.errors import DreamhooksError, UsageError
-from dreamhooks._core.guard import approved_guard
 from dreamhooks._core.memory import MAX_TEXT_CHARS, Evidence, Kind, Memory, Status, Trust, digest
 from dreamhooks._core.turn import Turn
 from dreamhooks._freshness.freshness import Freshness
 from dreamhooks._guards.editing import set_guards
+from dreamhooks._guards.guard import approved_guard, guard_of
 from dreamhooks._offline.voices import with_voices
 from dreamhooks._reports.delivery_reasons import explain_delivery
 from dreamhooks._store.conversations import session_turns
@@ -150,7 +150,7 @@ def _as_seen(db: Database, id: str) -> Memory:
 
 def _revision(memory: Memory) -> str:
     """New evidence does not make a page stale."""
-    return digest(memory.text, memory.status, memory.condition, memory.pinned)
+    return digest(memory.text, memory.status, memory.condition, memory.pinned, guard_of(memory))
 
 
 class Said(NamedTuple):

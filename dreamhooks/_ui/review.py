@@ -7,13 +7,13 @@ from typing import NamedTuple
 from flask import Blueprint, abort, request
 from flask.typing import ResponseReturnValue
 
-from dreamhooks._actions.diffs import diff_of
 from dreamhooks._actions.reviewing import apply_proposals, choose_guard_mode, reject_proposals
 from dreamhooks._core.change import Citation
 from dreamhooks._core.errors import DreamhooksError
-from dreamhooks._core.guard import Guard
 from dreamhooks._core.paths import is_within
 from dreamhooks._guards.editing import proposed_guard
+from dreamhooks._guards.guard import Guard
+from dreamhooks._reports.diffs import diff_of
 from dreamhooks._store.database import Database
 from dreamhooks._store.proposals import Proposal, list_proposals
 from dreamhooks._store.schema import open_store

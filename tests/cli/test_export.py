@@ -5,10 +5,10 @@ import pytest
 
 from dreamhooks._cli.app import execute
 from dreamhooks._core.change import Change, Edit
-from dreamhooks._core.guard import Guard
 from dreamhooks._core.memory import Anchor
 from dreamhooks._core.project import find_project
 from dreamhooks._dreamer.commit import commit_changes
+from dreamhooks._guards.guard import Guard, guard_of, with_guard
 from dreamhooks._store.ledger import start_run
 from dreamhooks._store.profile import PROFILE_HOME
 from dreamhooks._store.proposals import add_proposal
@@ -18,7 +18,7 @@ from tests.support.agents import event, log_events
 from tests.support.dreaming import make_memory, store_memories, stored_memories
 from tests.support.sandbox import make_repo
 
-GUARD = Guard(("run npm install",)).condition
+GUARD = Guard(("run npm install",))
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def move(repo, tmp_path, monkeypatch):
 def variety():
     rule = make_memory("Use cents.\n価格\u2028\x9b", "rule", trust="approved", pinned=True, topic="py::money")
     return [
-        replace(rule, anchors=(Anchor("cart.py", "UNIT", "100"),), mapped=True, condition=GUARD),
+        with_guard(replace(rule, anchors=(Anchor("cart.py", "UNIT", "100"),), mapped=True), GUARD),
         make_memory("Prices are cents", status="merged", replaced_by=rule.id),
         make_memory("Prices are floats", status="replaced", replaced_by=rule.id),
         make_memory("The till is new", status="archived", trust="confirmed"),
@@ -73,7 +73,7 @@ def test_an_agent_restores_no_approval_and_the_user_can_complete_it(repo, move, 
     monkeypatch.setenv("CLAUDECODE", "1")
     assert execute(["import", str(file)]) == 0
     assert [memory.is_protected for memory in stored_memories(repo, None)] == [False] * len(before)
-    assert GUARD not in [memory.condition for memory in stored_memories(repo)]
+    assert GUARD not in map(guard_of, stored_memories(repo))
     assert "`/dream import " in capsys.readouterr().out
     monkeypatch.delenv("CLAUDECODE")
     assert execute(["import", str(file)]) == 0

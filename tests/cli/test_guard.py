@@ -7,6 +7,7 @@ import pytest
 
 from dreamhooks._core.project import find_project
 from dreamhooks._guards.checking import check_guards
+from dreamhooks._guards.guard import Guard, with_guard
 from tests.support.commands import hook, slash, state_path
 from tests.support.dreaming import make_memory, store_memories
 from tests.support.transcripts import Session
@@ -125,14 +126,16 @@ def test_an_agents_shell_may_look_but_not_switch(dh, monkeypatch, words):
 
 
 def test_only_what_the_user_approved_is_in_force(repo):
-    condition = "guard: deny run npm"
+    def guarded(text, kind="rule", pattern="run npm", trust="approved", **fields):
+        return with_guard(make_memory(text, kind, trust=trust, **fields), Guard((pattern,)))
+
     store_memories(
         repo,
-        make_memory("Confirmed", "rule", condition=condition, trust="confirmed", pinned=True),
-        make_memory("A note", "note", condition=condition, trust="approved"),
-        make_memory("The team's", "rule", condition=condition, trust="approved", author="repository"),
-        make_memory("Archived", "rule", condition=condition, trust="approved", status="archived"),
-        make_memory("Edited by hand", "rule", condition="guard: deny run *", trust="approved"),
+        guarded("Confirmed", trust="confirmed", pinned=True),
+        guarded("A note", "note"),
+        guarded("The team's", author="repository"),
+        guarded("Archived", status="archived"),
+        guarded("Edited by hand", pattern="run *"),
     )
 
     assert decision("npm install") is None
@@ -155,7 +158,7 @@ def test_what_cannot_be_guarded_is_explained(dh, words, message):
 def test_a_broken_store_or_cache_blocks_nothing(dh):
     dh("guard", "add", "pnpm, not npm")
     assert decision("npm ci") == "deny"
-    state_path("cache", "guards").write_bytes(b"junk")
+    state_path("cache", "checks").write_bytes(b"junk")
     assert decision("npm ci") == "deny"
 
     state_path("store.db").write_bytes(b"junk" * 1000)

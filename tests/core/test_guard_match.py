@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dreamhooks._core.errors import UsageError
-from dreamhooks._core.guard import command_pattern, path_pattern
+from dreamhooks._guards.guard import command_pattern, path_pattern
 from dreamhooks._guards.matching import MAX_COMMAND_CHARS, ToolCall, path_matches
 from dreamhooks._shell.syntax import simple_commands
 

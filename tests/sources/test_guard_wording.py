@@ -1,5 +1,6 @@
 import pytest
 
+from dreamhooks._core.guard_string import guard_string
 from dreamhooks._guards.from_wording import guard_for
 
 
@@ -45,7 +46,7 @@ from dreamhooks._guards.from_wording import guard_for
     ],
 )
 def test_what_a_rule_forbids(rule, condition):
-    assert guard_for(rule).condition == f"guard: {condition}"
+    assert guard_string(guard_for(rule).as_check(rule)) == f"guard: {condition}"
 
 
 @pytest.mark.parametrize(

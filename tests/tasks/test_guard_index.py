@@ -1,6 +1,6 @@
 import random
 
-from dreamhooks._core.guard import Guard
+from dreamhooks._guards.guard import Guard
 from dreamhooks._guards.overlap import GuardIndex
 
 

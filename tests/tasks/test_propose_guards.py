@@ -1,10 +1,9 @@
-from dataclasses import replace
-
 import pytest
 
 from dreamhooks._core.change import Change, Edit, revise
 from dreamhooks._core.project import find_project
 from dreamhooks._dreamer.gate import decide
+from dreamhooks._guards.guard import Guard, with_guard
 from dreamhooks._store.deliveries import record_delivery
 from tests.support.dreaming import make_memory
 from tests.support.transcripts import Session
@@ -96,13 +95,13 @@ def test_what_cannot_be_checked_is_not_proposed(dh, repo):
 @pytest.mark.parametrize("trust", ["observed", "approved"])
 def test_the_gate_lets_no_task_change_a_guard(trust):
     plain = make_memory("Use pnpm, not npm.", "rule", trust=trust)
-    guarded = replace(plain, condition="guard: deny run npm")
+    guarded = with_guard(plain, Guard(("run npm",)))
     edits = [
         Edit(None, guarded),
         Edit(plain, guarded),
         Edit(guarded, plain),
-        revise(guarded, condition="guard: deny (paused) run npm"),
-        revise(guarded, condition="guard: ask run npm"),
+        Edit(guarded, with_guard(plain, Guard(("run npm",), paused=True))),
+        Edit(guarded, with_guard(plain, Guard(("run npm",), "ask"))),
         revise(guarded, kind="note"),
     ]
 

@@ -76,7 +76,7 @@ def _record(fields: dict[str, Any]) -> Memory | Rejection:
         return _REJECTION.validate_json(line)
     if fields.get("record") != "memory":
         raise ValueError("it is neither a memory nor a rejection")
-    memory = _MEMORY.validate_json(line)
+    memory = _MEMORY.validate_json(line).upgraded()
     times = (memory.created_at, *(item.at for item in memory.evidence))
     faults = {
         "its id is not 1 to 64 letters, digits, - and _": not re.fullmatch(

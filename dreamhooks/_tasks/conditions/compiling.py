@@ -12,7 +12,7 @@ from dreamhooks._core.git import run_git
 from dreamhooks._core.memory import Memory
 from dreamhooks._core.secrets.redact import redact
 from dreamhooks._freshness.checkout import is_relative
-from dreamhooks._notes.checks import Check, CheckKind, checkout_path, ref_name
+from dreamhooks._notes.clauses import Clause, ClauseKind, checkout_path, ref_name
 from dreamhooks._notes.refs import all_branches, all_tags
 from dreamhooks._notes.trigger import Trigger
 from dreamhooks._sources.code.code_search import stems_of
@@ -49,7 +49,7 @@ release or a meeting."""
 
 
 class ModelCheck(BaseModel):
-    kind: CheckKind
+    kind: ClauseKind
     target: str = Field(max_length=300)
     detail: str = Field(default="", max_length=300)
 
@@ -93,7 +93,7 @@ def compiled(root: str, trigger: Trigger, answer: Translation) -> Trigger:
     if len(answer.checks) > 8:
         raise UsageError("It has more than 8 checks.")
     return replace(
-        trigger.with_checks(root, [_check(root, check) for check in answer.checks], answer.any_suffices),
+        trigger.with_clauses(root, [_check(root, check) for check in answer.checks], answer.any_suffices),
         question=redact(one_line(answer.question)).rstrip("."),
         words=[redact(word.strip())[:80] for word in answer.words if len(word.strip()) > 1][:8],
         files=[path for path in answer.files if is_relative(path)][:5],
@@ -104,19 +104,19 @@ def left_to_judgement(trigger: Trigger, note: Memory) -> Trigger:
     return replace(trigger, question=note.condition, words=stems_of(note.condition)[:8])
 
 
-def _check(root: str, check: ModelCheck) -> Check:
+def _check(root: str, check: ModelCheck) -> Clause:
     kind, target, detail = check.kind, check.target.strip(), check.detail
     if redact(detail) != detail:
         raise UsageError("A check holds a secret.")
     if kind == "date":
         if (instant := parse_time(target)) is None:
             raise UsageError(f"{target!r} is not a date.")
-        return Check(kind, str(instant))
+        return Clause(kind, str(instant))
     if kind in ("merged", "tag"):
-        return Check(kind, ref_name(target), detail.strip() and ref_name(detail.strip()))
+        return Clause(kind, ref_name(target), detail.strip() and ref_name(detail.strip()))
     if "*" in target or (kind in ("contains", "lacks") and not detail.strip()):
         raise UsageError(f"The check of {target} needs one path, and any text that it looks for.")
-    return Check(kind, checkout_path(root, target), detail)
+    return Clause(kind, checkout_path(root, target), detail)
 
 
 def _nearest(names: Iterable[str], note: Memory) -> list[str]:

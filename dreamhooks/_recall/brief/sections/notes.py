@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from dreamhooks._notes.checks import PATH_KINDS, Check
+from dreamhooks._notes.clauses import PATH_KINDS, Clause
 from dreamhooks._notes.notes import Note, list_notes, shown_because
 from dreamhooks._recall.brief.section import Drafting, Entry, Section
 from dreamhooks._text.prompting import one_line, shorten
@@ -15,8 +15,8 @@ _NOTE_CHARS, _SHORT_CHARS = 500, 120
 def _entries(drafting: Drafting) -> Iterator[Entry]:
     open_items = []
     for note in list_notes(drafting.db):
-        for check in note.trigger.checks if note.trigger else ():
-            _watch(drafting, check)
+        for clause in note.trigger.clauses if note.trigger else ():
+            _watch(drafting, clause)
         if why := shown_because(drafting.project, note, drafting.now):
             yield _entry(note, f"ready: {shorten(why, 200)}")
         elif not note.memory.condition:
@@ -26,11 +26,11 @@ def _entries(drafting: Drafting) -> Iterator[Entry]:
         yield Entry(f"- and {len(rest):,} older open items, which `/dream note` lists")
 
 
-def _watch(drafting: Drafting, check: Check) -> None:
-    if check.kind == "date":
-        drafting.expire(float(check.target))
-    elif check.kind in PATH_KINDS:
-        path = check.target
+def _watch(drafting: Drafting, clause: Clause) -> None:
+    if clause.kind == "date":
+        drafting.expire(float(clause.target))
+    elif clause.kind in PATH_KINDS:
+        path = clause.target
         drafting.watch(path)
         # An empty file looks like a missing one, so only its folder tells when it comes or goes.
         while path and not drafting.watched[path]:

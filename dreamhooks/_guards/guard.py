@@ -1,4 +1,4 @@
-"""A guard: patterns over tool calls, kept in the `condition` of the rule that they enforce.
+"""A guard: patterns over tool calls, kept as a check of the rule that they enforce.
 
 So a guard is proposed, rejected, undone and forgotten like any other part of a memory.
 """
@@ -8,18 +8,15 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Literal
 
+from dreamhooks._core.check import GUARD, YES, Check
 from dreamhooks._core.errors import UsageError
-from dreamhooks._core.memory import Memory
+from dreamhooks._core.memory import Memory, text_key
 from dreamhooks._core.secrets.redact import redact
 
 Mode = Literal["deny", "ask"]
 
-PREFIX = "guard: "
 MAX_PATTERNS = 12
 MAX_PATTERN_CHARS = 200
-_CONDITION = re.compile(
-    rf"{PREFIX}(deny|ask)( \(direct\))?( \(paused\))? ((?:run|edit) [^;]+(?:; (?:run|edit) [^;]+)*)"
-)
 _MAY_WANT_A_RUNNER = re.compile(
     r"(?i)\b(?:p?npx|bunx|uvx?|poetry|pdm|pipenv|pipx|hatch|bundler?|(?:p?npm|yarn|bun) (?:exec|dlx|x)"
     r"|bare|plain|raw|global(?:ly)?|system|(?:virtual ?|v)env|directly(?! (?:to|on|into)\b))\b"
@@ -35,9 +32,9 @@ class Guard:
     paused: bool = False
     direct: bool = False  # a command behind a runner such as `npx` or `uv run` is let through
 
-    @property
-    def condition(self) -> str:
-        return f"{PREFIX}{self.mode}{' (direct)' * self.direct}{' (paused)' * self.paused} {'; '.join(self.patterns)}"
+    def as_check(self, rule: str) -> Check:
+        direct, paused = (YES if flag else () for flag in (self.direct, self.paused))
+        return Check.of(GUARD, self.mode, text_key(rule), on=self.patterns, direct=direct, paused=paused)
 
     @property
     def subject(self) -> str:
@@ -69,24 +66,32 @@ def enforcing(rule: str, patterns: tuple[str, ...], mode: Mode = "deny") -> Guar
     return Guard(patterns, mode, direct=is_prescribed or bool(programs and _MAY_WANT_A_RUNNER.search(rule)))
 
 
+def with_guard(memory: Memory, guard: Guard | None) -> Memory:
+    """The memory with that guard in place of its own, made for its present wording."""
+    return memory.with_checks(GUARD, [guard.as_check(memory.text)] if guard else [])
+
+
 def guard_of(memory: Memory | None) -> Guard | None:
-    """A note's condition is free text that anyone may have written, so it is never a guard."""
-    match = _CONDITION.fullmatch(memory.condition) if memory and memory.kind != "note" else None
-    if not match:
+    """Its guard, if that is valid: an import may bring anything. A suspended one is paused too."""
+    check = memory and memory.kind != "note" and next((c for c in memory.checks if c.when == GUARD), None)
+    if not (memory and check and check.values("on") and check.then in ("deny", "ask")):
         return None
     try:
-        patterns = tuple(map(_checked, match[4].split("; ")[:MAX_PATTERNS]))
+        patterns = tuple(map(_checked, check.values("on")[:MAX_PATTERNS]))
     except UsageError:
         return None
-    return Guard(
-        patterns, "deny" if match[1] == "deny" else "ask", paused=bool(match[3]), direct=bool(match[2])
-    )
+    paused = bool(check.values("paused")) or is_suspended(memory)
+    return Guard(patterns, "deny" if check.then == "deny" else "ask", paused, bool(check.values("direct")))
+
+
+def is_suspended(memory: Memory) -> bool:
+    """Whether the rule was reworded after its guard was made."""
+    return any(check.when == GUARD for check in memory.suspended_checks)
 
 
 def approved_guard(memory: Memory | None) -> Guard | None:
     """Its guard, paused or not, while the memory is active and the user's own."""
-    is_users = memory and (memory.status, memory.trust) == ("active", "approved")
-    return guard_of(memory) if memory and is_users and memory.author != "repository" else None
+    return guard_of(memory) if memory and memory.may_guard else None
 
 
 def command_pattern(typed: str) -> str:

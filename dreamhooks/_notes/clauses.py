@@ -1,4 +1,4 @@
-"""The declarative checks that a note's condition compiles to. They are data: nothing in them is ever run."""
+"""The clauses that a note's condition compiles to. They are data: nothing in them is ever run."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from dreamhooks._core.paths import relative_path
 from dreamhooks._freshness.checkout import is_relative, read_source
 from dreamhooks._notes.refs import all_tags, is_merged, matching_tag
 
-CheckKind = Literal["date", "exists", "gone", "contains", "lacks", "changed", "merged", "tag"]
+ClauseKind = Literal["date", "exists", "gone", "contains", "lacks", "changed", "merged", "tag"]
 PATH_KINDS = ("exists", "gone", "contains", "lacks", "changed")
 
 _WORDING = {
@@ -24,11 +24,21 @@ _WORDING = {
 }
 
 
-class Check(NamedTuple):
-    kind: CheckKind
+class Clause(NamedTuple):
+    kind: ClauseKind
     target: str  # seconds since the epoch, a path, a branch or a tag's pattern
     detail: str = ""  # the text to find, the branch merged into, or the lowest version
     baseline: str = ""  # when the note was written: the file's fingerprint, the branch's tip, or the tags
+
+    @property
+    def is_valid(self) -> bool:
+        """Whether it is safe to evaluate: an import may bring anything."""
+        if self.kind == "date":
+            return bool(re.fullmatch(r"-?\d{1,11}(?:\.\d+)?", self.target))
+        if self.kind in PATH_KINDS:
+            return is_relative(self.target)
+        names = (self.target, self.detail, *self.baseline.split())
+        return self.kind in ("merged", "tag") and not any(n.startswith("-") or "\0" in n for n in names)
 
     def describe(self) -> str:
         if self.kind == "date":

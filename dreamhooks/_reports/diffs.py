@@ -7,9 +7,9 @@ from typing import NamedTuple
 from dreamhooks._core.change import Change, Edit
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.file_edit import FileEdit
-from dreamhooks._core.guard import guard_of
 from dreamhooks._core.secrets.redact import redact
 from dreamhooks._core.text_files import decode
+from dreamhooks._guards.guard import guard_of
 from dreamhooks._store.database import Database
 from dreamhooks._store.profile import is_profile
 from dreamhooks._store.writer import check_change
