@@ -9,6 +9,7 @@ from dreamhooks._freshness.syntax import (
     strip_comments,
 )
 from dreamhooks._freshness.values import assigned_expression, is_left_to_environment, is_value
+from dreamhooks._text.subject_words import root
 
 HOLDS, SYMBOL_GONE, OTHER_VALUE = "", "is gone", "has another value"
 # Marks a symbol that its file only borrows. Any other is gone once its definition has become an import.
@@ -19,7 +20,7 @@ _MAX_SCOPE_CHARS = 100_000
 _IMPORTS_BY_NAME = ("py", "js", "jsx", "mjs", "ts", "tsx", "rs")
 _NOT_NAME = str.maketrans(dict.fromkeys("\"'=:,.([{", " "))
 _PACKAGE_FOLDING = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ_", "abcdefghijklmnopqrstuvwxyz-")
-_COMMON_STEMS = frozenset(("max", "min", "defa", "num", "seco", "secs", "ms", "size", "coun"))
+_COMMON_STEMS = frozenset(("max", "min", "defa", "num", "seco", "sec", "ms", "siz", "coun"))
 _DEFINERS = frozenset(
     "def class function function* func fn type interface struct enum trait const let var val module fun "  # noqa: SIM905
     "#define record object protocol namespace table TABLE EXISTS".split()
@@ -88,10 +89,10 @@ class Code:
 
     def has_under_another_name(self, symbol: str, value: str) -> bool:
         """Whether a name that shares a word with the symbol is given the value."""
-        stems = _stems(symbol.rpartition(".")[2])
+        stems = _telling_parts(symbol.rpartition(".")[2])
         for start in self.places(value):
             for name in self.line_before(start)[-120:].translate(_NOT_NAME).split():
-                if stems & _stems(name) and not self.verdict(name, value):
+                if stems & _telling_parts(name) and not self.verdict(name, value):
                     return True
         return False
 
@@ -179,9 +180,11 @@ def _is_word(char: str, marks: str) -> bool:
     return bool(char) and (char.isalnum() or char in marks)
 
 
-def _stems(name: str) -> set[str]:
+def _telling_parts(name: str) -> set[str]:
     spaced = name if name.isupper() else "".join(f" {char}" if char.isupper() else char for char in name)
-    return {word[:4] for word in spaced.lower().replace("_", " ").replace("-", " ").split()} - _COMMON_STEMS
+    return {
+        root(word)[:4] for word in spaced.lower().replace("_", " ").replace("-", " ").split()
+    } - _COMMON_STEMS
 
 
 def flatten(text: str) -> str:

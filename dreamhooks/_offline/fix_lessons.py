@@ -4,7 +4,8 @@ import re
 from difflib import get_close_matches
 from itertools import takewhile
 
-from dreamhooks._sources.transcripts.command_goals import PROBES, RUNNERS, goal, is_assignment, program, steps
+from dreamhooks._shell.runners import STARTING_WORDS
+from dreamhooks._sources.transcripts.command_goals import PROBES, goal, is_assignment, program, steps
 from dreamhooks._sources.transcripts.fixes import WRONG_COMMAND
 
 _FIX = re.compile(
@@ -93,7 +94,7 @@ def _steps(command: str) -> list[list[str]]:
 
 def short_name(words: list[str]) -> str:
     """A command without the files and options of one run."""
-    start = list(takewhile(lambda word: program(word) in RUNNERS or word == "-m", words))
+    start = list(takewhile(lambda word: program(word) in STARTING_WORDS or word == "-m", words))
     rest = words[len(start) :]
     if rest[:1] in (["--filter"], ["--workspace"], ["-F"]):
         rest = rest[2:]
@@ -170,7 +171,7 @@ def _mends_typo(failed: list[str], worked: list[str]) -> bool:
     old, new = ({word.partition("=")[0].lstrip("-") for word in words} for words in (failed, worked))
     return any(
         close[0] == word[0]
-        for word in old - new - RUNNERS
+        for word in old - new - STARTING_WORDS
         for close in get_close_matches(word, new - old, cutoff=0.75)
     )
 
@@ -207,19 +208,19 @@ def _other_start(failed: list[str], worked: list[str], error: str) -> tuple[list
         worked[: len(worked) - shared],
         failed[len(failed) - shared :],
     )
-    if not shared or not new or not all(program(word) in RUNNERS or word == "-m" for word in old):
+    if not shared or not new or not all(program(word) in STARTING_WORDS or word == "-m" for word in old):
         return None
     if old and "/" in old[0] and "no such file" in error:
         return None  # a wrong path
     wraps = new[-1] == "--" or all(
-        program(word) in RUNNERS or is_assignment(word) or word == "-m" for word in new
+        program(word) in STARTING_WORDS or is_assignment(word) or word == "-m" for word in new
     )
     if not wraps:
         return None
     # Files and options belong to that one run.
-    named = list(takewhile(_PLAIN_WORD.fullmatch, rest))[: 1 if old or rest[0] not in RUNNERS else 3]
+    named = list(takewhile(_PLAIN_WORD.fullmatch, rest))[: 1 if old or rest[0] not in STARTING_WORDS else 3]
     if "install" in named or "add" in named:
-        named = list(takewhile(lambda word: word in RUNNERS or word in ("install", "add"), named))
+        named = list(takewhile(lambda word: word in STARTING_WORDS or word in ("install", "add"), named))
     return (old + named, new + named) if old or named else None
 
 

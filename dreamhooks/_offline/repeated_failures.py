@@ -158,9 +158,13 @@ def _what_is_lacking(failure: Failure) -> Iterator[_WayOut]:
     if refused := REFUSED_OPTION.search(failure.error):
         option = refused[1] if refused[1].startswith("-") else f"-{refused[1]}"
         takers = [words for words in typed if any(_gives(word, option) for word in words[1:])]
-        named = [words for words in takers if program(words[0]) in failure.error] or takers
-        if len(named) == 1:
-            name = short_name(named[0]) if is_deed(goal(named[0])) else program(named[0][0])
+        complainer = program(failure.error.partition(": ")[0])  # it may stand behind a wrapper
+        if any(complainer in map(program, words) for words in takers) and not is_deed(complainer):
+            yield _WayOut(
+                f"lacks {complainer} {option}", f"`{complainer}` does not take `{option}` on this machine."
+            )
+        elif len(takers) == 1 and is_deed(goal(takers[0])):
+            name = short_name(takers[0])
             yield _WayOut(f"lacks {name} {option}", f"`{name}` does not take `{option}` in this project.")
     elif missing := MISSING_PROGRAM.search(failure.error):
         name = missing[1] or missing[2]

@@ -1,13 +1,9 @@
 """Which programs a command line starts, and with what. Light enough for the hooks."""
 
+from dreamhooks._shell.runners import PACKAGE_RUNNERS, SHORT_RUNNERS, WRAPPERS
 from dreamhooks._shell.syntax import KEYWORDS, SHELLS, simple_commands
 
 _MAX_WRAPPERS = 8
-# They start the program that follows their own options.
-_WRAPPERS = frozenset(
-    {"sudo", "doas", "env", "time", "timeout", "gtimeout", "nice", "nohup", "setsid", "stdbuf", "xargs"}
-    | {"command", "exec", "caffeinate", "watch", "corepack", "cross-env"}
-)
 # The options that take the next word as their value, by program or by program and subcommand.
 _VALUED = {
     "sudo": "-u -g -h -p -C -D -R -T -U --user --group --chdir",
@@ -47,13 +43,7 @@ _VALUED = {
     "helm": "-n --namespace --kube-context",
     "aws": "--profile --region --output",
 }
-# They start a package's program. A rule often prescribes them, as in "npx tsc, not tsc".
-_RUNNERS = frozenset(
-    {"npx", "pnpx", "bunx", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bun x"}
-    | {"uvx", "uv run", "poetry run", "pdm run", "pipenv run", "pipx run", "hatch run", "bundle exec"}
-)
-# After these, a word that is not their own subcommand is a package's program too.
-_SHORT_RUNNERS = frozenset({"pnpm", "yarn", "bun"})
+# The subcommands of the short runners.
 _THEIR_OWN = """add audit bin build cache config create dedupe deploy dev env fetch help i import info init install
     link list ls node npm outdated pack patch prune publish remove rm run set setup start store test unlink up
     update upgrade version why workspace"""
@@ -139,9 +129,11 @@ def _run_by_runner(name: str, arguments: list[str]) -> list[str]:
     """Of `npx -y prisma@6 db push`, `prisma db push`."""
     valued = f"{_VALUED.get(name, '')} {_VALUED_IN_RUNNERS}".split()
     rest = _after_options(arguments, valued)
-    if rest and f"{name} {rest[0]}" in _RUNNERS:
+    if rest and f"{name} {rest[0]}" in PACKAGE_RUNNERS:
         rest = _after_options(rest[1:], valued)
-    elif name not in _RUNNERS and (name not in _SHORT_RUNNERS or set(rest[:1]) <= {*_THEIR_OWN.split()}):
+    elif name not in PACKAGE_RUNNERS and (
+        name not in SHORT_RUNNERS or set(rest[:1]) <= {*_THEIR_OWN.split()}
+    ):
         rest = []
     return [_bare_name(rest[0]).partition("@")[0], *rest[1:]] if rest else []
 
@@ -184,7 +176,7 @@ def _wrapped(name: str, arguments: list[str]) -> list[str]:
             return arguments[at + 1 :]
         if name != "find" and (word in ("-c", "-m") or not word.startswith("-")):
             break
-    if name not in _WRAPPERS or (name == "command" and arguments[:1] in (["-v"], ["-V"])):
+    if name not in WRAPPERS or (name == "command" and arguments[:1] in (["-v"], ["-V"])):
         return []
     return _after_options(arguments, _VALUED.get(name, "").split())[name.endswith("timeout") :]
 

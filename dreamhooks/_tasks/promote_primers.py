@@ -19,6 +19,7 @@ from dreamhooks._tasks.labels import numbered_list
 from dreamhooks._tasks.sessions.quoting import session_place
 from dreamhooks._tasks.task import Job, Task, View
 from dreamhooks._text.prompting import fence, one_line, shorten
+from dreamhooks._text.subject_words import root
 from dreamhooks._text.terms import is_lone_character, key_terms
 
 MOST_TURNS = 5_000
@@ -48,7 +49,6 @@ _FILLER = frozenset(
     wie funktioniert wird werden wo der die das comment fonctionne marche est le la les cómo como funciona se el
     как работает 怎么 怎麼 如何 工作 运作 運作 仕組 組み 어떻 떻게""".split()  # noqa: SIM905
 )
-_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ings?|ed|es|e|s)$")
 
 
 _MOST_ASKED = 12
@@ -103,7 +103,7 @@ def find_questions(db: Database) -> list[Question]:
 def subject_terms(text: str) -> frozenset[str]:
     """What a question is about, as the starts of its words."""
     terms = (term for term in key_terms(text) if term not in _FILLER and not is_lone_character(term))
-    return frozenset(_ENDING.sub("", term)[:_STEM_CHARS] for term in terms)
+    return frozenset(root(term)[:_STEM_CHARS] for term in terms)
 
 
 def look_alike(terms: frozenset[str], others: frozenset[str]) -> bool:

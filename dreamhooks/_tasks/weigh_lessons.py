@@ -12,7 +12,7 @@ from dreamhooks._store.deliveries import Delivery, list_deliveries
 from dreamhooks._store.jobs import task_state
 from dreamhooks._store.memories import select_memories
 from dreamhooks._tasks.task import Job, Task, View
-from dreamhooks._text.terms import singular_terms
+from dreamhooks._text.terms import key_roots
 
 _ENOUGH_TERMS = 4
 
@@ -51,10 +51,10 @@ class _Talk:
         turns = [turn for session in sessions for turn in session_turns(view.db, session.id)]
         self._since = min((session.last_at for session in sessions), default=view.now)
         self._text = "\n".join(turn.text for turn in turns)
-        self._terms = [singular_terms(turn.text) for turn in turns]
+        self._terms = [key_roots(turn.text) for turn in turns]
 
     def concerns(self, memory: Memory, deliveries: list[Delivery]) -> bool:
-        terms = singular_terms(memory.text)
+        terms = key_roots(memory.text)
         enough = min(_ENOUGH_TERMS, (len(terms) + 1) // 2)
         names = (
             name for anchor in memory.anchors for name in (anchor.path.rpartition("/")[2], anchor.symbol)

@@ -1,11 +1,10 @@
-"""Reduces words with SQLite's Porter tokenizer, so that comparing texts and searching them agree on what a word is."""
+"""Reduces words with SQLite's Porter tokenizer, so that scoring and the index agree on what a word is."""
 
 import sqlite3
 from collections.abc import Collection
 from contextlib import closing
 
 from dreamhooks._core.errors import StoreError
-from dreamhooks._text.terms import key_terms
 
 _MOST_REMEMBERED = 20_000
 _known: dict[str, str] = {}
@@ -21,11 +20,6 @@ def stems_by_term(terms: Collection[str]) -> dict[str, str]:
         _known.update(found)
         stems.update(found)
     return stems
-
-
-def key_stems(text: str) -> set[str]:
-    """The stems of the terms that carry meaning."""
-    return set(stems_by_term(key_terms(text)).values())
 
 
 def _stem(terms: list[str]) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """The words of a prompt or an error that say what it is about.
 
-`core._terms` is for search, where no word is too plain to find. It needs `re`, which a hook cannot afford.
+`terms.py` is for search, where no word is too plain to find. It needs `re`, which a hook cannot afford.
 """
 
 # Words of grammar, and words that any request to a coding agent might hold.
@@ -54,11 +54,22 @@ def telling_words(text: str) -> list[str]:
 
 
 def root(word: str) -> str:
-    """What the forms of a word begin with. The index has a stemmer of its own."""
+    """What the forms of a word begin with: "retr" for "retry" and "retries".
+
+    It and `stems.py` are the only word reducers. That one agrees with the index, but needs SQLite and `re`,
+    and its stems are not always the start of their word.
+    """
     for ending in _ENDINGS if word.endswith(_ENDINGS) else ():
         if word.endswith(ending) and len(word) - len(ending) > 2:
             word = word[: -len(ending)]
             break
+    if (
+        len(word) > 3
+        and word[-1] == word[-2]
+        and word[-1].isalpha()
+        and (len(word) > 4 or word[-1] not in "eflsz")
+    ):
+        return word[:-1]  # "committed", "classes"
     return word.rstrip("ey") if len(word) > 3 and len(word.rstrip("ey")) > 2 else word
 
 

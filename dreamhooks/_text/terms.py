@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from dreamhooks._text.subject_words import root
+
 STOP_WORDS = frozenset(
     """a about after all also am an and any are as at be because been before being but by can could did do does
     doing for from had has have having he her here him his how i if in into is it its just me my of on or our out
@@ -35,9 +37,9 @@ def key_terms(text: str) -> list[str]:
     return [term for term in dict.fromkeys(split_terms(text)) if term not in STOP_WORDS]
 
 
-def singular_terms(text: str) -> set[str]:
-    """For comparing two texts with no index to stem them."""
-    return {term.removesuffix("s") for term in key_terms(text)}
+def key_roots(text: str, chars: int | None = None) -> set[str]:
+    """The roots of the terms that carry meaning. Cut to a few `chars`, they also match in other languages."""
+    return {root(term)[:chars] for term in key_terms(text)}
 
 
 def is_lone_character(term: str) -> bool:

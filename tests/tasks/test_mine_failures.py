@@ -26,7 +26,7 @@ def refused_by_a_hook(session):
 
 
 def with_a_refused_option(session):
-    return session.bash("git log | grep -oP 'x+'", "grep: invalid option -- P", failed=True)
+    return session.bash("git log | nice grep -oP 'x+'", "grep: invalid option -- P", failed=True)
 
 
 def with_a_missing_program(session):
@@ -69,7 +69,7 @@ def learned(repo):
         (hidden_by_a_pipe, "is older than its source”, run `make schema` and try again."),
         (with_an_option, "allocator failed”, run it with `--features jemalloc`."),
         (refused_by_a_hook, "refusing `fly deploy`. It says: “Deploys go through the release job.”"),
-        (with_a_refused_option, "`grep` does not take `-P` in this project."),
+        (with_a_refused_option, "`grep` does not take `-P` on this machine."),
         (with_a_missing_program, "`python` is not on the path here. Use `python3`."),
         (in_another_folder, "There is no folder `lib/`. Look in `src/`."),
         (after_a_forgotten_cd, "or use absolute paths."),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from dreamhooks._freshness.anchors.asserted import SPAN, asserted_text
 from dreamhooks._freshness.anchors.words import words_of
+from dreamhooks._shell.runners import DEPENDENCY_RUNNERS, SCRIPT_RUNNERS
 
 # CJK text has no spaces, so its letters must not join the code next to them.
 _LETTER = r"[^\W\u3000-\u9fff\uac00-\ud7af]"
@@ -78,10 +79,10 @@ _PACKAGE = re.compile(
 )
 _ROUTE_OR_IMAGE = re.compile(r"(?<![\w./:-])(?:(?:/[\w-]+){2,}|[a-z][\w-]+:\d[\w.-]*)(?<![.-])", re.ASCII)
 _SCRIPT = re.compile(
-    r"\b(?:(?:npm|pnpm|yarn|bun)(?: -[\w-]+)*(?: run)?|composer(?: run)?|deno task) +([\w:.-]*\w)"
+    rf"\b(?:(?:{'|'.join(SCRIPT_RUNNERS)})(?: -[\w-]+)*(?: run)?|composer(?: run)?|deno task) +([\w:.-]*\w)"
 )
 _MAYBE_SCRIPT = re.compile(r"\b[Tt]he `?([\w:-]+)`? script\b|`(\w+(?::[\w-]+)+)`")
-_TOOL = re.compile(r"\b(?:(?:uv|poetry|pdm) run|npx|bunx|pnpm exec) +(?:--\S+ +)*(\w[\w-]*)")
+_TOOL = re.compile(rf"\b(?:{'|'.join(DEPENDENCY_RUNNERS)}) +(?:--\S+ +)*(\w[\w-]*)")
 _TARGET = re.compile(r"\b(make|just) +(?:-\w+ +)*([\w:./-]*\w)")
 _MAKE_TARGETS = re.compile(r"`make ([\w -]+)`|\b[Tt]he `?([\w-]+)`? (?:make )?target\b")
 

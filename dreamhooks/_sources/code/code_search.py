@@ -11,9 +11,11 @@ from dreamhooks._core.secrets.redact import MARK, secret_spans
 from dreamhooks._freshness.anchors.tree import Tree
 from dreamhooks._freshness.checkout import read_source
 from dreamhooks._freshness.syntax import is_test
+from dreamhooks._text.subject_words import root
 from dreamhooks._text.terms import key_terms
 
 _MOST_STEMS = 24
+_LEAST_STEM_CHARS = 4  # fewer are inside too many other words
 _SECRET_FILE = re.compile(
     r"(?:^|/)(?:\.env(?:rc|[._-][^/]*)?|\.(?:npmrc|pypirc|netrc|pgpass|htpasswd|git-credentials|dev\.vars)"
     r"|id_(?:rsa|dsa|ecdsa|ed25519)[^/]*|kubeconfig"
@@ -40,8 +42,9 @@ def redacted_lines(text: str) -> list[str]:
 
 
 def stems_of(text: str) -> list[str]:
+    """The starts of its words, to look for in code."""
     terms = (term for term in key_terms(text) if len(term) > 2 or term.isdigit())
-    return list(dict.fromkeys(re.sub(r"(?<=....)(?:ies|ing|ed|y|e?s)$", "", t) for t in terms))[:_MOST_STEMS]
+    return list(dict.fromkeys(t[: max(_LEAST_STEM_CHARS, len(root(t)))] for t in terms))[:_MOST_STEMS]
 
 
 def lines_about(lines: list[str], text: str) -> list[int]:

@@ -5,20 +5,14 @@ The guards' parser would not do: these commands may be cut short, and a lesson q
 
 import re
 
+from dreamhooks._shell.runners import SCRIPT_RUNNERS, STARTING_WORDS
+
 # They look, or arrange what follows. Their failure is an answer, not a mistake.
 PROBES = frozenset(
     """
     cd ls cat head tail grep egrep rg find fd which type command test [ [[ echo printf pwd wc sort uniq tr
     cut awk sed jq tee xargs stat file tree du df diff ps pgrep pkill kill lsof sleep true false exit date
     export set source . for while if then else do done fi mkdir rm cp mv touch
-    """.split()  # noqa: SIM905
-)
-# They start something else, and which one a project wants is a common thing to get wrong.
-RUNNERS = frozenset(
-    """
-    npm pnpm yarn bun npx bunx pnpx node deno tsx ts-node python python3 py pip pip3 uv uvx poetry pipenv
-    pdm hatch bundle make just task mise go cargo mix mvn mvnw gradle gradlew docker docker-compose compose
-    podman bash sh zsh env sudo time timeout gtimeout run exec x
     """.split()  # noqa: SIM905
 )
 _TEST_RUNNERS = frozenset({"pytest", "unittest", "jest", "vitest", "mocha", "rspec"})
@@ -56,13 +50,13 @@ def program(word: str) -> str:
 
 def goal(words: list[str]) -> str:
     """What a step is for, whatever starts it: "tests" for `npm run test` and `CI=1 uv run pytest -x`."""
-    if "--" in words[2:-1] and words[1] in ("run", "exec") and words[0] not in ("npm", "pnpm", "yarn", "bun"):
+    if "--" in words[2:-1] and words[1] in ("run", "exec") and words[0] not in SCRIPT_RUNNERS:
         words = words[words.index("--") + 1 :]
     names = [program(word) for word in words if word[0] not in "-@0123456789'\"" and not is_assignment(word)]
     for index, name in enumerate(names):
         if name in _WITH_SUBCOMMANDS:
             return " ".join(names[index : index + (3 if name == "gh" else 2)])
-        if name not in RUNNERS:
+        if name not in STARTING_WORDS:
             # On its own, `test` is the shell's probe.
             is_test = name in _TEST_RUNNERS or (index and name.partition(":")[0] == "test")
             return "tests" if is_test else name

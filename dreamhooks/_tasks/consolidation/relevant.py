@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import chain, zip_longest
 from typing import TypeVar
 
-from dreamhooks._text.terms import key_terms
+from dreamhooks._text.terms import key_roots
 
 Item = TypeVar("Item")
 
@@ -56,4 +56,4 @@ def all_or_most_relevant(
 
 
 def _terms(text: str) -> set[str]:
-    return {term.removesuffix("s") for term in key_terms(text) if len(term) > 1}
+    return {term for term in key_roots(text) if len(term) > 1}

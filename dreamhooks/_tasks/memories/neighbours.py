@@ -23,7 +23,7 @@ from dreamhooks._search.store_search import search_memories
 from dreamhooks._sources.written.written import WrittenEntry
 from dreamhooks._store.database import Database
 from dreamhooks._store.memories import get_memories
-from dreamhooks._text.terms import singular_terms
+from dreamhooks._text.terms import key_roots
 
 MOST_MEMORIES = 5
 LEAST_COSINE = 0.5
@@ -92,11 +92,13 @@ class WrittenIndex:
     """Ranks them by the rare words that they share with a lesson."""
 
     def __init__(self, entries: list[WrittenEntry]) -> None:
-        self._entries = [(entry, _stems(f"{entry.heading} {entry.text}")) for entry in entries]
+        self._entries = [
+            (entry, key_roots(f"{entry.heading} {entry.text}", _STEM_CHARS)) for entry in entries
+        ]
         self._frequency = Counter(stem for _, stems in self._entries for stem in stems)
 
     def nearby(self, memory: Memory) -> list[WrittenEntry]:
-        wanted = _stems(memory.text)
+        wanted = key_roots(memory.text, _STEM_CHARS)
         scored = [
             (sum(map(self._rarity, shared)) / len(stems) ** 0.25, entry)
             for entry, stems in self._entries
@@ -106,7 +108,3 @@ class WrittenIndex:
 
     def _rarity(self, stem: str) -> float:
         return math.log(1 + len(self._entries) / self._frequency[stem])
-
-
-def _stems(text: str) -> set[str]:
-    return {term[:_STEM_CHARS] for term in singular_terms(text)}

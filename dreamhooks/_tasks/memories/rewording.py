@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from dreamhooks._freshness.anchors.mentions import read_mentions
-from dreamhooks._text.terms import key_terms
+from dreamhooks._text.terms import key_roots
 
 _TOKEN = re.compile(r"(?:--?)?\w+(?:[./-]+\w+)*", re.ASCII)
 _CODE_SHAPED = re.compile(r"^-|[_/]|[a-z][A-Z]|\w\w\.\w|^[A-Z]{2,}$|\d")
@@ -56,8 +56,8 @@ def facts_not_shown(source: str, text: str) -> list[str]:
 
 
 def share_kept(old: str, new: str) -> float:
-    stems = _stems(old)
-    return len(stems & _stems(new)) / len(stems) if stems else 1
+    stems = _subject_roots(old)
+    return len(stems & _subject_roots(new)) / len(stems) if stems else 1
 
 
 def rewording_flaw(olds: Sequence[str], new: str) -> str:
@@ -72,7 +72,9 @@ def rewording_flaw(olds: Sequence[str], new: str) -> str:
         return "the new wording loses or adds a negation"
     if any(_are_opposites(one, other) for one in olds for other in olds):
         return "they differ by a negation"
-    if len(new_words := _stems(new) - _stems(together)) > max(2, len(_stems(new)) // 4):
+    if len(new_words := _subject_roots(new) - _subject_roots(together)) > max(
+        2, len(_subject_roots(new)) // 4
+    ):
         return f"the new wording has {len(new_words)} words that the old one lacks"
     return ""
 
@@ -82,8 +84,8 @@ def is_negated(text: str) -> bool:
 
 
 def _are_opposites(one: str, other: str) -> bool:
-    return is_negated(one) and not is_negated(other) and _stems(one) <= _stems(other)
+    return is_negated(one) and not is_negated(other) and _subject_roots(one) <= _subject_roots(other)
 
 
-def _stems(text: str) -> set[str]:
-    return {term[:_STEM_CHARS] for term in key_terms(_NEGATION.sub(" ", text)) if term != "always"}
+def _subject_roots(text: str) -> set[str]:
+    return key_roots(_NEGATION.sub(" ", text), _STEM_CHARS) - key_roots("always", _STEM_CHARS)

@@ -9,7 +9,7 @@ from dreamhooks._core.memory import Anchor
 from dreamhooks._recall.brief.idle_lessons import HAS_SUNK
 from dreamhooks._recall.brief.section import Drafting, Entry, Section
 from dreamhooks._text.prompting import one_line
-from dreamhooks._text.terms import singular_terms
+from dreamhooks._text.terms import key_roots
 
 _RECENT, _AGEING = 30 * DAY, 90 * DAY
 # More than the largest brief holds, so that others can step in for entries that are withheld.
@@ -32,7 +32,7 @@ def _entries(drafting: Drafting) -> Iterator[Entry]:
     leading: list[tuple[set[str], sqlite3.Row]] = []
     near_copies: list[sqlite3.Row] = []
     for row in drafting.db.execute(_RANKED, {"now": drafting.now}):
-        terms = singular_terms(row["text"])
+        terms = key_roots(row["text"])
         alike = [] if row["pinned"] else [pair for pair in leading if _are_alike(terms, pair[0])]
         if not alike:
             leading.append((terms, row))
