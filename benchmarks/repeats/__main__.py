@@ -32,13 +32,19 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--answers", type=path, help="answers to share between runs (WORK/answers)")
     parser.add_argument("--backend", choices=["api", "none"], default="api")
     parser.add_argument("--every", type=int, choices=range(1, 6), default=5, help="sessions between dreams")
+    parser.add_argument(
+        "--no-tools", action="store_true", help="leave out the tool hooks, which take most of the time"
+    )
     parser.add_argument("--first", type=int, help="only so many sessions")
     parser.add_argument(
         "--behaviour", action="store_true", help="also ask whether the brief changes behaviour"
     )
     parser.add_argument("--json", action="store_true", help="print WORK/report.json, with every verdict")
     options = parser.parse_args()
-    run = {key: str(getattr(options, key)) for key in ("labels", "checkout", "backend", "every", "first")}
+    run = {
+        key: str(getattr(options, key))
+        for key in ("labels", "checkout", "backend", "every", "first", "no_tools")
+    }
     marker = options.work / "run.json"
     options.work.mkdir(parents=True, exist_ok=True)
     if any(options.work.iterdir()) and not (marker.exists() and json.loads(marker.read_bytes()) == run):
@@ -57,6 +63,8 @@ def main() -> None:
     api = StandIn(model)
     product = Product(options.checkout, work, options.repository, api.url)
     history = History(options.labels, options.sessions, product.project, options.first)
+    if options.no_tools:
+        history.events = [event for event in history.events if "ToolUse" not in event.name]
     lived = Life(history, product, api, work).live(options.backend, options.every)
     model.close()
     report = figures(history, lived, judge(history, lived, product, judging))

@@ -26,7 +26,7 @@ def brief(
     project = current_project()
     settings = load_settings(project)
     draft = load_draft(project, settings)
-    known = [section[0] for section in draft["sections"]]
+    known = list(dict.fromkeys(section[0] for section in draft["sections"]))
     wanted = [name.strip().lower() for name in sections.split(",") if name.strip()]
     if unknown := [name for name in wanted if name not in known]:
         raise UsageError(f"The brief has no section {unknown[0]!r}.", f"It has {', '.join(known)}.")

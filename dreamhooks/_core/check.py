@@ -11,7 +11,7 @@ YES = ("yes",)  # the values of a name that is a flag
 class Check(NamedTuple):
     when: str  # the moment: start, prompt, GUARD or READY
     test: tuple[tuple[str, tuple[str, ...]], ...]  # names with their values, sorted; new names are free
-    then: str  # deliver, ask or deny
+    then: str  # deliver, offer, ask or deny
     made_from: str  # the `text_key` of the wording; under any other wording the check is suspended
 
     @classmethod

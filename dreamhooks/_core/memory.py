@@ -77,6 +77,16 @@ class Memory:
         return count_witnesses(self.evidence)
 
     @property
+    def times_said(self) -> int:
+        """In how many independent sessions the user said it."""
+        return count_witnesses(item for item in self.evidence if item.voice == "user" and item.position)
+
+    @property
+    def is_ours_to_reword(self) -> bool:
+        """Whether a dream wrote it, and the user has not made it their own."""
+        return self.author in ("model", "rules") and not self.is_protected
+
+    @property
     def is_protected(self) -> bool:
         """Only the user rewords or retires it."""
         return self.pinned or self.trust == "approved"

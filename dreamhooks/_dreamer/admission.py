@@ -9,6 +9,7 @@ from dreamhooks._dreamer.context import RunContext
 from dreamhooks._dreamer.intake import INTAKE, Intake
 from dreamhooks._store.conversations import (
     Window,
+    friction_records,
     list_sessions,
     list_windows,
     move_to_backlog,
@@ -61,7 +62,14 @@ def _admit(context: RunContext, has_swept: bool) -> None:
         return
     limit = request.limit or (sys.maxsize if request.backlog else context.settings["dream.sessions"])
     asked_for = bool(request.backlog or request.limit or is_narrowed)
-    admit_sessions(context.db, options, limit, from_backlog=asked_for, for_good=request.backlog)
+    usual = context.settings["dream.sessions"]
+    admitted = admit_sessions(
+        context.db, options, limit, usual, from_backlog=asked_for, for_good=request.backlog
+    )
+    if request.limit:
+        waiting = {window.session.id for window in list_windows(context.db, waiting_only=True)}
+        selected = {session.id for session in list_sessions(context.db) if options.selects(session)}
+        context.options = replace(options, only_sessions=frozenset(selected - (waiting - admitted)))
     if has_swept and not is_narrowed:
         save_task_state(context.db, INTAKE, {"history": "divided"})
 
@@ -93,17 +101,26 @@ class Waiting:
 
 
 def admit_sessions(
-    db: Database, options: "Options", limit: int, *, from_backlog: bool, for_good: bool
-) -> None:
+    db: Database, options: "Options", limit: int, usual: int, *, from_backlog: bool, for_good: bool
+) -> set[str]:
+    """The sessions that this run gives the model. Those beyond the `usual` number go to the backlog."""
     windows = [
         window
         for window in list_windows(db, waiting_only=not options.force)
         if options.selects(window.session) and (from_backlog or not window.session.backlog)
     ]
-    admitted = set(list(dict.fromkeys(window.session.id for window in windows))[:limit])
+    with_friction = friction_records(db)  # on existing history no hook has flagged any
+    ranked = sorted(
+        dict.fromkeys(window.session for window in windows),
+        key=lambda session: not (session.flagged or session.id in with_friction),
+    )
+    admitted = {session.id for session in ranked[:limit]}
+    # A small limit for one run does not send the sessions after it to the backlog.
+    recent = {session.id for session in ranked[:usual] if not session.backlog}
     with transaction(db):
         take_from_backlog(db, admitted, requested=for_good)
         if options.force:
             reopen_jobs(db, "extract", (window.key for window in windows if window.session.id in admitted))
         waiting = {window.session.id for window in list_windows(db, waiting_only=True)}
-        move_to_backlog(db, {window.session.id for window in windows} & waiting - admitted)
+        move_to_backlog(db, {window.session.id for window in windows} & waiting - admitted - recent)
+    return admitted

@@ -11,6 +11,7 @@ from typing import Literal
 from dreamhooks._core.clock import DAY, now
 from dreamhooks._core.memory import Anchor
 from dreamhooks._core.plurals import counted
+from dreamhooks._dreamer.amendments import link_amendments
 from dreamhooks._dreamer.context import RunContext
 from dreamhooks._dreamer.intake import INTAKE
 from dreamhooks._sources.code.commits import read_commits
@@ -84,6 +85,7 @@ def update_record(context: RunContext) -> None:
         for entry, found in zip(fresh, anchors, strict=True):
             put_entry(db, entry, found)
         _prune(context)
+        link_amendments(db)
     if not context.request.dry_run:
         prune_deliveries(context.project)
 

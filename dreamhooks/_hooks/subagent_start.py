@@ -31,7 +31,7 @@ def rules_for_subagent(project: Project, session: str, agent: str) -> str:
         return ""  # a session's start reports it
     handover = Handover(project, settings, "subagent", session, agent)
     misses = 0
-    for _, heading, _, _, entries in sections:
+    for _, heading, _, entries in sections:
         handover.head(f"Standing rules. {heading}:")
         for line, memory, anchors, is_rule, *_ in entries:
             if is_rule and memory not in handover.given and misses < _MOST_MISSES:

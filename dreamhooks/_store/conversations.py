@@ -89,6 +89,13 @@ def friction_records(db: Database) -> dict[str, list[str]]:
     return by_session
 
 
+def unread_records(db: Database) -> set[str]:
+    """The flagged turns that extraction has yet to read."""
+    query = f"""SELECT record FROM windows JOIN turns USING (session)
+        WHERE NOT {_READ_BY_MODEL} AND friction AND id BETWEEN first_turn AND last_turn"""
+    return {record for (record,) in db.execute(query)}
+
+
 def add_turns(db: Database, session: str, turns: Sequence[Turn]) -> int:
     """Stores the turns that are new and counts them. One held by another session marks this one as its fork.
 

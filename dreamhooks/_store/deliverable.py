@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 DELIVERABLE = "status = 'active' AND kind NOT IN ('note', 'primer')"
 GUARDED = """instr(checks, '["tool", [')"""  # spelled as in the index memories_with_guards
+ONLY_OFFER = "no permission: offer it first"
 _MOST_FOR_A_PATH = 12
 
 
@@ -34,3 +35,9 @@ def parse_checks(column: str, text_key: str, when: str) -> list[tuple[dict[str, 
     """The test and the `then` of a row's checks for that moment, without the suspended ones."""
     checks: Any = parse_object(f'{{"":{column}}}'.encode()).get("", [])
     return [(dict(test), then) for at, test, then, made_from in checks if (at, made_from) == (when, text_key)]
+
+
+def needs_leave(checks: str, trust: str) -> bool:
+    """Whether a row asks for a step that the agent may only offer. A rewording does not lift that; approval does."""
+    parsed: Any = parse_object(f'{{"":{checks}}}'.encode()).get("", [])
+    return trust != "approved" and any(then == "offer" for _, _, then, _ in parsed)

@@ -112,10 +112,10 @@ def put_memory(db: Database, memory: Memory) -> None:
     )
     _unindex(db, memory.id)
     if memory.status in _INDEXED:
-        terms = " ".join(split_terms(f"{memory.text} {memory.topic}"))
-        db.execute(
-            "INSERT INTO memory_index (rowid, terms) SELECT number, ? FROM memories WHERE id = ?",
-            (terms, memory.id),
+        _index(db, "memory_index", memory.id, [memory.text, memory.topic])
+    if memory.status == "active" and (cued := memory.checks_at("prompt")):
+        _index(
+            db, "cue_index", memory.id, [memory.text, *(cue for each in cued for cue in each.values("cues"))]
         )
 
 
@@ -124,10 +124,18 @@ def delete_memory(db: Database, memory_id: str) -> None:
     db.execute("DELETE FROM memories WHERE id = ?", (memory_id,))
 
 
-def _unindex(db: Database, memory_id: str) -> None:
+def _index(db: Database, index: str, memory_id: str, texts: list[str]) -> None:
     db.execute(
-        "DELETE FROM memory_index WHERE rowid = (SELECT number FROM memories WHERE id = ?)", (memory_id,)
+        f"INSERT INTO {index} (rowid, terms) SELECT number, ? FROM memories WHERE id = ?",
+        (" ".join(split_terms(" ".join(texts))), memory_id),
     )
+
+
+def _unindex(db: Database, memory_id: str) -> None:
+    for index in ("memory_index", "cue_index"):
+        db.execute(
+            f"DELETE FROM {index} WHERE rowid = (SELECT number FROM memories WHERE id = ?)", (memory_id,)
+        )
 
 
 def _memory(row: sqlite3.Row, evidence: Iterable[Evidence]) -> Memory:

@@ -72,7 +72,9 @@ def _redact_tables(db: Database, redactor: Redactor) -> bool:
             db.execute("UPDATE turns SET text = ? WHERE id = ?", (redactor.prose(new), row))
         for cell, new in rewritten:
             _rewrite(db, cell, new)
-        for index in {"memory_index", "record_index"} & _tables(db):  # FTS5 keeps old words until it merges
+        for index in {"memory_index", "cue_index", "record_index"} & _tables(
+            db
+        ):  # FTS5 keeps old words until it merges
             db.execute(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
     return bool(rewritten or hidden)
 

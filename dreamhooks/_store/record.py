@@ -108,7 +108,7 @@ def purge_index(db: Database) -> None:
 
 def compact_indexes(db: Database) -> None:
     """Every write adds a segment, and a hook looks up each word in each segment. The work is bounded."""
-    for index in ("memory_index", "record_index"):
+    for index in ("memory_index", "cue_index", "record_index"):
         (segments,) = db.execute(f"SELECT count(DISTINCT segid) FROM {index}_idx").fetchone()
         if segments > _MOST_SEGMENTS:
             db.execute(f"INSERT INTO {index} ({index}, rank) VALUES ('merge', -{_MOST_MERGED_PAGES})")

@@ -91,6 +91,9 @@ _FORMAT_1 = (
 _FORMAT_2 = (
     "ALTER TABLE memories ADD COLUMN checks TEXT NOT NULL DEFAULT '[]'",
     """CREATE INDEX memories_with_guards ON memories (number) WHERE instr(checks, '["tool", [')""",
+    "CREATE VIRTUAL TABLE cue_index USING fts5 (terms, tokenize = 'porter unicode61')",
+    "ALTER TABLE record ADD COLUMN amended_by TEXT",  # a key, '' for none, NULL until a dream has looked
+    "CREATE INDEX record_by_amendment ON record (amended_by)",
     move_into_checks,
 )
 

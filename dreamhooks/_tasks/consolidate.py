@@ -71,7 +71,8 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
         return
     for happenings in _by_size([current.read(job.key, view) for job in jobs]):
         part = Part(happenings, current.logbook, view)
-        yield from part.changes(model.ask(INSTRUCTIONS, part.material(), Consolidation))
+        if any(happening.record.text for happening in happenings) or view.options.force:
+            yield from part.changes(model.ask(INSTRUCTIONS, part.material(), Consolidation))
         state = note_turns_read(happenings)
         state |= {"horizon": str(current.logbook.horizon), "owed": json.dumps(list(current.pending))}
         keys = tuple(happening.record.key for happening in happenings)
@@ -106,7 +107,7 @@ TASK = Task(
     plan=plan,
     work=work,
     unit="record",
-    batch_size=25,
+    batch_size=50,
     most_jobs=MOST_RECORDS,
     parallel=True,
     in_dream=True,

@@ -17,12 +17,12 @@ from dreamhooks._store.proposals import list_proposals
 from dreamhooks._tasks.consolidation.findings import Finding, entry_key, saved_findings
 from dreamhooks._tasks.consolidation.minimum_evidence import independent
 from dreamhooks._tasks.consolidation.proposer import Proposer
-from dreamhooks._tasks.consolidation.relevant import all_or_most_relevant, most_relevant
 from dreamhooks._tasks.consolidation.sources import read_logbook
 from dreamhooks._tasks.labels import (
     complaints_about,
     numbered_list,
 )
+from dreamhooks._tasks.relevant import all_or_most_relevant, most_relevant
 from dreamhooks._tasks.task import Job, Task, View
 from dreamhooks._text.prompting import fence, shorten
 from dreamhooks._text.terms import split_terms
@@ -129,6 +129,8 @@ def _additions(
     ]
     singles = 0
     for group in sorted(_groups(lessons, answer), key=_strength, reverse=True):
+        if any(lesson in new for lesson in group):
+            yield from (([], change) for change in proposer.confirmations(group))
         if any(lesson in repeats for lesson in group):
             yield group, None
         elif any(lesson in new for lesson in group):

@@ -1,4 +1,4 @@
-"""Turns the moments when the user had to correct the agent into calm lessons. No friction, no model call."""
+"""Turns the moments when the user had to correct the agent into calm lessons, where extraction missed them."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from dreamhooks._core.change import Change
 from dreamhooks._core.turn import Turn
 from dreamhooks._models.protocol import Model
 from dreamhooks._sources.transcripts.windows import render_turns
-from dreamhooks._store.conversations import Session, friction_records, list_sessions
+from dreamhooks._store.conversations import Session, friction_records, list_sessions, unread_records
 from dreamhooks._store.jobs import task_state
 from dreamhooks._store.memories import memories_from
 from dreamhooks._tasks.labels import Numbered, match_answers, with_numbers
@@ -63,13 +63,18 @@ class _Exchange:
 
 
 def plan(view: View) -> Iterator[Job]:
-    flagged = friction_records(view.db)
-    for record, session_id in task_state(view.db, "extract").items():
+    """A job for each correction. One that extraction has read needs a model only if it drew nothing from it."""
+    missed = task_state(view.db, "extract")
+    flagged, unread = friction_records(view.db), unread_records(view.db)
+    for record, session_id in missed.items():
         flagged.setdefault(session_id, []).append(record)
     for session in list_sessions(view.db):
         if view.options.selects(session) and not session.backlog:
             for record in dict.fromkeys(flagged.get(session.id, ())):
-                yield Job(record, session, at=session.last_at)
+                if record in missed or record in unread:
+                    yield Job(record, session, at=session.last_at)
+                else:
+                    yield Job.decided(record, Change("read"), session.last_at)
 
 
 def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
@@ -95,9 +100,12 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
 
 
 def _exchange(job: Job, view: View) -> _Exchange | None:
+    """The turn with those around it, or None if it is gone or a model has drawn a lesson from it."""
     turns = voiced_session(view.db, job.item.id)
+    lessons = (memory for memory in memories_from(view.db, job.item.id) if memory.author == "model")
+    quoted = {item.position for memory in lessons for item in memory.evidence if item.source == job.item.id}
     for at, turn in enumerate(turns):
-        if turn.record == job.key and turn.speaker == "user":
+        if turn.record == job.key and turn.speaker == "user" and turn.line not in quoted:
             return _Exchange(
                 job.item, turns[max(0, at - _TURNS_BEFORE) : at], turn, turns[at + 1 :][:_TURNS_AFTER]
             )

@@ -12,6 +12,8 @@ _DRESSING = r"[\s*`\"'“”‘’\\‹<]"
 
 def find_quote(source: str, quote: str) -> str | None:
     """The source's own spelling of the quote, or None if it is not there."""
+    if source.startswith("/") and quote.strip() == source:  # a slash command says enough, however short
+        return source[:MAX_QUOTE_CHARS]
     pieces = [piece for piece in re.split(f"{_DRESSING}+", quote.strip().strip(".…")) if piece]
     if len("".join(pieces).encode("utf-8", "replace")) < MIN_QUOTE_BYTES:
         return None

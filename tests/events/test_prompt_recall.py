@@ -211,3 +211,27 @@ assert functools.partial and sqlite3.connect(":memory:").execute("SELECT 2").fet
 
 def test_the_hooks_read_the_newest_format():
     assert len(MIGRATIONS) == FORMAT
+
+
+def test_a_lesson_comes_by_its_cues_and_the_conversation_that_a_model_has_read_does_not(dh, repo, model):
+    lesson, symptom = "Sum first, and round once, half to even.", "Customers abroad are billed a penny extra."
+    learn(dh, decision(repo))
+    assert "session" in prompted(REPORT, session_id="unread") and prompted(symptom) == ""
+
+    model.teach("round the grand sum once", lesson, kind="decision")
+    cues = ["customers abroad get billed a penny too much", "bills differ by a penny"]
+    model.answers["Timings"] = lambda _: {"timings": [{"memory": "M1", "moment": "subject", "cues": cues}]}
+    dh("dream")
+    assert lesson in prompted(symptom)
+    assert "agent:" not in prompted(REPORT, session_id="read")
+    assert prompted(UNRELATED, session_id="other") == ""
+
+    dh("edit", dh.memories()[0]["id"], "Ship parcels on Mondays.")
+    assert prompted(symptom, session_id="reworded") == ""
+
+
+def test_a_later_commit_on_the_same_name_is_not_taken_for_an_amendment(dh, repo):
+    commit(repo, REASON)
+    commit(repo, "Log the positions in convert_total, because the ledger wants the grand sum of the invoice")
+    learn(dh)
+    assert "Later" not in prompted(REPORT)

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from dreamhooks._core.check import Check
 from dreamhooks._core.clock import DAY, parse_time, rfc3339
+from dreamhooks._core.memory import Evidence, text_key
 from dreamhooks._core.project import find_project
 from dreamhooks._recall.brief.brief import Brief
 from tests.support.checkout import commit
@@ -105,9 +107,9 @@ def test_a_stale_fact_is_withheld_and_a_stale_rule_flagged_on_that_branch_only(d
     st.lists(st.text(st.characters(exclude_characters="\n", codec="utf-8"), min_size=1)), st.integers(1, 900)
 )
 def test_any_budget_gets_whole_entries_in_order(repo, lines, budget):
-    entries = [(line, str(number), (), False, "") for number, line in enumerate(lines)]
+    entries = [(line, str(number), (), False, "", "") for number, line in enumerate(lines)]
     brief = Brief(find_project(str(repo)), budget).fill(
-        {"sections": [("s", "Heading", False, False, entries)]}
+        {"sections": [("s", "Heading", (False,) * 4, entries)]}
     )
 
     assert len(brief.text.encode()) <= budget
@@ -122,3 +124,48 @@ def test_a_followed_rename_names_the_new_path(repo):
     brief = briefing()
     assert "is 3. (unconfirmed, 2026-06-01) (src/config.py is now src/settings.py)\n" in brief
     assert "times. (unconfirmed, 2026-06-01)\n" in brief
+
+
+def repeated(text, sessions, moment="", **fields):
+    evidence = [Evidence(f"s{number}", 1, text, NOW - DAY) for number in range(sessions)]
+    memory = make_memory(text, "rule", evidence=(), **fields).with_evidence(evidence)
+    start = Check.of("start", "deliver", text_key(text), moment=[moment])
+    return memory.with_checks("start", [start] if moment else [])
+
+
+def test_it_leads_with_what_is_repeated_most_and_groups_routines_by_their_moment(dh, repo):
+    (repo / "TODO.md").write_text("- [ ] Ship the invoices\n")
+    store_memories(
+        repo,
+        repeated("Format the sources.", 3, "commit"),
+        repeated("Regenerate the client.", 5, "finish"),
+        repeated("Rebuild the manual.", 2, "finish"),
+        repeated("Answer in German.", 2),
+        repeated("Rename the helper.", 1),
+    )
+    lines = [re.sub(r"\[\w+\] ", "", line) for line in dh("brief").out.splitlines()]
+
+    assert lines[2:9] == [
+        "### Before you call a task done",
+        "- Regenerate the client. (said in 5 sessions)",
+        "- Rebuild the manual. (said in 2 sessions)",
+        "### Before a commit",
+        "- Format the sources. (said in 3 sessions)",
+        "### At any time",
+        "- Answer in German. (said in 2 sessions)",
+    ]
+    assert "tracker" in lines[9] and "Rename the helper. (unconfirmed" in lines[-2]
+
+
+def test_no_one_off_status_note_or_tracker_item_displaces_a_confirmed_rule(dh, repo):
+    (repo / "TODO.md").write_text("- [ ] Ship the invoices\n")
+    rules = [
+        repeated(f"Keep {word} apart from {word[::-1]}.", 2) for word in ("apples", "pears", "plums", "figs")
+    ]
+    store_memories(repo, *rules)
+    needed = dh.json("brief", "--sections", "learnings")["bytes"] + 80
+    store_memories(repo, repeated("Rename it.", 1), make_memory("Status of the port. " * 90, quality=1.0))
+
+    brief = dh.json("brief", "--max-bytes", needed)
+    assert {rule.id for rule in rules} <= set(brief["memories"]) and "Ship" not in brief["text"]
+    assert len(max(dh("brief").out.splitlines(), key=len)) < 500

@@ -230,3 +230,25 @@ def derived(repo):
 
 def _vectors(project):
     return saved_keys(vectors_path(project), model_name(load_settings(project)))
+
+
+def habits(repo):
+    said(repo, "and regenerate the client too", 1)
+    said(repo, "did you regenerate the client?", 2)
+    quotes = [{"prompt": number, "quote": "regenerate the client"} for number in (2, 4)]
+    habit = {"said": quotes, "text": "Regenerate the client.", "kind": "rule"}
+    return {"Habits": {"again": [], "habits": [habit], "overturned": []}}
+
+
+def reversals(repo):
+    store_memories(repo, make_memory("The dev server listens on port 8080.", at=1.0))
+    said(repo, "the dev server listens on port 9090 now")
+    found = {"memory": "M1", "quote": "port 9090 now", "text": "The dev server listens on port 9090."}
+    return {"Reversals": {"reversals": [found]}}
+
+
+def write_cues(repo):
+    store_memories(repo, make_memory(CENTS))
+    return {
+        "Timings": {"timings": [{"memory": "M1", "moment": "code", "cues": ["the total is a penny off"]}]}
+    }

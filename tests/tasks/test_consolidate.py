@@ -9,10 +9,12 @@ from dreamhooks._core.memory import Evidence
 from dreamhooks._core.project import find_project
 from dreamhooks._dreamer.report_markdown import as_markdown
 from dreamhooks._models.protocol import Refused
+from dreamhooks._setup.configuring import change_setting
 from dreamhooks._store.schema import open_store
-from dreamhooks._tasks.consolidation.relevant import all_or_most_relevant
+from dreamhooks._tasks.relevant import all_or_most_relevant
 from dreamhooks._tasks.task import Options
-from tests.support.dreaming import ScriptedModel, make_memory, run_task, store_memories
+from tests.support.dreaming import ScriptedModel, make_memory, run_task, store_memories, stored_memories
+from tests.support.taught import lesson
 from tests.support.transcripts import Session
 from tests.support.writings import commit, memory_folder, topic, write
 
@@ -118,7 +120,7 @@ def test_newest_first_a_hundred_a_run_and_none_skipped(repo):
     _, model = consolidate(repo, failing_once, force=False)
     assert set(read(model)) == set(range(5, 104))  # the first commit is newer than all of them
     report, _ = consolidate(repo, NOTHING, force=False)
-    assert (report.tasks[0].finished, report.tasks[0].waiting) == (30, 0)
+    assert (report.tasks[0].finished, report.tasks[0].waiting) == (55, 0)
 
 
 def test_what_a_run_left_over_does_not_wait_for_ten_more(repo):
@@ -131,7 +133,8 @@ def test_what_a_run_left_over_does_not_wait_for_ten_more(repo):
 def test_the_backlog_waits_and_a_resumed_session_is_read_from_where_it_stopped(repo):
     said(repo, "An older request", 1)
     session = said(repo, "A newer request", 2)
-    material = consolidate(repo, NOTHING, limit=1)[1].requests[0].material
+    change_setting("dream.sessions", "1", None)
+    material = consolidate(repo, NOTHING)[1].requests[0].material
     assert "newer request" in material
     assert "older request" not in material
     session.user("One more thing").write()
@@ -425,3 +428,26 @@ def test_spare_room_goes_to_notes_that_share_a_single_word():
     notes += [f"Post {n} is about gardens." for n in range(200)]
 
     assert notes[0] in all_or_most_relevant(notes, str, ["we switched from yarn to pnpm"], 1_000)
+
+
+def test_a_session_that_extraction_has_read_shows_only_its_quotes_and_words_on_a_note(repo, guide):
+    Session(repo).user("Paint the sidebar green").agent("Painted.").user(MOVED).user(
+        "keep sums in cents"
+    ).write()
+    found = {"lessons": [lesson("keep sums in cents", "Keep sums in cents.")]}
+    run_task(repo, "extract", ScriptedModel(Extraction=found))
+    (material,) = consolidate(repo, NOTHING)[1].materials("Consolidation")
+
+    assert MOVED in material and "keep sums in cents" in material
+    assert "sidebar" not in material and "Painted" not in material
+
+
+def test_the_sessions_that_a_consolidation_cites_reach_the_memory(repo):
+    text, words = "Add a release note.", "you forgot the release note"
+    store_memories(repo, make_memory(text, "rule"))
+    for day in (1, 2, 3):
+        said(repo, words, day)
+    quotes = [{"record": f"R{day}", "quote": words} for day in (1, 2, 3, 4)]
+    consolidate(repo, NOTHING | {"lessons": [{"quotes": quotes, "pattern": "mistake", "text": text}]})
+
+    assert [(memory.witnesses, memory.trust) for memory in stored_memories(repo)] == [(4, "confirmed")]

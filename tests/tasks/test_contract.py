@@ -21,7 +21,18 @@ from tests.support.holdings import Backup, holdings
 
 pytestmark = pytest.mark.parametrize("task", all_tasks(), ids=lambda task: task.name)
 
-IDS = {"memory", "lesson", "lessons", "number", "record", "entry", "evidence", "asked", "observations"}
+IDS = {
+    "prompt",
+    "memory",
+    "lesson",
+    "lessons",
+    "number",
+    "record",
+    "entry",
+    "evidence",
+    "asked",
+    "observations",
+}
 QUOTES = {"quote", "quotes", "old"}
 
 

@@ -337,3 +337,46 @@ def test_extraction_flags_friction_that_the_detector_missed(dh, repo, model):
 
     assert [schema_title(body) for body in model.api.requests] == ["Extraction", "Retrospective"]
     assert f"<flagged>\n[user] {SAID}" in model.materials("Retrospective")[0]
+
+
+def test_the_retrospective_does_not_pay_for_a_correction_that_extraction_has_read(dh, repo, model):
+    talk(repo, f"No, that's wrong again, {SAID}")
+    tasks = {task["task"]: task for task in dh.json("dream")["tasks"]}
+
+    assert model.materials("Retrospective") == []
+    assert (tasks["retrospective"]["state"], tasks["retrospective"]["finished"]) == ("done", 1)
+
+
+@pytest.mark.parametrize("fuller", [True, False])
+def test_a_merge_keeps_the_fuller_wording(dh, repo, model, fuller):
+    wider = "Store prices and all other money as integer cents."
+    talk(repo)
+    model.teach(SAID, CENTS)
+    dh("run", "extract")
+    talk(repo, "all money is in cents here", day=2)
+    model.teach("all money is in cents", wider)
+    same = {"lesson": "N1", "verdict": "same", "others": ["M1"], "fuller": fuller}
+    model.answers["Judgements"] = lambda _: {"judgements": [same]}
+    dh("run", "extract")
+
+    assert [(m["text"], m["trust"]) for m in dh.memories()] == [(wider if fuller else CENTS, "confirmed")]
+
+
+def test_a_line_of_claude_md_that_a_session_outdates_is_reported(dh, repo, model):
+    (repo / "CLAUDE.md").write_text("- Store prices as floats.\n")
+    talk(repo)
+    model.teach(SAID, CENTS)
+    model.relations.append(("replaces", CENTS, "- Store prices as floats.", "Store prices as floats."))
+    run = dh.json("run", "extract")["run"]
+
+    assert "CLAUDE.md:1" in (report := dh("log", run).out) and "A session says otherwise" in report
+
+
+def test_a_session_with_friction_is_read_first_and_a_limit_sends_no_other_to_the_backlog(dh, repo, model):
+    talk(repo, f"No, that's wrong again, {SAID}", day=1)
+    talk(repo, "carry on with the receipts", day=2)
+    dh("dream", "--limit", 1)
+    assert [SAID in sent for sent in model.materials("Extraction")] == [True]
+
+    dh("dream")
+    assert "receipts" in model.materials("Extraction")[1]

@@ -33,47 +33,61 @@ class Brief:
     def fill(
         self, draft: "dict[str, Any]", only: "Collection[str]" = (), *, compacted: bool = False
     ) -> "Brief":
-        background_room = self.max_bytes // 3
-        for name, heading, is_background, after_compaction, entries in draft["sections"]:
-            if (only and name not in only) or (after_compaction and not compacted and name not in only):
+        background_room, is_crowded = self.max_bytes // 3, False
+        for name, heading, flags, entries in draft["sections"]:
+            is_background, is_leading, gives_way, after_compaction = flags
+            if name not in only and (
+                only or (after_compaction and not compacted) or (gives_way and is_crowded)
+            ):
                 continue
-            used = self._add_section(
-                heading, entries, min(self._room, background_room) if is_background else self._room
-            )
+            most = background_room if is_background else self.max_bytes * 3 // 4 if is_leading else self._room
+            used, has_more = self._add_section(heading, entries, min(self._room, most))
+            is_crowded |= is_leading and has_more
             self._room -= used
             background_room -= used if is_background else 0
             if used:
-                self.section_bytes[name] = used
+                self.section_bytes[name] = self.section_bytes.get(name, 0) + used
         self._freshness.save()
         return self
 
-    def _add_section(self, heading: str, entries: "list[Any]", room: int) -> int:
-        lead = f"## {heading}\n"
+    def _add_section(self, heading: str, entries: "list[Any]", room: int) -> tuple[int, bool]:
+        """The bytes used, and whether an entry did not fit. Groups come in the order of their best entries."""
+        groups: dict[str, list[tuple[str, str]]] = {}
         used = misses = 0
-        for line, memory, anchors, is_rule, shorter in entries:
-            problem = self._freshness.problem(anchors, line) if anchors else ""
-            if problem and not is_rule:
-                self.withheld[memory] = problem
+        has_more, already = False, set(self.shown)
+        for line, memory, anchors, is_rule, shorter, group in entries:
+            flag = None if memory in already else self._flag(line, memory, anchors, is_rule)
+            if flag is None:
                 continue
-            remark = f"may be outdated: {problem}" if problem else self._renames(anchors, line)
-            flag = f" ({' '.join(remark.split()).replace('<', '‹')})" if remark else ""
-            addition = f"{lead}{line}{flag}\n"
-            if shorter and used + _size(addition) > room:
-                addition = f"{lead}{shorter}{flag}\n"
-            if used + _size(addition) > room:
-                misses += 1
+            lead = ("" if groups else f"## {heading}\n") + (
+                f"### {group}\n" if group and group not in groups else ""
+            )
+            addition = f"{line}{flag}\n"
+            if shorter and used + _size(lead + addition) > room:
+                addition = f"{shorter}{flag}\n"
+            if used + _size(lead + addition) > room:
+                misses, has_more = misses + 1, True
                 if misses >= _MISSES_WHEN_FULL and room - used < self.max_bytes // 10:
                     break
                 continue
-            self._body += addition
-            used += _size(addition)
-            lead, misses = "", 0
-            if memory:
-                self.shown.append(memory)
-        return used
+            groups.setdefault(group, []).append((lead + addition, memory))
+            used, misses = used + _size(lead + addition), 0
+        for text, memory in (each for members in groups.values() for each in members):
+            self._body += text
+            self.shown += [memory] if memory else []
+        return used, has_more
+
+    def _flag(self, line: str, memory: str, anchors: "list[Any]", is_rule: bool) -> str | None:
+        """What the code has to add to an entry, or None if the entry is withheld."""
+        problem = self._freshness.problem(anchors, line) if anchors else ""
+        if problem and not is_rule:
+            self.withheld[memory] = problem
+            return None
+        remark = f"may be outdated: {problem}" if problem else self._renames(anchors, line)
+        return f" ({' '.join(remark.split()).replace('<', '‹')})" if remark else ""
 
     def _renames(self, anchors: "list[Any]", line: str) -> str:
-        """Or the agent would look for the file under its old name."""
+        """The new paths of the files that the line names, so that the agent does not look under the old ones."""
         renames = self._freshness.renames
         if not renames:
             return ""

@@ -22,6 +22,7 @@ class Entry(NamedTuple):
     anchors: tuple[Anchor, ...] = ()
     is_rule: bool = False  # flagged instead of withheld when an anchor is gone
     shorter: str = ""  # shown instead when the line does not fit
+    group: str = ""  # the subheading that it stands under
 
 
 @dataclass
@@ -57,6 +58,8 @@ class Section:
     heading: str
     entries: Callable[[Drafting], Iterable[Entry]]  # best first
     is_background: bool = False  # all such sections together get a third of the brief at most
+    is_leading: bool = False  # it gets three quarters at most
+    gives_way: bool = False  # shown only if the leading section had room for all of its entries
     after_compaction: bool = False  # shown only then
 
 
@@ -71,8 +74,7 @@ def make_draft(drafting: Drafting) -> dict[str, Any]:
         (
             s.name,
             s.heading,
-            s.is_background,
-            s.after_compaction,
+            (s.is_background, s.is_leading, s.gives_way, s.after_compaction),
             [_plain(entry) for entry in s.entries(drafting)],
         )
         for s in all_sections()
@@ -89,4 +91,4 @@ def make_draft(drafting: Drafting) -> dict[str, Any]:
 
 
 def _plain(entry: Entry) -> tuple[object, ...]:
-    return (entry.line, entry.memory, tuple(map(tuple, entry.anchors)), entry.is_rule, entry.shorter)
+    return (entry.line, entry.memory, tuple(map(tuple, entry.anchors)), *entry[3:])

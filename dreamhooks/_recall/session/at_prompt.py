@@ -82,20 +82,18 @@ def _add_matches(db: "Connection", handover: Handover, query: Query) -> None:
 
 def _amendment_of(db: "Connection", memory: "Recalled", own: set[str]) -> "list[Entry]":
     """The conversation that a memory came from, behind the later one that amends it."""
-    from dreamhooks._recall.session.thresholds import in_succession, kin_of
+    from dreamhooks._recall.session.thresholds import in_succession
     from dreamhooks._search.record_entries import read_entries
 
-    clause = "WHERE source = ? AND ? BETWEEN first_line AND last_line AND kind = 'conversation'"
+    clause = "WHERE source = ? AND ? BETWEEN first_line AND last_line AND amended_by != ''"
     for source, line, _ in memory.places[:1]:
         for entry in read_entries(db, clause, (source, line)):
             about = Query.of(memory.text).terms
-            later = [
-                each
-                for each in kin_of(db, entry, own)
-                if each.revises and each.at > memory.at and 2 * len({*about} & {*each.cues}) >= len(about)
-            ]
-            if later and source not in own:
-                return in_succession(db, entry, later)
+            for later in read_entries(
+                db, "WHERE key = ? AND revises AND at > ?", (entry.amended_by, memory.at)
+            ):
+                if own.isdisjoint((source, later.source)) and 2 * len({*about} & {*later.cues}) >= len(about):
+                    return in_succession(db, entry, [later])
     return []
 
 
@@ -116,7 +114,7 @@ def _add_entries(handover: Handover, entries: "list[Entry]", query: Query, why: 
         return
     title = f"[{leading.key}] {leading.label}{remark}"
     if earlier:
-        title = f"Later, and it holds where the two differ: {title}"
+        title = f"Later, {'and it holds where the two differ' if leading.revises else 'on the same subject'}: {title}"
     reference = f"Earlier: [{earlier[0].key}] {earlier[0].label}" if earlier else ""
     room = handover.room - len(title) - len(reference) - 6
     if earlier and leading.revises < 2 and room > 3 * _EARLIER_CHARS:

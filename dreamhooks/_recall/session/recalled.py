@@ -2,7 +2,7 @@
 
 from dreamhooks._core.clock import utc_date
 from dreamhooks._recall.session.delivery import Handover
-from dreamhooks._store.deliverable import DELIVERABLE, parse_anchors
+from dreamhooks._store.deliverable import DELIVERABLE, ONLY_OFFER, needs_leave, parse_anchors, parse_checks
 from dreamhooks._text.prompting import abridged, one_line
 
 TYPE_CHECKING = False
@@ -31,11 +31,16 @@ class Recalled:
         self._anchors: str = row[6]
         self.at: float = row[7]
         self._text_key: str = row[8]
+        self._checks: str = row[9]
         # Newest first: source, line and voice.
         self.places: list[tuple[str, int, str]] = db.execute(
             "SELECT source, position, voice FROM evidence WHERE memory = ? AND voice != 'code' ORDER BY at DESC",
             (self.id,),
         ).fetchall()
+
+    @property
+    def has_cues(self) -> bool:
+        return bool(parse_checks(self._checks, self._text_key, "prompt"))
 
     def line(self, handover: Handover) -> str:
         """With its source. Empty if it is stale or overruled, or if the session that is asking is all it rests on."""
@@ -44,7 +49,7 @@ class Recalled:
         if self._author == "repository" and self._is_overruled(handover):
             return ""
         remarks = [self.kind, *["unconfirmed"] * (self.trust == "observed"), utc_date(self.at)]
-        remarks.append(self._source(handover.session))
+        remarks += [self._source(handover.session), *[ONLY_OFFER] * needs_leave(self._checks, self.trust)]
         line = one_line(f"- [{self.id}] {abridged(self.text, _MAX_TEXT_CHARS)} ({', '.join(remarks)})")
         return handover.checked(line, parse_anchors(self._anchors), is_rule=self.kind == "rule")
 
@@ -71,6 +76,6 @@ class Recalled:
 
 def recalled_memories(db: "Connection", numbers: "Iterable[int]") -> list[Recalled]:
     """The deliverable ones, in that order."""
-    query = f"""SELECT number, id, text, kind, trust, author, anchors, confirmed_at, text_key FROM memories
-                WHERE number = ? AND {DELIVERABLE}"""
+    query = f"""SELECT number, id, text, kind, trust, author, anchors, confirmed_at, text_key, checks
+                FROM memories WHERE number = ? AND {DELIVERABLE}"""
     return [Recalled(db, row) for number in numbers for row in db.execute(query, (number,)).fetchall()]

@@ -9,6 +9,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
+_LEAST_MEMORY_WEIGHT = 1.5
+_LEAST_CUED_WEIGHT, _LEAST_CUED_SHARE = 1.7, 0.4
+_NEAR_BEST = 0.7
+
 _LEAST_WEIGHT = 2.4
 _LEAST_CLEAR_WEIGHT = 2.0
 _LEAST_CENTRAL = 3
@@ -20,27 +24,39 @@ _SURE_SHARE = 0.6  # below this, the match must also stand out
 _LEAD = 1.4
 _SHORT_ENTRY_CHARS = 2_500
 
-_LEAST_MEMORY_WEIGHT = 1.5
-_LEAST_KINSHIP = (0.35, 0.3, 0.25, 0.2)  # by how plain it is that the later one changes the earlier
-_NEAR_CLOSEST = 0.75
-_LEAST_SHARED_SUBJECT = 2.0
+# A conversation that a model has read speaks through its lessons.
+_UNREAD = """kind != 'fix' AND NOT EXISTS (SELECT 1 FROM windows JOIN finished_jobs USING (key)
+    WHERE task = 'extract' AND session = source
+    AND record.first_turn BETWEEN windows.first_turn AND windows.last_turn)"""
 
 
 def sure_memories(db: "Connection", query: Query) -> list[tuple[Recalled, Match]]:
-    """The prompt and the memory must each be, in good part, about the other."""
-    sure = []
-    for match in best_matches(db, "memory_index", query, 6, _LEAST_MEMORY_WEIGHT):
-        for memory in recalled_memories(db, [match.document]):
-            words = {root(word) for word in telling_words(memory.text) if word}
-            covered = min(1.0, len(match.terms) / max(1, len(words)))
-            needed = 0.1 if len(match.terms) > 2 else 0.2
-            if len(match.terms) > 1 and covered * min(1.0, match.share) >= needed:
-                sure.append((memory, match))
-    return [pair for pair in sure if pair[1].weight >= 0.7 * sure[0][1].weight]
+    """The memories that the query is about, best first: by their cues, or else by their own words."""
+    cued = [
+        (memory, match)
+        for match in best_matches(db, "cue_index", query, 6, _LEAST_CUED_WEIGHT)
+        if len(match.terms) > 1 and match.share >= _LEAST_CUED_SHARE
+        for memory in recalled_memories(db, [match.document])
+    ]
+    worded = [
+        (memory, match)
+        for match in best_matches(db, "memory_index", query, 6, _LEAST_MEMORY_WEIGHT)
+        for memory in recalled_memories(db, [match.document])
+        if not memory.has_cues and _is_mutual(memory, match)
+    ]
+    sure = sorted(cued + worded, key=lambda pair: -pair[1].weight)
+    return [pair for pair in sure if pair[1].weight >= _NEAR_BEST * sure[0][1].weight]
+
+
+def _is_mutual(memory: Recalled, match: Match) -> bool:
+    """Whether the query and the memory are each, in good part, about the other."""
+    words = {root(word) for word in telling_words(memory.text) if word}
+    covered = min(1.0, len(match.terms) / max(1, len(words)))
+    return len(match.terms) > 1 and covered * min(1.0, match.share) >= (0.1 if len(match.terms) > 2 else 0.2)
 
 
 def sure_entries(db: "Connection", query: Query, own: set[str]) -> tuple[list[Entry], Match | None]:
-    """The entry that the prompt is about and its kin, the latest first."""
+    """The entry that the prompt is about, with the one that amends it or that it amends. The later comes first."""
     scored = []
     for match in best_matches(db, "record_index", query, 8, _LEAST_WEIGHT_WITH_NAME / _LEAD):
         for entry in read_entries(db, "WHERE id = ? AND kind != 'fix'", (match.document,)):
@@ -51,21 +67,32 @@ def sure_entries(db: "Connection", query: Query, own: set[str]) -> tuple[list[En
     if not deciding:
         return [], None
     bearing, entry, match = deciding
-    weight, share = _discount(entry) * match.weight, _discount(entry) * match.share
+    weight, share = length_discount(entry) * match.weight, length_discount(entry) * match.share
     if not _is_about(entry, match, weight, share) or is_struck(db, entry):
         return [], None
-    kin = kin_of(db, entry, own)
-    family = {entry.id, *(each.id for each in kin)}
+    linked = read_entries(
+        db, "WHERE key = ?1 OR amended_by = ?2 ORDER BY at DESC", (entry.amended_by, entry.key)
+    )
+    family = {entry.id, *(each.id for each in linked)}
     rival = next((each[0] for each in scored if each[1].id not in family), 0.0)
     if share < _SURE_SHARE and bearing < _LEAD * rival:
         return [], None
-    return in_succession(db, entry, kin), match
+    return in_succession(db, entry, [each for each in linked if each.source not in own]), match
+
+
+def in_succession(db: "Connection", entry: Entry, linked: list[Entry]) -> list[Entry]:
+    """At most two, the later first. None if the later has been struck, or a model has read it."""
+    pair = sorted([entry, *linked[:1]], key=lambda each: (-each.at, -each.id))
+    is_unread = db.execute(f"SELECT 1 FROM record WHERE id = ? AND {_UNREAD}", (pair[0].id,)).fetchone()
+    if not is_unread or is_struck(db, pair[0], outdated_too=True):
+        return []
+    return [pair[0], *(each for each in pair[1:] if not is_struck(db, each))]
 
 
 def _is_about(entry: Entry, match: Match, weight: float, share: float) -> bool:
     """A text can hold the prompt's words and be about something else, so a partial match must hit its subject."""
-    central = _central(entry, match.terms)
-    if _has_name(central):
+    central = central_terms(entry, match.terms)
+    if has_name(central):
         return weight >= _LEAST_WEIGHT_WITH_NAME and share >= _LEAST_SHARE_WITH_NAME
     if share >= _SURE_SHARE:
         return weight >= _LEAST_CLEAR_WEIGHT
@@ -74,69 +101,21 @@ def _is_about(entry: Entry, match: Match, weight: float, share: float) -> bool:
 
 def _bearing(entry: Entry, match: Match) -> float:
     """The match's weight, less what the entry says only in passing."""
-    central = len(_central(entry, match.terms)) / len(match.terms)
-    return _discount(entry) * match.weight * (_IN_PASSING + (1 - _IN_PASSING) * central)
+    central = len(central_terms(entry, match.terms)) / len(match.terms)
+    return length_discount(entry) * match.weight * (_IN_PASSING + (1 - _IN_PASSING) * central)
 
 
-def _central(entry: Entry, terms: list[str]) -> set[str]:
+def central_terms(entry: Entry, terms: list[str]) -> set[str]:
+    """The roots of those terms that are of the entry's subject."""
     roots = tuple(map(root, terms))
     return {root(cue) for cue in entry.cues if cue.startswith(roots)}.intersection(roots)
 
 
-def _has_name(terms: set[str]) -> bool:
-    """One from the code."""
+def has_name(terms: set[str]) -> bool:
+    """Whether one of them is a name from the code."""
     return any(" " in term for term in terms)
 
 
-def kin_of(db: "Connection", entry: Entry, own: set[str]) -> list[Entry]:
-    """Entries on the same subject, the closest first.
-
-    An amendment shares the words of the decision that it changes, though seldom those of the prompt.
-    """
-    kin = []
-    for match in best_matches(db, "record_index", Query(entry.cues), 5, _LEAST_SHARED_SUBJECT):
-        if match.document == entry.id or match.share < _LEAST_KINSHIP[2] / 2:
-            continue
-        for other in read_entries(db, "WHERE id = ? AND kind != 'fix'", (match.document,)):
-            closeness = kinship(entry, other, match)
-            if other.source not in own and closeness >= _least_kinship(entry, other):
-                kin.append((closeness, other))
-    kin.sort(key=lambda pair: -pair[0])
-    return [other for closeness, other in kin if closeness >= _NEAR_CLOSEST * kin[0][0]]
-
-
-def _least_kinship(entry: Entry, other: Entry) -> float:
-    """People seldom announce an amendment, so a later word on the same name in the code is taken for one."""
-    later = max(entry, other, key=_order)
-    same_name = _has_name(_central(entry, other.cues))
-    if not other.decides and other is not later:
-        return float("inf")
-    if same_name:
-        return _LEAST_KINSHIP[3 if later.revises else 2]
-    return _LEAST_KINSHIP[later.revises]
-
-
-def kinship(entry: Entry, other: Entry, match: Match) -> float:
-    """Both ways, since a long text holds the words of many subjects in passing."""
-    text = entry.text.lower().replace("_", "")
-    returned = sum(root(cue).replace(" ", "") in text for cue in other.cues) / max(1, len(other.cues))
-    return float((match.share * _discount(other) * returned * _discount(entry)) ** 0.5)
-
-
-def in_succession(db: "Connection", entry: Entry, kin: list[Entry]) -> list[Entry]:
-    """At most two, the later first. Nothing if the last word on the subject has been struck."""
-    later = [each for each in kin if _order(each) > _order(entry)]
-    latest = max(later, key=lambda each: (each.revises > 0, *_order(each)), default=None)
-    pair = [latest, entry] if latest else [entry, *kin[:1]]
-    if is_struck(db, pair[0], outdated_too=True):
-        return []
-    return [pair[0], *(each for each in pair[1:] if not is_struck(db, each))]
-
-
-def _discount(entry: Entry) -> float:
-    """A long text shares more words with anything."""
+def length_discount(entry: Entry) -> float:
+    """A factor of at most 1, since a long text shares more words with anything."""
     return float(min(1.0, _SHORT_ENTRY_CHARS / len(entry.text)) ** 0.2)
-
-
-def _order(entry: Entry) -> tuple[float, int]:
-    return entry.at, entry.id

@@ -65,11 +65,11 @@ def read_commits(root: str, *selection: str, with_erased: bool = False) -> list[
     return commits
 
 
-def commit_records(root: str, limit: int, since: float = 0) -> list[Record]:
-    """The checked-out branch's commits, newest first. None without git."""
+def commit_records(root: str, limit: int, since: float = 0, branch: str = "HEAD") -> list[Record]:
+    """The branch's commits, newest first. None without git."""
     bounds = [f"--max-count={limit}", *([f"--max-age={int(since)}"] if since else [])]
     records = {}
-    for commit in read_commits(root, "--no-merges", *bounds, "HEAD") or ():
+    for commit in read_commits(root, "--no-merges", *bounds, branch) or ():
         if text := shorten(_TRAILER.sub("", commit.message).strip(), MAX_COMMIT_CHARS):
             key = f"commit:{digest(str(int(commit.at)), text)}"  # a rebase changes neither of these
             records[key] = Record(key, "commit", f"commit {commit.hash[:10]}", commit.at, text)

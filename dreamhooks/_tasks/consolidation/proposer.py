@@ -1,22 +1,24 @@
 """Turns findings into proposals, against the notes and the sources as they are now."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from dreamhooks._core.change import Change, Citation
+from dreamhooks._core.change import Change, Citation, Edit
 from dreamhooks._core.clock import utc_date
-from dreamhooks._core.memory import Memory
+from dreamhooks._core.memory import Evidence, Memory
 from dreamhooks._core.paths import is_within
 from dreamhooks._freshness.anchors.absent import absent_anchors
 from dreamhooks._sources.written.auto_memory import INDEX
 from dreamhooks._sources.written.edits import NeedsAPerson, NoSuchWords, NoteDraft
 from dreamhooks._sources.written.written import WrittenEntry, written_entries
+from dreamhooks._store.conversations import session_turns
 from dreamhooks._store.memories import follow_merges, memories_from, same_text
 from dreamhooks._store.proposals import list_proposals
 from dreamhooks._tasks.consolidation.findings import Finding, Sighting, entry_key
 from dreamhooks._tasks.consolidation.minimum_evidence import independent, is_live_state
 from dreamhooks._tasks.consolidation.sources import Logbook
+from dreamhooks._tasks.sessions.quoting import locate_quote
 from dreamhooks._tasks.task import View
 from dreamhooks._text.prompting import one_line, shorten
 from dreamhooks._text.quotes import quotes_overlap
@@ -105,6 +107,19 @@ class Proposer:
         found_by = _found_by(len({finding.part for finding in findings}))
         reason = f"{_SEEN[first.pattern]} in {len(witnesses)} independent records. {found_by} {place}"
         return replace(change, subject=text, reason=one_line(reason), files=files)
+
+    def confirmations(self, findings: Sequence[Finding]) -> Iterator[Change]:
+        """Adds the sessions in which the user said a lesson to the evidence of the memory that holds it."""
+        sightings = [s for finding in findings for s in finding.sightings if s.speaker == "user"]
+        active = (m for m in memories_of(self._view, findings[0].text, sightings) if m.status == "active")
+        if memory := next(active, None):
+            evidence = (
+                Evidence(s.record, located[0].line, s.quote, s.at, "user", s.lineage)
+                for s in sightings
+                if (located := locate_quote(session_turns(self._view.db, s.record), s.quote))
+            )
+            if (kept := memory.with_evidence(evidence)).witnesses > memory.witnesses:
+                yield Change("confirmed", edits=(Edit(memory, kept),))
 
     def _caution(self, finding: Finding, entries: list[WrittenEntry]) -> str:
         """Why it is only pointed out."""

@@ -9,22 +9,24 @@ from dreamhooks._core.clock import utc_date
 from dreamhooks._core.memory import digest
 from dreamhooks._core.paths import is_within, relative_path
 from dreamhooks._core.secrets.redact import redact
+from dreamhooks._sources.code.commits import Record
 from dreamhooks._sources.code.dates import line_dates
 from dreamhooks._sources.written.written import Written, WrittenEntry
 from dreamhooks._tasks.consolidation.findings import Finding, Rewording, Sighting, Verb, entry_key
 from dreamhooks._tasks.consolidation.minimum_evidence import backing_decisions, why_entry_stands
 from dreamhooks._tasks.consolidation.prompt import Consolidation, Correction, Merge, NewLesson, Quote
-from dreamhooks._tasks.consolidation.relevant import all_or_most_relevant, most_relevant
 from dreamhooks._tasks.consolidation.sources import Happening, Logbook
 from dreamhooks._tasks.labels import (
     read_label,
     with_labels,
 )
+from dreamhooks._tasks.relevant import all_or_most_relevant, most_relevant
 from dreamhooks._tasks.task import View
 from dreamhooks._text.prompting import fence, one_line, shorten
 from dreamhooks._text.terms import key_terms
 
 NOTE_CHARS, FIXED_CHARS, DECISION_CHARS, LATER_CHARS = 14_000, 5_000, 8_000, 3_000
+COMMIT_CHARS = 300
 
 
 class Part:
@@ -40,7 +42,8 @@ class Part:
             [e for e in written.loaded if not e.is_note], _entry_text, texts, FIXED_CHARS
         )
         self.entries = with_labels(notes, "N") | with_labels(fixed, "F")
-        shown = sorted([*happenings, *self._context(happenings, notes)], key=lambda each: each.record.at)
+        telling = [happening for happening in happenings if happening.record.text]
+        shown = sorted([*telling, *self._context(happenings, notes)], key=lambda each: each.record.at)
         self._records = with_labels(shown, "R")
 
     def material(self) -> str:
@@ -52,7 +55,7 @@ class Part:
             record = happening.record
             about = {"kind": record.kind, "date": utc_date(record.at), "file": record.path}
             context = "" if record.key in self._own else "yes"
-            pieces.append(fence("record", _inert(record.text), id=label, **about, context=context))
+            pieces.append(fence("record", _inert(_as_shown(record)), id=label, **about, context=context))
         return "\n".join(pieces)
 
     def changes(self, answer: Consolidation) -> Iterator[Change]:
@@ -176,6 +179,11 @@ class Part:
         happening = self._happening(quote.record)
         source = happening.record.source if happening else f"any record named {shorten(quote.record, 20)}"
         return Change(verb, subject=subject, citations=(Citation(source, quote.quote),))
+
+
+def _as_shown(record: Record) -> str:
+    """A commit's opening says what changed. The rest is how, and most of the cost."""
+    return shorten(record.text, COMMIT_CHARS) if record.kind == "commit" else record.text
 
 
 def _held(finding: Finding) -> Change:

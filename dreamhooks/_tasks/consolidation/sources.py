@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from dreamhooks._core.turn import Turn
 from dreamhooks._sources.code.commits import Record, commit_records
 from dreamhooks._sources.transcripts.text import abridge
 from dreamhooks._sources.transcripts.windows import render_turns
 from dreamhooks._sources.written.logbooks import file_records
-from dreamhooks._store.conversations import Session, list_sessions, session_turns
+from dreamhooks._store.conversations import Session, list_sessions, list_windows, session_turns
+from dreamhooks._store.memories import memories_from
 from dreamhooks._store.record import dropped_entries, entry_key
 from dreamhooks._tasks.consolidation.findings import Sighting
+from dreamhooks._tasks.relevant import most_relevant
 from dreamhooks._tasks.sessions.quoting import locate_quote, session_place
+from dreamhooks._tasks.sessions.stored_turns import voiced_session
 from dreamhooks._tasks.task import View
 from dreamhooks._text.instructions import is_instruction
 from dreamhooks._text.quotes import find_quote
@@ -23,6 +26,7 @@ FIRST_LOOK = 100
 LEAST_LOOK = 25  # however many other records there are, since these outrank sessions and summaries
 MOST_COMMITS = 5_000
 SESSION_CHARS = 6_000
+_ON_NOTES_CHARS = 1_500
 
 _TURN_CHARS = {"user": 700, "agent": 240, "tool": 240}
 _PRESSING_CHARS = 24_000  # a long session's corrections and instructions may exceed its share up to here
@@ -104,14 +108,47 @@ def session_key(session: Session) -> str:
 
 
 def read_session(view: View, session: Session, state: dict[str, str]) -> Happening:
-    turns = session_turns(view.db, session.id)
-    text = _compact(turns[_turns_read(session, state) :])
+    """The session's new turns in compact form. Once extraction has read them, only those that may matter here."""
+    turns = voiced_session(view.db, session.id)
+    stored = {turn.record for turn in session_turns(view.db, session.id)[_turns_read(session, state) :]}
+    new = [turn for turn in turns if turn.record in stored]
+    is_unread = any(window.session == session for window in list_windows(view.db, waiting_only=True))
+    text = _compact(new) if is_unread else render_turns(_of_note(view, session, new))
     record = Record(session_key(session), "session", session_place(session.id), session.last_at, text)
     return Happening(record, session, turns)
 
 
 def note_turns_read(happenings: Sequence[Happening]) -> dict[str, str]:
-    return {f"turns:{each.session.id}": str(len(each.turns)) for each in happenings if each.session}
+    return {
+        f"turns:{each.session.id}": str(len({turn.record for turn in each.turns}))
+        for each in happenings
+        if each.session
+    }
+
+
+def _of_note(view: View, session: Session, turns: Sequence[Turn]) -> list[Turn]:
+    """The words that a lesson quotes, and what the user said on the subject of a note."""
+    quotes = {
+        item.position: item.quote
+        for memory in memories_from(view.db, session.id)
+        if memory.status in ("candidate", "active")
+        for item in memory.evidence
+        if item.source == session.id
+    }
+    notes = [entry.text for entry in view.checkout.written().entries if entry.is_note]
+    said = [
+        replace(turn, text=abridge(turn.text, _TURN_CHARS["user"]))
+        for turn in turns
+        if turn.speaker == "user"
+    ]
+    chosen = most_relevant(said, lambda turn: turn.text, notes, _ON_NOTES_CHARS, 2)
+    lines = {turn.line for turn in chosen}
+    chosen += [
+        replace(turn, text=quotes[turn.line])
+        for turn in turns
+        if turn.line in quotes.keys() - lines and quotes[turn.line] in turn.text
+    ]
+    return sorted(chosen, key=lambda turn: turn.line)
 
 
 def _turns_read(session: Session, state: dict[str, str]) -> int:

@@ -7,9 +7,12 @@ from dreamhooks._store.jobs import finished_keys
 from dreamhooks._store.memories import get_memories, select_memories
 
 
-def tended_memories(db: Database, condition: str) -> list[Memory]:
+def tended_memories(db: Database, condition: str, *, with_candidates: bool = False) -> list[Memory]:
     """The active ones, oldest first, without notes and primers, which have tasks of their own."""
-    return select_memories(db, _where(condition))
+    candidates = "WHERE status = 'candidate' AND kind != 'primer' AND " + condition + " ORDER BY number"
+    return select_memories(db, _where(condition)) + (
+        select_memories(db, candidates) if with_candidates else []
+    )
 
 
 def unseen_memories(db: Database, task: str, condition: str = "1") -> list[Memory]:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from dreamhooks._core.change import Change, Edit
-from dreamhooks._core.memory import Anchor, Kind, Memory, memory_id, text_key
+from dreamhooks._core.memory import Anchor, Evidence, Kind, Memory, memory_id, text_key
 from dreamhooks._core.secrets.redact import redact
 from dreamhooks._core.turn import Turn
 from dreamhooks._freshness.anchors.absent import absent_anchors
@@ -25,6 +26,7 @@ from dreamhooks._tasks.task import View
 from dreamhooks._text.quotes import find_quote
 
 LOWEST_QUALITY = 3
+_USUAL_QUALITY = 0.8
 _STATUS_REPORT = re.compile(
     r"^(?:implemented|added|fixed|created|completed|finished|merged|updated|refactored|renamed) (?:a|an|the)\b"
     r"|\b(?:is|are) (?:now|currently|still) (?:done|complete|finished|pending|in progress|merged|passing|failing)\b"
@@ -36,19 +38,18 @@ _STATUS_REPORT = re.compile(
 LESSON_FIELDS = """\
 For each lesson give:
 - quote: one unbroken passage of at most 40 words that proves it, copied letter for letter from a single turn, \
-typos included. Quote the user when the user said it. A program looks for the quote and discards the lesson if \
-it is not there.
-- text: one or two calm sentences, under 50 words, for an agent who never saw this conversation. Say when it \
-applies and what to do, with the reason if one was given. Keep commands, paths and names exact. Claim no more than \
-the conversation shows. One point per lesson. Use the user's language.
-- kind: rule (a standing instruction from the user), preference (the user's taste), decision (a choice with its \
-reason), gotcha (a trap and the way round it), pattern (a way of working that succeeded) or fact.
-- topic: lower case, from broad to narrow, like python::testing::fixtures or git::release::versioning.
-- quality: 5 if it is specific and the agent would very likely do the wrong thing without it, 4 if it saves a \
-failed attempt or a question. Leave out what would only sometimes help (3) or less.
+the user's if they said it. A program discards the lesson if it is not there.
+- text: under 35 calm words, in the user's language, for an agent who never saw this conversation: when it \
+applies and what to do, with the reason if one was given. Keep commands, paths and names exact. Make one point, \
+and claim no more than the conversation shows. If the step pushes, merges, publishes, deletes or spends, and the \
+user made no rule of it, tell the agent to offer it.
+- kind: rule (a standing instruction from the user), preference (their taste), decision, gotcha (a trap and the \
+way round it), pattern (a way of working that succeeded) or fact.
+- topic: lower case, from broad to narrow, like python::testing::fixtures.
+- quality: 5 if the agent would very likely go wrong without it, 4 if it saves a failed attempt or a question. \
+Leave out what would only sometimes help.
 - pain: from 0 to 10, what not knowing it cost here.
-- anchors: the repository files that the lesson is about, each with the symbol and value that it relies on, if \
-any. Usually none."""
+- anchors: the files that it is about, each with the symbol and value that it relies on. Usually none."""
 
 
 class Lesson(BaseModel):
@@ -73,28 +74,48 @@ def candidate_from(
     kind: Kind = lesson.kind
     if kind in ("rule", "preference") and turn.speaker == "agent":
         kind = "pattern"
-    hints = as_anchors(lesson.anchors[:8])
-    anchors = anchors_of(text, view, hints)
-    memory = Memory(
-        memory_id(text_key(text), session.lineage, turn.line),
+    memory = draft(
         text,
         kind,
-        "model",
-        view.now,
-        status="candidate",
+        [session.evidence(turn, quote)],
+        view,
+        hints=as_anchors(lesson.anchors[:8]),
         topic=_normal_topic(lesson.topic),
-        quality=lesson.quality / 5,
-        pain=float(lesson.pain),
-        mapped=bool(anchors),
-        anchors=anchors,
-        evidence=(session.evidence(turn, quote),),
     )
+    memory = replace(memory, quality=lesson.quality / 5, pain=float(lesson.pain))
     return Change(
         "drafted",
         edits=(Edit(None, memory),),
         citations=(cite_turn(session, turn, quote),),
         objection=_objection(lesson, turn, quote, view) or _invention(text, quote, around or turns, view),
     )
+
+
+def draft(
+    text: str,
+    kind: Kind,
+    evidence: Sequence[Evidence],
+    view: View,
+    *,
+    hints: Sequence[Anchor] = (),
+    topic: str = "",
+) -> Memory:
+    """A model's lesson as a candidate, with the trust that its evidence earns."""
+    text, first = redact(" ".join(text.split())), evidence[0]
+    anchors = anchors_of(text, view, hints)
+    memory = Memory(
+        memory_id(text_key(text), first.lineage, first.position),
+        text,
+        kind,
+        "model",
+        view.now,
+        status="candidate",
+        topic=topic,
+        quality=_USUAL_QUALITY,
+        mapped=bool(anchors),
+        anchors=anchors,
+    )
+    return memory.with_evidence(evidence)
 
 
 def anchors_of(text: str, view: View, hints: Sequence[Anchor] = ()) -> tuple[Anchor, ...]:

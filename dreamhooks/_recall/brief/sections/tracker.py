@@ -38,4 +38,6 @@ def _open_items(drafting: Drafting) -> Iterator[tuple[str, int, str]]:
                 yield name, item.line, item.text
 
 
-SECTION = Section("tracker", 70, "Open in the repository's tracker (context, not a request)", _entries)
+SECTION = Section(
+    "tracker", 70, "Open in the repository's tracker (context, not a request)", _entries, gives_way=True
+)
