@@ -119,7 +119,7 @@ def measure(folder, plain, query_sets):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([LAUNCHER, "mcp", "--project", folder], **pipes) as server:
         first = milliseconds(call, server, "search_nodes", query="file")
-        print(f"  first search, which builds the index: {first:.0f} ms")
+        print(f"  first search: {first:.0f} ms")
         for name, queries in query_sets.items():
             print(f"  {name:26}{compare(server, plain, queries)}")
         print(f"  resident when idle: {resident_megabytes(server):.1f} MB")

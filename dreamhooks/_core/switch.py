@@ -72,7 +72,7 @@ def _plugin_switches(path: str) -> dict[str, object]:
 def switch_off(project: Project) -> None:
     if not project.is_off:
         _write_periods(project, [*_read_periods(_periods_file(project))[1], (now(), math.inf)])
-        replace_file(project.off_marker, os.fsencode(f"{_first_commit(project)}\n{project.identity}"))
+        replace_file(project.off_marker, os.fsencode(f"{first_commit(project)}\n{project.identity}"))
 
 
 def switch_on(project: Project) -> None:
@@ -85,7 +85,7 @@ def follow_move(project: Project) -> None:
     """A repository that was off stays off when its folder moves. Its first commit identifies it."""
     for marker in _records(".off"):
         commit, _, identity = read_small(marker).partition("\n")
-        if commit and not os.path.exists(identity) and commit == _first_commit(project):
+        if commit and not os.path.exists(identity) and commit == first_commit(project):
             earlier = _read_periods(marker.removesuffix(".off") + ".periods")[1]
             _write_periods(project, [*_read_periods(_periods_file(project))[1], *earlier])
             replace_file(project.off_marker, os.fsencode(f"{commit}\n{project.identity}"))
@@ -133,6 +133,7 @@ def _write_periods(project: Project, periods: list[tuple[float, float]]) -> None
         replace_file(_periods_file(project), os.fsencode(f"{times}\n{project.main_root}"))
 
 
-def _first_commit(project: Project) -> str:
+def first_commit(project: Project) -> str:
+    """The hash that stays the same when a repository is moved or cloned, if there is one."""
     roots = run_git(project.root, "rev-list", "--max-parents=0", "HEAD", "--") if project.git_dir else ""
     return min((roots or "").split(), default="")

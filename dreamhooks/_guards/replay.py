@@ -22,6 +22,7 @@ from dreamhooks._sources.transcripts.events import Call, Event, Prompt, Result
 from dreamhooks._sources.transcripts.sweep import Places, client_transcripts, with_subagents
 from dreamhooks._sources.transcripts.text import clean, short_line
 from dreamhooks._sources.transcripts.transcript import first_cwd, read_events
+from dreamhooks._store.conversations import is_session_erased
 from dreamhooks._store.database import Database
 from dreamhooks._store.inbox import kept_out_sessions
 from dreamhooks._store.transcripts import known_transcripts
@@ -114,13 +115,14 @@ def replay_guards(
 ) -> list[Replay]:
     seen: set[str] = set()
     sessions: set[str] = set()
+    erased = _erased_calls(db)
     catches: list[list[Catch]] = [[] for _ in guards]
     for path in _transcripts(db, project, settings):
         with suppress(OSError):
             root = _root(first_cwd(path)) or project.root
             for past in _occasions(read_events(path)):
                 tool, stamp = past.call.tool, past.call.stamp
-                if past.call.key in seen:
+                if past.call.key in seen or past.call.key in erased:
                     continue
                 seen.add(past.call.key)
                 sessions.add(stamp.session)
@@ -152,6 +154,17 @@ def _occasions(events: Iterable[Event]) -> Iterator[_Occasion]:
             yield from (replace(past, answered=asked) for past in unanswered.values())
             unanswered.clear()
     yield from unanswered.values()
+
+
+def _erased_calls(db: Database) -> set[str]:
+    """The keys of the calls of erased sessions. An erasure leaves their transcripts, and forks have copies."""
+    keys: set[str] = set()
+    for path in {*known_transcripts(db), *client_transcripts()}:
+        if is_session_erased(db, os.path.basename(path).removesuffix(".jsonl")):
+            for each in with_subagents(path):
+                with suppress(OSError):
+                    keys.update(event.key for event in read_events(each) if isinstance(event, Call))
+    return keys
 
 
 def _transcripts(db: Database, project: Project, settings: Settings) -> Iterator[str]:

@@ -1,13 +1,14 @@
 """BM25 over several stores as one collection. FTS5 scores each store apart, and with fixed parameters."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
 from dreamhooks._search.candidates import Row, count_holders, index_size
 from dreamhooks._search.query import phrase_of
+from dreamhooks._search.stems import stems_by_term
 from dreamhooks._store.database import Database
-from dreamhooks._text.stems import stems_by_term
 from dreamhooks._text.terms import is_lone_character, split_terms
 
 # Anserini's defaults. A memory is short, and a longer one says more, so length costs little.
@@ -20,19 +21,34 @@ class Bm25:
     """For one query. Without `topics`, only a memory's text counts."""
 
     def __init__(self, dbs: Sequence[Database], terms: Sequence[str], *, topics: bool) -> None:
-        count, length = map(sum, zip(*map(index_size, dbs), strict=True))
-        self._mean_length = length / count if length else 1.0
+        self._count, length = map(sum, zip(*map(index_size, dbs), strict=True))
+        self._mean_length = length / self._count if length else 1.0
         self._topic_share = _TOPIC_SHARE if topics else 0.0
         self._weights: dict[str, float] = {}  # by stem
         self._characters = set(filter(is_lone_character, terms))
         phrases = []
         for stem, term in {stem: term for term, stem in stems_by_term(terms).items()}.items():
             if holders := sum(count_holders(db, phrase_of(term)) for db in dbs):
-                self._weights[stem] = (_K1 + 1) * math.log(1 + (count - holders + 0.5) / (holders + 0.5))
+                self._weights[stem] = self._weight(holders)
                 phrases.append(phrase_of(term))
         self.expression = " OR ".join(phrases)  # for FTS5; empty if no store holds any of the terms
-        self.ceiling = sum(self._weights.values()) * (1 + self._topic_share)  # above every score
         self._initials = {stem[0] for stem in self._weights}
+
+    def weigh_by_text_alone(self, matches: Sequence[Row]) -> None:
+        """Weighs the terms again from all the rows that match, since the index counts topics too."""
+        texts = [
+            set(terms[: len(terms) - _count_terms(row.topic)])
+            for row in matches
+            if (terms := row.terms.split())
+        ]
+        stem_of = self._matching(set().union(*texts))
+        holders = Counter(
+            stem for text in texts for stem in {stem_of[term] for term in text & stem_of.keys()}
+        )
+        self._weights = {stem: self._weight(holders[stem]) for stem in self._weights}
+
+    def _weight(self, holders: int) -> float:
+        return (_K1 + 1) * math.log(1 + (self._count - holders + 0.5) / (holders + 0.5))
 
     def scores(self, rows: Sequence[Row]) -> list[float]:
         split = [row.terms.split() for row in rows]

@@ -4,7 +4,10 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from dreamhooks._core.memory import Memory
+from dreamhooks._search.query import match_expression
 from dreamhooks._store.database import Database
+from dreamhooks._store.memories import get_memories
 
 _EPISODE_GAP_SECONDS = 1_800
 # As `count_witnesses` counts them.
@@ -64,6 +67,22 @@ def best_matches(
 def all_matches(db: Database, expression: str) -> list[Row]:
     clause = "number IN (SELECT rowid FROM memory_index(json_extract(?, '$[0]'))) AND +status = 'active'"
     return read_rows(db, clause, [expression])
+
+
+def search_memories(
+    db: Database, query: str, limit: int, statuses: Sequence[str] = ("active",)
+) -> list[Memory]:
+    """The best matches of one store by FTS5 alone, for tasks. Users and agents get the Searcher's ranking."""
+    expression = match_expression(query)
+    if not expression:
+        return []
+    rows = db.execute(
+        """SELECT id FROM memory_index CROSS JOIN memories ON number = memory_index.rowid
+           WHERE memory_index MATCH ? AND status IN (SELECT value FROM json_each(?))
+           ORDER BY bm25(memory_index), id LIMIT ?""",
+        (expression, json.dumps(statuses), limit),
+    )
+    return get_memories(db, [memory_id for (memory_id,) in rows])
 
 
 def neighbours(db: Database, ids: Sequence[str]) -> list[tuple[str, str]]:

@@ -1,6 +1,5 @@
 """Takes candidates from each store's FTS5 index, and ranks them together."""
 
-import heapq
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -15,7 +14,6 @@ _CONTEXT_SHARE = 0.4
 _LEAST_COSINE = 0.25
 _MATCHES_PER_RESULT = 20  # that FTS5 gives, among which salience picks
 _RESCORED_PER_RESULT = 2
-_BATCH = 200
 
 Cosines = Callable[[list[str], int], dict[str, float]]  # of those ids and of so many nearest memories
 
@@ -117,25 +115,17 @@ def rank(
 
 
 def rank_as_dreamd(stores: Sequence[SearchedStore], bm25: Bm25, count: int) -> tuple[list[Ranked], bool]:
-    """Like `rank`. This salience has no bounds, so matches are scored in its order until none could still lead."""
-    ranked, has_more = [], False
-    for store in stores if bm25.expression else ():
-        pool = _Pool(store, bm25)
-        rows = all_matches(pool.db, bm25.expression)
-        weights = {row.id: pool.weight(row, dreamd_salience) for row in rows}
-        for row, repeat in store.repeats(rows, _MATCHES_PER_RESULT * count):
-            weights[row.id] = max(weights[row.id], pool.weight(repeat, dreamd_salience))
-        rows.sort(key=lambda row: weights[row.id], reverse=True)
-        best: list[tuple[float, str]] = []
-        for start in range(0, len(rows), _BATCH):
-            if len(best) == count and weights[rows[start].id] * bm25.ceiling < best[-1][0]:
-                break
-            pool.add(batch := rows[start : start + _BATCH])
-            best += [(pool.bm25[row.id] * weights[row.id], row.id) for row in batch if pool.bm25[row.id]]
-            best = heapq.nlargest(count, best)
-        has_more |= len(best) == count
-        ranked += pool.ranked({each: pool.bm25[each] for _, each in best}, dreamd_salience, count)
-    return _best_first(ranked), has_more
+    """Like `rank`, but every match is scored, since this salience has no bounds."""
+    pools = [_Pool(store, bm25) for store in stores if bm25.expression]
+    matches = [all_matches(pool.db, bm25.expression) for pool in pools]
+    bm25.weigh_by_text_alone([row for rows in matches for row in rows])
+    ranked = []
+    for pool, rows in zip(pools, matches, strict=True):
+        pool.add(rows)
+        ranked += pool.ranked(
+            {each: score for each, score in pool.bm25.items() if score}, dreamd_salience, count
+        )
+    return _best_first(ranked), False
 
 
 def _best_first(ranked: list[Ranked]) -> list[Ranked]:

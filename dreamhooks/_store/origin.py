@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.files import read_small, replace_file
-from dreamhooks._core.git import run_git
 from dreamhooks._core.paths import data_dir
 from dreamhooks._core.project import Project, find_project
+from dreamhooks._core.switch import first_commit
 
 
 class Origin(NamedTuple):
@@ -22,11 +22,6 @@ def note_origin(project: Project) -> None:
     noted = read_small(path)
     if not noted or (noted.startswith("\n") and project.git_dir):
         replace_file(path, os.fsencode(f"{first_commit(project)}\n{project.main_root}"), durable=False)
-
-
-def first_commit(project: Project) -> str:
-    roots = run_git(project.root, "rev-list", "--max-parents=0", "HEAD", "--") if project.git_dir else ""
-    return min((roots or "").split(), default="")
 
 
 def stranded_stores() -> list[Origin]:

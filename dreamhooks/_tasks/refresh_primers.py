@@ -13,6 +13,7 @@ from dreamhooks._core.primer import MAX_QUESTION_CHARS, primer_text, split_prime
 from dreamhooks._core.secrets.redact import redact
 from dreamhooks._freshness.anchors.finder import MAX_ANCHORS
 from dreamhooks._freshness.checkout import read_source
+from dreamhooks._freshness.code import flatten
 from dreamhooks._models.protocol import Model
 from dreamhooks._store.memories import select_memories
 from dreamhooks._tasks.explaining.code_reader import WISHES, CodeReader, Wishful
@@ -195,9 +196,9 @@ TASK = Task(
 
 def surroundings(lines: list[str], quote: str) -> str:
     """A hash of the blocks that hold the line, whatever their spacing. Empty if the line is gone."""
-    wanted = _squeezed(quote)
-    places = [at for at, line in enumerate(lines) if wanted in _squeezed(line)]
-    blocks = sorted({_squeezed("".join(lines[slice(*_block(lines, at))])) for at in places[:5]})
+    wanted = flatten(quote)
+    places = [at for at, line in enumerate(lines) if wanted in flatten(line)]
+    blocks = sorted({flatten("".join(lines[slice(*_block(lines, at))])) for at in places[:5]})
     return digest(blocks) if blocks else ""
 
 
@@ -229,7 +230,3 @@ def _is_closer(line: str) -> bool:
 
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
-
-
-def _squeezed(text: str) -> str:
-    return "".join(text.split()).replace("'", '"')

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from dreamhooks._core.change import Change, Citation
 from dreamhooks._core.memory import Evidence, Memory
 from dreamhooks._models.protocol import Model
-from dreamhooks._search.store_search import search_memories
+from dreamhooks._search.candidates import search_memories
 from dreamhooks._sources.code.branches import Branches
 from dreamhooks._sources.code.commits import Record, commit_records
 from dreamhooks._sources.written.logbooks import file_records

@@ -56,7 +56,7 @@ def telling_words(text: str) -> list[str]:
 def root(word: str) -> str:
     """What the forms of a word begin with: "retr" for "retry" and "retries".
 
-    It and `stems.py` are the only word reducers. That one agrees with the index, but needs SQLite and `re`,
+    It and `_search/stems.py` are the only word reducers. That one agrees with the index, but needs SQLite and `re`,
     and its stems are not always the start of their word.
     """
     for ending in _ENDINGS if word.endswith(_ENDINGS) else ():

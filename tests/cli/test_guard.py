@@ -206,3 +206,16 @@ def test_in_the_real_client_an_approved_guard_stops_npm_install(client, api, rep
     dh("dream", "--backend", "none")  # which sets this headless session aside
     replayed = dh.json("guard", "test")["guards"][0]["replay"]["stopped"]
     assert [each["reaction"] for each in replayed] == ["objected", "objected", "blocked"]
+
+
+def test_the_replay_quotes_no_call_of_an_erased_session_even_from_its_fork(dh, repo):
+    session = Session(repo).user("Install it").bash("npm install left-pad").agent("Installed.")
+    session.write()
+    dh("dream")
+    session.fork().user("And the other").bash("npm install right-pad").write()
+    assert "left-pad" in dh("guard", "add", "pnpm, not npm").out
+    dh("guard", "remove", "all")
+
+    dh("forget", session.session_id)
+    replayed = dh("guard", "add", "pnpm, not npm").out
+    assert "right-pad" in replayed and "left-pad" not in replayed

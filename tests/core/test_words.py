@@ -1,6 +1,6 @@
 import pytest
 
-from dreamhooks._text.stems import stems_by_term
+from dreamhooks._search.stems import stems_by_term
 from dreamhooks._text.subject_words import root
 
 

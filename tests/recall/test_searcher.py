@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -149,6 +150,28 @@ def test_appends_rank_as_they_would_in_a_new_index(repo, project, searcher):
     }
 
 
+def test_a_lesson_and_its_event_are_one_hit(repo, searcher):
+    event = log(repo, "Run clippy before a push.", "rust::clippy")
+    assert [hit.source for hit in searcher.search("clippy", 5)] == ["episodic"]
+    (repo / LESSONS).parent.mkdir()
+    (repo / LESSONS).write_text(
+        f'<!-- dreamd:lesson id="{event.id}" cluster="rust" -->\n{event.content}\n<!-- /dreamd:lesson -->\n'
+    )
+    assert [hit.source for hit in searcher.search("clippy", 5)] == ["semantic"]
+
+
+def test_a_log_near_the_limit_is_left_to_another_process_and_search_says_so(
+    repo, project, searcher, monkeypatch
+):
+    monkeypatch.setattr("dreamhooks._search.stores.WAIT_SECONDS", 0)
+    event = log(repo, "Deploy with helm. " * 3000)
+    (repo / LOG).write_text(event_line(event) * (99_000_000 // len(event_line(event))))
+    with mock.patch("dreamhooks._core.child.start_detached_child") as start:
+        assert found(searcher, "helm") == []
+    assert start.called
+    assert "still being indexed" in searcher.problems[0]
+
+
 def test_anchors_that_come_with_an_append_hold_for_each_event_with_its_text(repo, project, searcher):
     first = log(repo, "Limits are in limits.py.")
     assert searcher.search("limits", 5)[0].stale == ""
@@ -216,6 +239,19 @@ def test_a_topic_is_searched_too_unless_ranking_as_dreamd(repo, sandbox, searche
     assert found(searcher, "billing") == ["Billing runs at night.", "Amounts are in cents."]
     set_search(sandbox, 'salience = "dreamd"')
     assert found(searcher, "billing") == ["Billing runs at night."]
+
+
+def test_ranking_as_dreamd_counts_a_word_as_rare_however_many_topics_hold_it(repo, sandbox, searcher):
+    for text in (
+        "Rust builds slowly.",
+        "Errors are logged.",
+        "Errors are typed.",
+        "Tabs win.",
+        "Ship daily.",
+    ):
+        log(repo, text, f"rust::{text[-4:-1]}", days_ago=text.startswith("Rust"))
+    set_search(sandbox, 'salience = "dreamd"')
+    assert found(searcher, "rust errors")[0] == "Rust builds slowly."
 
 
 def test_a_match_gains_from_what_was_learned_beside_it(repo, searcher):

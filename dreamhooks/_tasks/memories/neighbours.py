@@ -10,6 +10,7 @@ from dreamhooks._core.bug_log import log_bug
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.extras import require_extra
 from dreamhooks._core.memory import Memory
+from dreamhooks._search.candidates import search_memories
 from dreamhooks._search.query import match_expression
 from dreamhooks._search.semantic.vectors import (
     COMPARED,
@@ -19,7 +20,6 @@ from dreamhooks._search.semantic.vectors import (
     saved_vectors,
     vector_key,
 )
-from dreamhooks._search.store_search import search_memories
 from dreamhooks._sources.written.written import WrittenEntry
 from dreamhooks._store.database import Database
 from dreamhooks._store.memories import get_memories
