@@ -1,121 +1,70 @@
-"""The part of benchmarks/freshness.py that runs `verify` and counts its prompt tokens."""
+"""The part of benchmarks/freshness.py that needs a model: `map-memories` at OLD, then `verify` at NEW."""
 
 import json
-import os
-import random
-import re
-import statistics
-import subprocess
-import sys
-import tempfile
 import time
+from collections import Counter
 from unittest import mock
 
-from benchmarks.replay import FolderModel
+from benchmarks.repeats._answers import BYTES_PER_TOKEN
+from dreamhooks._cli.app import execute
 from dreamhooks._core.change import Change, Edit
 from dreamhooks._core.memory import Memory, memory_id
-from dreamhooks._core.project import find_project
 from dreamhooks._core.settings import load_settings
-from dreamhooks._core.tokens import estimate_tokens
 from dreamhooks._dreamer.model_access import ModelAccess
 from dreamhooks._dreamer.run import RunRequest, run_tasks
-from dreamhooks._freshness.freshness import Freshness
-from dreamhooks._models.protocol import Refused, Reply, Usage
+from dreamhooks._models.protocol import Reply, Usage
 from dreamhooks._store.ledger import start_run
 from dreamhooks._store.memories import get_memory
 from dreamhooks._store.schema import open_store
 from dreamhooks._store.writer import apply_change, writing
 from dreamhooks._tasks.task import find_task
 
-MEMORY = re.compile(r'<memory label="(M\d+)".*?</memory>', re.S)
 
+class QueueModel:
+    name = default_model = "replay"
+    payer = "nobody (answers are replayed)"
+    is_local = False
 
-def git(repo, *args):
-    done = subprocess.run(["git", "-C", str(repo), *args], capture_output=True, text=True, errors="replace")
-    if done.returncode:
-        sys.exit(f"git {args[0]} failed: {done.stderr.strip()}")
-    return done.stdout
-
-
-class CountingModel(FolderModel):
-    def __init__(self, folder):
-        super().__init__(folder)
-        self.shared, self.alone = [], []
+    def __init__(self, queue):
+        self.queue = queue
+        self.tokens, self.memories = Counter(), Counter()
 
     def complete(self, request):
-        overhead = estimate_tokens(request.instructions + json.dumps(request.schema))
-        sizes = {found[1]: estimate_tokens(found[0]) for found in MEMORY.finditer(request.material)}
-        self.shared += [size + overhead / len(sizes) for size in sizes.values()]
-        self.alone += [size + overhead for size in sizes.values()]
-        if self.folder:
-            try:
-                return super().complete(request)
-            except Refused:
-                pass
-        verdicts = [{"memory": label, "verdict": "keep"} for label in sizes]
-        return Reply(json.dumps({"verdicts": verdicts}), Usage(0, 0, 0.0))
+        answer = json.dumps(
+            self.queue.wait(self.queue.post(request.instructions, request.material, request.schema))
+        )
+        title = request.schema["title"]
+        whole = request.instructions + request.material + json.dumps(request.schema) + answer
+        self.tokens[title] += len(whole.encode()) // BYTES_PER_TOKEN
+        self.memories[title] += request.material.count("<memory label=")
+        return Reply(answer, Usage(0, 0, 0.0))
+
+    def close(self):
+        pass
 
 
-def verify(cases, checkout, old, new, model):
-    """Returns the last run's report, and what became of each case."""
-    project = find_project(str(checkout))
-    git(checkout, "checkout", "--quiet", "-B", "main", old)
+def store(cases, project):
+    """Stores the cases as mined memories, with the anchors that their wording gave."""
+    for task in ("map-memories", "verify"):  # answers that are written one by one are slow
+        execute(["config", "set", f"tasks.{task}.timeout_minutes", "1440"])
     memories = [
-        Memory(memory_id(n), case.text, "fact", "import", time.time(), mapped=True, anchors=case.anchors)
-        for n, case in enumerate(cases)
+        Memory(memory_id(n), c.text, c.kind, "model", time.time(), mapped=bool(c.anchors), anchors=c.anchors)
+        for n, c in enumerate(cases)
     ]
     with open_store(project, write=True) as db, writing(db):
         stored = Change("stored", edits=tuple(Edit(None, memory) for memory in memories))
         apply_change(db, start_run(db, "benchmark", "done"), "benchmark", stored)
+
+
+def run(tasks, cases, project, model):
+    """The memory of each case after those tasks."""
+    request = RunRequest("benchmark", [find_task(task) for task in tasks])
     with mock.patch.object(ModelAccess, "_choose", return_value=model):
-        for commit in (old, new):
-            git(checkout, "checkout", "--quiet", "-B", "main", commit)
-            report = run_tasks(
-                project, load_settings(project), RunRequest("benchmark", [find_task("verify")])
-            )
-    with open_store(project) as db:
-        return report, [get_memory(db, memory.id) for memory in memories]
-
-
-def score(cases, outcomes, checkout):
-    freshness = Freshness(find_project(str(checkout)), patience=600)
-    counts = {}
-    for case, memory in zip(cases, outcomes, strict=True):
-        fate = "corrected" if memory.text != case.text else "kept"
-        if memory.status != "active":
-            fate = memory.status
-        elif freshness.problem(memory.anchors, memory.text):
-            fate += " but withheld"
-        outcome = f"{'stale' if case.stale else 'true'}, {fate}"
-        counts[outcome] = counts.get(outcome, 0) + 1
-        if outcome != "true, kept":
-            print(
-                f"  {outcome}: {case.text}"
-                + (f"\n    now: {memory.text}" if memory.text != case.text else "")
-            )
-    print("  " + "; ".join(f"{outcome}: {count}" for outcome, count in sorted(counts.items())))
-
-
-def report_tokens(cases, checkout, old, new, sample, replay):
-    """Verifies a sample of the anchored cases, in a store of their own."""
-    cases = [case for case in cases if case.anchors]
-    cases = random.Random(0).sample(cases, min(sample, len(cases)))
-    if not cases:
-        return
-    os.environ["DREAMHOOKS_HOME"] = tempfile.mkdtemp(dir=checkout.parent)
-    if replay:
-        replay.mkdir(parents=True, exist_ok=True)
-    model = CountingModel(replay)
-    report, outcomes = verify(cases, checkout, old, new, model)
-    print(f"  verify: {len(model.shared)} of {len(cases)} sent to the model. {report.run.problem}".rstrip())
-    if model.shared:
-        print(
-            f"  prompt tokens per memory: mean {statistics.mean(model.shared):.0f}, "
-            f"maximum {max(model.shared):.0f}, maximum if sent alone {max(model.alone)}"
-        )
-    if model.answered and not model.unanswered:
-        score(cases, outcomes, checkout)
+        report = run_tasks(project, load_settings(project), request)
     for entry in report.having("refuted"):
-        print(f"  refuted: {entry.why}")
-    for question in model.unanswered:
-        print(f"  unanswered: {question}")
+        print(f"  refuted: {entry.why}: {entry.change.summary[:100]}")
+    for task in report.tasks:
+        if task.waiting:
+            print(f"  {task.task} left {task.waiting}: {task.reason}")
+    with open_store(project) as db:
+        return [get_memory(db, memory_id(n)) for n in range(len(cases))]

@@ -1,15 +1,13 @@
-"""Precision and recall of the freshness check, and prompt tokens per verified memory.
+"""Precision and recall of the freshness check, with no model, with a model's anchors, and after `verify`.
 
-    python -m benchmarks.freshness REPO OLD NEW [--memories FILE] [--misses] [--sample N] [--replay FOLDER]
+    python -m benchmarks.freshness REPO OLD NEW [--memories FILE [--work FOLDER --answers FOLDER]] [--misses]
 
-Memories are anchored at OLD, then checked and verified at NEW.
+Memories are anchored at OLD and checked at NEW. FILE holds memories in natural wording that were true at OLD, one
+{"text": …, "kind": …, "stale": true|false|null} a line, as benchmarks/freshness_memories.py writes them. Without it,
+claims about the repository's Python files are generated, and Python's own parser says which became false.
 
-Generated claims are about the repository's Python files, and Python's own parser says which became false.
-FILE holds memories in natural wording that were true at OLD, one {"text": …, "stale": true|false} a line.
-
-Tokens are estimated at three bytes each, and a request's instructions and schema are shared among its memories.
-No model is asked: every verdict is "keep". With --replay the requests go to a folder as in benchmarks/replay.py,
-and the answers there are scored.
+A memory counts as caught if it is withheld, flagged, corrected or archived, or if it names a file that has moved and
+is delivered with the new path. With --answers the model's requests wait in the queue `model`, as in benchmarks/repeats.
 """
 
 import argparse
@@ -17,12 +15,14 @@ import ast
 import json
 import os
 import random
+import subprocess
+import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks._verifying import git, report_tokens
+from benchmarks._verifying import QueueModel, run, store
+from benchmarks.repeats._answers import Queue
 from dreamhooks._core.memory import Anchor
 from dreamhooks._core.project import Project, find_project
 from dreamhooks._freshness.anchors.finder import AnchorFinder
@@ -38,9 +38,16 @@ VALUE_WORDINGS = ("{name} in {path} is {value!r}.", "`{path}` sets `{name} = {va
 class Case:
     text: str
     stale: bool
-    kind: str = "natural"
+    kind: str = "fact"
     anchors: tuple[Anchor, ...] = ()
     problem: str = ""
+
+
+def git(repo: Path, *args: str) -> str:
+    done = subprocess.run(["git", "-C", str(repo), *args], capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        sys.exit(f"git {args[0]} failed: {done.stderr.strip()}")
+    return done.stdout
 
 
 def definitions(checkout: Path) -> dict[str, dict[str, object]]:
@@ -95,46 +102,79 @@ def generated_cases(before: dict, after: dict, moves: list[tuple[str, str]], che
     return cases
 
 
-def anchor(cases: list[Case], project: Project) -> None:
-    finder = AnchorFinder(project)
-    for case in cases:
-        case.anchors = finder.find(case.text)
-
-
 def check(cases: list[Case], project: Project) -> None:
     freshness = Freshness(project, patience=600)
     for case in cases:
         case.problem = freshness.problem(case.anchors, case.text)
+        moved = [a.path for a in case.anchors if a.path in freshness.renames]
+        if not case.problem and any(path.rpartition("/")[2] in case.text for path in moved):
+            case.problem = "delivered with the new path"
 
 
-def report(title: str, cases: list[Case]) -> None:
+def report(title: str, cases: list[Case], *, misses: bool) -> None:
     def share(part: int, whole: int) -> str:
-        return f"{part / whole:.3f} ({part}/{whole})" if whole else "n/a"
+        return f"{part / whole:.2f} ({part}/{whole})" if whole else "n/a"
 
-    caught = sum(case.stale and bool(case.problem) for case in cases)
+    caught = sum(bool(case.stale and case.problem) for case in cases)
     print(
-        f"{title:<10} {len(cases):>6} memories, {sum(bool(case.anchors) for case in cases):>6} anchored"
+        f"{title:<16} {len(cases):>6} memories, {sum(bool(case.anchors) for case in cases):>6} anchored"
         f"  precision {share(caught, sum(bool(case.problem) for case in cases))}"
-        f"  recall {share(caught, sum(case.stale for case in cases))}"
+        f"  recall {share(caught, sum(bool(case.stale) for case in cases))}",
+        flush=True,
     )
+    for case in cases if misses else ():
+        if case.stale != bool(case.problem):
+            verdict = f"false alarm ({case.problem})" if case.problem else "missed"
+            print(f"  {verdict}: {case.text!r} {[tuple(found) for found in case.anchors]}")
 
 
-def measure(repo: Path, old: str, new: str, natural: list[Case], checkout: Path) -> list[Case]:
-    """Leaves the checkout at NEW and every case with its anchors and verdict."""
-    git(repo, "clone", "--quiet", "--shared", "--no-checkout", ".", str(checkout))
-    git(checkout, "checkout", "--quiet", old)
-    git(checkout, "remote", "remove", "origin")  # so that `verify` sees one branch
-    for branch in git(checkout, "for-each-ref", "--format=%(refname)", "refs/heads").split():
-        git(checkout, "update-ref", "-d", branch)
-    before = definitions(checkout)
-    git(checkout, "checkout", "--quiet", new)
-    cases = generated_cases(before, definitions(checkout), renames(checkout, old, new), checkout) + natural
-    for commit, step in ((old, anchor), (new, check)):
-        git(checkout, "checkout", "--quiet", commit)
-        started = time.perf_counter()
-        step(cases, find_project(str(checkout)))
-        print(f"{step.__name__}: {time.perf_counter() - started:.1f} s")
-    return cases
+class Trial:
+    """A clone with one branch, which is moved between the two commits."""
+
+    def __init__(self, repo: Path, old: str, new: str, checkout: Path, *, misses: bool) -> None:
+        self.old, self.new = (
+            git(repo, "rev-parse", "--verify", f"{n}^{{commit}}").strip() for n in (old, new)
+        )
+        self.checkout, self.misses = checkout, misses
+        git(repo, "clone", "--quiet", "--shared", "--no-checkout", ".", str(checkout))
+        git(checkout, "checkout", "--quiet", self.old)
+        git(checkout, "remote", "remove", "origin")
+        for branch in git(checkout, "for-each-ref", "--format=%(refname)", "refs/heads").split():
+            git(checkout, "update-ref", "-d", branch)
+
+    def at(self, commit: str) -> Project:
+        git(self.checkout, "checkout", "--quiet", "-B", "main", commit)
+        return find_project(str(self.checkout))
+
+    def generated(self) -> list[Case]:
+        before = definitions(Path(self.at(self.old).root))
+        after = definitions(Path(self.at(self.new).root))
+        return generated_cases(before, after, renames(self.checkout, self.old, self.new), self.checkout)
+
+    def without_model(self, cases: list[Case]) -> None:
+        finder = AnchorFinder(self.at(self.old))
+        for case in cases:
+            case.anchors = finder.find(case.text)
+        check(cases, self.at(self.new))
+        report("no model", cases, misses=self.misses)
+
+    def with_model(self, cases: list[Case], model: QueueModel) -> None:
+        project = self.at(self.old)
+        store(cases, project)
+        for case, memory in zip(cases, run(["map-memories", "verify"], cases, project, model), strict=True):
+            case.anchors = memory.anchors
+        check(cases, self.at(self.new))
+        report("model's anchors", cases, misses=self.misses)
+        outcomes = list(zip(cases, run(["verify"], cases, project, model), strict=True))
+        for case, memory in outcomes:
+            case.anchors = memory.anchors
+        check(cases, project)
+        for case, memory in outcomes:
+            if memory.status != "active" or memory.text != case.text:
+                case.problem = f"now: {memory.text}" if memory.status == "active" else memory.status
+        report("after verify", cases, misses=self.misses)
+        for title, count in model.memories.items():
+            print(f"{title}: {count} memories asked about, {model.tokens[title] // count} tokens each")
 
 
 def main() -> None:
@@ -143,30 +183,23 @@ def main() -> None:
     parser.add_argument("old")
     parser.add_argument("new")
     parser.add_argument("--memories", type=Path, metavar="FILE")
+    parser.add_argument("--work", type=Path, metavar="FOLDER")
+    parser.add_argument("--answers", type=Path, metavar="FOLDER")
     parser.add_argument("--misses", action="store_true", help="list the wrong verdicts")
-    parser.add_argument("--sample", type=int, default=100, metavar="N", help="to verify; at most 100")
-    parser.add_argument("--replay", type=Path, metavar="FOLDER")
     args = parser.parse_args()
+    if args.answers and not (args.work and args.memories):
+        parser.error("--answers needs --work and --memories")
+    model = QueueModel(Queue("model", args.work, args.answers)) if args.answers else None
     lines = args.memories.read_text(encoding="utf-8-sig").splitlines() if args.memories else []
-    natural = [Case(row["text"], row["stale"]) for row in map(json.loads, filter(str.strip, lines))]
-    old, new = (
-        git(args.repo, "rev-parse", "--verify", f"{n}^{{commit}}").strip() for n in (args.old, args.new)
-    )
+    rows = map(json.loads, filter(str.strip, lines))
+    natural = [Case(r["text"], r["stale"], r.get("kind", "fact")) for r in rows if r["stale"] is not None]
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(DREAMHOOKS_HOME=f"{scratch}/state", CLAUDE_CONFIG_DIR=f"{scratch}/client")
-        checkout = Path(scratch, "checkout")
-        cases = measure(args.repo, old, new, natural, checkout)
-        generated = [case for case in cases if case.kind != "natural"]
-        report("generated", generated)
-        for kind in ("file", "symbol", "value"):
-            report(f"  {kind}", [case for case in cases if case.kind == kind])
-        report_tokens(generated, checkout, old, new, args.sample, args.replay and args.replay / "generated")
-        report("natural", natural)
-        report_tokens(natural, checkout, old, new, args.sample, args.replay and args.replay / "natural")
-    for case in cases:
-        if args.misses and case.stale != bool(case.problem):
-            verdict = f"withheld ({case.problem})" if case.problem else "missed"
-            print(f"{verdict}: {case.text!r} {[tuple(found) for found in case.anchors]}")
+        trial = Trial(args.repo, args.old, args.new, Path(scratch, "checkout"), misses=args.misses)
+        cases = natural if args.memories else trial.generated()
+        trial.without_model(cases)
+        if model:
+            trial.with_model(cases, model)
 
 
 if __name__ == "__main__":

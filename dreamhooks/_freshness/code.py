@@ -58,8 +58,8 @@ class Code:
         if self.language in BUILD and symbol.endswith(":"):  # among several targets, or with parameters
             heads = (line.partition(":") for line in self.text.split("\n") if line[:1].isalnum())
             return any(colon and symbol[:-1] in head.split() for head, colon, _ in heads)
-        if " " in symbol:
-            return flatten(symbol) in flatten(self.text)
+        if is_piece(symbol):
+            return flatten(symbol).rstrip(",;") in flatten(self.text)
         scope, _, name = symbol.rpartition(".")
         if not scope or not name:
             return False
@@ -174,6 +174,11 @@ class Code:
     def _is_inside(self, start: int, block: str) -> bool:
         lines = [self.line_before(start), *self.enclosing_lines(start)]
         return any(block in line and Code("", line).places(block, limit=1) for line in lines)
+
+
+def is_piece(symbol: str) -> bool:
+    """Whether it is a piece of a line rather than a name."""
+    return any(mark in symbol for mark in " (='\"")
 
 
 def _is_word(char: str, marks: str) -> bool:

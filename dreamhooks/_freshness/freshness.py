@@ -64,7 +64,9 @@ class Freshness:
                 continue
             if not today:
                 return f"{path} is gone"
-            name = symbol.rstrip(":") if symbol.lstrip("_-$@")[:1].isalpha() else "a cited value"
+            name = symbol.removeprefix("import ").rstrip(":")
+            if not name.lstrip("_-$@")[:1].isalpha() or any(mark in name for mark in " (='\""):
+                name = "a cited value"
             return f"{name} in {today} {verdict}"
         return self._dispute(anchors[0], text) if anchors and text else ""
 

@@ -72,6 +72,11 @@ class Checkout:
             self._finder = self._finder or AnchorFinder(self.project)
             return self._finder.find(text, hints)
 
+    def holding_claims(self, text: str, claims: Iterable[Anchor]) -> tuple[Anchor, ...]:
+        with self._lock:
+            self._finder = self._finder or AnchorFinder(self.project)
+            return self._finder.holding(text, claims)
+
     def written(self) -> Written:
         with self._lock:
             self._written = self._written or written_entries(self.project, self.settings)

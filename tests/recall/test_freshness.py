@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from dreamhooks._core.memory import Anchor
 from dreamhooks._core.project import find_project
 from dreamhooks._freshness import freshness as freshness_module
 from dreamhooks._freshness.anchors.finder import AnchorFinder
@@ -219,49 +220,55 @@ def test_reads_targets_image_tags_and_option_defaults(repo, anchor, holds, diffe
 
 
 @pytest.mark.parametrize(
-    ("text", "before", "refactored", "changed"),
+    ("text", "claim", "before", "refactored", "changed"),
     [
         (
             "We lint with pylint",
+            ("pylint",),
             {"requirements.txt": "pylint==3.1\n"},
             {"requirements.txt": "", "requirements/lint.txt": "PyLint==3.1\n"},
             {"requirements/lint.txt": "# pylint\n", "package.json": '{"dependencies": {"pylint": "1"}}'},
         ),
         (
             "The shop is on Django 5",
+            ("Django", "5"),
             {"requirements.txt": "Django==5.0.1\n"},
             {"requirements.txt": "", "pyproject.toml": 'dependencies = ["django>=5.0"]'},
             {"pyproject.toml": 'dependencies = ["django>=6.0"]'},
         ),
         (
             "We use cobra for commands",
+            ("github.com/spf13/cobra",),
             {"go.mod": "require github.com/spf13/cobra v1.8.0\n"},
             {"go.mod": "require (\n\tgithub.com/spf13/cobra/v2 v2.0.0\n)\n"},
             {"go.mod": "require github.com/urfave/cli v1.22.0\n"},
         ),
         (
             "The max complexity is 12",
+            ("max-complexity", "12"),
             {"setup.cfg": "[flake8]\nmax-complexity = 12\n"},
             {"setup.cfg": "", "tox.ini": "[flake8]\nmax-complexity = 12\n"},
             {"tox.ini": "[flake8]\nmax-complexity = 15\n"},
         ),
         (
             "The preview is on port 4400",
+            ("4400",),
             {"package.json": '{"scripts": {"preview": "astro preview --port 4400"}}'},
             {"package.json": "{}", "astro.config.mjs": "export default {server: {port: 4400}}"},
             {"astro.config.mjs": "export default {server: {port: 4500}}", "pnpm-lock.yaml": "size: 4400"},
         ),
         (
             "PUT /shop/v2/carts replaces the cart",
+            ("/shop/v2/carts",),
             {"carts.js": "app.put('/shop/v2/carts', save)"},
             {"carts.js": "router.put('/carts', save)", "app.js": "app.use('/shop', v); v.use('/v2', router)"},
             {"app.js": "app.use('/shop', v); v.use('/v3', router)"},
         ),
     ],
 )
-def test_a_refactoring_holds_and_a_change_after_it_withholds(repo, text, before, refactored, changed):
+def test_a_refactoring_holds_and_a_change_after_it_withholds(repo, text, claim, before, refactored, changed):
     commit(repo, before)
-    (anchor,) = AnchorFinder(find_project(str(repo))).find(text)
+    (anchor,) = AnchorFinder(find_project(str(repo))).holding(text, [Anchor(*before, *claim)])
     commit(repo, refactored)
     assert problem(repo, anchor, text) == ""
     commit(repo, changed)

@@ -6,7 +6,7 @@ from functools import partial
 from tests.support.api import material, schema, schema_title
 
 _NO_OBJECTION = {
-    "Mappings": ("mappings", {"verdict": "independent", "anchors": []}),
+    "Mappings": ("mappings", {"verdict": "unknown", "anchors": []}),
     "Verdicts": ("verdicts", {"verdict": "keep", "quotes": [], "text": ""}),
     "Curation": ("decisions", {"action": "keep", "others": [], "text": ""}),
     "Classifications": ("classifications", {"importance": 5, "scope": "project", "shareable": False}),

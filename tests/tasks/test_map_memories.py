@@ -1,9 +1,10 @@
 import pytest
 
+from dreamhooks._core.clock import now
 from dreamhooks._core.memory import Anchor
 from tests.support.checkout import commit
 from tests.support.dreaming import ScriptedModel, make_memory, run_task, store_memories, stored_memories
-from tests.support.tending import undo
+from tests.support.tending import anchored, fresh_texts, undo
 
 VAGUE = "Failed payments are retried with a growing delay."
 
@@ -59,12 +60,39 @@ def test_only_a_clear_answer_means_independent(shop, model, mapped, waiting):
 
 
 def test_the_rules_try_a_waiting_memory_once_a_day(shop, monkeypatch):
-    def left_on(day):
+    def is_anchored_on(day):
         monkeypatch.setenv("DREAMHOOKS_NOW", f"2040-01-0{day}T09:00:00Z")
-        [result] = run_task(shop, "map-memories").tasks
-        return result.finished, result.waiting
+        run_task(shop, "map-memories")
+        return bool(stored_memories(shop)[0].anchors)
 
     store_memories(shop, make_memory("PAGE_SIZE is 50."))
-    assert left_on(1) == (0, 1)
+    assert not is_anchored_on(1)
     commit(shop, {"paging.py": "PAGE_SIZE = 50\n"})
-    assert [left_on(1), left_on(2)] == [(0, 1), (1, 0)]
+    assert [is_anchored_on(1), is_anchored_on(2)] == [False, True]
+
+
+def test_the_models_claims_replace_the_guesses(shop):
+    store_memories(shop, make_memory("A payment is tried three times, whoever calls retry_payment()."))
+    model = maps("backed", {"path": "billing.py", "symbol": "MAX_RETRIES", "value": "3"})
+    run_task(shop, "map-memories", model)
+    assert stored_memories(shop)[0].anchors == (Anchor("billing.py", "MAX_RETRIES", "3"),)
+
+
+def test_a_routine_and_a_stale_memory_cost_no_call(shop):
+    store_memories(shop, make_memory("Before a PR, retry the payment tests with `gh run rerun`.", "pattern"))
+    anchored(shop, "MAX_RETRIES in billing.py is 3.")
+    commit(shop, {"billing.py": "MAX_RETRIES = 5\n"})
+    model = maps("backed", {"path": "billing.py"})
+    run_task(shop, "map-memories", model)
+    assert (model.requests, len(fresh_texts(shop))) == ([], 1)
+
+
+@pytest.mark.parametrize(("values", "is_fresh"), [(["False", "True"], False), (["True"], True)])
+def test_a_decision_is_stale_if_the_code_followed_it_and_then_turned(repo, values, is_fresh):
+    said_at = now() - 60
+    for value in values:
+        commit(repo, {"options.py": f"strict_mode = {value}\n"})
+    store_memories(repo, make_memory("Strict mode defaults to false.", "decision", at=said_at))
+    claim = {"path": "options.py", "symbol": "strict_mode", "value": "false"}
+    run_task(repo, "map-memories", maps("backed", claim))
+    assert bool(fresh_texts(repo)) == is_fresh

@@ -8,11 +8,9 @@ from dreamhooks._core.memory import MAX_TEXT_CHARS, Anchor
 from dreamhooks._core.paths import is_within
 from dreamhooks._core.project import Project
 from dreamhooks._freshness.anchors.asserted import asserted_text
-from dreamhooks._freshness.anchors.dependencies import dependency_anchors
-from dreamhooks._freshness.anchors.described import described_key, files_describing
 from dreamhooks._freshness.anchors.mentions import Mentions, Value, read_mentions
 from dreamhooks._freshness.anchors.tree import Tree
-from dreamhooks._freshness.anchors.values_in_code import constants_equal_to, pin
+from dreamhooks._freshness.anchors.values_in_code import piece_giving, pin
 from dreamhooks._freshness.code import IMPORTED
 from dreamhooks._freshness.syntax import DATA, is_test, language_of
 
@@ -25,7 +23,6 @@ _MAX_USERS = 8  # in more files than this, a name says nothing about any one of 
 # Where each runner keeps its commands, and how the file spells one.
 COMMAND_FILES = {
     "script": (("package.json", "scripts.{}"), ("composer.json", "scripts.{}"), ("deno.json", "tasks.{}")),
-    "maybe script": (("package.json", "scripts.{}"),),
     "make": (("Makefile", "{}:"), ("makefile", "{}:"), ("GNUmakefile", "{}:")),
     "just": (("justfile", "{}:"), ("Justfile", "{}:")),
     "tool": (("pyproject.toml", "{}"), ("package.json", "{}")),
@@ -48,16 +45,16 @@ class AnchorFinder:
         for name, is_code in list(mentions.names.items())[:_MAX_MENTIONS]:
             if not ("." in name and self._tree.matches(name)):
                 found += self._module(name, mentions) or self._symbol(name, is_code, mentions, cited)
-        found += self._beside_files(mentions, cited)
-        found += dependency_anchors(self._tree, mentions)
-        found += self._unnamed_values(mentions, cited, found)
-        found += self._parameters(mentions, found)
-        found += self._constants(mentions, cited)
-        found += self._keyless(mentions, cited, found)
-        for hint in list(hints)[:_MAX_MENTIONS]:
-            if not _is_disowned(hint, text):
-                found += self._hinted(hint, mentions.values)
+        found += self._claimed([hint for hint in hints if not _is_disowned(hint, text)], mentions)
         return _most_specific([*map(self._marked_if_imported, found), *map(Anchor, cited)])
+
+    def holding(self, text: str, claims: Iterable[Anchor]) -> tuple[Anchor, ...]:
+        """Those of a model's claims that hold, with nothing guessed beside them."""
+        found = self._claimed(list(claims), read_mentions(text[:MAX_TEXT_CHARS]))
+        return _most_specific(list(map(self._marked_if_imported, found)))
+
+    def _claimed(self, claims: list[Anchor], mentions: Mentions) -> list[Anchor]:
+        return [anchor for claim in claims[:_MAX_MENTIONS] for anchor in self._hinted(claim, mentions.values)]
 
     def _cited_paths(self, mentions: Mentions) -> list[str]:
         choices = [self._existing(written) for written in mentions.paths[:_MAX_MENTIONS]]
@@ -96,13 +93,6 @@ class AnchorFinder:
         homes = self._defining(self._existing(f"{package}.py"), last)[:1] if "/" in package else []
         return self._pinned(homes, last, mentions.values[:_MAX_MENTIONS]) or _first(homes, last)
 
-    def _beside_files(self, mentions: Mentions, cited: list[str]) -> Iterator[Anchor]:
-        for name in mentions.beside_files[:_MAX_MENTIONS]:
-            if name not in mentions.names:
-                yield from _first(
-                    [path for path in self._defining(cited, name) if language_of(path) not in DATA], name
-                )
-
     def _symbol(self, name: str, is_code: bool, mentions: Mentions, cited: list[str]) -> list[Anchor]:
         values = [value for value in mentions.values[:_MAX_MENTIONS] if value.text != name]
         named = [path for path in cited if self._has(path, name)]
@@ -119,7 +109,6 @@ class AnchorFinder:
         paths = self._search(name, cited)
         defining = self._defining(paths, name)
         is_plain_word = not is_code and name.isalpha() and name.islower()
-        is_plain_word &= name not in mentions.declared or len(defining) != 1
         pinned = self._pinned(defining or paths, name, values)
         if pinned and len({anchor.path for anchor in pinned}) <= _MAX_NAMESAKES:
             return [anchor for anchor in pinned if anchor.path == pinned[0].path]
@@ -127,62 +116,6 @@ class AnchorFinder:
         is_acronym = not is_code and name.isupper()
         is_common = len(homes) > (_MAX_USERS if is_code else _MAX_NAMESAKES)
         return [] if is_plain_word or is_acronym or is_common else _first(homes, name)
-
-    def _unnamed_values(self, mentions: Mentions, cited: list[str], found: list[Anchor]) -> list[Anchor]:
-        files = [path for path in cited if self._tree.code(path)]
-        added = []
-        for value in mentions.values[:_MAX_MENTIONS]:
-            is_cited_otherwise = value.text in cited or any(a.symbol == value.text for a in found)
-            is_cited_otherwise |= any(f":{value.text}" in token for token in mentions.tokens)
-            if is_cited_otherwise or any(self._pinned([a.path], a.symbol, [value]) for a in found):
-                continue
-            paths = files or self._narrowed(files_describing(self._tree, value, mentions.words), cited)
-            paths = [path for path in paths if files or not is_test(path)][:_MAX_FILES_READ]
-            added += described_key(self._tree, paths, value, mentions, is_cited=bool(files))
-        return added
-
-    def _parameters(self, mentions: Mentions, found: list[Anchor]) -> list[Anchor]:
-        """For "purge() keeps 14 days": the default of its parameter `days`."""
-        return [
-            pinned
-            for anchor in found
-            if anchor.symbol and not anchor.value
-            for value in mentions.values[:_MAX_MENTIONS]
-            if value.unit
-            for pinned in self._pinned([anchor.path], f"{anchor.symbol}.{value.unit}", [value])
-        ]
-
-    def _constants(self, mentions: Mentions, cited: list[str]) -> Iterator[Anchor]:
-        """For "pushes to the `team/builds` branch": the constant that is defined as that string."""
-        for literal in mentions.literals[:_MAX_MENTIONS]:
-            if not self._tree.matches(literal):
-                found = [
-                    Anchor(path, key, literal)
-                    for path in self._search(literal, cited)
-                    if (code := self._tree.code(path))
-                    for key in constants_equal_to(code, literal)
-                ]
-                yield from found if len(found) == 1 else []
-
-    def _keyless(self, mentions: Mentions, cited: list[str], found: list[Anchor]) -> list[Anchor]:
-        """What no key is given: a route, an image tag, a port, or a version that is all of its file."""
-        files = [path for path in cited if self._tree.code(path)]
-        tokens = [token for token in mentions.tokens[:_MAX_MENTIONS] if not self._tree.matches(token)]
-        added = [Anchor(path, token) for token in tokens for path in files if self._has(path, token)]
-        for value in mentions.values[:_MAX_MENTIONS]:
-            added += [
-                Anchor(path, value.text)
-                for path in files
-                if (code := self._tree.code(path)) and code.text.strip() == value.text
-            ]
-        images = [token for token in tokens if ":" in token and not token.startswith("localhost")]
-        for token in (*mentions.ports, *mentions.routes, *images)[:_MAX_MENTIONS]:
-            holders = (
-                [path for path in files if self._has(path, token)] if files else self._search(token, cited)
-            )
-            is_meant = len(holders) == 1 and (files or not is_test(holders[0]))
-            added += _first(holders, token) if is_meant and not self._tree.matches(token) else []
-        return [anchor for anchor in added if not any(anchor.symbol in other.value for other in found)]
 
     def _hinted(self, hint: Anchor, values: list[Value]) -> list[Anchor]:
         paths = self._existing(hint.path.strip("` ")) if hint.path else []
@@ -195,10 +128,17 @@ class AnchorFinder:
         if not hint.path:
             holders = self._search(symbol, [])
             holders = self._defining(holders, symbol) or holders
-        if hint.value and not any(v.text == hint.value and v.bound == "threshold" for v in values):
+        if hint.value and not any(v.text == hint.value and v.is_threshold for v in values):
             pinned = self._pinned(holders, symbol, [Value(hint.value.strip("`\"' "))])
-            return pinned[:1] or self._pinned(holders, symbol, read_mentions(hint.value).values[:1])[:1]
+            pinned = pinned or self._pinned(holders, symbol, read_mentions(hint.value).values[:1])
+            return pinned[:1] or self._spelled_out(holders[:1], symbol, hint.value.strip("`\"' "))
         return self._pinned(holders[:1], symbol, values[:_MAX_MENTIONS]) or _first(holders, symbol)
+
+    def _spelled_out(self, paths: list[str], symbol: str, value: str) -> list[Anchor]:
+        """For a value that is no plain assignment, as in `options.strict ?? false`: that piece of the line."""
+        codes = ((path, self._tree.code(path)) for path in paths)
+        pieces = ((path, piece_giving(code, symbol, value)) for path, code in codes if code)
+        return [Anchor(path, piece) for path, piece in pieces if piece]
 
     def _marked_if_imported(self, anchor: Anchor) -> Anchor:
         code = self._tree.code(anchor.path) if anchor.symbol else None

@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 from dreamhooks._freshness.anchors.asserted import SPAN, asserted_text
-from dreamhooks._freshness.anchors.words import words_of
 from dreamhooks._shell.runners import DEPENDENCY_RUNNERS, SCRIPT_RUNNERS
 
 # CJK text has no spaces, so its letters must not join the code next to them.
@@ -14,7 +13,6 @@ _PATH = re.compile(rf"(?:{_LETTER}|[./\\@*+~-]|\[\w+\](?=[./])|(?<=/)\(\w+\))+")
 _NAME = re.compile(r"(?<![\w/\\.-])(--[a-z][\w-]+|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)(?![\w/\\])(\()?", re.ASCII)
 _QUOTED_NAME = re.compile(r"[@A-Za-z_][\w@/.-]*", re.ASCII)
 _CODE_SHAPED = re.compile(r"^--|_|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|\w\w\.\w\w")
-_PECULIAR = re.compile(r"(?=.{6,80}$)\S*[A-Za-z][/:._-]+[A-Za-z]\S*")
 _NUMBER = re.compile(
     r"(?<![\w./#])v?(-?\d+(?:[._]\d+|,\d{3}(?!\d))*)(?:[ -]?([A-Za-z]+|%))?(?!\w|/(?!(?:s|sec|min|h|hour|day)\b))",
     re.ASCII,
@@ -44,47 +42,14 @@ _THRESHOLD = re.compile(
     rf"|(?:(?<=[A-Z_]{{3}})|(?<=[A-Z_]{{3}}`)) ?[<>]=? ?{_NUMERAL}"
     rf"|\b(?:must|should|has to|needs to) (?:be|stay) (?:at (?:least|most)|[<>]=?) {_NUMERAL}"
 )
-_BOUND = re.compile(r"\b(?:(at least|no (?:less|fewer) than)|at most|up to|no \w+ than) `?$", re.IGNORECASE)
-_OTHER_PEOPLE = re.compile(
-    r"\b(?:their (?:own|side|end)|(?:other|another) (?:repo|team|project))", re.IGNORECASE
-)
 _SUPPOSED = re.compile(r"\b(?:if|when|whenever|while|unless|once)\b", re.IGNORECASE)
-_KINDS = "class|function|method|struct|interface|enum|trait|component|model|helper|fixture|decorator"
-_DECLARED = re.compile(
-    rf"(?:\b[Tt]he `?|`)([A-Za-z]\w+)`? (?:{_KINDS})\b|\b(?:[Cc]alls?|function|method) `(\w+)`|`<([A-Z]\w+) ?/?>`"
-)
-# In "the billing process in billing.py", a lower-case word ends a phrase and names nothing.
-_BESIDE_A_FILE = re.compile(
-    r"(?:(?:^|[.,;:(]|\b(?i:calls?|uses?|see|runs?|by|via|through|with|and)\b) ?\b|\b(?![a-z]+\b))"
-    r"(\w+)(?:(?: is)?(?: defined)? in | \()`?[\w/-]+\.\w|\w\.\w+`?(?:::?| defines | exports )`?(\w+)"
-)
 _MEMBER = re.compile(r"\b([A-Z]\w+)(?:::|#)(?=[A-Za-z_])")
-_HEADER = re.compile(r"\bX(?:-[A-Z][A-Za-z]*)+")
-_FOLDER = re.compile(
-    r"\b(?:in|under|into) (?:the )?(?:`([\w-]+)`(?=[.,;]|$)|`?([\w-]+)`? (?:folder|directory)\b)"
-)
-_ROUTE = re.compile(
-    r"\b(?:GET|POST|PUT|PATCH|DELETE|[Ee]ndpoint|[Rr]oute|is at)(?: is)? `?(/[\w/-]*\w)"
-    r"|(?<![\w.])(/[\w/-]*\w)`? (?:endpoint|route)\b"
-)
-_PORT = re.compile(
-    r"(?:\b[Pp]ort(?: is| on)?:? `?|(?:localhost|127\.0\.0\.1|\bon `?):|\b(?:listens|serves|runs) on )(\d{4,5})\b"
-)
-_PACKAGE = re.compile(
-    r"(?:\b(?:[Uu]s(?:e|es|ing)|with|via|on|manager is|[Rr]un(?! `?(?:p?npm|yarn|bun)\b)) `?|`(?=[^`\s]+` for\b))"
-    # In "use debug builds", a plain word only describes the next one.
-    r"(?!(?<!`)[a-z]+ (?!(?:for|to|in|on|as (?:the|our|an?)|and|or|with|via|when|before|after|because|here"
-    r"|everywhere|only|instead|v)\b|v\d)[a-z])"
-    r"(?=(@?[A-Za-z][\w./-]*\w))"
-)
-_ROUTE_OR_IMAGE = re.compile(r"(?<![\w./:-])(?:(?:/[\w-]+){2,}|[a-z][\w-]+:\d[\w.-]*)(?<![.-])", re.ASCII)
 _SCRIPT = re.compile(
     rf"\b(?:(?:{'|'.join(SCRIPT_RUNNERS)})(?: -[\w-]+)*(?: run)?|composer(?: run)?|deno task) +([\w:.-]*\w)"
 )
-_MAYBE_SCRIPT = re.compile(r"\b[Tt]he `?([\w:-]+)`? script\b|`(\w+(?::[\w-]+)+)`")
 _TOOL = re.compile(rf"\b(?:{'|'.join(DEPENDENCY_RUNNERS)}) +(?:--\S+ +)*(\w[\w-]*)")
 _TARGET = re.compile(r"\b(make|just) +(?:-\w+ +)*([\w:./-]*\w)")
-_MAKE_TARGETS = re.compile(r"`make ([\w -]+)`|\b[Tt]he `?([\w-]+)`? (?:make )?target\b")
+_MAKE_TARGETS = re.compile(r"`make ([\w -]+)`")
 
 _SCALES = {
     "seconds": (1_000,),
@@ -103,56 +68,32 @@ _NUMBER_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine"
 class Value(NamedTuple):
     text: str
     amounts: tuple[float, ...] = ()  # a number as code might write it: 30 seconds is 30 or 30000
-    label: str = ""  # the word before a number
-    unit: str = ""  # the word after it
-    bound: str = ""  # "min" after "at least", "max" after "up to", "threshold" after "above"
+    is_threshold: bool = False  # as after "above"
 
 
 class Mentions(NamedTuple):
     paths: list[str]
     names: dict[str, bool]  # true if it is written as code, false if it may be prose: GitHub, snake_case
     values: list[Value]
-    literals: list[str]  # quoted, and too peculiar to be in the code by chance
-    tokens: list[str]  # routes and image tags
     commands: list[tuple[str, str]]  # the runner, as in COMMAND_FILES, and what it runs
-    text: str  # what it asserts
-    words: set[str]
-    declared: list[str]  # plain words that the sentence calls a function, a class or the like
-    beside_files: list[str]  # plain words that it places in a file
-    routes: list[str]  # those that it calls a route, and HTTP headers
-    ports: list[str]
-    packages: list[str]  # words that may name one
 
 
 def read_mentions(text: str) -> Mentions:
     text = _MEMBER.sub(r"\1.", asserted_text(text))
-    is_ours = not _OTHER_PEOPLE.search(text)
-    ports = _PORT.findall(text) if is_ours else []
-    spans, strings = _quoted(text)
+    spans, _ = _quoted(text)
     values = _values(_POSSIBLE_VALUES.sub(" ", text))
     text = _without_urls(text)
     # The start of a pattern such as `release/<version>` is not a path.
     tokens = [m[0].rstrip(".") for m in _PATH.finditer(text) if not text.startswith(("<", "{"), m.end())]
     paths = [token for token in tokens if re.search(r"[/\\]|\.\w|^[A-Z]\w+file$", token)]
-    paths += _captured(_FOLDER, text)
     commands = [("script", name) for name in _captured(_SCRIPT, text)] + _TARGET.findall(text)
-    commands += [("maybe script", name) for name in _captured(_MAYBE_SCRIPT, text)]
     commands += [("make", name) for names in _captured(_MAKE_TARGETS, text) for name in names.split()]
     commands += [("tool", name) for name in _TOOL.findall(text)]
     return Mentions(
         paths=list(dict.fromkeys(paths + [span for span in spans if " " in span and "/" in span])),
         names=_names(text, spans),
         values=values,
-        literals=[span for span in (*spans, *strings) if _PECULIAR.fullmatch(span)],
-        tokens=_ROUTE_OR_IMAGE.findall(text),
         commands=commands,
-        text=text,
-        words=words_of(text),
-        declared=_captured(_DECLARED, text),
-        beside_files=_captured(_BESIDE_A_FILE, text),
-        routes=_captured(_ROUTE, text) + _HEADER.findall(text),
-        ports=ports,
-        packages=_captured(_PACKAGE, text) if is_ours else [],
     )
 
 
@@ -173,7 +114,7 @@ def _values(text: str) -> list[Value]:
     stated = [Value(word) for word in (*spans, *strings, *_URL.findall(text), *_STATED.findall(text))]
     stated += _reworded_values(text) + [Value(word) for word in _CODE_WORD.findall(text)]
     given = _numbers(_without_urls(text))
-    thresholds = [n._replace(bound="threshold") for n in numbers if all(n.text != g.text for g in given)]
+    thresholds = [n._replace(is_threshold=True) for n in numbers if all(n.text != g.text for g in given)]
     return list(dict.fromkeys(given + stated + thresholds))
 
 
@@ -204,8 +145,6 @@ def _names(text: str, spans: list[str]) -> dict[str, bool]:
     for span in spans:
         if _QUOTED_NAME.fullmatch(span):
             names.setdefault(span, False)
-    for name in _captured(_DECLARED, text):
-        names.setdefault(name, False)
     return names
 
 
@@ -219,7 +158,5 @@ def _numbers(text: str) -> list[Value]:
         unit = (match[2] or "").lower()
         scales = _SCALES.get(_UNITS.get(unit, unit).removesuffix("s") + "s", ())
         amounts = tuple(float(digits) * scale for scale in (1, *scales)) if digits.count(".") < 2 else ()
-        label = "".join(text[: match.start()].split()[-1:]).strip("`:").lower()
-        bound = _BOUND.search(text, max(0, match.start() - 20), match.start())
-        found.append(Value(digits, amounts, label, unit, ("min" if bound[1] else "max") if bound else ""))
+        found.append(Value(digits, amounts))
     return found

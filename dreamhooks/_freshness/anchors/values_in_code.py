@@ -6,7 +6,6 @@ from collections.abc import Iterable
 
 from dreamhooks._core.memory import Anchor
 from dreamhooks._freshness.anchors.mentions import Value
-from dreamhooks._freshness.anchors.words import words_of
 from dreamhooks._freshness.code import Code
 from dreamhooks._freshness.syntax import DATA
 from dreamhooks._freshness.values import canonical, is_arithmetic, is_release_of, literals
@@ -15,9 +14,6 @@ _MAX_WHOLE_CHARS = 60
 _UNIT = re.compile(r"second|minute|hour|day|milli|_secs|_ms", re.IGNORECASE)
 _WITH_SUFFIX = re.compile(r"(\d+(?:\.\d+)?)[A-Za-z]{1,3}")
 _OPTION = re.compile(r", *(?!default)\w+=-?[\d.]+")  # the bound in Field(40, ge=1) is not its value
-# "Up to 50" is the value of MAX_ROWS, but only a bound on BATCH_SIZE.
-_BOUNDS = {"max": words_of("max limit cap timeout ttl"), "min": words_of("min requires")}
-_KEY = re.compile(r"[A-Za-z_][\w-]*")
 _BLOCK = re.compile(
     r"[\s\[\"'-]*(?:(?:export|default|const|let|var|class|def|async|function|func|fn|pub|public|private|static"
     r"|final|type|struct|impl|return|if|for|with|else|try)\b\s*)*([A-Za-z_][\w.-]*)?"
@@ -29,7 +25,7 @@ def pin(path: str, code: Code, symbol: str, values: Iterable[Value]) -> list[Anc
     assignments = code.assignments(symbol)
     found = []
     for value in values:
-        if value.bound and not words_of(symbol) & _BOUNDS.get(value.bound, set()):
+        if value.is_threshold:
             continue
         for start, expression in assignments:
             written = "" if _passes_a_variable(code, start, expression) else _as_written(expression, value)
@@ -40,22 +36,16 @@ def pin(path: str, code: Code, symbol: str, values: Iterable[Value]) -> list[Anc
     return found
 
 
-def keys_near(code: Code, literal: str) -> list[str]:
-    """The names that stand before the literal on its lines, any of which may be given it."""
-    lines = (code.line_before(start)[-120:] for start in code.places(literal, limit=20))
-    return list(dict.fromkeys(key for line in lines for key in _KEY.findall(line)))
+def piece_giving(code: Code, symbol: str, value: str) -> str:
+    """The shortest piece of one line that runs from the symbol to the value, or ""."""
+    name = re.escape(symbol.rpartition(".")[2])
+    between = re.compile(
+        rf"(?<!\w){name}\b[^\n,;]{{1,{_MAX_WHOLE_CHARS}}}?(?<![\w.]){re.escape(value)}(?:\W|$)"
+    )
+    return min((found[0].strip() for found in between.finditer(code.text)), key=len, default="")
 
 
-def constants_equal_to(code: Code, string: str) -> list[str]:
-    keys = dict.fromkeys(key for quote in "\"'" for key in keys_near(code, f"{quote}{string}{quote}"))
-    return [
-        key
-        for key in keys
-        if [expression[1:-1] for _, expression in code.assignments(key)] == [string] and code.defines(key)
-    ]
-
-
-def block_around(code: Code, start: int) -> str:
+def _block_around(code: Code, start: int) -> str:
     """The name of the innermost block that has one."""
     blocks = map(_BLOCK.match, code.enclosing_lines(start))
     return next((block[1] for block in blocks if block and block[1]), "")
@@ -102,5 +92,5 @@ def _amount(literal: str) -> float | None:
 def _unambiguous_name(code: Code, symbol: str, start: int) -> str:
     """With its block in front if the file assigns the name twice, so that no namesake vouches for it."""
     is_ambiguous = len(code.assignments(symbol)) > 1 and "." not in symbol
-    block = block_around(code, start) if is_ambiguous else ""
+    block = _block_around(code, start) if is_ambiguous else ""
     return f"{block}.{symbol}" if block else symbol

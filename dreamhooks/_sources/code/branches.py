@@ -10,6 +10,7 @@ from dreamhooks._freshness.checkout import MAX_SOURCE_BYTES, read_source
 from dreamhooks._freshness.code import Code, flatten
 
 _MOST_BRANCHES = 20
+_MOST_VERSIONS = 10
 
 Reader = Callable[[str], str | None]
 
@@ -64,6 +65,12 @@ class Branches:
         text = (self._git("cat-file", "blob", name) if int(size) <= MAX_SOURCE_BYTES else "") or ""
         text = text.encode("utf-8", "surrogateescape").decode("utf-8-sig", "replace")
         return "" if "\0" in text else text.replace("\r\n", "\n")
+
+    def held_since(self, anchor: Anchor, moment: float) -> bool:
+        """Whether the anchor held at that moment, or in one of its file's next versions."""
+        since = (f"--since=@{int(moment)} +0000", "--reverse", "HEAD", "--", f":(literal){anchor.path}")
+        later = (self._git("rev-list", *since) or "").split()[:_MOST_VERSIONS]
+        return any(_hold([anchor], partial(self.read_at, at)) for at in (self.commit_before(moment), *later))
 
     def holds_on_default(self, anchors: Sequence[Anchor]) -> bool:
         return any(_hold(anchors, read) for read in self._default_readers())
