@@ -22,7 +22,7 @@ class Bm25:
 
     def __init__(self, dbs: Sequence[Database], terms: Sequence[str], *, topics: bool) -> None:
         self._count, length = map(sum, zip(*map(index_size, dbs), strict=True))
-        self._mean_length = length / self._count if length else 1.0
+        self._mean_length = self._indexed_length = length / self._count if length else 1.0
         self._topic_share = _TOPIC_SHARE if topics else 0.0
         self._weights: dict[str, float] = {}  # by stem
         self._characters = set(filter(is_lone_character, terms))
@@ -35,7 +35,7 @@ class Bm25:
         self._initials = {stem[0] for stem in self._weights}
 
     def weigh_by_text_alone(self, matches: Sequence[Row]) -> None:
-        """Weighs the terms again from all the rows that match, since the index counts topics too."""
+        """Works out the weights and the mean length again from all matches, since the index counts topics too."""
         texts = [
             set(terms[: len(terms) - _count_terms(row.topic)])
             for row in matches
@@ -46,6 +46,8 @@ class Bm25:
             stem for text in texts for stem in {stem_of[term] for term in text & stem_of.keys()}
         )
         self._weights = {stem: self._weight(holders[stem]) for stem in self._weights}
+        topic_length = sum(_count_terms(row.topic) for row in matches) / (len(matches) or 1)
+        self._mean_length = max(1.0, self._indexed_length - topic_length)
 
     def _weight(self, holders: int) -> float:
         return (_K1 + 1) * math.log(1 + (self._count - holders + 0.5) / (holders + 0.5))
