@@ -15,7 +15,7 @@ from dreamhooks._mcp.tool import Memories
 from tests.support.checkout import write
 from tests.support.commands import briefing, hook, state_path
 from tests.support.plugin import context_of, run_hook
-from tests.support.sandbox import LAUNCHER, git, make_repo
+from tests.support.sandbox import LAUNCHER, ROOT, git, make_repo
 from tests.support.transcripts import Session
 
 
@@ -173,6 +173,24 @@ def test_sessions_that_the_client_held_with_the_plugin_disabled_are_never_mined(
     dh("dream", "--include-headless")
     assert all(word in sent(model) for word in ("uninstalled", "afterwards", "sequel"))
     assert not [word for word in ("zebra", "okapi", "gibbon") if word in sent(model)]
+
+
+def test_the_commands_work_as_typed_in_the_client(dh, repo, model, client):
+    def type_in(*prompts):
+        resume = []
+        for prompt in prompts:
+            client.run("-p", prompt, "--plugin-dir", ROOT, *resume, cwd=repo)
+            resume = ["--resume", client.transcripts()[-1].stem]
+
+    type_in("Always run zebra first.", "/dream forget this session")
+    type_in("/dream private", "Always run okapi first.")
+    type_in("/dream off", "Always run tapir first.", "/dream on")
+    type_in("Always run afterwards first. <PRIVATE>gibbon</PRIVATE>")
+    model.api.requests.clear()
+
+    dh("dream", "--include-headless")
+    assert "afterwards" in sent(model)
+    assert not [word for word in ("zebra", "okapi", "tapir", "gibbon") if word in sent(model)]
 
 
 @pytest.mark.parametrize(

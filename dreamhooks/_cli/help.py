@@ -46,7 +46,7 @@ EXAMPLES = {
     "note": ('note "Drop the shim" --when "v2.0 is tagged"',),
     "edit": ('edit 7m4e "Releases are patches while in beta"',),
     "pin": ("pin 7m4e", "pin --off 7m4e"),
-    "forget": ("forget 7m4e g9bg",),
+    "forget": ("forget 7m4e g9bg", "forget this session"),
     "restore": ("restore 7m4e",),
     "guard": ('guard add "Use pnpm, not npm"', 'guard test "npm install"', "guard pause all"),
     "review": ("review", "review --list"),

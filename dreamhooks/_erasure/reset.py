@@ -4,23 +4,23 @@ import glob
 import os
 import shutil
 import time
-from contextlib import suppress
 
-from dreamhooks._core.client_settings import read_client_file, user_settings_file
-from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.files import remove_file
 from dreamhooks._core.paths import cache_dir, data_dir, settings_file
+from dreamhooks._core.settings import Settings
 from dreamhooks._dreamer.erasure_watch import resetting
 from dreamhooks._dreamer.lease import is_any_held
 from dreamhooks._erasure.profile import stored_projects
 from dreamhooks._setup.configuring import change_setting
 from dreamhooks._setup.timers import installed_timer, uninstall_timer
+from dreamhooks._store.next_run import has_consent
 
 # Named one by one, because DREAMHOOKS_HOME may be a folder that holds other things too.
 _OUR_NAMES = (
     "user.db*",
     "errors.log*",
     "config.lock",
+    "consent-option",
     "profile.stamp",
     "erasure.stamp",
     "dashboard.json",
@@ -58,13 +58,7 @@ def erase_everything() -> list[str]:
 
 def withdraw_plugin_consent() -> bool:
     """The plugin's option is the client's to keep, and would have the next hook learn everything again."""
-    options = [os.environ.get("CLAUDE_PLUGIN_OPTION_CONSENT")]
-    with suppress(DreamhooksError, AttributeError):  # settings of another shape give no consent
-        configs = read_client_file(user_settings_file()).get("pluginConfigs", {})
-        ours = (config for name, config in configs.items() if name.partition("@")[0] == "dreamhooks")
-        options += [config.get("options", {}).get("consent") for config in ours]
-    is_given = any(str(option).lower() in ("true", "1") for option in options)
-    if is_given:
+    if is_given := has_consent(Settings()):
         change_setting("consent", "false", None)
     return is_given
 

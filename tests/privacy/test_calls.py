@@ -82,6 +82,8 @@ def test_consent_has_one_answer_and_the_users_no_wins(dh, repo, model, client, s
     hook("SessionEnd", *hold(repo))
     sandbox.wait_for_background()
     assert dh.json("status")["waiting"]["sessions"] == 1 and not model.api.requests
+    dh("reset", "--everything", "--yes")
+    assert answers() == {False}
 
 
 def test_a_client_that_is_not_on_the_path_is_found_in_the_editors_extension(sandbox, monkeypatch):
