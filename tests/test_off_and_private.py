@@ -233,11 +233,12 @@ def test_an_exclusion_is_read_as_people_write_it(dh, repo, model, tmp_path, monk
     assert "zebra" not in sent(model) and "okapi" not in sent(model)
 
 
-def test_an_exclusion_holds_back_what_was_read_but_not_yet_sent(dh, repo, model):
+@pytest.mark.parametrize("sweeps", [True, False])
+def test_an_exclusion_holds_back_what_was_read_but_not_yet_sent(dh, repo, model, tmp_path, sweeps):
     Session(repo).user("Why is the zebra page slow?").agent("It loads every row.").write()
     dh("dream", "--backend", "none")
     configure(f'transcripts.exclude = ["{repo}"]')
-    dh("dream")
+    dh("dream", *([] if sweeps else ["--transcripts", saying(tmp_path, "okapi").write()]))
     assert "zebra" not in sent(model)
     configure("")
     dh("dream")

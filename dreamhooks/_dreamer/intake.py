@@ -109,7 +109,7 @@ class Intake:
         if state != "ours":
             self._counts[state] += 1
             if state == "excluded" and file.state == "ours":
-                withdraw_session(self._db, file.session)  # any task could send its turns
+                withdraw_session(self._db, file.session)  # the plugin was disabled in its folder
             self._save(file if file.state == state else replace(file, state=state))
             return None
         is_unchanged = (file.size, file.modified) == (found.st_size, found.st_mtime_ns)
@@ -213,6 +213,16 @@ class Intake:
         for name, (noun, remark) in remarks.items():
             if counts[name]:
                 self._note("skipped", f"{counted(counts[name], noun)} {remark}")
+
+
+def withdraw_excluded(context: RunContext) -> None:
+    """Before any task runs, since not every run sweeps and any task could send a stored turn."""
+    places, db = Places(context.project, context.settings["transcripts.exclude"]), context.db
+    for file in known_transcripts(db).values():
+        if file.state == "ours" and places.of(file.cwd) == "excluded":
+            with transaction(db):
+                withdraw_session(db, file.session)
+                put_transcript(db, replace(file, state="excluded"))
 
 
 def _fingerprint(path: str, offset: int) -> str:

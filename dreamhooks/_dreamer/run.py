@@ -13,7 +13,7 @@ from dreamhooks._dreamer.admission import take_in, unflag_finished_sessions
 from dreamhooks._dreamer.context import Progress, RunContext, RunRequest, no_progress, open_run
 from dreamhooks._dreamer.erasure_watch import minding_erasures
 from dreamhooks._dreamer.finishing import plan_next_run, publish, tidy_store
-from dreamhooks._dreamer.intake import INTAKE
+from dreamhooks._dreamer.intake import INTAKE, withdraw_excluded
 from dreamhooks._dreamer.keeping_out import require_on_or_keep_out
 from dreamhooks._dreamer.lease import MEMORY, AlreadyRunning, lease
 from dreamhooks._dreamer.record import update_record
@@ -46,6 +46,7 @@ def _run(project: Project, settings: Settings, request: RunRequest, progress: Pr
     with open_run(project, settings, request) as context:
         context.progress = progress
         _note_git_problem(context)
+        withdraw_excluded(context)
         try:
             _work_under_leases(context)
             end_run(context.db, context.run, *_conclusion(context))
