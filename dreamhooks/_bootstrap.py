@@ -7,7 +7,10 @@ from dreamhooks import _finder
 
 
 def launch() -> None:
-    """Entered from scripts/dreamhooks, which passes its cache folder before the user's arguments."""
+    """Runs a command or a hook.
+
+    Entered from scripts/dreamhooks, which passes its cache folder before the user's arguments.
+    """
     _finder.install()
     cache = sys.argv.pop(1)
     sys.argv[0] = os.environ["DREAMHOOKS_LAUNCHER"]
@@ -15,7 +18,7 @@ def launch() -> None:
 
 
 def main() -> None:
-    """The console script and `python -m dreamhooks`, whose dependencies are already installed."""
+    """Runs as the console script or `python -m dreamhooks`, whose dependencies are already installed."""
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(encoding="utf-8", errors=stream.errors)
@@ -72,5 +75,5 @@ def _installed_launcher() -> str:
 
 
 def _program(path: str) -> str:
-    """On Windows a console script takes .exe off its own name."""
+    """The path that started us. On Windows a console script takes .exe off its own name."""
     return path if os.path.isfile(path) or sys.platform != "win32" else f"{path}.exe"

@@ -27,7 +27,7 @@ def run_in_terminal(cache: str) -> None:
 
 
 def run_in_client(cache: str) -> None:
-    """Answer the UserPromptExpansion hook. Without an answer, the user would be told to update the client."""
+    """Answers the UserPromptExpansion hook. Without an answer, the user would be told to update the client."""
     import json
     from contextlib import redirect_stdout
 
@@ -55,7 +55,7 @@ def run_in_client(cache: str) -> None:
 
 
 def _add_dependencies(cache: str) -> bool:
-    """Put the dependencies on sys.path, and say whether they had to be downloaded."""
+    """Puts the dependencies on sys.path, and returns whether they had to be downloaded."""
     if not cache:
         return False
     if provided := os.environ.get("DREAMHOOKS_ENVIRONMENT"):

@@ -45,14 +45,17 @@ class Environment:
         return os.path.join(self.folder, relative) if relative else ""
 
     def is_ready(self) -> bool:
-        """The marker alone is not enough: cache cleaners delete files and leave folders."""
+        """Whether the environment is complete.
+
+        The marker alone is not enough: cache cleaners delete files and leave folders.
+        """
         packages = self.packages
         return bool(packages) and all(
             os.path.isfile(os.path.join(packages, module, "__init__.py")) for module in self.modules
         )
 
     def ensure(self) -> bool:
-        """Build the environment unless it is ready, and say whether this call did."""
+        """Builds the environment unless it is ready, and returns whether this call did."""
         if not self.is_ready():
             from dreamhooks._install import build
 
@@ -65,7 +68,7 @@ class Environment:
 
 
 def lock_file(name: str) -> str:
-    """Only a checkout has these. A pip install does not."""
+    """The path of the pinned requirements. Only a checkout has these; a pip install does not."""
     return os.path.join(os.path.dirname(os.path.dirname(__file__)), "requirements", f"{name}.txt")
 
 

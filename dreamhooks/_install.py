@@ -27,7 +27,7 @@ _NO_WHEEL = re.compile(r"No matching distribution found for (\S+)")
 
 
 def build(environment: Environment) -> bool:
-    """False if another process built it while we waited."""
+    """Builds the environment. Returns False if another process built it while we waited."""
     deadline = time.monotonic() + TIME_LIMIT
     parent = os.path.dirname(environment.folder)
     try:
@@ -61,7 +61,10 @@ def _fill(environment: Environment, deadline: float) -> None:
 
 
 def _install(environment: Environment, deadline: float) -> None:
-    """uv is much faster, but pip may be the one that knows the user's mirror or certificates."""
+    """Installs the requirements with uv or pip.
+
+    uv is much faster, but pip may be the one that knows the user's mirror or certificates.
+    """
     installers = []
     if uv := shutil.which("uv"):
         installers.append([uv, "pip", "install", "--python", environment.python, "--compile-bytecode"])
@@ -96,7 +99,7 @@ def _download_error(output: str, environment: Environment) -> DreamhooksError:
 
 
 def _find_pip(target: str) -> list[str]:
-    """Debian's Python comes without ensurepip, so any other pip will do."""
+    """The command that starts a pip. Debian's Python comes without ensurepip, so any other pip will do."""
     ensurepip = importlib.util.find_spec("ensurepip")
     folders = [Path(ensurepip.origin).with_name("_bundled")] if ensurepip and ensurepip.origin else []
     if system_wheels := sysconfig.get_config_var("WHEEL_PKG_DIR"):
@@ -157,7 +160,7 @@ def _kernel_lock(path: str, deadline: float) -> Iterator[None]:
 
 
 def _prune(parent: Path) -> None:
-    """Every update of the lock file or of Python leaves an environment behind."""
+    """Removes old environments. Every update of the lock file or of Python leaves an environment behind."""
     for folder in parent.iterdir():
         marker = folder / MARKER
         with suppress(OSError):

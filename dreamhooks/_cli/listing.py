@@ -11,7 +11,7 @@ _MOST_WARNINGS = 5
 
 
 def show_memories(checked: list[tuple[Memory, str]], as_json: bool, when_empty: str) -> None:
-    """Each memory comes with why it is stale."""
+    """Prints the memories, each with why it is stale."""
     if as_json:
         show_json({"memories": [listed_json(*pair) for pair in checked]})
     elif not checked:

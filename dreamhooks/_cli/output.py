@@ -30,12 +30,12 @@ def show(text: str = "") -> None:
 
 
 def say(message: str) -> None:
-    """For our own messages, whose commands are spelled for the place where they are read."""
+    """Prints one of our own messages, with its commands spelled for the place where they are read."""
     show_prose(spell(message))
 
 
 def show_prose(text: str) -> None:
-    """In a terminal, its lines break between words."""
+    """Prints prose. In a terminal, its lines break between words."""
     show(_for_screen(text, sys.stdout))
 
 
@@ -49,7 +49,7 @@ def show_json(value: object) -> None:
 
 
 def show_rows(rows: Iterable[Sequence[object]], indent: str = "") -> None:
-    """Aligned columns. In a terminal the last one wraps; in a pipe each row stays on its line."""
+    """Prints aligned columns. In a terminal the last one wraps; in a pipe each row stays on its line."""
     table = [[" ".join(str(cell).split()) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize

@@ -51,7 +51,10 @@ def _execute(command: str, typed: str) -> None:
 
 
 def _fitted(text: str) -> str:
-    """The end stays, because that is where a report says what is left."""
+    """The text without as much of its middle as does not fit.
+
+    The end stays, because that is where a report says what is left.
+    """
     units = text.encode("utf-16-le", "replace")
     if len(units) <= 2 * _MAX_UNITS:
         return text
@@ -106,7 +109,10 @@ def _command_arguments(command: Any, typed: str) -> list[str]:
 
 
 def _peel_options(command: Any, typed: str, *, is_stored: bool) -> tuple[list[str], str]:
-    """The command's own options count at either end of the text. In the middle they are part of it."""
+    """The options, and the text without them.
+
+    The command's own options count at either end of the text. In the middle they are part of it.
+    """
     patterns = [
         f"({re.escape(name)})" + ("" if param.is_flag else _VALUE)
         for param in command.params

@@ -92,7 +92,7 @@ class Change:
 
     @property
     def key(self) -> str:
-        """Equal for the same suggestion made twice, so that a rejection sticks."""
+        """A key that is equal for the same suggestion made twice, so that a rejection sticks."""
         memories = [
             (_delivered(edit.before), _delivered(edit.after)) for edit in self.edits if edit.is_visible
         ]

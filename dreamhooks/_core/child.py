@@ -21,9 +21,10 @@ def child_command(module: str, argument: str, prelude: str = "") -> list[str]:
 
 
 def start_detached_child(module: str, argument: str, lock: int) -> None:
-    """For a `main` that neither reads nor prints. It holds the descriptor `lock` too, except on Windows.
+    """Starts a module's `main` in a process that outlives us.
 
-    The caller's work must not depend on it: a child that cannot be started is left out.
+    For a `main` that neither reads nor prints. It holds the descriptor `lock` too, except on Windows. The
+    caller's work must not depend on it: a child that cannot be started is left out.
     """
     import subprocess
 

@@ -32,7 +32,10 @@ def user_settings_file() -> str:
 
 
 def project_settings_files(folder: str) -> list[str]:
-    """The shared file counts only in the launch folder. The main checkout's local file counts everywhere."""
+    """The project's settings files.
+
+    The shared file counts only in the launch folder. The main checkout's local file counts everywhere.
+    """
     folder = os.path.realpath(folder)
     places = [(folder, "settings.json"), (folder, "settings.local.json")]
     places.append((_main_checkout(folder), "settings.local.json"))

@@ -20,7 +20,7 @@ def now() -> float:
 
 
 def parse_time(text: str) -> float | None:
-    """Read an RFC 3339 time or a date. Without an offset it is local time."""
+    """The instant of an RFC 3339 time or a date, or None. Without an offset it is local time."""
     from datetime import datetime  # too slow for the hooks, which rarely get here
 
     try:

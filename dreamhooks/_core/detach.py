@@ -32,7 +32,7 @@ def start_detached(
 
 
 def _spawn(folder: str, command: list[str], keep_open: int | None, environment: dict[str, str]) -> None:
-    """Importing subprocess would double the time that SessionEnd takes."""
+    """Starts the command with posix_spawn. Importing subprocess would double the time that SessionEnd takes."""
     actions: list[tuple[int | str, ...]] = [
         (os.POSIX_SPAWN_OPEN, n, os.devnull, os.O_RDWR, 0) for n in (0, 1, 2)
     ]

@@ -14,7 +14,10 @@ MAX_DOCUMENT_BYTES = 100_000
 
 
 def find_documents(root: str, names: list[str], problems: list[str]) -> list[str]:
-    """Real paths. A name is a file, a folder or a pattern; only an absolute one may lie outside `root`."""
+    """The real paths of the named documents.
+
+    A name is a file, a folder or a pattern; only an absolute one may lie outside `root`.
+    """
     found: dict[str, None] = {}
     for name in names:
         name = os.path.expanduser(name)

@@ -31,7 +31,7 @@ class StoreBusy(StoreError):
 
 
 def spell(message: str, command: str = "") -> str:
-    """Respell the commands in one of our own messages: plugin users have no `dreamhooks` on their PATH."""
+    """One of our own messages with its commands respelled: plugin users have no `dreamhooks` on their PATH."""
     command = command or os.environ.get("DREAMHOOKS_COMMAND") or "dreamhooks"
     if command == "/dream":
         message = message.replace("`dreamhooks dream", "`/dream").replace("`dreamhooks run", "`/ctx-dream")

@@ -27,7 +27,7 @@ def parse_object(data: bytes) -> dict[str, object]:
 
 
 def dump_object(fields: dict[str, object]) -> str:
-    """For objects that hold only text and other such objects."""
+    """The JSON of an object that holds only text and other such objects."""
     pairs = (
         f"{encode_basestring_ascii(key)}:"
         + (dump_object(value) if isinstance(value, dict) else encode_basestring_ascii(str(value)))

@@ -26,7 +26,7 @@ class FileEdit:
     def between(
         cls, path: str, before: bytes | None, after: bytes | None, *, ours: bool = False
     ) -> "FileEdit":
-        """None stands for no file."""
+        """The edit that turns `before` into `after`. None stands for no file."""
         old, new = (before or b"").splitlines(keepends=True), (after or b"").splitlines(keepends=True)
         offsets = [0, *accumulate(map(len, old))]
         splices = tuple(
@@ -45,7 +45,7 @@ class FileEdit:
         return content
 
     def reversal(self, before: bytes | None) -> "FileEdit":
-        """No wider than the edit itself, so that other edits to the same line can follow it."""
+        """The edit that undoes this one. It is no wider, so that other edits to the same line can follow it."""
         after = self.apply_to(before)
         if before is None or after is None:
             return FileEdit.between(self.path, after, before)
@@ -83,6 +83,9 @@ def content_hash(content: bytes | None) -> str:
 
 
 def _tighten(splice: Splice) -> Splice:
-    """Adding to a last line that lacks its newline is an insertion, so that two of them do not collide."""
+    """The splice without what it leaves unchanged.
+
+    Adding to a last line that lacks its newline is an insertion, so that two of them do not collide.
+    """
     offset, old, new = splice
     return Splice(offset + len(old), b"", new[len(old) :]) if new.startswith(old) else splice

@@ -34,7 +34,7 @@ def make_private_dir(path: str) -> None:
 
 
 def make_durable_dir(path: str) -> None:
-    """For the user's own folders, so with their usual mode."""
+    """Makes one of the user's own folders, with their usual mode, and syncs it."""
     if not os.path.isdir(path):
         make_durable_dir(os.path.dirname(path))
         os.makedirs(path, exist_ok=True)
@@ -96,7 +96,7 @@ def read_small(path: str, limit: int = 65_536) -> str:
 
 
 def signature(path: str) -> tuple[int, ...]:
-    """Changes whenever the file does. A missing file and an empty one look alike."""
+    """A value that changes whenever the file does. A missing file and an empty one look alike."""
     try:
         stat = os.stat(path)
     except (OSError, ValueError):
@@ -117,7 +117,7 @@ def sync_file(descriptor: int) -> None:
 
 
 def sync_folder(folder: str) -> None:
-    """A new, renamed or removed name is durable only after this."""
+    """Syncs a folder. A new, renamed or removed name is durable only after this."""
     if os.name != "posix":
         return
     descriptor = os.open(folder, os.O_RDONLY)
@@ -133,7 +133,10 @@ def sync_folder(folder: str) -> None:
 
 
 def try_lock(descriptor: int) -> bool:
-    """False if another process holds the file's kernel lock. A file system without locks does without."""
+    """Takes the file's kernel lock, and returns False if another process holds it.
+
+    A file system without locks does without.
+    """
     try:
         if sys.platform == "win32":
             import msvcrt
@@ -149,7 +152,10 @@ def try_lock(descriptor: int) -> bool:
 
 
 def _rename_over(aside: str, path: str) -> None:
-    """Windows refuses while a reader, or its virus scanner, has either file open."""
+    """Renames a file over another, with retries.
+
+    Windows refuses while a reader, or its virus scanner, has either file open.
+    """
     for _ in range(_RENAME_RETRIES if sys.platform == "win32" else 0):
         try:
             return os.replace(aside, path)

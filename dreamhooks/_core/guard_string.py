@@ -18,7 +18,7 @@ def parse_guard_string(condition: str, made_from: str) -> Check | None:
 
 
 def guard_string(check: Check) -> str:
-    """Different for different guards. One that format 1 could not express is not parsed back."""
+    """The guard as a string that no other guard has. One that format 1 could not express is not parsed back."""
     flags = "".join(f" ({flag})" for flag in _FLAGS if check.values(flag))
     later = [pair for pair in check.test if pair[0] not in ("on", *_FLAGS)]
     return f"guard: {check.then}{flags}{f' {later}' if later else ''} {'; '.join(check.values('on'))}"

@@ -30,7 +30,7 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def relative_path(path: str, folder: str) -> str:
-    """With forward slashes. A path on another Windows drive stays absolute."""
+    """The relative path, with forward slashes. A path on another Windows drive stays absolute."""
     try:
         path = os.path.relpath(path, folder)
     except ValueError:

@@ -42,7 +42,10 @@ class Project:
 
     @property
     def is_off(self) -> bool:
-        """By the `off` command. `why_off` also knows of a disabled plugin, whose hooks never run."""
+        """Whether the `off` command switched it off.
+
+        `why_off` also knows of a disabled plugin, whose hooks never run.
+        """
         return _exists(self.off_marker)
 
     def state_path(self, *names: str) -> str:
@@ -97,7 +100,10 @@ def _checkout_for(project: Project, *, is_git_dir: bool) -> Project:
 
 
 def _jj_workspace(root: str, start: str) -> Project:
-    """A further workspace names the first one's `.jj/repo`. A folder that already has a store keeps it."""
+    """The project of a Jujutsu workspace.
+
+    A further workspace names the first one's `.jj/repo`. A folder that already has a store keeps it.
+    """
     if _exists(Project(start).state_path("store.db")):
         return Project(start)
     pointer = read_small(f"{root}/.jj/repo").strip()
@@ -109,7 +115,7 @@ def _jj_workspace(root: str, start: str) -> Project:
 
 
 def _exists(path: str) -> bool:
-    """Quicker than os.path.exists, which raises and catches for a missing file."""
+    """Whether the path exists. This is quicker than os.path.exists, which raises and catches for a missing file."""
     return "\0" not in path and os.access(path, os.F_OK)
 
 
@@ -122,7 +128,7 @@ def _git_dir(folder: str) -> str:
 
 
 def _fnv1a(data: bytes) -> int:
-    """hashlib would load OpenSSL in every hook."""
+    """The FNV-1a hash, since hashlib would load OpenSSL in every hook."""
     value = 0xCBF29CE484222325
     for byte in data:
         value = ((value ^ byte) * 0x100000001B3) & 0xFFFFFFFFFFFFFFFF

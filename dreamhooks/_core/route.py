@@ -50,7 +50,10 @@ NO_ACCOUNT = "-"  # begins the account of a client that names none
 
 
 class Route:
-    """`source` is login, token, helper, key or a cloud's name. `account` only tells two accounts apart."""
+    """Where a session's words go.
+
+    `source` is login, token, helper, key or a cloud's name. `account` only tells two accounts apart.
+    """
 
     def __init__(self, source: str, host: str, account: str, is_custom: bool = False) -> None:
         self.source = source
@@ -99,7 +102,10 @@ def session_route(
 
 
 def stacked(files: list[Layer], environment: dict[str, str], folder: str) -> list[Layer]:
-    """Lowest first. The client hands its hooks what it really uses, flags and remote policy included."""
+    """The layers of variables, lowest first.
+
+    The client hands its hooks what it really uses, flags and remote policy included.
+    """
     layers = [("environment", environment), *files]
     launched_in = os.environ.get("CLAUDE_PID") and os.environ.get("CLAUDE_PROJECT_DIR")
     if launched_in and os.path.realpath(launched_in) == folder:
@@ -150,7 +156,7 @@ def mask(values: dict[str, str]) -> dict[str, str]:
 
 
 def host_of(url: str) -> str:
-    """With its port, and without a user or password."""
+    """The host of an address, with its port and without a user or password."""
     authority = url.split("://")[-1].rpartition("@")[2].partition("/")[0].partition("?")[0]
     return "".join(authority.lower().split()).removesuffix(":443") or "nowhere"
 
@@ -164,7 +170,10 @@ def _text(value: object) -> str:
 
 
 def _uses_key() -> bool:
-    """An interactive client asks before it takes a key from the environment. A headless one does not."""
+    """Whether the client uses the key in the environment.
+
+    An interactive client asks before it takes a key from the environment. A headless one does not.
+    """
     if os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-"):
         return True
     approved = _client_record().partition('"customApiKeyResponses"')[2].partition('"approved"')[2]
@@ -181,11 +190,13 @@ def _stored_account() -> str:
 
 
 def _client_record() -> str:
-    """As text: it changes all the time and can be megabytes, so a hook can neither cache nor parse it."""
+    """The client's state file as text: it changes all the time and can be megabytes, so a hook can neither cache
+    nor parse it.
+    """
     return read_small(client_record_file(), limit=-1)
 
 
 def _fingerprint(*parts: str) -> str:
-    """Sixteen bits, which countless credentials share."""
+    """A hash of sixteen bits, which countless credentials share."""
     number = int.from_bytes(" ".join(parts).encode("utf-8", "replace"))
     return f"{number % 65_521:04x}"

@@ -21,7 +21,10 @@ _TYPE_NAMES = {
 
 
 def normal_key(key: str) -> str:
-    """Keys are read whatever their case, and with - or _ alike. Task names use -, all else _."""
+    """The key as it is stored.
+
+    Keys are read whatever their case, and with - or _ alike. Task names use -, all else _.
+    """
     parts = key.strip().lower().replace("-", "_").split(".")
     if parts[0] == "tasks" and len(parts) > 1:
         parts[1] = parts[1].replace("_", "-")
@@ -58,7 +61,10 @@ def checked_value(key: str, value: Any, *, for_project: bool = False) -> Any:
 
 
 def _checked_folders(key: str, value: Any) -> Any:
-    """A relative folder would mean another one wherever a run starts, and so exclude nothing."""
+    """The folders, if each is absolute.
+
+    A relative folder would mean another one wherever a run starts, and so exclude nothing.
+    """
     for folder in value if isinstance(value, list) else ():
         if isinstance(folder, str) and not re.match(r"[/\\*]|\w:", expanded_folder(folder)):
             raise UsageError(f"{key} names {folder[:200]!r}.", "Write each folder's full path.")
@@ -75,13 +81,19 @@ def privacy_problem(settings: Settings) -> str:
 
 
 def require_readable_settings(settings: Settings) -> None:
-    """Going on with the defaults could send or spend what the user did not allow."""
+    """Raises if a privacy setting cannot be read.
+
+    Going on with the defaults could send or spend what the user did not allow.
+    """
     if problem := privacy_problem(settings):
         raise DreamhooksError(problem, "Nothing runs until that is mended.")
 
 
 def _may_be_a_limit(key: str) -> bool:
-    """A misspelled key counts as the setting that it is most like, and failing that by its words."""
+    """Whether a key may limit what is sent or spent.
+
+    A misspelled key counts as the setting that it is most like, and failing that by its words.
+    """
     import difflib
 
     key = next(iter(difflib.get_close_matches(key[:200], SETTINGS, n=1, cutoff=0.85)), key)

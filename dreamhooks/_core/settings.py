@@ -29,7 +29,10 @@ class Settings:
 
 
 def load_settings(project: Project) -> Settings:
-    """Never raises: the hooks go on with the defaults, and the commands report `problems`."""
+    """The settings in force.
+
+    It never raises: the hooks go on with the defaults, and the commands report `problems`.
+    """
     path = settings_file()
     key = (path, signature(path))
     if not key[1]:
@@ -46,7 +49,7 @@ def load_settings(project: Project) -> Settings:
 
 
 def _why_unreachable(path: str) -> dict[str, str]:
-    """Nothing for a file that is missing or empty. A closed folder or a broken link hides the user's choices."""
+    """The problem if a closed folder or a broken link hides the file. One that is missing or empty has none."""
     try:
         if os.lstat(path).st_size == 0 or os.path.exists(path):
             return {}

@@ -64,7 +64,7 @@ def install_stable_launcher() -> str:
 
 
 def follow_launcher() -> None:
-    """Point the stable launcher, if there is one, at the running copy."""
+    """Points the stable launcher, if there is one, at the running copy."""
     path, launcher = stable_launcher_path(), os.environ.get("DREAMHOOKS_LAUNCHER", "")
     script = read_small(path)
     if script and _assignment("launcher", launcher) not in script and os.path.isfile(launcher):

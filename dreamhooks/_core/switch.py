@@ -29,7 +29,7 @@ def why_off(project: Project) -> str:
 
 
 def require_on(project: Project) -> None:
-    """Raises SwitchedOff, also when the switch cannot be read."""
+    """Raises SwitchedOff unless dreamhooks is on, and also when the switch cannot be read."""
     try:
         follow_move(project)
         os.stat(project.off_marker)
@@ -82,7 +82,7 @@ def switch_on(project: Project) -> None:
 
 
 def follow_move(project: Project) -> None:
-    """A repository that was off stays off when its folder moves. Its first commit identifies it."""
+    """Keeps a repository off when its folder moves. Its first commit identifies it."""
     for marker in _records(".off"):
         commit, _, identity = read_small(marker).partition("\n")
         if commit and not os.path.exists(identity) and commit == first_commit(project):

@@ -72,7 +72,9 @@ def read_text(path: str, limit: int = MAX_FILE_BYTES) -> SavedText | None:
 
 
 def _might_be_western(data: bytes) -> bool:
-    """Windows-1252 decodes nearly anything, but its accents stand alone, where other scripts come in runs."""
+    """Whether the bytes look like Windows-1252. That decodes nearly anything, but its accents stand alone, where
+    other scripts come in runs.
+    """
     runs = re.findall(rb"[\x80-\x9f\xa1-\xff]+", data[:200_000])
     in_words = sum(len(run) for run in runs if len(set(run)) > 2)
     return in_words * 3 <= sum(map(len, runs))

@@ -29,7 +29,10 @@ def checkout_of(git_dir: str) -> str:
 
 
 def _core_setting(git_dir: str, name: str) -> str:
-    """As git itself writes it. Starting git would cost a hook more than all its other work."""
+    """The value of a `core` setting, read as git writes it.
+
+    Starting git would cost a hook more than all its other work.
+    """
     text = "\n".join(read_small(os.path.join(git_dir, file)) for file in ("config", "config.worktree"))
     section = found = ""
     for line in map(str.strip, text.split("\n")):

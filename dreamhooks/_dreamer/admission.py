@@ -53,7 +53,10 @@ def take_in(context: RunContext) -> set[str]:
 
 
 def _admit(context: RunContext, has_swept: bool) -> None:
-    """Once the whole history has been divided, unattended runs take every session that is new."""
+    """Chooses the sessions that a model reads in this run.
+
+    Once the whole history has been divided, unattended runs take every session that is new.
+    """
     request, options = context.request, context.options
     is_narrowed = bool(options.session or options.since)
     if is_narrowed and not any(map(options.selects, list_sessions(context.db))):
@@ -75,7 +78,10 @@ def _admit(context: RunContext, has_swept: bool) -> None:
 
 
 def _keep_to_those_admitted(context: RunContext) -> None:
-    """The limit was used up in the first round. Counting again would take as many more as were finished."""
+    """Keeps the run to the sessions that it admitted.
+
+    The limit was used up in the first round. Counting again would take as many more as were finished.
+    """
     waiting = (window.session for window in list_windows(context.db, waiting_only=True))
     others = {session.id for session in waiting if not session.requested}
     selected = {session.id for session in list_sessions(context.db) if context.options.selects(session)}

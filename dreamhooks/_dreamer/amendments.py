@@ -32,7 +32,10 @@ def link_amendments(db: Database) -> None:
 
 
 def _may_amend(entry: Entry) -> bool:
-    """Commits on one subject follow each other all day, so a commit has to say that it changes a decision."""
+    """Whether an entry may amend an earlier one.
+
+    Commits on one subject follow each other all day, so a commit has to say that it changes a decision.
+    """
     return entry.kind != "commit" or entry.revises > 0
 
 
@@ -59,7 +62,10 @@ def _amendment_of(db: Database, entry: Entry) -> Entry | None:
 
 
 def _least_kinship(entry: Entry, later: Entry) -> float:
-    """People seldom announce an amendment, so a later word on the same name in the code needs less."""
+    """How alike two entries must be for one to amend the other.
+
+    People seldom announce an amendment, so a later word on the same name in the code needs less.
+    """
     if has_name(central_terms(entry, later.cues)):
         return _LEAST_KINSHIP[3 if later.revises else 2]
     return _LEAST_KINSHIP[later.revises]

@@ -67,7 +67,10 @@ def run_due_everywhere() -> list[tuple[Project, Report]]:
 
 
 def _run_if_due(project: Project) -> Report | None:
-    """Under the hooks' lock, or each tick would add a process that waits behind a long run."""
+    """The report of a run, if one was due.
+
+    It holds the hooks' lock, or each tick would add a process that waits behind a long run.
+    """
     try:
         os.listdir(project.root)
     except PermissionError:

@@ -55,7 +55,10 @@ class BudgetMeter:
             settle_receipt(db, receipt, model, (usage.input_tokens, usage.output_tokens), usage.dollars)
 
     def _check_own_share(self, own: Spending) -> None:
-        """By what was spent and not by the worst case, or a small budget would allow no call at all."""
+        """Raises if the project has spent its share.
+
+        It goes by what was spent and not by the worst case, or a small budget would allow no call at all.
+        """
         for key, spent in (("budget.daily_tokens", own.tokens), ("budget.daily_dollars", own.dollars)):
             if self.own_share < 1 and spent and spent >= self.context.settings[key] * self.own_share:
                 raise OverBudget(

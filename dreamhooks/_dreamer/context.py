@@ -46,7 +46,7 @@ class RunRequest:
 
 
 def request_for(task_name: str | None) -> RunRequest:
-    """One task, or without a name a whole dream."""
+    """The request for one task, or without a name for a whole dream."""
     if not task_name:
         return RunRequest("dream", [task for task in all_tasks() if task.in_dream])
     task = find_task(task_name)
@@ -76,7 +76,7 @@ class RunContext:
 
     @contextmanager
     def view(self) -> Iterator[View]:
-        """With a connection of its own, for the thread that asks."""
+        """Yields a view with a connection of its own, for the thread that asks."""
         with open_database(self.path, MIGRATIONS, write=False) as db:
             yield View(
                 self.project,
@@ -90,7 +90,7 @@ class RunContext:
 
     @cached_property
     def routes(self) -> RouteCheck:
-        """Only once the back end is chosen."""
+        """The check of this run's route. Ask only once the back end is chosen."""
         request, backend = self.request, self.access.backend
         assert backend is not None
         return RouteCheck(
@@ -107,7 +107,7 @@ class RunContext:
 
 @contextmanager
 def open_run(project: Project, settings: Settings, request: RunRequest) -> Iterator[RunContext]:
-    """A dry run does everything to a copy of the store."""
+    """Yields the context of a new run. A dry run does everything to a copy of the store."""
     saved, had_consent = load_settings(project), has_consent(settings)
     lacks_consent = request.scheduled and not had_consent
     withheld = DRY_RUN if request.dry_run else NO_CONSENT if lacks_consent else ""

@@ -30,7 +30,10 @@ class Destination:
 def find_destination(
     project: Project, settings: Settings, asked_for: str = "", db: Database | None = None
 ) -> Destination:
-    """With the store, it also says why the work would wait. This rarely has to start the client."""
+    """Where a dream would send its requests.
+
+    With the store, it also says why the work would wait. This rarely has to start the client.
+    """
     name, options = asked_for or settings["backend"], backend_options(settings)
     try:
         backend = choose_backend(name, folder=launch_folder(project), quick=True, **options)

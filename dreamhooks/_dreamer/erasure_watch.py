@@ -20,7 +20,10 @@ Result = TypeVar("Result")
 
 
 class ErasedMeanwhile(BaseException):
-    """No Exception, so that no handler takes it for a failure and writes that down."""
+    """Stops a run after an erasure.
+
+    It is no Exception, so that no handler takes it for a failure and writes that down.
+    """
 
 
 class ResetMeanwhile(SystemExit):
@@ -41,7 +44,7 @@ def minding_erasures(run: Callable[[RunRequest], Result], request: RunRequest) -
 
 @contextmanager
 def stopping_at_reset() -> Iterator[None]:
-    """For the work between runs."""
+    """Ends the command if a reset happens during the work between runs."""
     with _watching(erasures=False):
         yield
 

@@ -76,7 +76,10 @@ def announce_failure(project: Project, problem: str, *, again: bool = False) -> 
 
 
 def _once(project: Project, topic: str, line: str) -> None:
-    """Scheduled runs meet the same trouble over and over. Times and counts in it may differ."""
+    """Posts a notice unless it was posted before.
+
+    Scheduled runs meet the same trouble over and over. Times and counts in it may differ.
+    """
     occasion = digest("".join(character for character in line if not character.isdigit()))
     if line and not was_said(project, topic, occasion):
         post_notice(project, topic, line)

@@ -91,7 +91,10 @@ class Doorkeeper:
 
 
 def require_on_or_keep_out(project: Project) -> None:
-    """Raises SwitchedOff. No hook runs while the plugin is disabled, so a refused run marks those sessions."""
+    """Raises SwitchedOff unless dreamhooks is on.
+
+    No hook runs while the plugin is disabled, so a refused run marks those sessions.
+    """
     try:
         require_on(project)
     except SwitchedOff:
@@ -119,7 +122,7 @@ def _changed_since(path: str, switch: str) -> bool:
 
 
 def session_of(path: str) -> str:
-    """The client names a transcript after its session."""
+    """The id of a transcript's session, which the client names the file after."""
     return os.path.splitext(os.path.basename(path))[0]
 
 

@@ -21,7 +21,10 @@ class AlreadyRunning(DreamhooksError):
 
 @contextmanager
 def lease(project: Project, patience: float, name: str = MEMORY, *, by_hand: bool = True) -> Iterator[None]:
-    """A run by hand keeps a second lock from the moment it asks, which tells a background run to give way."""
+    """Holds the named lease.
+
+    A run by hand keeps a second lock from the moment it asks, which tells a background run to give way.
+    """
     wanted, held = _lock(project, f"{name}-wanted"), _lock(project, name)
     try:
         _acquire(project, wanted, max(patience, 0.2))
@@ -59,7 +62,7 @@ def _lock(project: Project, name: str) -> FileLock:
 
 
 def _wait_for(project: Project, lock: FileLock, deadline: float) -> None:
-    """filelock's own waiting would create the folder again after a reset."""
+    """Waits for the lock. filelock's own waiting would create the folder again after a reset."""
     while True:
         make_private_dir(project.state_path())
         try:

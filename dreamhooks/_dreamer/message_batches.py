@@ -59,7 +59,7 @@ class BatchDesk:
                 self._file(members, results)
 
     def answer(self, request: Request) -> str | None:
-        """None if no batch has the request, and "" if one failed to answer it."""
+        """The batch's answer: None if no batch has the request, and "" if one failed to answer it."""
         if not (batched := self._batched.get(_key(request))):
             return None
         if batched.answer is None:
@@ -68,7 +68,7 @@ class BatchDesk:
         return batched.answer
 
     def defer(self, request: Request, worst: Usage) -> None:
-        """What does not fit in this run's batch waits for the next run's."""
+        """Adds a request to this run's batch. What does not fit in this run's batch waits for the next run's."""
         key, size = _key(request), wire_size(request)
         has_room = len(self._outgoing) < MOST_REQUESTS and self._outgoing_bytes + size <= MOST_BYTES
         if has_room and key not in self._outgoing:

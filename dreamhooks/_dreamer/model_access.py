@@ -44,7 +44,10 @@ def launch_folder(project: Project) -> str:
 
 
 class ModelAccess:
-    """The back end is chosen when a job first needs it, because asking the client for its login is slow."""
+    """A run's way to the model.
+
+    The back end is chosen when a job first needs it, because asking the client for its login is slow.
+    """
 
     def __init__(
         self, name: str, settings: Settings, *, folder: str = ".", withheld: str = "", retry: bool = False

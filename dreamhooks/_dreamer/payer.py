@@ -8,7 +8,7 @@ from dreamhooks._dreamer.model_access import backend_options
 
 
 def note_backend(context: RunContext) -> None:
-    """The one that the settings led to. `--backend` holds for one run only."""
+    """Saves the back end that the settings led to. `--backend` holds for one run only."""
     backend, path = context.access.backend, context.project.state_path("backend")
     if backend and not (context.request.backend or context.access.failure):
         replace_file(path, backend.name.encode(), durable=False)

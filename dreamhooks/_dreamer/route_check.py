@@ -41,7 +41,10 @@ class WrongRoute(DreamhooksError):
 
 
 class RouteCheck:
-    """For one run. With `asked_for`, the user named the `api` back end, and so chose its key over their login."""
+    """Decides, for one run, which sessions may go to the back end.
+
+    For one run. With `asked_for`, the user named the `api` back end, and so chose its key over their login.
+    """
 
     def __init__(
         self,
@@ -80,7 +83,10 @@ class RouteCheck:
         return None
 
     def may_send_observation(self, db: Database, session: str) -> bool:
-        """The profile gathers words from every project, and each keeps to its own project's rules."""
+        """Whether an observation may go to this back end.
+
+        The profile gathers words from every project, and each keeps to its own project's rules.
+        """
         if self._backend.is_local or session in _stored_sessions(db):
             return True
         others = [project for project in known_projects() if project.key != self._project.key]
@@ -133,7 +139,10 @@ class RouteCheck:
         return is_same_payer and told.endswith(_GATEWAY) == route.is_custom
 
     def _told_by_transcript(self, session: str, file: TranscriptFile | None) -> list[str]:
-        """Saved once read, because the client deletes a transcript long before its words leave the store."""
+        """The routes that a transcript shows.
+
+        They are saved, because the client deletes a transcript long before its words leave the store.
+        """
         path = session_note_path(self._project, session) + ".told"
         size, *told = read_small(path).split("\n")
         with suppress(OSError, ValueError):
@@ -154,7 +163,7 @@ class RouteCheck:
 
 
 def _stored_sessions(db: Database) -> set[str]:
-    """Also those whose conversation was pruned, and that a memory still quotes."""
+    """The ids of the stored sessions, with those whose conversation was pruned and that a memory still quotes."""
     query = """SELECT id FROM sessions UNION SELECT source FROM evidence
                WHERE position > 0 AND lineage != '' AND voice != 'code'"""
     return {session for (session,) in db.execute(query)}

@@ -29,7 +29,7 @@ class Timing:
     due_at: float  # in the past when it is due
 
     def is_ready(self, now: float) -> bool:
-        """Due, and not within the pause after a failure."""
+        """Whether it is due, and not within the pause after a failure."""
         has_just_failed = (
             self.last and self.last.state == "failed" and 0 <= now - self.last.started_at < RETRY_SECONDS
         )
@@ -50,7 +50,10 @@ def check_cron(key: str, expression: str) -> None:
 
 
 def next_instant(expression: str, after: float) -> float:
-    """In local time. An hour that the clocks skip fires after the jump, and one that they repeat fires once."""
+    """The schedule's next instant, in local time.
+
+    An hour that the clocks skip fires after the jump, and one that they repeat fires once.
+    """
     instants = (moment.timestamp() for moment in CronSim(expression, datetime.fromtimestamp(after)))
     return next((instant for instant in instants if instant > after), math.inf)
 
@@ -91,20 +94,29 @@ def timings(db: Database, settings: Settings, now: float) -> list[Timing]:
 
 
 def _owes_a_step(task: Task, last: TaskRun, latest: dict[str, TaskRun]) -> bool:
-    """A step has no schedule, so it only goes on when its task runs again."""
+    """Whether one of the task's steps is unfinished.
+
+    A step has no schedule, so it only goes on when its task runs again.
+    """
     steps = (latest.get(name) for name in task.steps)
     return any(step is None or step.run < last.run or step.waiting for step in steps)
 
 
 def next_look(all_timings: list[Timing], now: float) -> float:
-    """Work that is due but could not be done is looked at again within the hour."""
+    """When to look for due work again.
+
+    Work that is due but could not be done is looked at again within the hour.
+    """
     return min((t.due_at if t.due_at > now else now + RETRY_SECONDS for t in all_timings), default=math.inf)
 
 
 def waiting_jobs(
     db: Database, project: Project, settings: Settings, now: float, problems: list[str]
 ) -> Counter[str]:
-    """By task, as far as the transcripts have been read. One that cannot plan adds to `problems` instead."""
+    """The number of waiting jobs by task, as far as the transcripts have been read.
+
+    One that cannot plan adds to `problems` instead.
+    """
     view = View(project, settings, db, now, Options(), Checkout(project, settings))
     waiting = Counter[str]()
     for task in named_tasks():

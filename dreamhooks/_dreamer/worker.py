@@ -32,7 +32,10 @@ class _NoModel:
 
 
 def batch_seconds(seconds_left: float, batches_left: int) -> float:
-    """An equal share would starve every batch of a large backlog, so each gets enough and fewer run."""
+    """The time that the next batch gets.
+
+    An equal share would starve every batch of a large backlog, so each gets enough and fewer run.
+    """
     return min(seconds_left, max(BATCH_SECONDS, seconds_left / batches_left))
 
 
@@ -97,7 +100,7 @@ def in_batches(jobs: list[Job], size: int) -> list[list[Job]]:
 
 
 def as_expected(task: Task, error: Exception) -> DreamhooksError:
-    """A bug in one task must not stop the others."""
+    """The error as one that the report can show. A bug in one task must not stop the others."""
     if isinstance(error, DreamhooksError):
         return error
     log = log_bug(f"task {task.name}", error)

@@ -23,7 +23,10 @@ def find_session(project: Project, typed: str) -> str:
 
 
 def make_private(project: Project, session: str, transcript: str = "") -> list[Erased]:
-    """One erasure for the session, then one for each fork that was read. The marks come first, and hold alone."""
+    """Keeps a session out for good, and returns its erasures.
+
+    One erasure for the session, then one for each fork that was read. The marks come first, and hold alone.
+    """
     keep_out(session)
     with open_store(project) as db:
         forks = [each.id for each in list_sessions(db) if each.lineage == session != each.id]

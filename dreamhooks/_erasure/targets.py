@@ -25,7 +25,7 @@ _COMMIT = re.compile(r"[0-9a-f]{7,64}")
 
 
 def find_target(db: Database, project: Project, typed: str) -> Target | None:
-    """None if that may be a memory's id."""
+    """The session or entry that was named, or None if that may be a memory's id."""
     name = bare_id(typed)
     if db.execute("SELECT 1 FROM memories WHERE id = ?", (name,)).fetchone():
         return None
@@ -61,7 +61,7 @@ def _transcripts(db: Database, project: Project) -> dict[str, str]:
 
 
 def _session_named(db: Database, project: Project, name: str) -> str:
-    """By its id, or by the eight characters that deliveries show. Empty if there is none such."""
+    """The session with that id, or with the eight characters that deliveries show. Empty if there is none such."""
     stored = db.execute(
         """SELECT id FROM sessions UNION SELECT source FROM record WHERE last_line
            UNION SELECT source FROM evidence WHERE lineage != '' AND position"""
@@ -80,7 +80,7 @@ def _session_named(db: Database, project: Project, name: str) -> str:
 
 
 def _entry_named(db: Database, name: str) -> Target | None:
-    """By its key, or by the start of its commit's hash."""
+    """The entry of the record with that key, or with that start of a commit's hash."""
     if _COMMIT.fullmatch(name):
         entries = read_entries(db, "WHERE source >= ?1 AND source < ?1 || '~' AND kind = 'commit'", (name,))
     else:

@@ -23,7 +23,7 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 def as_memories(entry: Entry) -> Iterator[Memory]:
-    """More than one if it is too long for one."""
+    """The imported item as memories: more than one if it is too long for one."""
     at = entry.at if 0 < entry.at <= now() else now()
     for context, part in _parts_in_context(entry):
         said = Evidence(
@@ -58,7 +58,10 @@ def earlier_quotes(entry: Entry) -> set[str]:
 
 
 def redacted(memory: Memory) -> Memory:
-    """An export may have been edited, or written before some kind of secret was recognised."""
+    """The memory, redacted.
+
+    An export may have been edited, or written before some kind of secret was recognised.
+    """
     memory = memory.with_same_meaning(_clean(memory.text))
     return replace(
         memory,
@@ -74,7 +77,7 @@ def redacted(memory: Memory) -> Memory:
 
 
 def without_approval(memory: Memory) -> Memory:
-    """With no pin or guard, and the trust that its evidence alone earns."""
+    """The memory with no pin or guard, and the trust that its evidence alone earns."""
     if memory.trust == "approved":
         memory = replace(memory, trust="confirmed" if memory.witnesses >= 2 else "observed")
     return replace(memory.with_checks(GUARD, ()), pinned=False)

@@ -25,7 +25,7 @@ def dispute_note(change_key: str, lines: "Iterable[tuple[str, str]]") -> dict[st
 
 
 def open_disputes(project: Project) -> "list[Dispute] | None":
-    """None if the store cannot be read now."""
+    """The open disputes, or None if the store cannot be read now."""
     from dreamhooks._store.hook_connection import peek
 
     return peek(project, lambda db: db.execute(_OPEN).fetchall())

@@ -100,7 +100,10 @@ class Freshness:
         return f"the code contradicts it, see proposal {number}" if number else ""
 
     def _open_disputes(self) -> object:
-        """The store is opened only if it has changed. While it is locked, the last answer stands."""
+        """The open disputes.
+
+        The store is opened only if it has changed. While it is locked, the last answer stands.
+        """
         state = store_signature(self._project)
         asked_in, disputes = self._answers.get("disputes", ((), ()))
         if asked_in != state:
@@ -124,7 +127,10 @@ class Freshness:
         return verdict
 
     def _is_renamed(self, path: str, symbol: str, value: str, text: str) -> bool:
-        """A memory that gives a value but not its name stays true when only the name changes."""
+        """Whether only the symbol's name changed.
+
+        A memory that gives a value but not its name stays true when only the name changes.
+        """
         code = None if symbol.rpartition(".")[2] in text else self._code(path, self._version(path))
         return bool(code and not code.contains(symbol) and code.has_under_another_name(symbol, value))
 
@@ -199,7 +205,10 @@ class Freshness:
 
 
 def _exists(path: str) -> bool:
-    """git leaves a moved directory behind if it holds ignored files, so litter does not count."""
+    """Whether the path exists.
+
+    git leaves a moved directory behind if it holds ignored files, so litter does not count.
+    """
     try:
         if not stat.S_ISDIR(os.lstat(path).st_mode):
             return True

@@ -134,7 +134,10 @@ def _new_name(path: str, name_status: str) -> str:
 
 
 def possible_homes(path: str, symbol: str, value: str) -> tuple[str, ...]:
-    """A package may change its manifest, and a setting or port its language. Code stays in its language."""
+    """The files that a symbol may have moved to.
+
+    A package may change its manifest, and a setting or port its language. Code stays in its language.
+    """
     language = language_of(path)
     if language in BUILD or (language in DATA and "." in symbol and not value):
         return ()  # a script or target is run where it stands

@@ -39,7 +39,10 @@ def lists_python_packages(path: str) -> bool:
 
 
 def can_back(path: str) -> bool:
-    """Prose repeats claims, and logs, lock files and our own files record them: none of that is proof."""
+    """Whether such a file can back a memory.
+
+    Prose repeats claims, and logs, lock files and our own files record them: none of that is proof.
+    """
     is_record = path.startswith(".agent/") or path.endswith(("-lock.json", "-lock.yaml", "ignore", ".min.js"))
     return not is_record and language_of(path) not in _NOT_CODE
 

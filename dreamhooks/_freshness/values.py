@@ -81,7 +81,7 @@ def literals(expression: str) -> list[str]:
 
 
 def canonical(value: str) -> str:
-    """Equal for values that a formatter could turn into each other."""
+    """A spelling that is equal for values that a formatter could turn into each other."""
     text = value.translate(_LAYOUT).replace(",]", "]").replace(",)", ")").replace(",}", "}")
     while text.startswith("(") and text.endswith(")"):
         text = text[1:-1]
@@ -98,7 +98,7 @@ def canonical(value: str) -> str:
 
 
 def _number(text: str) -> str:
-    """300, 300.0, 300L and 5*60 are one number."""
+    """One spelling of a number: 300, 300.0, 300L and 5*60 are one number."""
     try:
         product = 1
         for factor in text.split("*"):
@@ -141,7 +141,7 @@ def _is_type(text: str, language: str) -> bool:
 
 
 def _expression(text: str, language: str) -> str:
-    """Up to the end of the statement, or of the item in a list."""
+    """The text up to the end of the statement, or of the item in a list."""
     if language in ("yaml", "yml") and not text.partition("\n")[0].strip():
         lines = text.split("\n")[1:]
         length = next((n for n, line in enumerate(lines) if not line.lstrip().startswith("- ")), len(lines))

@@ -73,7 +73,10 @@ _CHOOSES = re.compile(r"(?i)\b(?:use|uses|using|run|prefer)\b")
 
 
 def guard_for(rule: str) -> Guard | None:
-    """It asks instead of denying when the rule has conditions or exceptions."""
+    """The guard that a rule's wording asks for, if any.
+
+    It asks instead of denying when the rule has conditions or exceptions.
+    """
     text = rule[:MAX_TEXT_CHARS].replace("’", "'")
     found: dict[str, bool] = {}
     for sentence in re.split(r"(?<=\S[.!?])\s+|\n", text) if _CUE.search(text) else ():
@@ -89,7 +92,7 @@ def guard_for(rule: str) -> Guard | None:
 
 
 def without_opening(correction: str) -> str:
-    """Of "No, again: use pnpm", "use pnpm"."""
+    """The correction without its opening: "use pnpm" for "No, again: use pnpm"."""
     return correction[opening.end() :] if (opening := _OPENING.match(correction)) else correction
 
 
@@ -181,7 +184,7 @@ def _paths(sentence: str) -> Iterator[tuple[str, int]]:
 
 
 def _is_path(name: str) -> bool:
-    """Not `user.id`, and not "and/or"."""
+    """Whether the word is a path. `user.id` and "and/or" are not."""
     return bool(
         re.search(r"/$|[/\\].*[/\\.*]|^\.?/|^\*|^\.\w|^(?:src|lib|app|docs|packages)/", name)
     ) or bool(

@@ -38,7 +38,7 @@ class Guard:
 
     @property
     def subject(self) -> str:
-        """Such as "running `npm`"."""
+        """What it stops, in words such as "running `npm`"."""
         parts = (pattern.partition(" ") for pattern in self.patterns)
         directly = " directly" * self.direct
         return " or ".join(
@@ -51,7 +51,7 @@ class Guard:
 
     @property
     def main_words(self) -> list[set[str]]:
-        """Of each pattern."""
+        """The main words of each pattern."""
         return [_main_words(pattern) for pattern in self.patterns]
 
     def overlaps(self, other: "Guard") -> bool:

@@ -12,7 +12,7 @@ _COMMANDS = ("remember", "edit", "guard")
 
 
 def list_guards(db: Database) -> list[tuple[Memory, Guard]]:
-    """Those that the user approved, paused or not, oldest first."""
+    """The guards that the user approved, paused or not, oldest first."""
     memories = select_memories(db, f"WHERE {GUARDED} ORDER BY number")
     return [(memory, guard) for memory in memories if (guard := approved_guard(memory))]
 

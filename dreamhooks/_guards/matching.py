@@ -73,7 +73,7 @@ class ToolCall:
         return self._edited
 
     def _in_checkout(self, path: str) -> str:
-        """Relative to its root, or "" for a path outside."""
+        """The path relative to the checkout's root, or "" for one outside."""
         full = os.path.normpath(os.path.join(self._cwd, path))
         root = self._root.rstrip(os.sep) + os.sep
         if not full.startswith(root) and "\0" not in full:
@@ -90,7 +90,10 @@ def telltales(pattern: str) -> list[str]:
 
 
 def path_matches(glob: str, path: str) -> bool:
-    """A glob with no slash before its end matches at any depth, and a folder stands for all that it holds."""
+    """Whether the path matches.
+
+    A glob with no slash before its end matches at any depth, and a folder stands for all that it holds.
+    """
     anywhere = [] if "/" in glob.rstrip("/") else ["**"]
     wanted = [*anywhere, *glob.strip("/").split("/"), *(["*"] if glob.endswith("/") else []), "**"]
     names = path.split("/")

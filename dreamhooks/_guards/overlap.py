@@ -7,7 +7,10 @@ from dreamhooks._guards.guard import Guard
 
 
 class GuardIndex:
-    """Of two patterns that overlap, one has all the other's words, so it has that one's rarest too."""
+    """Guards by their words.
+
+    Of two patterns that overlap, one has all the other's words, so it has that one's rarest too.
+    """
 
     def __init__(self, guards: Iterable[Guard] = ()) -> None:
         self._guards: list[Guard] = []

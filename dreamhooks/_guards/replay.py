@@ -224,7 +224,10 @@ def _mentions(message: str, guard: Guard, caught: str) -> bool:
 
 
 def _is_about(message: str, guard: Guard, caught: str) -> bool:
-    """A complaint about something else is no objection to this call. A few words can mean little else."""
+    """Whether the message is about this call.
+
+    A complaint about something else is no objection to this call. A few words can mean little else.
+    """
     named = " ".join(pattern.partition(" ")[2] for pattern in guard.patterns)
     return len(message.split()) <= 6 or bool(_words(message) & _words(f"{named} {caught[:60]}"))
 

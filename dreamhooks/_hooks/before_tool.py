@@ -32,7 +32,10 @@ def handle(event: Event) -> dict[str, object] | None:
 
 
 def _decide_on_ours(event: Event, tool: str) -> dict[str, object] | None:
-    """The server does not know which session calls it, so a private one's writes are stopped here."""
+    """The decision on a call of one of our own tools.
+
+    The server does not know which session calls it, so a private one's writes are stopped here.
+    """
     if tool in READ_ONLY_TOOLS:
         return tool_decision("allow", "It only reads the project's memory.")
     from dreamhooks._store.kept_out import is_kept_out

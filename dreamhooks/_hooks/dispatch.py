@@ -41,7 +41,7 @@ def main(event_name: str) -> None:
 
 
 def _keep_out(event_name: str, session: str) -> None:
-    """A session in which something is said while dreamhooks is off is never mined."""
+    """Marks a session in which something is said while dreamhooks is off, so that it is never mined."""
     if session and event_name in ("UserPromptSubmit", "Stop"):
         from dreamhooks._store.kept_out import keep_out
 

@@ -68,7 +68,10 @@ def _record(project: Project, event: Event, brief: Brief | None) -> None:
 
 
 def _move(project: Project) -> list[str]:
-    """Looked for once a day, since that takes slow imports and may take git."""
+    """The notice that the project has moved, if it has.
+
+    It is looked for once a day, since that takes slow imports and may take git.
+    """
     today = local_date(now())
     try:
         if was_said(project, "move", today):

@@ -21,7 +21,7 @@ def handle(event: Event) -> dict[str, object] | None:
 
 
 def rules_for_subagent(project: Project, session: str, agent: str) -> str:
-    """In the brief's order and under its headings, which say whose words they are."""
+    """The rules for a subagent, in the brief's order and under its headings, which say whose words they are."""
     settings = load_settings(project)
     if not settings["recall.subagents"]:
         return ""

@@ -58,7 +58,10 @@ def _result(hit: "Hit") -> dict[str, object]:
 
 
 def _harness(memory: "Memory") -> str:
-    """An appended or shared memory names its harness as the source of its first quote."""
+    """The agent that wrote the memory.
+
+    An appended or shared memory names its harness as the source of its first quote.
+    """
     is_appended = memory.author in ("agent", "import") and memory.topic
     if memory.evidence and (is_appended or memory.author == "repository"):
         return memory.evidence[0].source

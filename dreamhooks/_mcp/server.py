@@ -68,7 +68,10 @@ def _is_no_project(folder: str) -> bool:
 
 
 def _do_without_openssl() -> None:
-    """It takes 3.6 MB for as long as the server lives. hashlib falls back on Python's own, where those exist."""
+    """Keeps OpenSSL from loading: it takes 3.6 MB for as long as the server lives.
+
+    hashlib falls back on Python's own hashes, where those exist.
+    """
     sha2 = ("_sha2",) if sys.version_info >= (3, 12) else ("_sha256", "_sha512")
     names = ("_md5", "_sha1", *sha2, "_sha3", "_blake2")
     if all(BuiltinImporter.find_spec(name) or PathFinder.find_spec(name) for name in names):
@@ -93,7 +96,7 @@ def _folder(arguments: list[str]) -> str:
 
 
 def _lines(stream: IO[bytes]) -> Iterator[bytes]:
-    """Of a line over the limit, only the start."""
+    """The lines of the input. Of one over the limit, only the start."""
     while line := stream.readline(MAX_MESSAGE_BYTES + 1):
         rest = line
         while rest and not rest.endswith(b"\n"):
@@ -111,7 +114,7 @@ class _Refusal(Exception):
 
 
 def reply(memories: Memories, line: bytes) -> object:
-    """Nothing for a notification."""
+    """The reply to a message, or nothing for a notification."""
     if len(line) > MAX_MESSAGE_BYTES:
         return _Refusal(_INVALID_REQUEST, f"A message holds {MAX_MESSAGE_BYTES:,} bytes at most.").reply_to(
             None

@@ -74,7 +74,10 @@ class Tool(NamedTuple):
         return {**named, "inputSchema": schema, "annotations": hints, **meta}
 
     def call(self, memories: Memories, arguments: object) -> dict[str, object]:
-        """A failure is a result, since clients show the model those and may keep protocol errors from it."""
+        """The result of a tool call.
+
+        A failure is a result, since clients show the model those and may keep protocol errors from it.
+        """
         try:
             remarks = memories.admit()
             return {"content": [*self.run(memories, **self._checked(arguments)), *remarks], "isError": False}
@@ -98,7 +101,7 @@ class Tool(NamedTuple):
         return f"Call {self.name} like {json.dumps(self.example)}.{extras}"
 
     def _checked(self, arguments: object) -> dict[str, object]:
-        """With the defaults filled in. Null stands for a missing argument."""
+        """The arguments, checked and with the defaults filled in. Null stands for a missing argument."""
         if not isinstance(arguments, dict):
             raise UsageError("The arguments are not an object.")
         for name in (name for name in arguments if name not in self.parameters):
@@ -111,7 +114,10 @@ class Tool(NamedTuple):
 
 
 def json_block(value: object) -> Block:
-    """The escape keeps a memory's text from passing for a tag of ours or the client's. It decodes the same."""
+    """A block of JSON text.
+
+    The escape keeps a memory's text from passing for a tag of ours or the client's. It decodes the same.
+    """
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     text = text.encode(
         "utf-8", "replace"

@@ -107,7 +107,10 @@ def _json_object(text: str) -> dict[str, Any] | None:
 
 
 def _lower_choice(data: Any, error: ErrorDetails) -> bool:
-    """The API enforces a list of choices, but not their letter case. Ours are all in lower case."""
+    """Lowers the case of a choice, and returns whether it did.
+
+    The API enforces a list of choices, but not their letter case. Ours are all in lower case.
+    """
     given = error["input"]
     if error["type"] == "literal_error" and isinstance(given, str) and given != given.lower():
         with suppress(LookupError, TypeError):  # within a union, the place has steps that the data lacks
@@ -136,7 +139,7 @@ def _describe(error: ErrorDetails) -> str:
 
 
 class Asker:
-    """Safe to share between threads. `deadline` is on the clock of time.monotonic()."""
+    """Asks a model, and is safe to share between threads. `deadline` is on the clock of time.monotonic()."""
 
     def __init__(
         self,
@@ -171,7 +174,7 @@ class Asker:
         return reading.answer
 
     def _repair(self, request: Request, text: str, first: Reading[T], answer_type: type[T]) -> Reading[T]:
-        """Ask once more, and return whichever answer has more to offer."""
+        """Asks once more, and returns whichever answer has more to offer."""
         errors = "\n".join(f"- {error}" for error in first.errors[:_MOST_ERRORS_SHOWN])
         material = _REPAIR.format(material=request.material, answer=_sendable(text), errors=_sendable(errors))
         try:

@@ -97,7 +97,10 @@ def create(options: BackendOptions) -> ApiBackend:
 
 
 def _url_for_own_key(key: str, connection: Connection) -> str:
-    """The user's general address will do. A project's, or one that has its own credential, is not this key's."""
+    """The address that our own key is sent to.
+
+    The user's general address will do. A project's, or one that has its own credential, is not this key's.
+    """
     url, origins = connection.variables.get(URL, _ANTHROPIC_URL), connection.origins
     others = {connection.variables.get(name, key).strip() for name in (KEY, TOKEN)} - {key}
     is_taken = others or origins.get(URL) in ("project", "session", origins.get(HELPER, "nowhere"))
@@ -255,7 +258,7 @@ def _headers(variables: Mapping[str, str]) -> dict[str, str]:
 
 
 def _unusable_setting(error: Exception) -> Unavailable:
-    """Nothing was sent, so nothing is charged."""
+    """The error for a setting that prevents a connection. Nothing was sent, so nothing is charged."""
     names = [name for name, value in os.environ.items() if value and _NETWORK_VARIABLE.fullmatch(name)]
     return Unavailable(
         f"The api back end cannot connect with {' or '.join(sorted(names)) or 'its address'} as set"

@@ -136,14 +136,20 @@ class ClaudeBackend:
         self._children.close()
 
     def _require_same_login(self) -> None:
-        """Each call logs in anew, and a run can outlast the account that it was checked for."""
+        """Raises if the login has changed.
+
+        Each call logs in anew, and a run can outlast the account that it was checked for.
+        """
         if connection_in(self._connection.folder).route.line != self._connection.route.line:
             raise NotLoggedIn(
                 "Claude Code's login changed during this run.", "Check it with /login, then dream again."
             )
 
     def _require_leave(self, model: str, limits: dict[str, str]) -> None:
-        """Managed settings outrank ours, and could raise a call past what the budget reserves."""
+        """Raises if managed settings forbid the call's limits.
+
+        Managed settings outrank ours, and could raise a call past what the budget reserves.
+        """
         managed = self._connection.managed
         for name in (*_LIMITS, "CLAUDE_CODE_EXTRA_BODY"):
             forced = managed.get("env", {}).get(name)

@@ -69,7 +69,10 @@ class LocalBackend:
             return self._ask_ollama(request) if self._is_ollama else self._ask_chat_completions(request)
 
     def _ask_ollama(self, request: Request) -> Reply:
-        """Only Ollama's own endpoint can size the context. Its OpenAI-style one cuts prompts in silence."""
+        """Ollama's reply.
+
+        Only Ollama's own endpoint can size the context. Its OpenAI-style one cuts prompts in silence.
+        """
         needed = _prompt_tokens(request) * 5 // 4 + request.max_output_tokens
         # Each new size reloads the model, so the context only ever doubles.
         self._context = max(self._context, 1 << needed.bit_length())
@@ -95,7 +98,10 @@ class LocalBackend:
         return _whole_reply(request, text, usage, reason)
 
     def _family_if_local(self, request: Request) -> str:
-        """Ollama passes a request for a cloud model on to its own servers."""
+        """The model's family, if it runs on this machine.
+
+        Ollama passes a request for a cloud model on to its own servers.
+        """
         model = request.model
         if model not in self._families and not _CLOUD_TAG.search(model):
             shown = self._server.exchange("/api/show", {"model": model}, request.timeout)

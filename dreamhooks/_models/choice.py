@@ -33,7 +33,10 @@ def check_backend_name(name: str) -> None:
 
 
 def choose_backend(name: str, *, folder: str = ".", quick: bool = False, **given: str) -> Backend | None:
-    """`given` is the rest of BackendOptions. `quick` is for reports, and rarely has to start the client."""
+    """The back end that the settings lead to, if any.
+
+    `given` is the rest of BackendOptions. `quick` is for reports, and rarely has to start the client.
+    """
     values = {option: value.strip() for option, value in given.items()}
     return _choose(name, BackendOptions(**values, folder=folder, quick=quick))
 

@@ -83,7 +83,7 @@ def empty_folder() -> str:
 
 
 def client_login(connection: Connection, *, remembered: bool = False) -> Login:
-    """Ask the client. With `remembered`, a recent answer will do unless its circumstances have changed."""
+    """The client's login. With `remembered`, a recent answer will do unless its circumstances have changed."""
     client = find_client()
     if not client:
         return Login("no client")

@@ -44,7 +44,10 @@ def _running_client() -> str:
 
 
 def _windows_command(folder: str) -> list[str]:
-    """npm's claude.cmd goes through cmd.exe, which cuts an argument at a line break. This starts its target."""
+    """The command that starts the target of npm's claude.cmd.
+
+    That goes through cmd.exe, which cuts an argument at a line break.
+    """
     package = os.path.join(folder, _NPM_PACKAGE)
     if command := _program(folder, "claude.exe") or _program(package, "bin/claude.exe"):
         return command

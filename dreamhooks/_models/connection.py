@@ -129,7 +129,10 @@ def _layers(paths: list[str]) -> list[Layer]:
 
 
 def _recorded_variables() -> dict[str, str]:
-    """Older clients kept variables beside the account, and newer ones still apply them."""
+    """The variables in the client's state file.
+
+    Older clients kept variables beside the account, and newer ones still apply them.
+    """
     variables = read_client_file(client_record_file(), limit=200_000_000).get("env")
     return {name: str(value) for name, value in variables.items()} if isinstance(variables, dict) else {}
 
@@ -156,7 +159,10 @@ def _trusted_files(folder: str) -> list[str]:
 
 
 def _is_users_own(path: str) -> bool:
-    """A local file that git does not track did not come with the clone."""
+    """Whether a settings file is the user's own.
+
+    A local file that git does not track did not come with the clone.
+    """
     folder, name = os.path.split(path)
     project = find_project(os.path.dirname(folder))
     if name != "settings.local.json" or not project.git_dir or os.path.realpath(path) != path:
@@ -173,7 +179,10 @@ def _is_for_the_route(name: str) -> bool:
 
 
 def _run_from(folder: str, command: str) -> str:
-    """A project's command may name a script by a relative path, and our client starts elsewhere."""
+    """The command, made to run in that folder.
+
+    A project's command may name a script by a relative path, and our client starts elsewhere.
+    """
     return (
         f"cd {shlex.quote(folder)} && {command}" if os.name == "posix" else f'cd /d "{folder}" && {command}'
     )

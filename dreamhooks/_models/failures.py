@@ -62,7 +62,7 @@ def http_failure(
 
 
 def check_stop_reason(reason: object, request: Request, usage: Usage) -> None:
-    """Raise unless the model finished its answer. Reasons come in Anthropic's words or OpenAI's."""
+    """Raises unless the model finished its answer. Reasons come in Anthropic's words or OpenAI's."""
     if reason in ("refusal", "content_filter"):
         raise Refused(f"{request.model} declined to answer.", usage=usage)
     if reason in ("max_tokens", "length"):

@@ -64,7 +64,7 @@ class LocalServer:
 
 
 def _root(url: str) -> str:
-    """People write the address with or without its scheme and the API's path."""
+    """The server's root address. People write the address with or without its scheme and the API's path."""
     root = (url if "://" in url else f"http://{url}").rstrip("/")
     try:
         parts = urlsplit(root)

@@ -60,10 +60,10 @@ class Backend(Protocol):
     is_local: bool  # it costs nothing, and works on one request at a time
 
     def complete(self, request: Request) -> Reply:
-        """Send one request, or raise a ModelError. Safe to call from several threads."""
+        """Sends one request and returns the reply, or raises a ModelError. Safe to call from several threads."""
 
     def close(self) -> None:
-        """End the calls in flight and refuse new ones."""
+        """Ends the calls in flight and refuses new ones."""
 
 
 @runtime_checkable
@@ -80,10 +80,10 @@ class Routed(Protocol):
 
 class Meter(Protocol):
     def reserve(self, tokens: int, dollars: float) -> int:
-        """Set aside a request's worst case and return a receipt, or raise to forbid the request."""
+        """Sets aside a request's worst case and returns a receipt, or raises to forbid the request."""
 
     def settle(self, receipt: int, model: str, usage: Usage) -> None:
-        """Replace a reservation with what the request cost, whether or not it succeeded."""
+        """Replaces a reservation with what the request cost, whether or not it succeeded."""
 
 
 class Model(Protocol):
@@ -170,7 +170,7 @@ Results = dict[str, Reply | ModelError]
 @runtime_checkable
 class BatchingBackend(Protocol):
     def submit(self, requests: Mapping[str, Request]) -> str:
-        """Send the requests under their keys, and return the batch's id.
+        """Sends the requests under their keys, and returns the batch's id.
 
         An error whose usage is None leaves open whether the batch exists.
         """
@@ -179,7 +179,7 @@ class BatchingBackend(Protocol):
         """The results by key, or None while it is being worked. A batch that is gone has no results."""
 
     def recover(self, keys: Set[str], sent_at: float) -> Results | None:
-        """`collect` for a batch whose id never came back."""
+        """The results of a batch whose id never came back, as `collect` gives them."""
 
 
 def wire_size(request: Request) -> int:

@@ -47,7 +47,7 @@ def _portable(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def _scale_as_enum(schema: dict[str, Any]) -> dict[str, Any]:
-    """Servers enforce a list of values but not a range, so a short scale is spelled out."""
+    """The schema with a short scale spelled out, since servers enforce a list of values but not a range."""
     match schema:
         case {"type": "integer", "minimum": int(low), "maximum": int(high), **rest}:
             if high - low < _LONGEST_SCALE:

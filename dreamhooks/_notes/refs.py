@@ -13,12 +13,12 @@ def commit_of(root: str, name: str) -> str:
 
 
 def all_tags(root: str) -> list[str]:
-    """Newest first."""
+    """The repository's tags, newest first."""
     return (run_git(root, "tag", "--list", "--sort=-creatordate") or "").split()
 
 
 def all_branches(root: str) -> dict[str, str]:
-    """Each one's tip. A remote's branch goes by its short name too, unless a local one has it."""
+    """The tip of each branch. A remote's branch goes by its short name too, unless a local one has it."""
     listing = run_git(root, "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes")
     tips: dict[str, str] = {}
     for ref, tip in (line.split(" ") for line in (listing or "").splitlines()):
@@ -48,7 +48,10 @@ def main_branch(root: str) -> str:
 
 
 def is_merged(root: str, branch: str, into: str, noted_tip: str) -> bool:
-    """By a merge, a fast-forward, a rebase or a squash. `noted_tip` stands in for a deleted branch."""
+    """Whether the branch went in by a merge, a fast-forward, a rebase or a squash.
+
+    `noted_tip` stands in for a deleted branch.
+    """
     current = all_branches(root).get(branch, "")
     tip = current or noted_tip
     for target in filter(None, (commit_of(root, name) for name in (into, f"origin/{into}"))):
@@ -76,7 +79,10 @@ def _merge_names(root: str, branch: str, target: str) -> bool:
 
 
 def _had_own_work(root: str, branch: str, tip: str, target: str, noted_tip: str) -> bool:
-    """A branch that was only just created is an ancestor of its target too."""
+    """Whether the branch had commits of its own.
+
+    A branch that was only just created is an ancestor of its target too.
+    """
     reflog = run_git(root, "reflog", "show", "--format=%gs", f"refs/heads/{branch}", "--") or ""
     if noted_tip or re.search("^commit", reflog, re.MULTILINE):
         return True
@@ -98,7 +104,7 @@ def _changed_lines(patch: str) -> list[str]:
 
 
 def _version(text: str) -> tuple[int, ...]:
-    """Empty for a pre-release and for anything else that is no plain version."""
+    """The numbers of a version. Empty for a pre-release and for anything else that is no plain version."""
     if not re.fullmatch(r"v?\d{1,9}(?:\.\d{1,9})*", text):
         return ()
     return tuple(map(int, re.sub(r"(?:\.0+)+$", "", text.removeprefix("v")).split(".")))

@@ -214,7 +214,7 @@ def _months_later(day: date, months: int) -> date:
 
 
 def _position(word: str, names: str) -> int:
-    """Counted from 1, by three letters or more; 0 if it is none of them."""
+    """The word's place among the names, from 1 and by three letters or more; 0 if it is none of them."""
     found = (number for number, name in enumerate(names.split(), 1) if name.startswith(word))
     return next(found, 0) if len(word) >= 3 else 0
 

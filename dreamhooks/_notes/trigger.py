@@ -103,7 +103,10 @@ class Trigger:
         return clause
 
     def _text_then(self, root: str, path: str) -> str | None:
-        """A model compiles some time after the note, and the file may have changed in between."""
+        """The file's text when the note was written.
+
+        A model compiles some time after the note, and the file may have changed in between.
+        """
         full = os.path.join(root, path)
         is_untouched = os.path.exists(full) and os.path.getmtime(full) <= self.noted_at
         if is_untouched or self.head == commit_of(root, "HEAD") or not self.head:

@@ -70,7 +70,7 @@ def is_preference(clause: str) -> bool:
 
 
 def is_reasoned(clause: str) -> bool:
-    """A ban or a requirement whose reason lies outside the conversation."""
+    """Whether it is a ban or a requirement whose reason lies outside the conversation."""
     parts = re.split(rf"{REASON.pattern}| [-—–]+ |—|[;:] |, (?=(?:it|they)\b)", clause, maxsplit=1)
     if (
         len(parts) < 2

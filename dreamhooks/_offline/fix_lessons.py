@@ -124,7 +124,10 @@ def step_before(ran: list[list[str]], command: list[str], error: str) -> str | N
 
 
 def _is_other_ecosystem(install: str, command: str, error: str) -> bool:
-    """The error counts first, since a script may start a program in another language."""
+    """Whether the install belongs to another language than the failure.
+
+    The error counts first, since a script may start a program in another language.
+    """
     for text in (error, command):
         if named := [signs for signs in _ECOSYSTEMS if re.search(signs, text)]:
             return not any(re.search(signs, install) for signs in named)

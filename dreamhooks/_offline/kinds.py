@@ -171,7 +171,7 @@ def _is_recurring(clause: str) -> bool:
 
 
 def _is_standing_order(clause: str) -> bool:
-    """A command whose grammar reaches past one occasion."""
+    """Whether it is a command whose grammar reaches past one occasion."""
     if re.match(
         rf"{DONT} .*\b(?:without (?:asking|checking with|my \w+)|unless i (?:\w+ly )?(?:ask|say|tell))",
         clause,

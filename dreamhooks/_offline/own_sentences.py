@@ -75,7 +75,7 @@ def own_sentences(text: str) -> list[Sentence]:
 
 
 def _blanked(quoted: re.Match[str]) -> str:
-    """Only the name of a program stays legible, joined to what followed it."""
+    """The quoted code, blanked out. Only the name of a program stays legible, joined to what followed it."""
     words = quoted[0][1:-1]
     name = words.partition(" ")[0]
     kept = f"{name}-"[: len(words)] if quoted[0][0] == "`" and name in PROGRAMS else ""

@@ -52,7 +52,7 @@ class Failure:
 
     @property
     def signature(self) -> str:
-        """Equal for the same error in another file, folder or package of the workspace."""
+        """A form of the error that is equal for the same error in another file, folder or package of the workspace."""
         return " ".join(error_shape(self.bare_error).split()[:_COMPARED_ERROR_WORDS])
 
 
@@ -223,7 +223,10 @@ def _remedies(failure: Failure) -> Iterator[_WayOut]:
 
 
 def _can_be_a_remedy(step: list[str], command: list[str]) -> bool:
-    """git's own hints say how to get past its errors, and a stash only hides one."""
+    """Whether a step may be told as a way out.
+
+    git's own hints say how to get past its errors, and a stash only hides one.
+    """
     is_git = step[0] in ("git", "gh") and (command[0] == "git" or step[1:2] not in (["add"], ["submodule"]))
     return not is_git and goal(step) != goal(command) and is_remedy(step)
 

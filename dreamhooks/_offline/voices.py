@@ -175,9 +175,11 @@ def _after_introduction(lines: list[_Line]) -> int:
 
 
 def _after_pointer(lines: list[_Line]) -> int:
-    """1 if a short first line points at prose below it, as "Please triage this issue." does. Else the end.
+    """The line at which a paste starts: 1 if a short first line points at prose below it, as "Please triage this
+    issue." does.
 
-    "This" may as well point back, so it takes a passage of several sentences below a line that is no complaint.
+    Else the end. "This" may as well point back, so it takes a passage of several sentences below a line that is
+    no complaint.
     """
     lead, below = lines[0].bare, [line for line in lines[1:] if line.bare]
     if not below or lines[0].is_pasted or below[0].is_pasted or len(lead.split()) > _MAX_POINTING_WORDS:

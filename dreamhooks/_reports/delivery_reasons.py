@@ -45,7 +45,7 @@ class Explanation(TypedDict):
 
 
 def explain_delivery(project: Project, memory: Memory) -> Explanation:
-    """Plain data that JSON can hold."""
+    """When and why a memory is delivered, as plain data that JSON can hold."""
     past = [each for each in list_deliveries(project) if each.item == memory.id]
     return Explanation(
         channels=_prospects(project, memory),

@@ -111,7 +111,7 @@ class Impact(TypedDict):
 
 
 def measure_impact(project: Project) -> Impact:
-    """Plain data that JSON can hold. It covers the sessions that a dream has read."""
+    """The figures of `impact`, as plain data that JSON can hold. They cover the sessions that a dream has read."""
     deliveries = list_deliveries(project)
     with open_user_store() as user:
         spent = spent_in_project(user, project)
@@ -163,7 +163,7 @@ def _trend(prompts: list[tuple[float, bool]], since: float | None) -> Trend:
 
 
 def _interval(rate: Rate) -> tuple[float, float]:
-    """Wilson's. Asking that two do not overlap is strict, which suits corrections: they come in bursts."""
+    """Wilson's interval. Asking that two do not overlap is strict, which suits corrections: they come in bursts."""
     hits, total = rate["corrections"], rate["prompts"]
     centre = hits + _Z_95**2 / 2
     margin = _Z_95 * math.sqrt(hits * (total - hits) / total + _Z_95**2 / 4)

@@ -67,7 +67,7 @@ class Mural:
 
 
 def left_out_cues(project: Project, settings: Settings) -> list[Cue]:
-    """Best first."""
+    """The mural's lines for the memories that the brief left out, best first."""
     brief = Brief(project, settings["brief.max_bytes"]).fill(load_draft(project, settings), compacted=True)
     shown = set(brief.shown)
     with open_store(project) as db:

@@ -18,7 +18,7 @@ _TOPIC_SHARE = 0.5
 
 
 class Bm25:
-    """For one query. Without `topics`, only a memory's text counts."""
+    """The scorer for one query. Without `topics`, only a memory's text counts."""
 
     def __init__(self, dbs: Sequence[Database], terms: Sequence[str], *, topics: bool) -> None:
         self._count, length = map(sum, zip(*map(index_size, dbs), strict=True))
@@ -58,7 +58,7 @@ class Bm25:
         return [self._score(terms, row.topic, stem_of) for row, terms in zip(rows, split, strict=True)]
 
     def _matching(self, terms: set[str]) -> dict[str, str]:
-        """Those that match the query, each with the stem that it matches."""
+        """The terms that match the query, each with the stem that it matches."""
         if self._characters:
             return {term: term[0] for term in terms if term[0] in self._weights}
         # Stemming keeps the first letter, but for its accent.

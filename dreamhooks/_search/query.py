@@ -7,7 +7,7 @@ _MOST_TERMS = 64
 
 
 def query_terms(query: str) -> list[str]:
-    """Stop words and lone characters count only in a query that has nothing else."""
+    """The terms to search for. Stop words and lone characters count only in a query that has nothing else."""
     query = query[:MAX_QUERY_CHARS]
     terms = key_terms(query) or list(dict.fromkeys(split_terms(query)))
     return ([term for term in terms if not is_lone_character(term)] or terms)[:_MOST_TERMS]

@@ -96,7 +96,7 @@ class _Pool:
 def rank(
     stores: Sequence[SearchedStore], bm25: Bm25, count: int, cosines: Cosines | None
 ) -> tuple[list[Ranked], bool]:
-    """About `count` of each store, best first, and whether there are more."""
+    """About `count` candidates of each store, best first, and whether there are more."""
     pools, scores, has_more = [_Pool(store, bm25) for store in stores], [], False
     for pool in pools:
         has_more |= bool(bm25.expression) and pool.add_best(count)
@@ -115,7 +115,7 @@ def rank(
 
 
 def rank_as_dreamd(stores: Sequence[SearchedStore], bm25: Bm25, count: int) -> tuple[list[Ranked], bool]:
-    """Like `rank`, but every match is scored, since this salience has no bounds."""
+    """Every match, best first. All are scored, since this salience has no bounds."""
     pools = [_Pool(store, bm25) for store in stores if bm25.expression]
     matches = [all_matches(pool.db, bm25.expression) for pool in pools]
     bm25.weigh_by_text_alone([row for rows in matches for row in rows])
@@ -147,12 +147,12 @@ def _with_meaning(words: list[dict[str, float]], cosines: dict[str, float]) -> l
 
 
 def dreamd_salience(age: float, pain: float, importance: float, recurrence: int) -> float:
-    """dreamd's formula. `age` is in seconds."""
+    """The salience by dreamd's formula. `age` is in seconds."""
     return _recency(age) * pain / 10 * importance / 10 * (1 + math.log1p(recurrence))
 
 
 def bounded_salience(age: float, pain: float, importance: float, recurrence: int) -> float:
-    """From 1 to MOST_BOOST: it orders memories that match about equally well, and buries none."""
+    """A salience from 1 to MOST_BOOST: it orders memories that match about equally well, and buries none."""
     recurring = 1 - 1 / (recurrence or 1)
     return 1 + (MOST_BOOST - 1) * (_recency(age) + pain / 10 + importance / 10 + recurring) / 4
 

@@ -30,7 +30,7 @@ class Found(NamedTuple):
 
 
 def search_record(db: Database, query: str, limit: int) -> list[Found]:
-    """Best first. Any text is a valid query."""
+    """The matching entries of the record, best first. Any text is a valid query."""
     if not db.execute("SELECT 1 FROM record LIMIT 1").fetchone():
         return []
     telling = " ".join(filter(None, telling_words(query[:MAX_QUERY_CHARS])))

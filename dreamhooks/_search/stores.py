@@ -109,7 +109,7 @@ class MirrorStore(SearchedStore):
             )
 
     def discard(self) -> None:
-        """For a damaged mirror, which the next search makes again."""
+        """Removes a damaged mirror, which the next search makes again."""
         from dreamhooks._team.mirror_update import discard
 
         self.close()

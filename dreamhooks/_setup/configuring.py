@@ -50,7 +50,7 @@ _SCALES = {"k": 1_000, "m": 1_000_000}
 
 
 def change_setting(key: str, typed: str | None, project: Project | None) -> None:
-    """None removes the setting. With a project, only its own tables change."""
+    """Writes one setting. None removes the setting. With a project, only its own tables change."""
     value = None if typed is None else typed_value(key, typed, for_project=project is not None)
     with _editing() as document:
         tables = [document]
@@ -94,7 +94,7 @@ def _editing() -> Iterator[Table]:
 
 
 def _encoded(text: str, saved: SavedText) -> bytes:
-    """As the file was saved, or as UTF-8 if its encoding lacks a character."""
+    """The text encoded as the file was saved, or as UTF-8 if that encoding lacks a character."""
     raw = text.replace("\n", saved.newline)
     fits = raw.encode(saved.encoding, "replace").decode(saved.encoding) == raw
     return (saved if fits else SavedText("")).encode(raw)
@@ -109,7 +109,7 @@ def _add(table: Table, names: list[str], value: Any) -> None:
 
 
 def typed_value(key: str, typed: str, *, for_project: bool) -> Any:
-    """Raises UsageError unless the setting can take it."""
+    """The typed text as the setting's value. Raises UsageError unless the setting can take it."""
     wanted = type(find_setting(key).default)
     if key == "api_key_file" and redact(typed) != typed:
         raise UsageError(
@@ -133,7 +133,10 @@ def typed_value(key: str, typed: str, *, for_project: bool) -> Any:
 
 
 def _parse(typed: str, wanted: type) -> Any:
-    """What cannot be read as the wanted type is returned as it is, for the check to name."""
+    """The typed text as the wanted type.
+
+    What cannot be read as the wanted type is returned as it is, for the check to name.
+    """
     try:
         if wanted is bool:
             return _TRUTH.get(typed.lower(), typed)

@@ -48,7 +48,10 @@ def relink(project: Project, origin: Origin) -> str:
 
 
 def _settings_left(origin: Origin) -> str:
-    """They may decide what is spent or sent, so the user moves them."""
+    """A remark on the settings that still name the old folder.
+
+    They may decide what is spent or sent, so the user moves them.
+    """
     with suppress(DreamhooksError):
         for folder, _ in project_tables(parse_settings(settings_file())):
             if os.path.realpath(os.path.expanduser(folder)) == origin.root and not os.path.isdir(origin.root):

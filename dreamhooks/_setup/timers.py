@@ -30,7 +30,7 @@ class Scheduler(Protocol):
     def install(self, command: list[str], environment: dict[str, str]) -> None: ...
 
     def removal(self) -> str:
-        """A shell script, because it must also work after the plugin is gone."""
+        """A shell script that removes the timer, because that must also work after the plugin is gone."""
 
 
 class Systemd:
@@ -169,7 +169,10 @@ class Cron:
         return line.endswith(self._mark.encode()) and not line.startswith(b"#")
 
     def _quoted(self, word: str) -> str:
-        """Cron reads a bare % as a line break, and some crons read two backslashes as one."""
+        """The word, quoted for a crontab.
+
+        Cron reads a bare % as a line break, and some crons read two backslashes as one.
+        """
         if shlex.quote(word) == word and "%" not in word:
             return word
         spellings = {"'": "'\\''", "%": "'\\%'", "\\": "\\''"}
@@ -254,7 +257,7 @@ def uninstall_timer() -> str:
 
 
 def installed_timer() -> str:
-    """One of systemd, launchd and cron, or empty."""
+    """The scheduler that has our timer: systemd, launchd, cron or ""."""
     return next((scheduler.name for scheduler in _SCHEDULERS if scheduler.is_installed()), "")
 
 

@@ -15,7 +15,10 @@ _VALUED_IN_SED = ("-e", "-f", "-l", "--expression", "--file", "--line-length")
 
 
 def edited_files(script: str, cwd: str) -> list[str]:
-    """Absolute paths, which may hold wildcards. One that only the shell could work out is left out."""
+    """The absolute paths of the files that a command edits, which may hold wildcards.
+
+    One that only the shell could work out is left out.
+    """
     files = []
     for command in simple_commands(script):
         name, *arguments = _program(command)
@@ -63,11 +66,14 @@ def _edited_by_sed(arguments: list[str]) -> list[str]:
 
 
 def _is_a_suffix(word: str) -> bool:
-    """On macOS `-i` takes the backup's suffix as a word of its own."""
+    """Whether the word is the suffix of sed's backup.
+
+    On macOS `-i` takes the backup's suffix as a word of its own.
+    """
     return word == "" or (word.startswith(".") and word[1:].isalnum())
 
 
 def _resolved(cwd: str, path: str) -> str:
-    """Empty if it depends on a variable, or on a folder that is not known."""
+    """The absolute path, or "" if it depends on a variable or on a folder that is not known."""
     is_known = path and "$" not in path and not path.startswith(("~", "-")) and (cwd or os.path.isabs(path))
     return os.path.normpath(os.path.join(cwd, path)) if is_known else ""

@@ -29,5 +29,5 @@ def _joined(folder: str, path: str) -> str:
 
 
 def _quoted(word: str) -> str:
-    """shlex would import `re`."""
+    """The word, quoted for a shell. shlex would import `re`."""
     return "'" + word.replace("'", "'\\''") + "'"

@@ -67,7 +67,10 @@ _ONE_DASH = frozenset({"find", "go", "java", "javac", "terraform", "ffmpeg", "xc
 
 
 def started_programs(script: str, *, behind_runners: bool, nesting: int = 3) -> list[list[str]]:
-    """Each as its bare name and its arguments. A wrapper counts, and so does what it wraps."""
+    """The programs that a script starts, each as its bare name and its arguments.
+
+    A wrapper counts, and so does what it wraps.
+    """
     found: list[list[str]] = []
     for words in simple_commands(script):
         for name, *arguments in unwrapped(words, behind_runners=behind_runners):
@@ -126,7 +129,7 @@ def has_clusters(name: str) -> bool:
 
 
 def _run_by_runner(name: str, arguments: list[str]) -> list[str]:
-    """Of `npx -y prisma@6 db push`, `prisma db push`."""
+    """What a runner starts: `prisma db push` for `npx -y prisma@6 db push`."""
     valued = f"{_VALUED.get(name, '')} {_VALUED_IN_RUNNERS}".split()
     rest = _after_options(arguments, valued)
     if rest and f"{name} {rest[0]}" in PACKAGE_RUNNERS:

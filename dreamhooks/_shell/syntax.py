@@ -23,7 +23,7 @@ class Command(list[str]):
 
 
 def simple_commands(script: str) -> list[Command]:
-    """Nested ones included. A script that does not parse has none."""
+    """The script's simple commands, nested ones included. A script that does not parse has none."""
     found: list[Command] = []
     try:
         _Reader(script, found, 0).commands()
@@ -95,7 +95,7 @@ class _Reader:
         return words
 
     def _skip_test(self) -> None:
-        """Between `[[` and `]]`, the operators start no command."""
+        """Skips from `[[` to `]]`, between which the operators start no command."""
         while self._word() != "]]":
             if self._at >= len(self._text):
                 raise _Unparsable

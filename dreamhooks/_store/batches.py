@@ -30,5 +30,8 @@ def drop_batched(db: Database, key: str) -> None:
 
 
 def prune_batched(db: Database) -> None:
-    """Nothing asks for a request again once its window has changed, or was read by another back end."""
+    """Removes old batched requests.
+
+    Nothing asks for a request again once its window has changed, or was read by another back end.
+    """
     db.execute("DELETE FROM batched_requests WHERE at < ?", (now() - _KEPT_SECONDS,))

@@ -12,7 +12,10 @@ _ENDINGS = ("", "-journal", "-wal", "-shm")
 
 
 def prune_checkout_caches(project: Project) -> None:
-    """A cache is rebuilt when it is missed, so nothing here is worth an error."""
+    """Removes the caches of worktrees that are gone.
+
+    A cache is rebuilt when it is missed, so nothing here is worth an error.
+    """
     folder, owners = project.state_path("cache"), ["", *(f"-{name}" for name in _worktrees(project))]
     kept = {f"{cache}{owner}{end}" for cache in CHECKOUT_CACHES for owner in owners for end in _ENDINGS}
     with suppress(OSError):
@@ -22,7 +25,7 @@ def prune_checkout_caches(project: Project) -> None:
 
 
 def _worktrees(project: Project) -> list[str]:
-    """The names of those that still exist. git keeps its record of one that was simply deleted."""
+    """The names of the worktrees that still exist. git keeps listing one that was simply deleted."""
     records, names = os.path.join(project.common_dir, "worktrees"), [os.path.basename(project.git_dir)]
     with suppress(OSError):
         for name in os.listdir(records):

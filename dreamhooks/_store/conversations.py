@@ -40,13 +40,13 @@ class Window(NamedTuple):
 
 
 def list_sessions(db: Database) -> list[Session]:
-    """Flagged ones first, then the newest."""
+    """The sessions: flagged ones first, then the newest."""
     rows = db.execute(f"SELECT {_SESSION} FROM sessions ORDER BY flagged DESC, last_at DESC, id")
     return [_session(*row) for row in rows]
 
 
 def list_windows(db: Database, *, waiting_only: bool = False) -> list[Window]:
-    """In the order of `list_sessions`, and in reading order within a session."""
+    """The windows, in the order of `list_sessions`, and in reading order within a session."""
     rows = db.execute(
         f"""SELECT key, first_turn, last_turn, tokens, {_SESSION}
             FROM windows JOIN sessions ON sessions.id = session
@@ -82,7 +82,7 @@ def turns_before(db: Database, window: Window) -> list[Turn]:
 
 
 def friction_records(db: Database) -> dict[str, list[str]]:
-    """By session, the turns that the detector flagged."""
+    """The keys of the turns that the detector flagged, by session."""
     by_session: dict[str, list[str]] = {}
     for session, record in db.execute("SELECT session, record FROM turns WHERE friction ORDER BY id"):
         by_session.setdefault(session, []).append(record)
@@ -179,7 +179,7 @@ def end_sessions(db: Database, sessions: Iterable[str]) -> None:
 
 
 def move_to_backlog(db: Database, sessions: Iterable[str]) -> None:
-    """What the user has asked for once stays asked for."""
+    """Moves sessions to the backlog. What the user has asked for once stays asked for."""
     _update(db, "backlog = NOT requested", sessions)
 
 

@@ -33,7 +33,10 @@ _NETWORK_TYPES = re.compile(
 def open_database(
     path: str, migrations: Migrations, *, write: bool, patience: float = PATIENCE_SECONDS
 ) -> Iterator[Database]:
-    """Reading a store that does not exist gives an empty one and creates nothing."""
+    """Yields a connection to a store.
+
+    Reading a store that does not exist gives an empty one and creates nothing.
+    """
     try:
         with ExitStack() as stack:
             stack.callback(renew_old_cache, path)
@@ -94,7 +97,7 @@ def upgrade(db: Database, migrations: Migrations) -> None:
 
 @contextmanager
 def explaining_errors(db: Database) -> Iterator[None]:
-    """For work inside a task, whose runner would take a full disk for a bug."""
+    """Puts SQLite's errors into words inside a task, whose runner would take a full disk for a bug."""
     path = path_of(db)
     try:
         yield
@@ -153,7 +156,10 @@ def _connect(path: str, write: bool, patience: float) -> Database:
 
 
 def _is_readable(db: Database, path: str) -> bool:
-    """False, with `db` closed, if only the side files are lacking and the main one holds everything."""
+    """Whether the store can be read as it was opened.
+
+    If only its side files are lacking, it is not, and `db` is closed.
+    """
     try:
         _version(db)
     except sqlite3.DatabaseError as error:
@@ -165,7 +171,10 @@ def _is_readable(db: Database, path: str) -> bool:
 
 
 def _sync_folders_above(path: str) -> None:
-    """Hooks make a new store's folders without syncing them, and SQLite syncs only the nearest."""
+    """Syncs the folders above a new store.
+
+    Hooks make a new store's folders without syncing them, and SQLite syncs only the nearest.
+    """
     for _ in ("project", "projects", "data", "parent"):
         path = os.path.dirname(path)
         with suppress(PermissionError):
@@ -197,7 +206,10 @@ def _upgraded_copy(db: Database, migrations: Migrations) -> Database:
 
 
 def _use_wal(db: Database, patience: float) -> None:
-    """SQLite does not wait for the lock that this needs, so processes that create a store together retry."""
+    """Switches to the write-ahead log.
+
+    SQLite does not wait for the lock that this needs, so processes that create a store together retry.
+    """
     give_up = time.monotonic() + patience
     while True:
         try:

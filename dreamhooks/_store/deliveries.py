@@ -45,7 +45,7 @@ def record_delivery(
 def record_deliveries(
     project: Project, session: str, channel: str, items: list[tuple[str, int, str]], agent: str = ""
 ) -> None:
-    """One write, so that hooks that run side by side cannot mix their lines."""
+    """Logs the deliveries in one write, so that hooks that run side by side cannot mix their lines."""
     at = int(now())
     rows = ((at, channel, item, characters, why, agent) for item, characters, why in items)
     lines = ("\t".join(" ".join(str(field).split()) for field in row) + "\n" for row in rows)
@@ -78,7 +78,7 @@ def since_compaction(project: Project, session: str, agent: str = "") -> tuple[d
 
 
 def list_deliveries(project: Project) -> list[Delivery]:
-    """Oldest first, for the last `KEPT_DAYS`."""
+    """The deliveries of the last `KEPT_DAYS`, oldest first."""
     oldest = now() - KEPT_DAYS * DAY
     found = (each for session in _sessions(project) for each in _read(_path(project, session), session))
     return sorted((d for d in found if d.channel in CHANNELS and d.at >= oldest), key=lambda d: d.at)
@@ -97,7 +97,10 @@ def erase_deliveries(project: Project, session: str) -> None:
 
 
 def erase_reasons(project: Project, is_erased: "Callable[[str], bool]") -> None:
-    """A reason may name the words that matched. Those of the other channels are our own, or a path."""
+    """Erases the reasons for deliveries at prompts.
+
+    A reason may name the words that matched. Those of the other channels are our own, or a path.
+    """
     for path in (_path(project, session) for session in _sessions(project)):
         rows = [line.split("\t") for line in read_small(path, _MAX_FILE_BYTES).split("\n")]
         found = [

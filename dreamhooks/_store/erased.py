@@ -13,7 +13,7 @@ from dreamhooks._core.turn import Turn
 
 
 def note_erased(*names: str) -> None:
-    """A name is a session's id, an entry's key or a `turn_name`."""
+    """Saves the hashes of what was erased. A name is a session's id, an entry's key or a `turn_name`."""
     if fresh := {digest(name) for name in names} - erased_hashes():
         append_file(_path(), "".join(f"\n{each}" for each in sorted(fresh)).encode(), durable=True)
 

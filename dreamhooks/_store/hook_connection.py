@@ -39,7 +39,10 @@ def _load_sqlite() -> "Any":
 
 
 def peek(project: Project, look: "Callable[[Connection], Found]") -> "Found | None":
-    """None if the store is missing, locked, damaged or of another format. A session's start reports those."""
+    """What `look` finds, or None if the store is missing, locked, damaged or of another format.
+
+    A session's start reports those.
+    """
 
     def redacted_look(db: "Connection") -> "Found":
         redact_what_is_read(db)

@@ -62,7 +62,7 @@ def kept_out_folder() -> str:
 
 
 def kept_out_sessions() -> set[str]:
-    """The names of the marks that `_kept_out` writes. It stands here to save SessionStart an import."""
+    """The sessions that `kept_out.py` has marked. It stands here to save SessionStart an import."""
     return set(os.listdir(kept_out_folder())) if os.path.lexists(kept_out_folder()) else set()
 
 

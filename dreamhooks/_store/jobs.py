@@ -44,7 +44,7 @@ def task_state(db: Database, task: str) -> dict[str, str]:
 
 
 def save_task_state(db: Database, task: str, state: Mapping[str, str]) -> None:
-    """An empty value removes its key."""
+    """Saves a task's state. An empty value removes its key."""
     for key, value in state.items():
         if value:
             db.execute("INSERT OR REPLACE INTO task_state VALUES (?, ?, ?)", (task, key, value))

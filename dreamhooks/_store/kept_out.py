@@ -15,7 +15,10 @@ def keep_out(session: str, turn_ids: "list[str] | None" = None, *, durable: bool
 
 
 def is_kept_out(session: str) -> bool:
-    """A mark that cannot be read raises OSError, since it must not pass for a missing one."""
+    """Whether the session is marked as kept out.
+
+    A mark that cannot be read raises OSError, since it must not pass for a missing one.
+    """
     try:
         os.stat(_path(session))
     except FileNotFoundError:

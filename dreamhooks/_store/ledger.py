@@ -61,12 +61,18 @@ def end_run(db: Database, run: int, state: State, problem: str = "") -> None:
 
 
 def mark_interrupted(db: Database, before: int) -> None:
-    """For whoever holds the lease. A run that is only waiting for it records its true state when it ends."""
+    """Marks the runs that were cut off, for whoever holds the lease.
+
+    A run that is only waiting for it saves its true state when it ends.
+    """
     db.execute("UPDATE runs SET state = 'interrupted' WHERE state = 'running' AND id < ?", (before,))
 
 
 def prune_idle_runs(db: Database, before: int) -> None:
-    """Scheduled runs that found nothing to do are kept only while they hold a task's latest state."""
+    """Removes idle runs.
+
+    Scheduled runs that found nothing to do are kept only while they hold a task's latest state.
+    """
     idle = db.execute(
         """SELECT id FROM runs WHERE trigger = 'schedule' AND id < ? AND ended_at IS NOT NULL AND problem = ''
            AND NOT EXISTS (SELECT 1 FROM changes WHERE run = runs.id)
@@ -84,7 +90,7 @@ def get_run(db: Database, run: int) -> Run | None:
 
 
 def list_runs(db: Database, limit: int = -1) -> list[Run]:
-    """Newest first."""
+    """The runs, newest first."""
     return [Run(*row) for row in db.execute("SELECT * FROM runs ORDER BY id DESC LIMIT ?", (limit,))]
 
 

@@ -24,7 +24,10 @@ _INDEXED = ("candidate", "active", "forgotten")
 
 
 def select_memories(db: Database, clause: str, values: Sequence[object] = ()) -> list[Memory]:
-    """`clause` is our own SQL, from WHERE on; anything that a user wrote goes in `values`."""
+    """The memories that a clause selects.
+
+    `clause` is our own SQL, from WHERE on; anything that a user wrote goes in `values`.
+    """
     rows = db.execute(f"{_SELECT} {clause}", values).fetchall()
     evidence: defaultdict[str, list[Evidence]] = defaultdict(list)
     for memory, *item in db.execute(
@@ -45,14 +48,14 @@ def get_memory(db: Database, memory_id: str) -> Memory | None:
 
 
 def get_memories(db: Database, ids: Sequence[str]) -> list[Memory]:
-    """In the order of `ids`."""
+    """The memories, in the order of `ids`."""
     found = select_memories(db, "WHERE id IN (SELECT value FROM json_each(?))", (json.dumps(ids),))
     by_id = {memory.id: memory for memory in found}
     return [by_id[each] for each in ids if each in by_id]
 
 
 def resolve_memory(db: Database, typed: str, others: Callable[[], list[Memory]] = list) -> Memory:
-    """By id or a unique start of one.
+    """The memory with that id, or with a unique start of it.
 
     `others` gives the memories from elsewhere that may be meant too.
     """
@@ -71,7 +74,7 @@ def resolve_memory(db: Database, typed: str, others: Callable[[], list[Memory]] 
 
 
 def memories_from(db: Database, source: str) -> list[Memory]:
-    """Of any status, with evidence from that session or file."""
+    """The memories of any status with evidence from that session or file."""
     return select_memories(
         db, "WHERE id IN (SELECT memory FROM evidence WHERE source = ?) ORDER BY confirmed_at, id", (source,)
     )
@@ -84,7 +87,7 @@ def same_text(db: Database, text: str) -> list[Memory]:
 
 
 def unused_id(db: Database, text: str) -> str:
-    """For a new memory: the one that its text gives, unless a memory that was reworded since has that."""
+    """An id for a new memory: the one that its text gives, unless a memory that was reworded since has that."""
     usual = memory_id(text_key(text))
     return memory_id(usual, os.urandom(8)) if get_memory(db, usual) else usual
 

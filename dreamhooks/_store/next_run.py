@@ -13,7 +13,10 @@ from dreamhooks._core.settings import Settings
 
 
 def has_consent(settings: Settings) -> bool:
-    """The setting, where the user wrote one, outranks the plugin's option."""
+    """Whether the user agreed to unattended runs.
+
+    The setting, where the user wrote one, outranks the plugin's option.
+    """
     if {"consent", ""} & settings.problems.keys():
         return False  # what cannot be read may have been meant as a no
     if "consent" in settings.chosen:
@@ -42,7 +45,10 @@ def _saved_option() -> str:
 
 
 def is_due(project: Project, settings: Settings) -> bool:
-    """Also after any change of the settings or of consent, and when the clock has jumped back."""
+    """Whether a run is due.
+
+    One is after any change of the settings or of consent, and when the clock has jumped back.
+    """
     stamp = load_cache(project.state_path("next-run"), settings.chosen)
     if stamp is None:
         return True

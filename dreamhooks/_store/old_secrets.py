@@ -47,7 +47,10 @@ Cell = tuple[str, str, int, str]  # table, column, row and text
 
 
 def remove_old_secrets(db: Database, path: str) -> None:
-    """The mark comes last, so after a crash the next opening completes the work."""
+    """Redacts what an older version stored.
+
+    The mark comes last, so after a crash the next opening completes the work.
+    """
     redactor = Redactor()
     has_changed = _redact_tables(db, redactor)
     with suppress(OSError):
@@ -97,7 +100,10 @@ def _redacted(cell: Cell, redactor: Redactor) -> str:
 
 
 def _private_turns(db: Database) -> dict[int, tuple[str, str]]:
-    """By turn, its old and new text. A long prompt became several turns, and a passage may span them."""
+    """The old and new text of each turn with a private passage.
+
+    A long prompt became several turns, and a passage may span them.
+    """
     if "turns" not in _tables(db):
         return {}
     rows = db.execute(
@@ -114,7 +120,7 @@ def _private_turns(db: Database) -> dict[int, tuple[str, str]]:
 
 
 def _rewrite(db: Database, cell: Cell, new: str) -> None:
-    """With all that was worked out from the text, unless someone has changed it meanwhile."""
+    """Rewrites a row with all that was worked out from the text, unless someone has changed it meanwhile."""
     table, column, row, old = cell
     update = f"UPDATE {table} SET {column} = ? WHERE rowid = ? AND {column} = ?"
     if not db.execute(update, (new, row, old)).rowcount:
@@ -140,7 +146,10 @@ def _follow_entry(db: Database, row: int, old: str, new: str) -> None:
 
 
 def _follow_proposal(db: Database, row: int, old: str, new: str) -> None:
-    """The same suggestion now comes redacted, and must meet its rejection under that key."""
+    """Moves a rejection to its proposal's new key.
+
+    The same suggestion now comes redacted, and must meet its rejection under that key.
+    """
     before, after = (Change.from_dict(json.loads(body)).key for body in (old, new))
     db.execute("UPDATE proposals SET key = ? WHERE number = ? AND key = ?", (after, row, before))
     db.execute(

@@ -49,7 +49,10 @@ def renew_old_cache(store: str) -> None:
 
 
 def _old_entries(db: Connection) -> list[tuple[object, ...]]:
-    """As 0.1.0 cached them: telltales, patterns, whether it is direct, mode, reason and id. Denials first."""
+    """The guards as 0.1.0 cached them: telltales, patterns, whether it is direct, mode, reason and id.
+
+    Denials first.
+    """
     entries: list[tuple[object, ...]] = [
         ([""], test["on"], "direct" in test, then, f"The user's rule [{memory}]: {text}\n{_RESTART}", memory)
         for memory, text, checks, text_key in db.execute(_IN_FORCE)

@@ -25,7 +25,7 @@ def note_origin(project: Project) -> None:
 
 
 def stranded_stores() -> list[Origin]:
-    """Those whose repository is no longer where it was."""
+    """The stores whose repository is no longer where it was."""
     found = []
     for path in sorted(glob.glob(os.path.join(glob.escape(data_dir()), "projects", "*", "origin"))):
         commit, _, root = read_small(path).partition("\n")
@@ -35,7 +35,9 @@ def stranded_stores() -> list[Origin]:
 
 
 def earlier_homes(project: Project) -> list[Origin]:
-    """By the first commit; without git, by the folder's name."""
+    """The stores that this project may have had elsewhere: by the first commit, or without git by the folder's
+    name.
+    """
     stranded = stranded_stores()
     commit = first_commit(project) if stranded else ""
     return _before_git(project, project.main_root) + [
@@ -58,14 +60,17 @@ def earlier_home(project: Project, root: str) -> Origin:
 
 
 def _before_git(project: Project, folder: str) -> list[Origin]:
-    """`git init`, there or above, gives a folder another key, and so an empty store."""
+    """The store that the folder had before it had git.
+
+    `git init`, there or above, gives a folder another key, and so an empty store.
+    """
     plain = Project(folder)
     is_left = plain.key != project.key == find_project(folder).key and read_small(plain.state_path("origin"))
     return [Origin(plain.state_path(), plain.root, "")] if is_left else []
 
 
 def word_of_move(project: Project) -> str:
-    """For a project that has no memories, and may look as if it had lost them."""
+    """A line about an earlier store, for a project that has no memories and may look as if it had lost them."""
     earlier = earlier_homes(project)
     if not earlier:
         return ""

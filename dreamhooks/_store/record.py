@@ -50,14 +50,17 @@ def put_entry(db: Database, entry: NewEntry, anchors: Iterable[Anchor] = ()) -> 
 
 
 def delete_entries(db: Database, condition: str, *values: object) -> None:
-    """`condition` is our own SQL."""
+    """Deletes the entries that meet a condition. `condition` is our own SQL."""
     for (entry,) in db.execute(f"SELECT id FROM record WHERE {condition}", values).fetchall():
         db.execute("DELETE FROM record_index WHERE rowid = ?", (entry,))
         db.execute("DELETE FROM record WHERE id = ?", (entry,))
 
 
 def mend_index(db: Database) -> None:
-    """A repaired store keeps its entries, but neither their index nor their turns."""
+    """Rebuilds the record's index if it is incomplete.
+
+    A repaired store keeps its entries, but neither their index nor their turns.
+    """
     (entries,), (indexed,) = (
         db.execute(f"SELECT count(*) FROM {table}").fetchone() for table in ("record", "record_index_docsize")
     )
@@ -76,7 +79,7 @@ def dropped_entries(db: Database) -> Callable[[str], bool]:
 
 
 def erase_session(db: Database, session: str, *, for_good: bool = False) -> None:
-    """`for_good` also keeps out what the session goes on to say."""
+    """Erases a session. `for_good` also keeps out what the session goes on to say."""
     _drop_turns(db, session, 0, 2**62)
     delete_entries(db, "source = ?", session)
     db.execute("DELETE FROM sessions WHERE id = ?", (session,))
@@ -85,13 +88,16 @@ def erase_session(db: Database, session: str, *, for_good: bool = False) -> None
 
 
 def withdraw_session(db: Database, session: str) -> None:
-    """Unlike an erasure it leaves no hash, so the transcript can be read again."""
+    """Takes a session out of the store.
+
+    Unlike an erasure it leaves no hash, so the transcript can be read again.
+    """
     delete_entries(db, "source = ?", session)
     db.execute("DELETE FROM sessions WHERE id = ?", (session,))  # with its turns and windows
 
 
 def erase_entry(db: Database, key: str) -> None:
-    """With its turns, and so with the fixes among them."""
+    """Erases an entry with its turns, and so with the fixes among them."""
     for source, first, last in db.execute(
         "SELECT source, first_turn, last_turn FROM record WHERE key = ? AND last_turn", (key,)
     ).fetchall():
@@ -102,12 +108,15 @@ def erase_entry(db: Database, key: str) -> None:
 
 
 def purge_index(db: Database) -> None:
-    """FTS5 only marks a row as deleted, and keeps its words until it merges."""
+    """Merges the record's index. FTS5 only marks a row as deleted, and keeps its words until it merges."""
     db.execute("INSERT INTO record_index (record_index) VALUES ('optimize')")
 
 
 def compact_indexes(db: Database) -> None:
-    """Every write adds a segment, and a hook looks up each word in each segment. The work is bounded."""
+    """Merges the segments of the indexes.
+
+    Every write adds a segment, and a hook looks up each word in each segment. The work is bounded.
+    """
     for index in ("memory_index", "cue_index", "record_index"):
         (segments,) = db.execute(f"SELECT count(DISTINCT segid) FROM {index}_idx").fetchone()
         if segments > _MOST_SEGMENTS:

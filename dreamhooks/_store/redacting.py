@@ -18,7 +18,7 @@ _READERS_PATIENCE_SECONDS = 0.2
 def open_redacted(
     path: str, migrations: Migrations, *, write: bool, patience: float = PATIENCE_SECONDS
 ) -> Iterator[Database]:
-    """Like `open_database`. Whoever is in a hurry, or cannot write, has the text redacted as it is read."""
+    """Yields a redacted store. Whoever is in a hurry, or cannot write, has the text redacted as it is read."""
     with open_database(path, migrations, write=write, patience=patience) as db:
         if not is_redacted(db) and (write or signature(path)):
             if write:
@@ -34,7 +34,7 @@ def open_redacted(
 
 
 def redact_every_store() -> None:
-    """For the projects that nobody opens any more."""
+    """Redacts every store, for the sake of projects that nobody opens any more."""
     from dreamhooks._store.schema import MIGRATIONS
 
     for path in glob.glob(os.path.join(glob.escape(data_dir()), "projects", "*", "store.db")):

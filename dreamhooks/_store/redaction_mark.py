@@ -12,7 +12,7 @@ def is_redacted(db: "Connection") -> bool:
 
 
 def has_mark(header: bytes) -> bool:
-    """`is_redacted` for a file that SQLite cannot open."""
+    """Whether a file that SQLite cannot open is marked as redacted."""
     return header.startswith(b"SQLite format 3") and int.from_bytes(header[68:72]) == RULES_VERSION
 
 
@@ -21,7 +21,7 @@ def mark_redacted(db: "Connection") -> None:
 
 
 def redact_what_is_read(db: "Connection") -> None:
-    """For a reader that cannot wait until an older version's store is redacted again."""
+    """Redacts text as it is read, for a reader that cannot wait until an older version's store is redacted again."""
     if not is_redacted(db):
         from dreamhooks._store.stored_text import redacted_on_reading
 

@@ -11,7 +11,7 @@ from dreamhooks._core.route import NO_ACCOUNT, Layer, Route, file_layer, mask, s
 
 
 def note_route(project: Project, session: str, folder: str) -> None:
-    """Called by a hook of the session, with its launch folder. Never raises."""
+    """Saves the session's route. A hook of the session calls it with its launch folder, and it never raises."""
     try:
         folder = os.path.realpath(folder)
         route = session_route(_masked_layers(project, folder), folder, masked=True)
@@ -25,7 +25,7 @@ def note_route(project: Project, session: str, folder: str) -> None:
 
 
 def noted_routes(project: Project, session: str) -> list[Route]:
-    """More than one, if the session was resumed under another login."""
+    """The session's routes: more than one, if it was resumed under another login."""
     return _read(session_note_path(project, session))
 
 

@@ -20,14 +20,17 @@ class Redactor:
         self._applied: list[str] = []
 
     def apply_known(self) -> None:
-        """From now on, those met so far are taken out wherever they stand."""
+        """Has the secrets met so far taken out wherever they stand, from now on."""
         self._applied = sorted(self.known, key=lambda secret: (-len(secret), secret))
 
     def has_known(self, text: str) -> bool:
         return any(secret in text for secret in self._applied)
 
     def value(self, text: str, name: str = "") -> str:
-        """`name` is its column or field. A lone `<private>` tag counts only in what was said, which gets cut."""
+        """The value, redacted.
+
+        `name` is its column or field. A lone `<private>` tag counts only in what was said, which gets cut.
+        """
         if text.startswith(('{"', '["', "[[", "[{")):
             try:
                 parsed = json.loads(text)
@@ -63,7 +66,10 @@ class Redactor:
         return [self._json(item, name) for item in value]
 
     def _anchor(self, path: str, symbol: str, value: str) -> list[Any]:
-        """A mark would not be found in the code, and the memory would be withheld. So the secret is left out."""
+        """The anchor without its secret.
+
+        A mark in its place would not be found in the code, and the memory would be withheld.
+        """
         if self.prose(symbol) != symbol:
             return [path, "", ""]
         assignment = f'{symbol} = "{value}"'
@@ -73,7 +79,7 @@ class Redactor:
         return [offset, self._masked(old), self._masked(new)]
 
     def _masked(self, text: str) -> str:
-        """At its old length, on which the offsets of a file's edit rest."""
+        """The text with its secrets masked at its old length, on which the offsets of a file's edit rest."""
         for start, end in list(secret_spans(text)):
             text = text[:start] + "*" * (end - start) + text[end:]
         for secret in self._applied:

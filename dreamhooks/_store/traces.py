@@ -29,7 +29,7 @@ class Target:
         return item.source == self.source and self.lines[0] <= item.position <= self.lines[1]
 
     def is_named_in(self, text: str) -> bool:
-        """As citations and findings name their source."""
+        """Whether the text names it, as citations and findings name their source."""
         if self.kind == "session":
             return f'"{self.source}"' in text or re.search(self._place(r"\b"), text) is not None
         if self.kind == "commit":
@@ -60,11 +60,11 @@ class Wording:
             self.phrases.difference_update(_phrases(terms))
 
     def shares_word(self, text: str) -> bool:
-        """A hint, and enough to remove what costs nothing to lose."""
+        """Whether the text has one of the words: a hint, and enough to remove what costs nothing to lose."""
         return not self.words.isdisjoint(split_terms(text))
 
     def shares_phrase(self, text: str) -> bool:
-        """Shows that the text repeats them."""
+        """Whether the text has one of the phrases, which shows that it repeats them."""
         return not self.phrases.isdisjoint(_phrases(split_terms(text)))
 
 

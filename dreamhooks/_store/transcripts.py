@@ -45,5 +45,5 @@ def drop_transcript(db: Database, path: str) -> None:
 
 
 def rewind_transcripts(db: Database) -> None:
-    """Every file is read again from its start. Claims stay, since they cannot be worked out again."""
+    """Has every file read again from its start. Claims stay, since they cannot be worked out again."""
     db.execute("UPDATE transcripts SET state = 'new', size = 0, modified = 0, offset = 0, line = 0")

@@ -102,7 +102,7 @@ TASK = Task(
 
 
 def offers(view: View, task: str) -> list[Job]:
-    """The most important first, and no more until the user has decided on those."""
+    """The jobs that offer memories, the most important first, and no more until the user has decided on those."""
     room = MOST_OPEN_OFFERS - view.open_proposals(task)
     found = list(_wider_memories(view.project)) if room > 0 else []
     done = finished_keys(view.db, task)
@@ -143,7 +143,7 @@ def _ecosystems(project: Project) -> set[str]:
 
 
 def _copy(memory: Memory, now: float) -> Memory:
-    """Without what ties it to the other project's files."""
+    """A copy of the memory without what ties it to the other project's files."""
     return replace(
         memory,
         id=memory_id("offer", text_key(memory.text)),

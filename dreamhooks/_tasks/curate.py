@@ -69,7 +69,10 @@ def plan(view: View) -> Iterator[Job]:
 
 
 def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
-    """A run is one batch of several calls, because only then can all of it be refused."""
+    """Yields the changes of a whole clean-up.
+
+    A run is one batch of several calls, because only then can all of it be refused.
+    """
     tidying = _Tidying(view)
     errors: list[DreamhooksError] = []
     for start in range(0, len(jobs), GROUP_SIZE):

@@ -54,7 +54,10 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
 
 
 def _evaluation(note: Memory, trigger: Trigger, view: View) -> list[Job]:
-    """At most one job. A judgement's key is its evidence, so it is asked for again only when that changes."""
+    """The note's job, if it has one.
+
+    A judgement's key is its evidence, so it is asked for again only when that changes.
+    """
     root = view.project.root
     if proof := sighting(view.project, note) or trigger.proof(root, view.now):
         return [Job.decided(digest("ready", note.id), _ready(note, proof, view))]

@@ -145,7 +145,7 @@ def _missed_friction(quotes: list[str], window: Window, turns: Sequence[Turn]) -
 
 
 def _is_small_talk(db: Database, window: Window) -> bool:
-    """A few closing words of the agent's, added after the rest was read."""
+    """Whether the window is only a few closing words of the agent's, added after the rest was read."""
     return window.tokens < _SMALL_TALK_TOKENS and all(
         turn.speaker == "agent" for turn in window_turns(db, window)
     )

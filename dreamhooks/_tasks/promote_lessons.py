@@ -87,7 +87,10 @@ def _promotion(view: View, path: str, events: list[Event]) -> Change | None:
 
 
 def _due_lessons(view: View, events: list[Event], present: dict[str, str]) -> list[Lesson]:
-    """What this user forgot is not promoted. Nor is it taken out, or two clones would undo each other daily."""
+    """The lessons that the file should hold.
+
+    What this user forgot is not promoted. Nor is it taken out, or two clones would undo each other daily.
+    """
     due = _lessons(view, events)
     if not (overruled := overruled_keys(view.db)):
         return due

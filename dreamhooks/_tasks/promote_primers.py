@@ -111,7 +111,10 @@ def look_alike(terms: frozenset[str], others: frozenset[str]) -> bool:
 
 
 def gather(questions: Iterable[Question]) -> list[list[Question]]:
-    """Each question joins the group whose first is most like it, so a new one leaves the other groups as they were."""
+    """The questions in groups.
+
+    Each question joins the group whose first is most like it, so a new one leaves the other groups as they were.
+    """
     groups: list[list[Question]] = []
     having: defaultdict[str, list[int]] = defaultdict(list)
     for question in questions:
@@ -195,7 +198,7 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
 
 
 def _related_primers(view: View, asked: list[Question]) -> list[Memory]:
-    """Of any status, so that one the user retired is recognised."""
+    """The primers on that subject, of any status, so that one the user retired is recognised."""
     primers = select_memories(view.db, "WHERE kind = 'primer' ORDER BY number")
     citing = [primer for primer in primers if any(_cites(primer, question) for question in asked)]
     alike = [

@@ -118,12 +118,15 @@ def _is_own(view: View, session: str, line: int, words: str) -> bool:
 
 
 def _recurs(case: _Case) -> bool:
-    """What no dream took for a lasting rule must have come up in two sessions."""
+    """Whether the user forbade it more than once.
+
+    What no dream took for a lasting rule must have come up in two sessions.
+    """
     return (case.times if case.memory else len({item.lineage for item in case.said})) >= 2
 
 
 def _is_settled(view: View, memory: Memory) -> bool:
-    """It has a guard, or had one, or the user had it forgotten."""
+    """Whether it has a guard, or had one, or the user had it forgotten."""
     edits = (edit for entry in history_of(view.db, memory.id) for edit in entry.change.edits)
     return memory.status == "forgotten" or any(guard_of(edit.after) for edit in edits)
 

@@ -194,7 +194,10 @@ def origin(change: Change, findings: list[Finding]) -> dict[str, str]:
 
 
 def renewals(view: View, task: str) -> Iterator[Job]:
-    """One whose entry is gone is not finished: on another branch the entry may still stand."""
+    """The jobs that renew outdated proposals.
+
+    One whose entry is gone is not finished: on another branch the entry may still stand.
+    """
     state, finished = task_state(view.db, task), finished_keys(view.db, task)
     # Those that an undo retired have a run that decided them, and stay retired.
     retired = "SELECT number FROM proposals WHERE task = ? AND state = 'outdated' AND decided_in IS NULL"

@@ -118,7 +118,10 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
 
 
 def _with_neighbours(lessons: list[Memory], view: View) -> dict[Memory, _Neighbours]:
-    """Those for a model to judge. One that is in doubt is judged even if nothing is like it."""
+    """The lessons for a model to judge, with their neighbours.
+
+    One that is in doubt is judged even if nothing is like it.
+    """
     written = WrittenIndex(view.checkout.written().loaded)
     found: dict[Memory, _Neighbours] = {
         m: [*nearby_memories(view.db, m), *written.nearby(m)] for m in lessons
@@ -143,7 +146,7 @@ def _is_unfounded(lesson: Memory, judgement: Judgement) -> bool:
 
 
 def _unfinished_sessions(view: View) -> tuple[set[str], set[str]]:
-    """Those with windows to read, and of them those begun: a later window may still withdraw a lesson."""
+    """The sessions with windows to read, and of them those begun: a later window may still withdraw a lesson."""
     read, set_aside = finished_keys(view.db, "extract"), set_aside_keys(view.db, "extract")
     windows = [window for window in list_windows(view.db) if window.key not in set_aside]
     unread = {window.session.id for window in windows if window.key not in read}
@@ -299,7 +302,10 @@ def _last_said(memory: Memory) -> tuple[float, int]:
 
 
 def _outranks(rival: Memory, lesson: Memory) -> bool:
-    """The agent's or a tool's words do not overturn the user's rule unasked."""
+    """Whether the rival stands unless the user decides otherwise.
+
+    The agent's or a tool's words do not overturn the user's rule unasked.
+    """
     is_users = rival.kind in ("rule", "preference") and all(item.voice != "user" for item in lesson.evidence)
     return rival.is_protected or is_users
 

@@ -89,7 +89,10 @@ def _cited(primer: Memory) -> list[Evidence]:
 
 
 def _key(primer: Memory, lines_of: Callable[[str], list[str]]) -> str:
-    """With the citations' dates in it, code that goes back and forth is not taken for an undo."""
+    """The key of the primer's job.
+
+    With the citations' dates in it, code that goes back and forth is not taken for an undo.
+    """
     code = [(item.at, surroundings(lines_of(item.source), item.quote)) for item in _cited(primer)]
     return digest(primer.id, code or len(primer.evidence))
 
@@ -156,7 +159,7 @@ def _is_spelt(path: str, code: str) -> bool:
 
 
 def _find_line(shown: dict[int, str], quote: str) -> tuple[int, str]:
-    """Of a quote that spans lines, the longest counts."""
+    """The number and text of the quoted line. Of a quote that spans lines, the longest counts."""
     longest = max(quote.split("\n"), key=lambda line: len(line.strip()))
     number, colon, rest = longest.strip().partition(": ")
     bare = rest if colon and number.isdigit() else longest

@@ -103,7 +103,10 @@ class View:
 
 @dataclass(frozen=True)
 class Task:
-    """A job is finished by a change that names it and is applied or proposed. Any other job stays waiting."""
+    """A kind of work that a run can do.
+
+    A job is finished by a change that names it and is applied or proposed. Any other job stays waiting.
+    """
 
     name: str
     summary: str

@@ -38,7 +38,10 @@ def plan(view: View) -> Iterator[Job]:
 
 
 def _was_ruled_on(check: Check, checker: Checker) -> bool:
-    """Asking again would redo what the user undid, or give a side branch a second version."""
+    """Whether the memory needs no new verdict.
+
+    Asking again would redo what the user undid, or give a side branch a second version.
+    """
     is_stale_aside = bool(check.problem) and checker.branches.is_aside
     return check.changed_key in checker.finished or (is_stale_aside and check.aside_key in checker.finished)
 

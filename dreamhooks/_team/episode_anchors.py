@@ -13,14 +13,17 @@ _KEY = re.compile(rb'"text_key"\s*:\s*"([0-9a-f]+)"')
 
 
 def anchors_line(text: str, anchors: tuple[Anchor, ...]) -> str:
-    """Keyed by the text, so that a lesson inherits the anchors and a corrected text loses them."""
+    """A line of the anchors' file.
+
+    It is keyed by the text, so that a lesson inherits the anchors and a corrected text loses them.
+    """
     return json.dumps({"text_key": text_key(text), "anchors": anchors}, separators=(",", ":")) + "\n"
 
 
 def anchors_by_key(
     lines: Iterable[bytes], only: Container[str] | None = None
 ) -> dict[str, tuple[Anchor, ...]]:
-    """By `text_key`. A later line wins."""
+    """The anchors by `text_key`. A later line wins."""
     found = {}
     for line in lines:
         if (key := _KEY.search(line)) and (only is None or key[1].decode() in only):
@@ -30,7 +33,7 @@ def anchors_by_key(
 
 
 def parse_anchors(listed: object) -> tuple[Anchor, ...]:
-    """From a list of paths or of [path, symbol, value]. Raises ValueError."""
+    """The anchors in a list of paths or of [path, symbol, value]. Raises ValueError."""
     if not isinstance(listed, list):
         raise ValueError("not a list")
     return tuple(_anchor([item] if isinstance(item, str) else item) for item in listed[:_MOST_ANCHORS])

@@ -41,9 +41,10 @@ class Log(NamedTuple):
 
 
 def read_log(path: str, newest: int | None = None) -> Log:
-    """A missing file is an empty log. Raises DreamhooksError if the file cannot be read at all.
+    """The log's events and problems.
 
-    With `newest`, only so many lines are parsed: the latest by their timestamps as written.
+    A missing file is an empty log. Raises DreamhooksError if the file cannot be read at all. With `newest`, only
+    so many lines are parsed: the latest by their timestamps as written.
     """
     lines: Iterable[tuple[int, bytes]] = enumerate(read_lines(path), 1)
     if newest is not None:
@@ -68,13 +69,13 @@ def read_log(path: str, newest: int | None = None) -> Log:
 
 
 def read_lines(path: str) -> list[bytes]:
-    """For `decode_line`."""
+    """The file's lines, for `decode_line`."""
     data = read_log_bytes(path)
     return (decode(data, path).text.encode() if wide_encoding(data) else data).splitlines()
 
 
 def read_log_bytes(path: str, spare: int = 0) -> bytes:
-    """Of any file with a record on each line. It must leave `spare` bytes below the limit."""
+    """The bytes of a file with an object on each line. It must leave `spare` bytes below the limit."""
     data = read_bytes(path, MAX_LOG_BYTES - spare) or b""
     if len(data) > MAX_LOG_LINES and max(data.count(b"\n"), data.count(b"\r")) > MAX_LOG_LINES:
         raise DreamhooksError(f"{path} has more than the limit of {MAX_LOG_LINES:,} lines.", "Split it.")
@@ -89,7 +90,7 @@ def wide_encoding(data: bytes) -> str:
 
 
 def parse_line(line: bytes, number: int = 0) -> Event | None:
-    """None for a blank line. A ValueError says what is wrong, without quoting the line."""
+    """The line's event, or None for a blank line. A ValueError says what is wrong, without quoting the line."""
     text = decode_line(line)
     if not text:
         return None
@@ -113,7 +114,7 @@ def decode_line(line: bytes) -> str:
 
 
 def event_line(event: Event) -> str:
-    """With dreamd's keys in dreamd's order, and the newline."""
+    """The event as a line, with dreamd's keys in dreamd's order, and the newline."""
     fields = {
         "schema_version": "1.0.0",
         "id": event.id,

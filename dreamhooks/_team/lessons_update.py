@@ -38,7 +38,10 @@ def without_conflict(text: str, is_generated: IsGenerated) -> str:
 
 
 def updated(text: str, wanted: list[Lesson], is_generated: IsGenerated, now: float) -> Update:
-    """`wanted` is in order of strength. The text comes back untouched unless a lesson changes."""
+    """The file with the wanted lessons.
+
+    `wanted` is in order of strength. The text comes back untouched unless a lesson changes.
+    """
     head, pieces = split_lessons(text)
     present = [piece for piece in pieces if isinstance(piece, Lesson)]
     edited = {lesson.cluster for lesson in present if not is_generated(lesson)}
@@ -59,7 +62,9 @@ def updated(text: str, wanted: list[Lesson], is_generated: IsGenerated, now: flo
 
 
 def _arranged(pieces: Pieces, added: list[Lesson], order: list[str]) -> Pieces:
-    """Strongest first, unless that would part a block from a remark written between two of them."""
+    """The pieces with the lessons strongest first, unless that would part a block from a remark written between
+    two of them.
+    """
     places = [at for at, piece in enumerate(pieces) if isinstance(piece, Lesson)]
     if not places:
         return [*pieces, *added]

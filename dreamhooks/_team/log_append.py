@@ -30,7 +30,10 @@ _FLAGS = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0) | get
 
 
 def keyed_event_id(at: float, key: str, content: str) -> str:
-    """With a key, the id's tail is a hash: the log itself then shows a retry, whatever has restarted."""
+    """The id of a new event.
+
+    With a key, the id's tail is a hash: the log itself then shows a retry, whatever has restarted.
+    """
     return new_event_id(at, hashlib.sha256(repr((key, content)).encode()).digest()[:10] if key else b"")
 
 
@@ -95,7 +98,7 @@ def _with_tail(data: bytes, tail: str) -> Event | None:
 
 
 def _append_line(descriptor: int, present: bytes, line: str) -> None:
-    """In the file's own encoding, and on a new line if the last one was left open."""
+    """Appends a line in the file's own encoding, and on a new line if the last one was left open."""
     encoding = wide_encoding(present) or "utf-8"
     is_open = present and not present.endswith("\n".encode(encoding))
     data = (f"\n{line}" if is_open else line).encode(encoding)

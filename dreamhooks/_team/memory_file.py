@@ -29,12 +29,12 @@ _EXPECTED = {
 
 
 def shared_id(path: str) -> str:
-    """From the path, so that a repository cannot claim the id of a private memory."""
+    """An id made from the path, so that a repository cannot claim the id of a private memory."""
     return memory_id("shared", path)
 
 
 def render_memory(memory: Memory) -> str:
-    """Evidence stays behind: it quotes private conversations."""
+    """The text of the memory's file. Evidence stays behind: it quotes private conversations."""
     fields = {
         "kind": memory.kind,
         "topic": json.dumps(memory.topic, ensure_ascii=False) if memory.topic else "",
@@ -48,7 +48,10 @@ def render_memory(memory: Memory) -> str:
 
 
 def memory_path(memory: Memory) -> str:
-    """Two clones choose the same name only for the same content, so their files never conflict."""
+    """The path of the memory's file.
+
+    Two clones choose the same name only for the same content, so their files never conflict.
+    """
     words = re.findall(r"[a-z0-9]+", memory.text.lower())[:6]
     return (
         f"{MEMORIES}/{'-'.join(words)[:48].strip('-') or memory.kind}-{digest(render_memory(memory))[:6]}.md"
@@ -99,7 +102,7 @@ def parse_memory(path: str, text: str, modified_at: float, problems: list[str]) 
 
 
 def _listed(field: str) -> object:
-    """JSON, or paths in one of YAML's plainer spellings."""
+    """The value of a list in JSON, or of paths in one of YAML's plainer spellings."""
     if re.match(r"\[\s*[\[\"]|\{|- \[", field):
         return json.loads(field)
     items = re.split(r",|(?:^|\s)- ", field[1:].removesuffix("]") if field.startswith("[") else field)
@@ -107,6 +110,6 @@ def _listed(field: str) -> object:
 
 
 def _score(text: str) -> float | None:
-    """No score reaches a thousand, so a comma is a decimal one."""
+    """The score in a field, from 0 to 10. No score reaches a thousand, so a comma is a decimal one."""
     found = re.fullmatch(r"([+-]?\d{1,9}(?:[.,]\d+)?)(?: ?/ ?10)?", text)
     return min(max(float(found[1].replace(",", ".")), 0.0), 10.0) if found else None

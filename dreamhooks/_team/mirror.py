@@ -20,7 +20,7 @@ RECHECK_SECONDS = 60  # in a crowded folder, a file that was edited in place goe
 
 
 class Mirror:
-    """Of one checkout. A small note beside the store says how far it follows the files."""
+    """The mirror of one checkout. A small cache beside the store says how far it follows the files."""
 
     def __init__(self, project: Project, *, follow: bool = True) -> None:
         self.project = project

@@ -25,7 +25,10 @@ _MOST_REMOVED = 500  # beyond that, starting afresh is quicker
 
 
 def update_briefly(mirror: Mirror) -> None:
-    """The caller holds the lock. Raises OSError if the disk takes no mirror."""
+    """Takes in a bounded part of the changes.
+
+    The caller holds the lock. Raises OSError if the disk takes no mirror.
+    """
     _mending(mirror, lambda: _update(mirror, quick=True))
 
 
@@ -45,7 +48,7 @@ def discard(mirror: Mirror) -> None:
 
 
 def main(root: str) -> None:
-    """The detached process. It inherits the lock, except on Windows."""
+    """Updates the mirror to the end, as the detached process. It inherits the lock, except on Windows."""
     mirror = Mirror(find_project(root), follow=False)
     try:
         if sys.platform != "win32" or try_lock(mirror.open_lock()):
@@ -73,7 +76,7 @@ def _mending(mirror: Mirror, work: Callable[[], bool]) -> bool:
 
 
 def _update(mirror: Mirror, *, quick: bool) -> bool:
-    """False if the files changed before it was through."""
+    """Updates the mirror, and returns False if the files changed before it was through."""
     project = mirror.project
     files, started_at = quick_signature(project), time.time()  # before reading, so that no change is missed
     with closing(_open(mirror, patience=0.2 if quick else 30)) as db:
@@ -96,7 +99,7 @@ def _update(mirror: Mirror, *, quick: bool) -> bool:
 
 
 def _open(mirror: Mirror, patience: float) -> Database:
-    """What another version wrote is thrown away: it may have redacted less."""
+    """A connection to the mirror. What another version wrote is thrown away: it may have redacted less."""
     ours = zlib.crc32(os.fsencode(f"{__version__} {len(MIGRATIONS)} {mirror.project.root}")) >> 1
     is_new = not signature(mirror.path)
     append_file(mirror.path, b"")  # SQLite would create it readable by everyone

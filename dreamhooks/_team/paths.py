@@ -20,7 +20,10 @@ _OUR_FOLDERS = {"episodic", "semantic", "memories", "personal", "working", ".dre
 
 
 def has_agent_dir(project: Project) -> bool:
-    """Other tools keep rules and workflows in a folder of that name, which is no invitation to write."""
+    """Whether the checkout has an `.agent/` of ours.
+
+    Other tools keep rules and workflows in a folder of that name, which is no invitation to write.
+    """
     try:
         names = os.listdir(os.path.join(project.root, AGENT))
     except OSError:
@@ -48,12 +51,12 @@ def leads_elsewhere(path: str) -> bool:
 
 
 def _is_behind_link(path: str) -> bool:
-    """On Windows, resolving a path also changes its letter case."""
+    """Whether the path goes through a link. On Windows, resolving a path also changes its letter case."""
     return os.path.islink(path) or os.path.normcase(os.path.realpath(path)) != os.path.normcase(path)
 
 
 def memory_files(project: Project) -> list[str]:
-    """Relative to the checkout. A hook may have to look at each, so their number is bounded."""
+    """The memory files, relative to the checkout. A hook may have to look at each, so their number is bounded."""
     try:
         names = os.listdir(agent_path(project, MEMORIES))
     except OSError:

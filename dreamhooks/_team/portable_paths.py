@@ -11,7 +11,10 @@ _HOME = re.compile(
 
 
 def with_portable_paths(project: Project, text: str) -> str:
-    """Only this user's home: another, such as a container's /home/node, may be what the text is about."""
+    """The text without this user's paths.
+
+    Another home, such as a container's /home/node, may be what the text is about.
+    """
     for root in sorted({project.root, project.main_root}, key=len, reverse=True):
         text = re.sub(rf"(?<![\w.~/-]){re.escape(root)}(?:/(?=[\w.])|(?![\w-]))", _relative, text)
     home = os.path.expanduser("~").rstrip("/")

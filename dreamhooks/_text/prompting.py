@@ -4,7 +4,7 @@ _TAGS = ("dreamhooks", "system-reminder", "user-profile")
 
 
 def fence(tag: str, text: str, **attributes: object) -> str:
-    """Wrap text in a tag that the text cannot close."""
+    """The text in a tag that it cannot close."""
     import re
 
     inside = re.sub(rf"<(?=\s*/\s*{re.escape(tag)})", "‹", text, flags=re.IGNORECASE)
@@ -13,7 +13,7 @@ def fence(tag: str, text: str, **attributes: object) -> str:
 
 
 def one_line(text: str) -> str:
-    """Text that can neither start another entry nor pass for our tags or the client's."""
+    """The text as a line that can neither start another entry nor pass for our tags or the client's."""
     first, *rest = " ".join(text.split()).split("<")
     return first + "".join(
         ("‹" if piece.lstrip(" /")[:20].lower().startswith(_TAGS) else "<") + piece for piece in rest

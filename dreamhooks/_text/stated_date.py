@@ -34,6 +34,6 @@ def stated_date(text: str) -> float:
 
 
 def stated_time(text: str) -> float:
-    """Of a field that holds a time or a date: the first exactly, the second as the start of its day. Else 0."""
+    """The time in a field: a time exactly, a date as the start of its day, and else 0."""
     exact = parse_time(text) if ":" in text else None
     return exact or stated_date(text) // DAY * DAY

@@ -37,7 +37,7 @@ _APART |= dict.fromkeys(map(ord, "’‘“”«»—–…→·。、，：；�
 
 
 def telling_words(text: str) -> list[str]:
-    """In order, with repeats, and "" for each plain word. An identifier's parts are joined by spaces."""
+    """The words in order, with repeats, and "" for each plain word. An identifier's parts are joined by spaces."""
     words: list[str] = []
     for word in text.translate(_APART).split():
         if not word.isascii():
@@ -94,7 +94,7 @@ def _is_plain(word: str) -> bool:
 
 
 def _foreign_words(word: str) -> list[str]:
-    """Scripts without spaces give character pairs, as in the index."""
+    """The words in a run that is not ASCII. Scripts without spaces give character pairs, as in the index."""
     spaced = "".join(
         f"\0{char}\0" if "\u3040" <= char <= "\ud7af" else char if char.isalnum() else " " for char in word
     )

@@ -43,5 +43,5 @@ def key_roots(text: str, chars: int | None = None) -> set[str]:
 
 
 def is_lone_character(term: str) -> bool:
-    """A single CJK character, which the index holds only as the start of a pair."""
+    """Whether it is a single CJK character, which the index holds only as the start of a pair."""
     return len(term) == 1 and "\u3040" <= term <= "\ud7af"

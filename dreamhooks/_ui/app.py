@@ -40,7 +40,7 @@ _READING = ("GET", "HEAD")
 
 
 def create_app(state: Dashboard) -> Flask:
-    """Each module of this package adds its routes through a `pages` blueprint."""
+    """The dashboard's application. Each module of this package adds its routes through a `pages` blueprint."""
     app = Flask(__name__)
     app.extensions["dashboard"] = state
     app.config.update(
@@ -98,7 +98,7 @@ def _keep_project_key(endpoint: str, values: dict[str, Any]) -> None:
 
 @server.before_app_request
 def _begin() -> None:
-    """Only for requests that were admitted, so that strangers cannot keep the server alive."""
+    """Sets up a request that was admitted. Only those count, so that strangers cannot keep the server alive."""
     dashboard().requests.add(threading.get_ident())
     dashboard().last_used = time.monotonic()
     if g.project_key:

@@ -86,7 +86,10 @@ class Catalogue:
         return _commonest(Counter(anchor.path for card in self.cards for anchor in card.anchors))
 
     def _matching(self, wanted: Filters) -> list[Card]:
-        """Ranked as `search` ranks. That knows only active memories, so the others must hold every word."""
+        """The matching cards, ranked as `search` ranks.
+
+        That knows only active memories, so the others must hold every word.
+        """
         with closing(Searcher(self._project)) as searcher:
             hits = searcher.search(wanted.q, MOST_MATCHES)
             self.problems = searcher.problems

@@ -44,7 +44,7 @@ def listing() -> str:
 
 
 def _weeks(weeks: list[Week]) -> list[Point]:
-    """A week without prompts keeps its place."""
+    """A point for each week. A week without prompts keeps its place."""
     by_monday = {date.fromisoformat(week["week"]): week for week in weeks}
     last = max(by_monday)
     count = min(_MOST_WEEKS, (last - min(by_monday)).days // 7 + 1)

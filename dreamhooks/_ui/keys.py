@@ -42,7 +42,7 @@ class Launch:
         return self._signed("viewer")
 
     def ticket(self) -> str:
-        """As good as the token, but only once. For links that a model or a process list can see."""
+        """A ticket: as good as the token, but only once. It is for links that a model or a process list can see."""
         expiry = f"{time.time_ns() + TICKET_SECONDS * 10**9:x}"
         return f"{expiry}.{self._signed(expiry)}"
 

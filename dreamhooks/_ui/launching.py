@@ -49,7 +49,7 @@ def ensure_server(project: Project, port: int, idle_minutes: float) -> Launch:
 
 
 def stop_server() -> bool:
-    """Says whether one was running."""
+    """Stops the server, and returns whether one was running."""
     if not (launch := _running()):
         return False
     if _post(launch, "stop") == HTTPStatus.CONFLICT:
@@ -70,7 +70,10 @@ def listen(port: int) -> socket.socket:
 
 
 def open_browser(address: str) -> bool:
-    """In a process of its own, because a browser may print, or stay in the foreground."""
+    """Opens a browser, and returns whether it could.
+
+    That gets a process of its own, because a browser may print, or stay in the foreground.
+    """
     has_screen = sys.platform in ("darwin", "win32") or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
     if not (has_screen or os.environ.get("BROWSER")):
         return False

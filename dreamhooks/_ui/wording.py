@@ -15,19 +15,22 @@ _DAYS_IN_WORDS = {-1: "yesterday", 0: "today", 1: "tomorrow"}
 
 
 def prose(text: str) -> Markup:
-    """Escaped. The only markup is ours, around what stands in backticks."""
+    """The text, escaped. The only markup is ours, around what stands in backticks."""
     pieces = re.split(r"(?<!`)`([^`\n]+)`(?!`)", text)
     return Markup().join(Markup("<code>%s</code>") % p if n % 2 else p for n, p in enumerate(pieces))
 
 
 def message(text: str) -> Markup:
-    """One of our own messages. The launcher's path is too long for a page, so a plugin's user gets /dream."""
+    """One of our own messages, for a page.
+
+    The launcher's path is too long there, so a plugin's user gets /dream.
+    """
     is_on_path = os.environ.get("DREAMHOOKS_COMMAND", "dreamhooks") == "dreamhooks"
     return prose(spell(text, "dreamhooks" if is_on_path else "/dream"))
 
 
 def clipped(text: str, limit: int) -> str:
-    """Cut between words, and not within a code span."""
+    """The text, cut between words, and not within a code span."""
     if len(text) <= limit:
         return text
     start = text[:limit].rpartition(" ")[0] or text[:limit]

@@ -181,7 +181,7 @@ def _distance_after(between: str) -> int | None:
 
 
 def _distance_before(between: str) -> int | None:
-    """For a value that is piped in, or named afterwards."""
+    """The distance to a later name, for a value that is piped in or named afterwards."""
     if len(between) >= _BEFORE_CHARS or "\n" in between.replace("\\\n", "").strip(" \n,\"'"):
         return None
     words = compiled(r"[a-z]+").findall(between.lower())
@@ -209,7 +209,7 @@ def _is_enough(value: str, distance: int, *, is_random: bool, is_password: bool)
 
 
 def _whole(text: str, start: int, end: int) -> Span:
-    """With the brackets and stops that a generated password holds, but not with the next field."""
+    """The value's span, with the brackets and stops that a generated password holds, but not with the next field."""
     before = compiled(r"[\"'`]([^\s\"'`=:]{1,60})$").search(text, max(0, start - 61), start)
     after = compiled(r"(?:(?:[(\[{;:,)\]}<>=?*]++)(?![\w ]{1,30}=|/)[\w!#$%&*+.?@^~-]++){0,20}+").match(
         text, end
@@ -221,7 +221,10 @@ def _whole(text: str, start: int, end: int) -> Span:
 
 
 def _generated_spans(text: str, name_end: int) -> Iterator[Span]:
-    """A generator's password may be so full of brackets and stops that no piece of it is long enough."""
+    """The spans of generated passwords.
+
+    A generator's password may be so full of brackets and stops that no piece of it is long enough.
+    """
     for match in compiled(_GENERATED).finditer(text, name_end, name_end + _AFTER_CHARS):
         value, signs = match[1], set(compiled(r"\W").findall(match[1]))
         words = compiled(r"[a-z]{4,}|[A-Z][a-z]{3,}|[A-Z]{5,}").findall(value)

@@ -20,7 +20,7 @@ def without_private(text: str) -> str:
 
 
 def without_private_across(pieces: list[str]) -> list[str]:
-    """`without_private` for the pieces of one message, in which a passage may run from piece to piece."""
+    """The pieces of one message without its private passages, which may run from piece to piece."""
     whole = _SEAM.join(piece.replace("\0", "") for piece in pieces)
     spans = private_spans(whole)
     if not spans:

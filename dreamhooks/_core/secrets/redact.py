@@ -25,7 +25,7 @@ def redact(text: str) -> str:
 
 
 def without_secrets(text: str) -> str:
-    """`redact` for text that was put together from redacted parts, where a lone tag must not hide the rest."""
+    """The text without secrets. Unlike `redact` it leaves tags alone, for text put together from redacted parts."""
     # Taking one secret out can put another within a pattern's reach.
     for _ in range(4):
         spans = sorted(secret_spans(text))

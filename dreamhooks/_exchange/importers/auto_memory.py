@@ -22,7 +22,7 @@ def _is_topic(text: str) -> bool:
 
 
 def _folder(source: Source) -> Source:
-    """The client keeps `memory/` beside a project's transcripts."""
+    """The folder that holds the memory files. The client keeps `memory/` beside a project's transcripts."""
     below = os.path.join(source.path, "memory")
     holds_it = os.path.isfile(os.path.join(below, INDEX)) and not os.path.islink(below)
     return replace(source, path=below) if holds_it else source

@@ -61,7 +61,10 @@ def _entry(row: Row, text: str, origin: str) -> Entry:
 
 
 def _owner(name: str, project: Project, is_old: bool) -> Owner:
-    """It names a project after its folder, and a worktree `project/worktree`."""
+    """Whose project a name stands for.
+
+    claude-mem names a project after its folder, and a worktree `project/worktree`.
+    """
     ours = {project.name, os.path.basename(project.root)}
     if is_old:
         ours |= {each.replace("-", "_") for each in ours}

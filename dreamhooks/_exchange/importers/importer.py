@@ -61,7 +61,7 @@ class Source:
         return bool(found) and found.issuperset(columns)
 
     def rows(self, table: str) -> Iterator["Row"]:
-        """None if there is no such table."""
+        """The rows of a table. There are none if there is no such table."""
         if self.db and self.has(table):
             cursor = self.db.execute(f'SELECT rowid AS row_number, * FROM "{table}"')
             names = [column[0] for column in cursor.description]
@@ -69,7 +69,10 @@ class Source:
 
 
 class Row:
-    """Columns come and go with a tool's versions, and SQLite lets any of them hold any type."""
+    """A row of another tool's database.
+
+    Columns come and go with a tool's versions, and SQLite lets any of them hold any type.
+    """
 
     def __init__(self, values: dict[str, object]) -> None:
         self._values = values
@@ -95,7 +98,7 @@ class Importer:
 
 
 def owner_of(folder: str, places: Places) -> Owner:
-    """Of what was learned in that working directory."""
+    """Whose project that working directory belongs to."""
     place = places.of(folder)
     if place == "ours":
         return "ours"

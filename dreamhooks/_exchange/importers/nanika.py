@@ -60,7 +60,10 @@ def _recorded_folder(transcript: str) -> str:
 
 
 def _by_folder_name(transcript: str, source: Source) -> tuple[Owner, str]:
-    """The client names that folder after the working directory, with a dash for each other character."""
+    """Whose project a client's folder belongs to, and its name.
+
+    The client names that folder after the working directory, with a dash for each other character.
+    """
     found = re.match(r".*/projects/([^/]+)/", transcript.replace("\\", "/"))
     if not found:
         return "unknown", ""

@@ -44,7 +44,7 @@ def note_entries(source: Source, path: str, text: str) -> Iterator[Entry]:
 
 
 def _says_something(heading: str, path: str) -> bool:
-    """False for a heading that is only a date, a number or the file's name."""
+    """Whether a heading is more than a date, a number or the file's name."""
     return heading != os.path.basename(path) and not re.fullmatch(r"|\d[\d\s./:年月日-]*", heading)
 
 

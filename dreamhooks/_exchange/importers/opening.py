@@ -100,7 +100,7 @@ def _as_utf8(line: bytes) -> bytes:
 
 
 def _copy(path: str, copy: str) -> str:
-    """With its journals, at a moment when nobody writes."""
+    """The path of a copy of the database, made with its journals at a moment when nobody writes."""
     endings = ("", "-wal", "-journal")
     for _ in range(_COPY_ATTEMPTS):
         before = [signature(path + ending) for ending in endings]

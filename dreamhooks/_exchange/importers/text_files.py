@@ -14,7 +14,7 @@ from dreamhooks._text.stated_date import stated_time
 
 
 def note_files(source: Source) -> list[str]:
-    """Those directly in a folder."""
+    """The text files directly in a folder."""
     names = sorted(name for name in os.listdir(source.path) if not name.startswith("."))
     return [os.path.join(source.path, name) for name in names if name.lower().endswith(NOTE_ENDINGS)]
 

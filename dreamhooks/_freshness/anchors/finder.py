@@ -49,7 +49,7 @@ class AnchorFinder:
         return _most_specific([*map(self._marked_if_imported, found), *map(Anchor, cited)])
 
     def holding(self, text: str, claims: Iterable[Anchor]) -> tuple[Anchor, ...]:
-        """Those of a model's claims that hold, with nothing guessed beside them."""
+        """The anchors of a model's claims that hold, with nothing guessed beside them."""
         found = self._claimed(list(claims), read_mentions(text[:MAX_TEXT_CHARS]))
         return _most_specific(list(map(self._marked_if_imported, found)))
 
@@ -83,7 +83,7 @@ class AnchorFinder:
                 yield from [Anchor(path, symbol) for path in paths if self._has(path, symbol)][:1]
 
     def _module(self, name: str, mentions: Mentions) -> list[Anchor]:
-        """For `shop.billing` or `shop.billing.charge`: the Python file, and what it defines."""
+        """The anchors of `shop.billing` or `shop.billing.charge`: the Python file, and what it defines."""
         package, _, last = name.replace(".", "/").rpartition("/")
         if not package:
             return []
@@ -135,7 +135,9 @@ class AnchorFinder:
         return self._pinned(holders[:1], symbol, values[:_MAX_MENTIONS]) or _first(holders, symbol)
 
     def _spelled_out(self, paths: list[str], symbol: str, value: str) -> list[Anchor]:
-        """For a value that is no plain assignment, as in `options.strict ?? false`: that piece of the line."""
+        """The piece of the line as an anchor, for a value that is no plain assignment, as in `options.strict ??
+        false`.
+        """
         codes = ((path, self._tree.code(path)) for path in paths)
         pieces = ((path, piece_giving(code, symbol, value)) for path, code in codes if code)
         return [Anchor(path, piece) for path, piece in pieces if piece]
@@ -159,7 +161,9 @@ class AnchorFinder:
         return bool(code and code.contains(symbol))
 
     def _uses(self, path: str, name: str) -> bool:
-        """Not a flag in some example, nor a long chain of calls whose parts merely occur."""
+        """Whether the file really uses the name: not as a flag in some example, nor as a long chain of calls
+        whose parts merely occur.
+        """
         if name.startswith("--"):
             return not is_test(path)
         code = self._tree.code(path)

@@ -119,12 +119,12 @@ def _values(text: str) -> list[Value]:
 
 
 def _without_urls(text: str) -> str:
-    """Only their ports stay."""
+    """The text with only the ports left of its URLs."""
     return _URL.sub(lambda url: " ".join(re.findall(r"(?<=:)\d+", url[0])), text).replace("**", " ")
 
 
 def _reworded_values(text: str) -> list[Value]:
-    """Code spells "is Redis" as redis, and "is off" as false."""
+    """The values, also as code would spell them. Code spells "is Redis" as redis, and "is off" as false."""
     values = [Value(word.lower()) for word in _STATED.findall(text) if word.istitle()]
     switches = [] if _SUPPOSED.search(text) else _SWITCHED.findall(text)
     return values + [Value("true" if is_on else "false") for is_on in switches]

@@ -96,7 +96,7 @@ class Tree:
 
     @cached_property
     def _files(self) -> list[str]:
-        """Without what git ignores: that differs between worktrees and proves nothing."""
+        """The checkout's files, without what git ignores: that differs between worktrees and proves nothing."""
         root = self._project.root
         args = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         listed = run_git(root, *args) if self._project.git_dir else None
@@ -141,7 +141,7 @@ def _nearest_first(path: str) -> tuple[bool, int, str]:
 
 
 def _walk(root: str) -> list[str]:
-    """Breadth first, because a folder without git may be somebody's whole home."""
+    """The files below a folder, breadth first, because a folder without git may be somebody's whole home."""
     files: list[str] = []
     folders = [""]
     for folder in folders:

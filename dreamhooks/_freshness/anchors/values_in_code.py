@@ -52,7 +52,7 @@ def _block_around(code: Code, start: int) -> str:
 
 
 def _passes_a_variable(code: Code, start: int, expression: str) -> bool:
-    """As in `send(to=user_id)`, which is no setting."""
+    """Whether it only passes a variable on, as in `send(to=user_id)`, which is no setting."""
     is_variable = expression.isidentifier() and expression.islower() and expression not in ("true", "false")
     return is_variable and code.language not in DATA and bool(code.line_before(start)) and "_" in expression
 
@@ -90,7 +90,7 @@ def _amount(literal: str) -> float | None:
 
 
 def _unambiguous_name(code: Code, symbol: str, start: int) -> str:
-    """With its block in front if the file assigns the name twice, so that no namesake vouches for it."""
+    """The name, with its block in front if the file assigns the name twice, so that no namesake vouches for it."""
     is_ambiguous = len(code.assignments(symbol)) > 1 and "." not in symbol
     block = _block_around(code, start) if is_ambiguous else ""
     return f"{block}.{symbol}" if block else symbol

@@ -98,7 +98,7 @@ class Brief:
 
 
 def capped(max_bytes: int) -> int:
-    """0 asks for as much as the client takes."""
+    """The brief's size in bytes. 0 asks for as much as the client takes."""
     return min(max_bytes or _CLIENT_CAP_BYTES, _CLIENT_CAP_BYTES)
 
 

@@ -57,7 +57,10 @@ def repository_entries(drafting: Drafting) -> Offer:
 
 
 def _offered(drafting: Drafting, own: set[str]) -> Shared:
-    """A small folder is read. A large one would keep the session waiting, so its mirror is asked."""
+    """The shared memories that the brief may show.
+
+    A small folder is read. A large one would keep the session waiting, so its mirror is asked.
+    """
     project = drafting.project
     drafting.watch(MEMORIES)
     files = quick_signature(project)
@@ -83,12 +86,12 @@ def _offered(drafting: Drafting, own: set[str]) -> Shared:
 
 @lru_cache(maxsize=1)
 def _read(project: Project, signature: object) -> Shared:
-    """Once for both sections."""
+    """The shared memories, read once for both sections."""
     return shared_memories(project, newest=_EPISODES_READ)
 
 
 def _ranked(drafting: Drafting, shared: Shared, own: set[str]) -> list[Memory]:
-    """Each text once, and none that the user holds privately."""
+    """The shared memories, best first: each text once, and none that the user holds privately."""
 
     def rank(memory: Memory) -> tuple[float, ...]:
         source = shared.source[memory.id]

@@ -41,7 +41,10 @@ class Drafting:
         return capped(self.settings["brief.max_bytes"])
 
     def watch(self, path: str) -> str:
-        """Call it before reading a file, absolute or in the checkout. Returns the full path."""
+        """Makes the draft depend on a file, absolute or in the checkout, and returns its full path.
+
+        Call it before reading the file.
+        """
         full = os.path.join(self.project.root, path)
         self.watched[path] = signature(full)
         return full

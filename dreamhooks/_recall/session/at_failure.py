@@ -83,7 +83,10 @@ def _programs(command: str) -> set[str]:
 
 
 def _add_gotcha(db: "Connection", handover: Handover, error: str) -> bool:
-    """A memory that describes the error, such as one that the user or a teammate wrote."""
+    """Adds a memory that describes the error, such as one that the user or a teammate wrote.
+
+    Returns whether it did.
+    """
     from dreamhooks._recall.session.matching import Query
     from dreamhooks._recall.session.thresholds import sure_memories
 

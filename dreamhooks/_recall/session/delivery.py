@@ -41,7 +41,7 @@ class Handover:
         self.room -= len(self._heading)
 
     def add(self, item: str, text: str, why: str) -> bool:
-        """Whole or not at all. Pass other people's words through `one_line`."""
+        """Adds an item whole or not at all, and returns which. Pass other people's words through `one_line`."""
         if len(text) >= self.room:
             return False
         self._parts.append((item, self._heading + text, why))
@@ -50,7 +50,7 @@ class Handover:
         return True
 
     def checked(self, line: str, anchors: "Anchors", *, is_rule: bool) -> str:
-        """As in the brief: nothing for a stale memory, and a flag for a stale rule."""
+        """The line as the brief would have it: nothing for a stale memory, and a flag for a stale rule."""
         problem = self.problem(anchors, line)
         if not problem:
             return line

@@ -43,7 +43,10 @@ class Recalled:
         return bool(parse_checks(self._checks, self._text_key, "prompt"))
 
     def line(self, handover: Handover) -> str:
-        """With its source. Empty if it is stale or overruled, or if the session that is asking is all it rests on."""
+        """The memory as a line with its source.
+
+        Empty if it is stale or overruled, or if the session that is asking is all it rests on.
+        """
         if self.places and all(source == handover.session for source, _, _ in self.places):
             return ""
         if self._author == "repository" and self._is_overruled(handover):
@@ -54,7 +57,7 @@ class Recalled:
         return handover.checked(line, parse_anchors(self._anchors), is_rule=self.kind == "rule")
 
     def _is_overruled(self, handover: Handover) -> bool:
-        """Also while the private store, which would know, cannot be read."""
+        """Whether the user overruled it. Also true while the private store, which would know, cannot be read."""
         from dreamhooks._store.hook_connection import peek
         from dreamhooks._store.location import store_signature
 

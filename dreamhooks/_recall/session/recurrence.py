@@ -38,5 +38,8 @@ def recurrence_of(memory: Memory, its_deliveries: list[Delivery]) -> Recurrence:
 
 
 def _came_first(delivery: Delivery, said: Evidence) -> bool:
-    """The correction itself may have recalled the lesson, within a moment of its own time."""
+    """Whether the delivery came before those words.
+
+    The correction itself may have recalled the lesson, within a moment of its own time.
+    """
     return delivery.at <= said.at - (5 if delivery.channel == "prompt" else 0)

@@ -32,7 +32,10 @@ def lines_of(stream: IO[bytes]) -> "queue.SimpleQueue[bytes]":
 
 
 class Meaning:
-    """For one model. `patience` is the seconds that a search waits; a slower child goes on getting ready."""
+    """Search by meaning, with one model.
+
+    `patience` is the seconds that a search waits; a slower child goes on getting ready.
+    """
 
     def __init__(self, project: Project, model: object, patience: float) -> None:
         self.model = model
@@ -45,7 +48,7 @@ class Meaning:
         self._retry_at = 0.0
 
     def cosines(self, query: str, ids: list[str], count: int) -> dict[str, float]:
-        """Of those memories and of the `count` nearest, by id. Empty when there is a `problem`."""
+        """The cosines of those memories and of the `count` nearest, by id. Empty when there is a `problem`."""
         if time.monotonic() < self._retry_at:
             return {}
         request = (
@@ -76,7 +79,7 @@ class Meaning:
         self._child, self._is_behind = None, False
 
     def _ask(self, request: bytes) -> dict[str, Any]:
-        """Empty if the child has ended. Raises queue.Empty while it is busy."""
+        """The child's answer, which is empty if it has ended. Raises queue.Empty while it is busy."""
         if not self._child:
             command = child_command("dreamhooks._search.semantic.child", self._project.root)
             self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)

@@ -55,7 +55,10 @@ class Embedder:
             ) from error
 
     def embed(self, text: str) -> Vector:
-        """One text at a time: in a batch, a quantised model's vectors would depend on each other."""
+        """The vector of a text.
+
+        One text at a time: in a batch, a quantised model's vectors would depend on each other.
+        """
         text = text[:_MOST_CHARS].encode("utf-8", "replace").decode()
         tokens = self._tokenizer.encode(text, padding=None, truncation=Truncation(_MOST_TOKENS))
         ids = np.array([tokens.ids], np.int64)
@@ -121,7 +124,7 @@ class Space:
         save_vectors(self._path, self._model, {}, unwanted)
 
     def cosines(self, query: str, keys: Mapping[str, str]) -> dict[str, float]:
-        """By id, for those of the ids whose key has a vector."""
+        """The cosines by id, for those of the ids whose key has a vector."""
         return cosines(self._embedder.embed(query), keys, self._vectors)
 
 

@@ -30,18 +30,18 @@ def vector_key(text: str) -> str:
 
 
 def model_folder(settings: Settings) -> str:
-    """Empty for the download."""
+    """The folder that the user named for the model, or "" for the download."""
     return os.path.expanduser(str(settings["search.model_dir"]))
 
 
 def model_name(settings: Settings) -> str:
-    """Vectors of models with different names cannot be compared."""
+    """A name for the model's files. Vectors of models with different names cannot be compared."""
     folder = model_folder(settings)
     return digest([signature(os.path.join(folder, name))[:2] for name in WEIGHTS]) if folder else MODEL
 
 
 def private_texts(db: Database, statuses: tuple[str, ...] = ("active",)) -> dict[str, str]:
-    """By id, newest first."""
+    """The private memories' texts by id, newest first."""
     among = ", ".join("?" * len(statuses))
     rows = db.execute(
         f"SELECT id, text FROM memories WHERE status IN ({among}) ORDER BY number DESC", statuses

@@ -25,13 +25,13 @@ def bearing_passages(memory: Memory, path: str, text: str) -> list[str]:
 
 
 def lost_passages(memory: Memory, path: str, old: str, new: str) -> list[str]:
-    """Those of the old text that the new one lacks. Mere additions around them lose none."""
+    """The bearing passages of the old text that the new one lacks. Mere additions around them lose none."""
     standing = flatten(Code(path, new).text)
     return [passage for passage in bearing_passages(memory, path, old) if passage not in standing]
 
 
 def _definitions(code: Code, lines: list[str], anchor: Anchor) -> list[str]:
-    """A short definition counts whole, and a long one by its first line."""
+    """The definitions of the memory's names. A short definition counts whole, and a long one by its first line."""
     symbol = anchor.symbol.removeprefix(IMPORTED)
     assigned = [start for start, _ in code.meant_assignments(symbol)]
     named = code.places(symbol) or code.places(symbol.rpartition(".")[2])

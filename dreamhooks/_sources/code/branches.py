@@ -36,7 +36,7 @@ class Branches:
 
     @cached_property
     def default(self) -> str:
-        """Empty where there is no telling, and then every checkout speaks for the project."""
+        """The default branch. Empty where there is no telling, and then every checkout speaks for the project."""
         origin = (self._git("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD") or "").strip()
         named = origin.removeprefix("refs/remotes/origin/")
         return named or next((name for name in USUAL_MAIN_BRANCHES if name in self.local), "")
@@ -88,7 +88,7 @@ class Branches:
         )
 
     def introduced_by(self, anchors: Sequence[Anchor]) -> str:
-        """Another branch whose own work made them hold. One that is merely behind does not count."""
+        """Another branch whose own work made the anchors hold, if any. One that is merely behind does not count."""
         for branch in self._unmerged:
             tip, folder = f"refs/heads/{branch}", self._worktrees.get(branch, "")
             base = (self._git("merge-base", self._default_tip, tip) or "").strip()

@@ -32,7 +32,7 @@ def holds_secrets(path: str) -> bool:
 
 
 def redacted_lines(text: str) -> list[str]:
-    """Redacted as a whole, because a key spans lines, and with every line still at its number."""
+    """The text's lines, each still at its number. It is redacted as a whole, because a key spans lines."""
     pieces, position = [], 0
     for start, end in sorted([*secret_spans(text), *private_spans(text, closed_only=True)]):
         if end > position:
@@ -64,11 +64,13 @@ class CodeSearch(Tree):
         self._holders: dict[str, list[str]] = {}
 
     def may_show(self, path: str) -> bool:
-        """A link to a file of secrets is one too."""
+        """Whether a model may see the file. A link to a file of secrets is one too."""
         return not holds_secrets(path) and not holds_secrets(self._below_root(f"{self._project.root}/{path}"))
 
     def lines(self, path: str) -> list[str] | None:
-        """None if the file is missing, binary, huge, outside the checkout or kept for secrets."""
+        """The file's redacted lines, or None if it is missing, binary, huge, outside the checkout or kept for
+        secrets.
+        """
         text = read_source(self._project.root, path) if self.may_show(path) else None
         return None if text is None else redacted_lines(text)
 
@@ -77,7 +79,7 @@ class CodeSearch(Tree):
         return sorted({"".join(path.partition("/")[:2]) for path in inside})
 
     def files_about(self, text: str, most: int) -> list[str]:
-        """By the rare words that they share with the text. A word in a file's name counts most."""
+        """The files that share the most rare words with the text. A word in a file's name counts most."""
         scores: dict[str, float] = {}
         shared = Counter[str]()
         for stem in stems_of(text):

@@ -40,7 +40,7 @@ class Commit(NamedTuple):
 
     @property
     def message(self) -> str:
-        """Redacted on demand, since most readers skip most commits."""
+        """Its message, redacted on demand, since most readers skip most commits."""
         return redact(self.raw)
 
     @property

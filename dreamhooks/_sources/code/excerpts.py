@@ -192,7 +192,7 @@ class ExcerptReader:
 
 
 def _name(anchor: Anchor) -> str:
-    """As a file spells it: `port` of `server.port`."""
+    """The symbol as a file spells it: `port` of `server.port`."""
     symbol = anchor.symbol.removeprefix(IMPORTED).rstrip(":")
     return symbol if " " in symbol else symbol.rpartition(".")[2]
 

@@ -61,7 +61,7 @@ class Prompt:
 
     @property
     def opens_exchange(self) -> bool:
-        """An exchange is a prompt and the work on it."""
+        """Whether it starts an exchange, which is a prompt and the work on it."""
         return self.kind in _OPENING_KINDS
 
     def is_ours(self) -> bool:
@@ -77,7 +77,7 @@ class Reply:
 
 @dataclass(slots=True)
 class Call:
-    """Tools and their arguments have Claude Code's names, as in a hook's input."""
+    """A tool call. Tools and their arguments have Claude Code's names, as in a hook's input."""
 
     stamp: Stamp
     index: int

@@ -106,7 +106,7 @@ class FailureFinder:
 
 
 def _without_version(name: str) -> str:
-    """The goal of `python3 -c …` is that of `python -c …`."""
+    """The name without its version: the goal of `python3 -c …` is that of `python -c …`."""
     return name.rstrip("0123456789.") or name
 
 

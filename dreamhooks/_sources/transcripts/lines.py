@@ -89,7 +89,7 @@ def mapping(value: object) -> Json:
 
 
 def _skip_rest_of_line(file: BinaryIO) -> int:
-    """Move past the next newline without holding what is passed. Returns the bytes skipped."""
+    """Moves past the next newline without holding what is passed, and returns the bytes skipped."""
     skipped = 0
     while piece := file.readline(BUFFER_BYTES):
         skipped += len(piece)

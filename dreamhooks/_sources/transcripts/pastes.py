@@ -45,7 +45,10 @@ def split_pastes(text: str) -> Iterator[tuple[Speaker, str]]:
 
 
 def _split_dumps(text: str) -> Iterator[tuple[Speaker, str]]:
-    """Older clients do not mark pastes. There, a dump is a run of lines without a sentence."""
+    """The text in typed and pasted pieces.
+
+    Older clients do not mark pastes. There, a dump is a run of lines without a sentence.
+    """
     lines = text.split("\n")
     if len(lines) < _MIN_DUMP_LINES and len(text) < _MIN_DUMP_CHARS:
         yield "user", text

@@ -96,7 +96,10 @@ class Places:
         )
 
     def _is_listed_worktree(self, cwd: str) -> bool:
-        """git remembers a deleted worktree until it is pruned."""
+        """Whether a deleted folder was one of the project's worktrees.
+
+        git remembers a deleted worktree until it is pruned.
+        """
         if not self._project.common_dir or os.path.isdir(cwd):
             return False
         for worktree in glob(

@@ -80,7 +80,7 @@ def linked_topics(folder: str, index: str) -> set[str]:
 
 
 def is_index(path: str) -> bool:
-    """In any case, as macOS and Windows find it."""
+    """Whether the file is MEMORY.md, in any letter case, as macOS and Windows find it."""
     return os.path.basename(path).lower() == INDEX.lower()
 
 

@@ -77,7 +77,10 @@ def _leads_to(match: re.Match[str], path: str, target: str, names: set[str]) -> 
 
 
 def _wiki_key(name: str) -> str:
-    """`[[release-steps]]` is how people and models link release_steps.md."""
+    """The name in the form in which wiki links match.
+
+    `[[release-steps]]` is how people and models link release_steps.md.
+    """
     return re.sub(r"[\W_]+", "-", name.strip().casefold().removesuffix(".md")).strip("-")
 
 
@@ -103,7 +106,7 @@ class NoteDraft:
         self._removed: list[tuple[WrittenEntry, WrittenEntry | None]] = []
 
     def replace(self, entry: WrittenEntry, old: str, new: str) -> None:
-        """Swap words wherever the entry has them, however they are wrapped."""
+        """Swaps words wherever the entry has them, however they are wrapped."""
         start, end = self._span(entry)
         raw = self._saved(entry.path).raw
         words = r"\s+".join(map(re.escape, old.split()))
@@ -115,7 +118,7 @@ class NoteDraft:
             self._put(entry.path, *match.span(), _fitted(one_line(new), raw, match))
 
     def extend(self, entry: WrittenEntry, words: str) -> None:
-        """Add a sentence to the end of an entry."""
+        """Adds a sentence to the end of an entry."""
         start, end = self._span(entry)
         saved = self._saved(entry.path)
         body = saved.raw[start:end].rstrip()
@@ -127,7 +130,7 @@ class NoteDraft:
         self._put(entry.path, start + len(body), start + len(body), gap + one_line(words))
 
     def remove(self, entry: WrittenEntry, successor: WrittenEntry | None = None) -> None:
-        """Drop an entry. Links to a topic file move to its successor, or become plain words."""
+        """Drops an entry. Links to a topic file move to its successor, or become plain words."""
         start, end = self._span(entry)
         if entry.form == "topic":
             self._removed.append((entry, successor))
@@ -140,7 +143,7 @@ class NoteDraft:
         self._put(entry.path, start, end, "")
 
     def add_after(self, entry: WrittenEntry, text: str) -> None:
-        """A new bullet below a bullet, in its style, or below a paragraph."""
+        """Adds a bullet below a bullet, in its style, or below a paragraph."""
         start, end = self._span(entry)
         saved = self._saved(entry.path)
         marker = MARKER.match(saved.raw, start)
@@ -248,13 +251,13 @@ class NoteDraft:
 
 
 def _is_part_of_a_name(match: re.Match[str]) -> bool:
-    """As 3 is of 3.11, and npm of npm_config."""
+    """Whether the match is only part of a name, as 3 is of 3.11, and npm of npm_config."""
     before, after = match.string[max(0, match.start() - 2) : match.start()], match.string[match.end() :][:2]
     return bool(re.fullmatch(r"\w[._-]", before) or re.fullmatch(r"[._-]\w", after))
 
 
 def _fitted(new: str, raw: str, match: re.Match[str]) -> str:
-    """New words inside a front matter field must leave it valid YAML."""
+    """The new words, changed so that a front matter field stays valid YAML."""
     line = re.split(_BREAK, raw[: match.start()])[-1]
     field = re.fullmatch(r"(?:description|name):[ \t]*(['\"]?).*", line)
     if not field:

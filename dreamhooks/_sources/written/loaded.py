@@ -38,7 +38,10 @@ class InstructionFiles:
         self._is_outside_approved: bool | None = None
 
     def find(self) -> dict[str, Loading]:
-        """By real path, the project's own first. An AGENTS.md that the client passes over is "never"."""
+        """How each file is loaded, by real path, the project's own first.
+
+        An AGENTS.md that the client passes over is "never".
+        """
         root, above = self._project.root, list(_folders_above(self._project.root))
         has_own = any(self._has_own(folder) for folder in (root, *above))
         self._add_folder(root, "start", has_own)
@@ -81,7 +84,10 @@ class InstructionFiles:
                 self._add(os.path.join(parent, name), loading, bound, is_rule=True)
 
     def _add(self, path: str, loading: Loading, bound: str, *, is_rule: bool = False) -> None:
-        """With its imports. `bound` is the folder that it may not lead out of; the user's own files have none."""
+        """Adds a file with its imports.
+
+        `bound` is the folder that it may not lead out of; the user's own files have none.
+        """
         paths = [os.path.normpath(path)]
         if not (os.path.isfile(path) and self._may_read(path, bound)):
             return
@@ -128,7 +134,7 @@ class InstructionFiles:
 
 
 def _folders_above(folder: str) -> Iterator[str]:
-    """Nearest first, without the file system's root."""
+    """The folders above, nearest first, without the file system's root."""
     while (folder := os.path.dirname(folder)) != os.path.dirname(folder):
         yield folder
 
@@ -166,7 +172,7 @@ def _imports(path: str, text: str) -> Iterator[str]:
 
 
 def _as_pattern(glob: str) -> re.Pattern[str] | None:
-    """None for a glob whose braces or brackets do not close. The client matches absolute paths."""
+    """The glob as a pattern, or None if its braces or brackets do not close. The client matches absolute paths."""
     pattern, depth = "", 0
     for part in re.findall(r"(?s)\*\*/?|\[[^\]]+\]|.", glob):
         depth += (part == "{") - (part == "}")

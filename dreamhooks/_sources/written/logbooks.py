@@ -94,13 +94,16 @@ def _read(root: str, path: str, logbook: _Logbook, problems: list[str]) -> Itera
 
 
 def _bounded(text: str) -> str:
-    """The middle goes: a record opens with its subject and closes with its outcome."""
+    """The text within its limit. The middle goes: a record opens with its subject and closes with its outcome."""
     half = MAX_RECORD_CHARS // 2 - 3
     return text if len(text) <= MAX_RECORD_CHARS else f"{text[:half]}\n[…]\n{text[-half:]}"
 
 
 def _with_standing(decisions: list[Record]) -> Iterator[Record]:
-    """A decision is void if it says so, or if one in force beside it says that it supersedes it."""
+    """The decisions, each marked as in force or void.
+
+    A decision is void if it says so, or if one in force beside it says that it supersedes it.
+    """
     standing = [replace(record, in_force=not _says_void(record.text)) for record in decisions]
     superseded = {
         (os.path.dirname(record.path), int(number))
@@ -116,13 +119,16 @@ def _with_standing(decisions: list[Record]) -> Iterator[Record]:
 
 
 def _says_void(text: str) -> bool:
-    """A template's empty "Superseded by" field says nothing."""
+    """Whether a decision says that it is void. A template's empty "Superseded by" field says nothing."""
     status = _STATUS.search(text)
     return bool((status and _VOID_STATUS.search(status[1])) or _VOID_MARK.search(text))
 
 
 def _decisions(text: str) -> Iterator[_Piece]:
-    """A log has a section, a bullet or a row per decision. A file with an ADR's parts is one decision."""
+    """The decisions in a file.
+
+    A log has a section, a bullet or a row per decision. A file with an ADR's parts is one decision.
+    """
     found = list(blocks(text))
     headings = [block for block in found if block.form == "heading"]
     level = _entry_level(headings)

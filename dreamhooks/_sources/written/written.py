@@ -109,7 +109,10 @@ def written_entries(project: Project, settings: Settings) -> Written:
 
 
 def _read_auto_memory(written: Written, instructions: dict[str, Loading], is_on: bool) -> None:
-    """The client loads the start of the index, which sends the agent to the topics that it names."""
+    """Reads the auto memory.
+
+    The client loads the start of the index, which sends the agent to the topics that it names.
+    """
     folder, linked = written.memory_dir, set[str]()
     paths = find_documents(folder, ["."], written.problems)
     index = next((path for path in paths if os.path.dirname(path) == folder and is_index(path)), "")
@@ -122,7 +125,10 @@ def _read_auto_memory(written: Written, instructions: dict[str, Loading], is_on:
 
 
 def _role(path: str, root: str) -> Role:
-    """What lies outside the checkout holds for other projects too, so this one's records never change it."""
+    """What may be done to the file.
+
+    What lies outside the checkout holds for other projects too, so this one's records never change it.
+    """
     parts = relative_path(path, root)
     is_fixed = not is_within(path, root) or parts.startswith(".agent/") or "/.claude/rules/" in f"/{parts}"
     return "rules" if is_fixed else "instructions"
@@ -177,7 +183,7 @@ def _entries(path: str, file: WrittenFile, loading: Loading) -> Iterator[Written
 
 
 def _with_their_code(found: list[Block]) -> Iterator[Block]:
-    """A paragraph and the example below it are one entry."""
+    """The blocks, each paragraph joined with the example below it."""
     held: Block | None = None
     for block in found:
         if held and held.form == "paragraph" and block.form == "code" and block.start - held.end <= 1:
@@ -191,6 +197,9 @@ def _with_their_code(found: list[Block]) -> Iterator[Block]:
 
 
 def _is_under_notes(block: Block, titles: set[str]) -> bool:
-    """A title such as "Project notes" does not turn every section below it into notes."""
+    """Whether a heading above it announces lessons.
+
+    A title such as "Project notes" does not turn every section below it into notes.
+    """
     sections = [heading for heading in block.headings[:-1] if heading not in titles]
     return any(_NOTE_HEADING.search(heading) for heading in (*sections, *block.headings[-1:]))

@@ -87,7 +87,10 @@ def tracked_files(root: str) -> list[str]:
 
 
 def compiled(root: str, trigger: Trigger, answer: Translation) -> Trigger:
-    """Raises UsageError if any part is unusable: the rest alone would be another condition."""
+    """The trigger that the model's answer describes.
+
+    Raises UsageError if any part is unusable: the rest alone would be another condition.
+    """
     if not answer.checks and not answer.question.strip():
         raise UsageError("It has neither a check nor a question.")
     if len(answer.checks) > 8:
@@ -120,7 +123,7 @@ def _check(root: str, check: ModelCheck) -> Clause:
 
 
 def _nearest(names: Iterable[str], note: Memory) -> list[str]:
-    """Those that share the rarest words with the condition first, then the shallowest."""
+    """The names that share the rarest words with the condition first, then the shallowest."""
     scores = dict.fromkeys(names, 0.0)
     for text, weight in ((note.condition, 1.0), (note.text, 0.3)):
         for stem in stems_of(text):

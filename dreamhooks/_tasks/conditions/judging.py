@@ -50,7 +50,9 @@ class Judgement(BaseModel):
 
 
 def gather(project: Project, trigger: Trigger) -> list[Piece]:
-    """Without line numbers or today's date, so that it reads the same until something relevant changes."""
+    """The evidence, without line numbers or today's date, so that it reads the same until something relevant
+    changes.
+    """
     search = CodeSearch(project)
     holders = {word: _files_with(project.root, word) for word in trigger.words}
     pieces = list(_commits(project.root, trigger))
@@ -78,7 +80,7 @@ def citations(judgement: Judgement, pieces: list[Piece]) -> Iterator[Citation]:
 
 
 def _commits(root: str, trigger: Trigger) -> Iterator[Piece]:
-    """Those since the note that use one of its words, then the newest."""
+    """The commits since the note that use one of its words, then the newest."""
     ranges = [f"{trigger.head}..HEAD"] if trigger.head else []
     for since in (*ranges, f"--since=@{int(trigger.noted_at)}"):  # a rebase may have dropped that commit
         if (commits := read_commits(root, "--max-count=2000", since)) is not None:
@@ -91,7 +93,10 @@ def _commits(root: str, trigger: Trigger) -> Iterator[Piece]:
 
 
 def _files_with(root: str, word: str) -> list[str] | None:
-    """None if git could not tell. It fails alike on no match, so the files without the word confirm that."""
+    """The files with the word, or None if git could not tell.
+
+    It fails alike on no match, so the files without the word confirm that.
+    """
     arguments = ("-I", "-i", "-F", "-z", "-e", word, "--")
     found = run_git(root, "grep", "--files-with-matches", *arguments)
     if found is None:

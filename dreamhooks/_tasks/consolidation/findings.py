@@ -61,7 +61,7 @@ class Finding:
 
 
 def saved_findings(state: dict[str, str]) -> list[Finding]:
-    """Newest first."""
+    """The saved findings, newest first."""
     findings = []
     for key, value in state.items():
         if key.startswith(_PREFIX):
@@ -73,5 +73,5 @@ def saved_findings(state: dict[str, str]) -> list[Finding]:
 
 
 def entry_key(entry: WrittenEntry) -> str:
-    """Holds while the entry's words do, wherever in its file it moves."""
+    """A key that holds while the entry's words do, wherever in its file it moves."""
     return digest(entry.name, entry.text)

@@ -27,7 +27,7 @@ def is_live_state(text: str) -> bool:
 
 
 def independent(sightings: Iterable[Sighting], pattern: str) -> list[Sighting]:
-    """One per witness. The agent's words count only for a workflow, and only beside someone else's."""
+    """One sighting per witness. The agent's words count only for a workflow, and only beside someone else's."""
     witnesses: list[Sighting] = []
     for sighting in sorted(sightings, key=lambda s: (s.kind != "decision", s.speaker != "user", -s.at)):
         counts = sighting.speaker in ("", "user") or (pattern == "workflow" and sighting.speaker != "paste")
@@ -37,7 +37,10 @@ def independent(sightings: Iterable[Sighting], pattern: str) -> list[Sighting]:
 
 
 def _are_one(one: Sighting, other: Sighting) -> bool:
-    """One piece of work leaves several traces: a session, its summary, its commits, a changelog line."""
+    """Whether two sightings are one witness.
+
+    One piece of work leaves several traces: a session, its summary, its commits, a changelog line.
+    """
     if "decision" in (one.kind, other.kind):
         return one.kind == other.kind
     if one.kind == other.kind == "session":

@@ -177,7 +177,10 @@ def _draft_revision(draft: NoteDraft, finding: Finding, entries: list[WrittenEnt
 
 
 def _is_repeat(change: Change, entries: list[WrittenEntry], earlier: Change) -> bool:
-    """In whatever words. Only a long entry can have a second, unrelated correction."""
+    """Whether the change was proposed before, in whatever words.
+
+    Only a long entry can have a second, unrelated correction.
+    """
     about = next((entry for entry in entries if _subject(entry) == earlier.subject), None)
     if about is None or (change.verb == "merged" and about is entries[1] and earlier.verb == "corrected"):
         return False
@@ -194,7 +197,7 @@ def _replaced(change: Change) -> list[str]:
 
 
 def _subject(entry: WrittenEntry) -> str:
-    """Without its line, so that it names the entry for as long as the words stay."""
+    """A name for the entry without its line, so that it holds for as long as the words stay."""
     return f"{entry.name}: “{shorten(one_line(entry.text), 300)}”"
 
 
@@ -203,7 +206,7 @@ def _found_by(parts: int) -> str:
 
 
 def memories_of(view: View, text: str, sightings: Sequence[Sighting]) -> list[Memory]:
-    """Of any status: those with this text, and those that draw much the same from the same words."""
+    """The memories of any status with this text, and those that draw much the same from the same words."""
     quoting = [
         memory
         for sighting in sightings

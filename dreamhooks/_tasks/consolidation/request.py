@@ -105,7 +105,10 @@ class Part:
         return _held(replace(finding, verb="flagged") if correction.live else finding)
 
     def _predates(self, sighting: Sighting, entry: WrittenEntry) -> str:
-        """Git dates both a commit and a committed note, so it can tell which came last."""
+        """Why the evidence is older than the entry, if it is.
+
+        Git dates both a commit and a committed note, so it can tell which came last.
+        """
         root = self._view.project.root
         if sighting.kind != "commit" or not is_within(entry.path, root):
             return ""
@@ -195,12 +198,18 @@ def _plain(text: str) -> str:
 
 
 def _inert(text: str) -> str:
-    """`fence` keeps a text from closing its tag; this keeps it from opening a record of its own."""
+    """The text with our tags disarmed.
+
+    `fence` keeps a text from closing its tag; this keeps it from opening a record of its own.
+    """
     return text.replace("<record ", "‹record ").replace("<note ", "‹note ").replace("<fixed ", "‹fixed ")
 
 
 def _notes_to_show(written: Written, texts: list[str]) -> list[WrittenEntry]:
-    """Every session loads CLAUDE.md whole, so a large auto memory must not crowd out its notes."""
+    """The written entries that the request shows.
+
+    Every session loads CLAUDE.md whole, so a large auto memory must not crowd out its notes.
+    """
     notes = [entry for entry in written.entries if entry.is_note]
     loaded = [note for note in notes if written.files[note.path].role == "instructions"]
     first = all_or_most_relevant(loaded, _entry_text, texts, NOTE_CHARS // 3)

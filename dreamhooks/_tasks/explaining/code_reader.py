@@ -43,11 +43,11 @@ class CodeReader(CodeSearch):
         return self._files
 
     def has(self, path: str) -> bool:
-        """git still lists a file whose deletion is not staged."""
+        """Whether the file exists. git still lists a file whose deletion is not staged."""
         return os.path.lexists(os.path.join(self._project.root, path))
 
     def grant(self, wishes: Iterable[str], most_tokens: int) -> None:
-        """Each wish gets its best window before any gets its second."""
+        """Shows what the model asked to read. Each wish gets its best window before any gets its second."""
         wanted = list(dict.fromkeys(wish.strip("` ")[:300] for wish in wishes))[:MOST_WISHES]
         for turn in zip_longest(*map(self._windows, wanted)):
             for path, span in filter(None, turn):
@@ -92,7 +92,7 @@ class CodeReader(CodeSearch):
         return [(path, range(at - _BEFORE, at + _AFTER)) for path, at in in_turn]
 
     def _holders_of(self, name: str) -> list[str]:
-        """Those that define it first."""
+        """The files that hold the name, those that define it first."""
         paths = [path for path in self.files_with(name)[:60] if self.may_show(path)]
         return sorted(paths, key=lambda path: not ((code := self.code(path)) and code.defines(name)))
 

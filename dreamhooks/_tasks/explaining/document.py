@@ -59,17 +59,17 @@ class Document:
         return text
 
     def loses_a_persons_line(self, text: str) -> bool:
-        """Or puts them in another order."""
+        """Whether the new text drops a person's lines, or puts them in another order."""
         remaining = iter(text.split("\n"))
         return not all(line in remaining for line in self.text.split("\n") if not self.is_ours(line))
 
     def restores_a_removed_line(self, text: str) -> bool:
-        """One of ours that a person deleted, reworded or undid."""
+        """Whether the new text has a line of ours that a person deleted, reworded or undid."""
         added = set(text.split("\n")) - set(self.text.split("\n"))
         return any(len(line) > _TELLING_CHARS and line_key(line) in self.written for line in added)
 
     def our_part(self, text: str) -> str:
-        """Of the text, what neither a person wrote nor protected."""
+        """The part of the text that neither a person wrote nor protected."""
         theirs = {line for line in self.text.split("\n") if not self.is_ours(line)}
         return "\n".join(line for line in _PROTECTED.sub("", text).split("\n") if line not in theirs)
 
@@ -78,7 +78,7 @@ class Document:
         return (self.written - set(map(line_key, before - after))) | set(map(line_key, after - before))
 
     def encode(self, text: str) -> bytes:
-        """In the file's encoding. A line that stays keeps its own ending."""
+        """The text in the file's encoding. A line that stays keeps its own ending."""
         raw, old, new = split_lines(self.saved.raw), split_lines(self.text), split_lines(text)
         lines: list[str] = []
         for tag, i, j, k, m in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():

@@ -18,7 +18,10 @@ _CALL = re.compile(r"[\w.]+\(")
 
 
 def missing_paths(text: str, reader: CodeReader) -> list[str]:
-    """A path may be written from the root or from any folder, and may hold a placeholder such as <name>."""
+    """The named paths that the checkout lacks.
+
+    A path may be written from the root or from any folder, and may hold a placeholder such as <name>.
+    """
     paths = {path for file in reader.files for path in _with_parents(file)}
     folders = {name for file in reader.files for name in file.split("/")[:-1]}
     named = dict.fromkeys(_named(text, folders))

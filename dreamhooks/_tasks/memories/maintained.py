@@ -16,14 +16,14 @@ def tended_memories(db: Database, condition: str, *, with_candidates: bool = Fal
 
 
 def unseen_memories(db: Database, task: str, condition: str = "1") -> list[Memory]:
-    """Those of them whose `wording_key` the task has not finished. The rest, usually most, is not loaded."""
+    """The memories whose `wording_key` the task has not finished. The rest, usually most, is not loaded."""
     finished = finished_keys(db, task)
     rows = db.execute(f"SELECT id, text FROM memories {_where(condition)}")
     return get_memories(db, [row["id"] for row in rows if digest(*row) not in finished])
 
 
 def wording_key(memory: Memory) -> str:
-    """For a job that is due again only when the memory's text changes."""
+    """The key for a job that is due again only when the memory's text changes."""
     return digest(memory.id, memory.text)
 
 

@@ -28,7 +28,7 @@ _ARTICLE = re.compile(r"(`[^`]*`)|(?<!\S)(?:[Tt]he|an?) (?=[\w`])")
 
 
 def cued_memories(db: Database) -> list[Memory]:
-    """Best first."""
+    """The memories that get a line on the mural, best first."""
     return select_memories(
         db,
         f"""WHERE {DELIVERABLE}
@@ -82,7 +82,10 @@ def is_prohibition(cue: str) -> bool:
 
 
 def _forbids(text: str) -> bool:
-    """A "not" in a later sentence usually belongs to the reason, which a cue may drop."""
+    """Whether the text forbids something.
+
+    A "not" in a later sentence usually belongs to the reason, which a cue may drop.
+    """
     return bool(_PROHIBITION.search(text) or _NEGATION.search(re.split(r"\. |。", text)[0]))
 
 
@@ -92,7 +95,7 @@ def _identifiers(text: str) -> list[str]:
 
 
 def _cut(text: str, limit: int) -> str:
-    """Between words, so that no name is left half. Scripts without spaces are cut anywhere else."""
+    """The text, cut between words so that no name is left half. Scripts without spaces are cut anywhere else."""
     if len(text) <= limit:
         return text
     end = limit - 1

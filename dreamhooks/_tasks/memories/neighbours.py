@@ -37,7 +37,10 @@ def judging_order(memory: Memory) -> tuple[float, str]:
 
 
 def nearby_memories(db: Database, memory: Memory) -> list[Memory]:
-    """Of two candidates only the later meets the earlier, so that each pair is judged once."""
+    """The memories most like this one.
+
+    Of two candidates only the later meets the earlier, so that each pair is judged once.
+    """
     found = search_memories(db, _query(memory), 4 * MOST_MEMORIES, COMPARED)
     alternating = chain.from_iterable(zip_longest(found, _near_in_meaning(db, memory)))
     return [
@@ -50,7 +53,7 @@ def nearby_memories(db: Database, memory: Memory) -> list[Memory]:
 
 
 def may_have_neighbours(db: Database, memory: Memory) -> bool:
-    """Never false if it has any. It stops at the first match, where ranking them reads the whole index."""
+    """Whether it may have neighbours. It stops at the first match, where ranking them reads the whole index."""
     expression = match_expression(_query(memory))
     match = """SELECT 1 FROM memory_index CROSS JOIN memories ON number = memory_index.rowid
         WHERE memory_index MATCH ? AND id != ? AND kind NOT IN ('note', 'primer')
@@ -70,7 +73,10 @@ def _query(memory: Memory) -> str:
 
 
 def _near_in_meaning(db: Database, memory: Memory) -> list[Memory]:
-    """Nearest first. Empty unless the embed step has left a vector for this memory beside the store."""
+    """The memories nearest in meaning.
+
+    Empty unless the embed step has left a vector for this memory beside the store.
+    """
     path = os.path.join(os.path.dirname(store_file(db)), *VECTORS)
     if not has_vector(path, vector_key(memory.text)):
         return []

@@ -32,7 +32,7 @@ class Prompt:
 
 
 def prompts_in(db: Database, window: Window, chars: int = _NEW_CHARS) -> list[Prompt]:
-    """Each distinct one that is long enough to be quoted. Pastes are left out."""
+    """The distinct prompts that are long enough to be quoted. Pastes are left out."""
     by_text: dict[str, Prompt] = {}
     lead = ""
     for turn in voiced_window(db, window):
@@ -44,7 +44,7 @@ def prompts_in(db: Database, window: Window, chars: int = _NEW_CHARS) -> list[Pr
 
 
 def earlier_prompts(view: View, task: str, new: Sequence[Prompt], room: int) -> list[Prompt]:
-    """Those that the task has read and no memory quotes yet: the ones most like `new`, then the latest."""
+    """The prompts that the task has read and no memory quotes yet: the ones most like `new`, then the latest."""
     read = finished_keys(view.db, task)
     windows = [w for w in list_windows(view.db) if w.key in read and view.options.selects(w.session)]
     windows.sort(key=lambda window: (window.session.last_at, window.first_turn))

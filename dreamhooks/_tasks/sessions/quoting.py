@@ -35,12 +35,15 @@ def cite_turn(session: Session, turn: Turn, quote: str) -> Citation:
 
 
 def cite_missing(session: Session, quote: str) -> Citation:
-    """For a quote that was not found: the gate refutes the change, and the report shows the words."""
+    """The citation for a quote that was not found: the gate refutes the change, and the report shows the words."""
     return Citation(session_place(session.id), quote)
 
 
 def shares_words(lesson: str, quote: str) -> bool:
-    """False for an unrelated quote, but also for a free paraphrase or another language."""
+    """Whether they share a word.
+
+    An unrelated quote does not, but nor does a free paraphrase or another language.
+    """
     return share_kept(lesson, quote) > 0
 
 

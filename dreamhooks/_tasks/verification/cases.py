@@ -30,12 +30,15 @@ class Check:
 
     @property
     def aside_key(self) -> str:
-        """Finished by a verdict that only stands for a side branch: after a merge, `key` is still open."""
+        """The key that a verdict for a side branch finishes: after a merge, `key` is still open."""
         return f"{self.key} aside"
 
     @property
     def changed_key(self) -> str:
-        """If this is finished and the memory is in this state, the user undid or declined the change."""
+        """The key that a change finishes.
+
+        If it is finished and the memory is in this state, the user undid or declined the change.
+        """
         return f"{self.key} changed"
 
 
@@ -79,7 +82,7 @@ class Checker:
         return all(self._still_bears_out(check.memory, path) for path in _paths(check.memory))
 
     def why_unreadable(self, check: Check) -> str:
-        """Empty if there is anything to show to a model."""
+        """Why there is nothing to show to a model, or ""."""
         paths = _paths(check.memory)
         if any(self._content(path)[1] != _UNREADABLE for path in paths):
             return ""
@@ -94,7 +97,10 @@ class Checker:
         return notes | ({f"held {memory.id}": "yes"} if holds and not self.branches.is_aside else {})
 
     def note_unread(self, memory: Memory) -> dict[str, str]:
-        """A file can become readable and keep its old date, which must not pass for untouched."""
+        """The task state that marks a memory as unread.
+
+        A file can become readable and keep its old date, which must not pass for untouched.
+        """
         return {f"unread {memory.id}": "yes"}
 
     def note_copy(self, copy: Memory, original: Memory) -> dict[str, str]:

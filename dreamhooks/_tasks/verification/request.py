@@ -72,7 +72,7 @@ class Ruling:
         )
 
     def without_model(self) -> Change | None:
-        """For a memory that has a version for each of two branches."""
+        """The change that needs no model, for a memory that has a version for each of two branches."""
         memory, rival = self._memory, self._check.rival
         if rival is None:
             return None
@@ -119,7 +119,10 @@ class Ruling:
         return self._overruling(replace(change, edits=(Edit(self._memory, corrected),), subject=""), proofs)
 
     def _overruling(self, change: Change, proofs: list[Proof]) -> Change:
-        """If it is only proposed, the memory must not pass for true meanwhile. Broken anchors see to that already."""
+        """The change, with a dispute that withholds the memory.
+
+        If it is only proposed, the memory must not pass for true meanwhile. Broken anchors see to that already.
+        """
         change = self._for_all(change)
         if self._check.problem:
             return change
@@ -139,7 +142,10 @@ class Ruling:
         return self._for_this_branch(change) if self._is_aside else self._for_all(change)
 
     def _repaired(self, proofs: list[Proof], hints: list[Anchor]) -> tuple[Anchor, ...]:
-        """Doubt also ends in keep, so a broken anchor goes only for its like or for a cited line."""
+        """The anchors after the verdict.
+
+        Doubt also ends in keep, so a broken anchor goes only for its like or for a cited line.
+        """
         memory, freshness = self._memory, self._checker.freshness
         broken = [anchor for anchor in memory.anchors if freshness.problem([anchor], memory.text)]
         moved = [anchor._replace(path="") for anchor in broken if anchor.symbol]
@@ -212,7 +218,7 @@ def _cited_lines(proofs: list[Proof]) -> list[tuple[str, str]]:
 
 
 def _current_lines(excerpts: Excerpts) -> list[str]:
-    """Without line numbers, which would vouch for any small number."""
+    """The lines shown, without line numbers, which would vouch for any small number."""
     lines = [line for path, shown in excerpts.code.items() for line in (path, *shown.values())]
     return lines + [line for path, hunks in excerpts.diffs.items() for line in (path, *hunks)]
 

@@ -112,7 +112,10 @@ _CUES = {
 
 
 def by_phrase(*languages: dict[int, str]) -> dict[str, int]:
-    """Cues are listed in long strings, so that the formatter does not give each one a line."""
+    """The weight of each phrase.
+
+    Phrases are listed in long strings, so that the formatter does not give each one a line.
+    """
     weights: dict[str, int] = {}
     for cues in languages:
         for weight, listed in cues.items():

@@ -65,7 +65,10 @@ def _score(prose: str, *, whole: bool) -> float:
 
 
 def _combine(found: list[tuple[float, int]]) -> float:
-    """The strongest cue counts in full and the next two by half, so that length alone proves nothing."""
+    """One score from the weights.
+
+    The strongest counts in full and the next two by half, so that length alone proves nothing.
+    """
     weights = sorted(weight * (1 if at < _OPENING else 0.75) for at, weight in found if weight > 0)
     innocent = any(weight < 0 for _, weight in found)
     return sum(weights[-1:]) + sum(weights[-3:-1]) / 2 - innocent

@@ -62,7 +62,7 @@ def own_words(text: str) -> tuple[str, str]:
 
 
 def _without_names(prose: str) -> str:
-    """Inline code, paths and addresses are names: `fail` and src/wrong.py complain of nothing."""
+    """The text without inline code, paths and addresses: `fail` and src/wrong.py complain of nothing."""
     parts = prose.split("`")
     if len(parts) % 2 and "`t " not in prose:  # some keyboards make an apostrophe a backtick
         prose = "_".join(parts[::2])

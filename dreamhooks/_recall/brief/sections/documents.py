@@ -39,7 +39,7 @@ def _read(drafting: Drafting, name: str) -> str:
 
 
 def _whole(name: str, text: str) -> str:
-    """Quoted, so that its headings cannot pass for the brief's."""
+    """The whole file, quoted, so that its headings cannot pass for the brief's."""
     lines = (
         f"> {line[: len(line) - len(line.lstrip())]}{one_line(line)}" for line in redact(text).splitlines()
     )

@@ -97,7 +97,10 @@ class _PromptQueue:
         self._attached: set[str] = set()
 
     def changed(self, fields: Json, position: Position) -> None:
-        """A "remove" hands a prompt over mid-turn. After a "dequeue" it gets a line of its own."""
+        """Follows one operation on the queue.
+
+        A "remove" hands a prompt over mid-turn. After a "dequeue" it gets a line of its own.
+        """
         operation, content = fields.get("operation"), fields.get("content")
         if operation == "enqueue":
             self._waiting.append(fields)
