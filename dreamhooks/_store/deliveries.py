@@ -97,7 +97,7 @@ def erase_deliveries(project: Project, session: str) -> None:
 
 
 def erase_reasons(project: Project, is_erased: "Callable[[str], bool]") -> None:
-    """Erases the reasons for deliveries at prompts.
+    """Blanks the reasons that hold erased words.
 
     A reason may name the words that matched. Those of the other channels are our own, or a path.
     """

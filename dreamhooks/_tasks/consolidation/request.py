@@ -105,7 +105,7 @@ class Part:
         return _held(replace(finding, verb="flagged") if correction.live else finding)
 
     def _predates(self, sighting: Sighting, entry: WrittenEntry) -> str:
-        """Why the evidence is older than the entry, if it is.
+        """An objection if the entry is newer than the commit that is cited against it.
 
         Git dates both a commit and a committed note, so it can tell which came last.
         """
