@@ -1,6 +1,7 @@
 """The part of benchmarks/freshness.py that needs a model: `map-memories` at OLD, then `verify` at NEW."""
 
 import json
+import sys
 import time
 from collections import Counter
 from unittest import mock
@@ -64,7 +65,7 @@ def run(tasks, cases, project, model):
     for entry in report.having("refuted"):
         print(f"  refuted: {entry.why}: {entry.change.summary[:100]}")
     for task in report.tasks:
-        if task.waiting:
-            print(f"  {task.task} left {task.waiting}: {task.reason}")
+        if task.state != "done":
+            sys.exit(f"{task.task} did not finish: {task.reason}")
     with open_store(project) as db:
         return [get_memory(db, memory_id(n)) for n in range(len(cases))]

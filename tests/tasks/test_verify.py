@@ -57,6 +57,13 @@ def test_only_a_change_that_bears_on_the_claim_costs_a_call(repo):
     assert calls(repo) == 0
 
 
+def test_a_key_at_the_end_of_its_block_is_read(repo):
+    commit(repo, {"package.json": '{\n  "scripts": {\n    "lint": "biome"\n  }\n}\n'})
+    anchored(repo, "`npm run lint` starts biome.")
+    commit(repo, {"package.json": '{\n  "scripts": {\n    "lint": "eslint"\n  }\n}\n'})
+    assert calls(repo) == 1
+
+
 def test_a_stale_memory_is_not_asked_about_at_every_edit(shop):
     write(shop, config(5))
     assert calls(shop) == 1

@@ -49,7 +49,7 @@ def block_at(lines: list[str], first: int) -> list[str]:
     """The line and those that are indented under it, with a signature's closing line among them."""
     indent = len(lines[first]) - len(lines[first].lstrip())
     end = first + 1
-    while end < len(lines) and (not lines[end][: indent + 1].strip() or lines[end][indent] == ")"):
+    while end < len(lines) and (not lines[end][: indent + 1].strip() or lines[end].startswith(")", indent)):
         end += 1
     return [line for line in lines[first:end] if line.strip()]
 
