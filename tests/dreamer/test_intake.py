@@ -173,9 +173,9 @@ def test_extra_turns_never_have_a_read_session_paid_for_again(repo):
     run_task(repo, "extract", model)
     session.command("ship").interrupt().write()
     run_task(repo, "extract", model)
-    assert len(model.requests) == 1
+    assert len(model.materials("Extraction")) == 1
 
     session.user("Never release on a Friday, whatever the ticket says.").agent("Understood.").write()
     run_task(repo, "extract", model)
-    assert "[user] /ship" in model.requests[-1].material
-    assert INTERRUPTED in model.requests[-1].material
+    assert "[user] /ship" in model.materials("Extraction")[-1]
+    assert INTERRUPTED in model.materials("Extraction")[-1]
