@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from collections import Counter
+from contextlib import redirect_stdout
 from unittest import mock
 
 from benchmarks.repeats._answers import BYTES_PER_TOKEN
@@ -46,8 +47,11 @@ class QueueModel:
 
 def store(cases, project):
     """Stores the cases as mined memories, with the anchors that their wording gave."""
-    for task in ("map-memories", "verify"):  # answers that are written one by one are slow
-        execute(["config", "set", f"tasks.{task}.timeout_minutes", "1440"])
+    # Answers that are written one by one are slow, and the budget would cut the run short.
+    limits = {f"tasks.{task}.timeout_minutes": "1440" for task in ("map-memories", "verify")}
+    for key, value in (limits | {"budget.daily_dollars": "1000", "budget.daily_tokens": "10000000"}).items():
+        with redirect_stdout(None):
+            execute(["config", "set", key, value])
     memories = [
         Memory(memory_id(n), c.text, c.kind, "model", time.time(), mapped=bool(c.anchors), anchors=c.anchors)
         for n, c in enumerate(cases)

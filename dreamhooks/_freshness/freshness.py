@@ -136,6 +136,8 @@ class Freshness:
 
     def _moved(self, path: str, symbol: str, value: str) -> bool:
         """Whether a symbol that left its file holds in another."""
+        from dreamhooks._freshness.syntax import DATA, lists_python_packages
+
         left = self._code(path, self._version(path))
         if left and left.assignments(symbol):
             return False
@@ -145,7 +147,12 @@ class Freshness:
         for other, code in self._elsewhere(path, symbol, value):
             # [tool.ruff] needs no heading in ruff.toml.
             is_its_file = value and block.rpartition(".")[2] in other.rpartition("/")[2]
-            if not code.verdict(name if is_its_file else symbol, value):
+            # A plain word occurs in many files by chance.
+            is_meant = value or not (symbol.isalpha() and symbol.islower()) or code.language in DATA
+            is_meant = is_meant or lists_python_packages(other)
+            if (is_meant or code.defines(symbol)) and not code.verdict(
+                name if is_its_file else symbol, value
+            ):
                 return True
         return False
 
@@ -166,11 +173,16 @@ class Freshness:
 
     def _elsewhere(self, path: str, symbol: str, value: str = "") -> "Iterator[tuple[str, Code]]":
         """The other files that may have taken over the symbol."""
+        from dreamhooks._freshness.code import is_piece
         from dreamhooks._freshness.moves import possible_homes
         from dreamhooks._freshness.syntax import can_back, is_test, lists_python_packages
 
         homes = possible_homes(path, symbol, value)
-        word = symbol.rpartition(".")[2].rpartition(" ")[2]
+        word = symbol.rpartition(".")[2]
+        if is_piece(symbol):
+            word = max(
+                "".join(c if c.isalnum() or c == "_" else " " for c in symbol).split() or [""], key=len
+            )
         loosely = lists_python_packages(path)
         if loosely:
             word = max(word.replace("_", "-").split("-"), key=len)

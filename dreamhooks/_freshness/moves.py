@@ -139,6 +139,8 @@ def possible_homes(path: str, symbol: str, value: str) -> tuple[str, ...]:
     A package may change its manifest, and a setting or port its language. Code stays in its language.
     """
     language = language_of(path)
+    if language in ("yml", "yaml") and (symbol.startswith("--") or " " in symbol):
+        return ("*.yml", "*.yaml")  # a step of one workflow may be shared out to another
     if language in BUILD or (language in DATA and "." in symbol and not value):
         return ()  # a script or target is run where it stands
     homes = ("*" + (path.rpartition("/")[2] if language in DATA else language),)

@@ -120,11 +120,12 @@ def _is_settled(memory: Memory) -> bool:
 
 
 def _is_plain_rule(memory: Memory) -> bool:
-    """Whether it is a rule, a taste or a routine with no path or number that code could hold."""
+    """Whether it is a rule, a taste or a routine with no path, quoted name or number that code could hold."""
     if memory.kind not in ("rule", "preference", "pattern"):
         return False
     mentions = read_mentions(memory.text)
-    return not (mentions.paths or any(value.amounts for value in mentions.values))
+    is_named = any(f"`{name}`" in memory.text for name in mentions.names)
+    return not (is_named or mentions.paths or any(value.amounts for value in mentions.values))
 
 
 def _candidates(memory: Memory, search: CodeSearch) -> str:

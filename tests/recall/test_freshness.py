@@ -107,6 +107,14 @@ def test_a_symbol_may_move_unless_the_memory_names_its_file(repo):
     assert problem(repo, text="MAX_RETRIES is 3") == SYMBOL_GONE
 
 
+def test_a_plain_word_has_moved_only_if_it_is_defined_elsewhere(repo):
+    anchor = ("src/config.py", "draw", "")
+    commit(repo, {"src/game.py": "if result == 'draw': ..."})
+    assert problem(repo, anchor, "`draw` overwrites") == "draw in src/config.py is gone"
+    commit(repo, {"src/tools.py": "def draw(): ..."})
+    assert problem(repo, anchor, "`draw` overwrites") == ""
+
+
 def test_a_namesake_does_not_excuse_a_changed_value(repo):
     write(repo, {"src/config.py": CHANGED, "src/other.py": "MAX_RETRIES = 3"})
     assert problem(repo, text="MAX_RETRIES is 3") == OTHER_VALUE

@@ -60,6 +60,7 @@ def test_only_a_change_that_bears_on_the_claim_costs_a_call(repo):
 def test_a_key_at_the_end_of_its_block_is_read(repo):
     commit(repo, {"package.json": '{\n  "scripts": {\n    "lint": "biome"\n  }\n}\n'})
     anchored(repo, "`npm run lint` starts biome.")
+    assert calls(repo) == 0
     commit(repo, {"package.json": '{\n  "scripts": {\n    "lint": "eslint"\n  }\n}\n'})
     assert calls(repo) == 1
 
