@@ -1,13 +1,16 @@
 """What a person, or an agent on their behalf, does to memories directly. Each action is a run that can be undone."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from dreamhooks._actions.actor import Actor
+from dreamhooks._actions.submit import Submitted, submit
 from dreamhooks._core.change import Change, Edit, revise
 from dreamhooks._core.clock import now
 from dreamhooks._core.errors import DreamhooksError, UsageError
 from dreamhooks._core.memory import (
+    EDITED,
     FORGOTTEN_MARKER,
     MAX_TEXT_CHARS,
     Evidence,
@@ -18,11 +21,10 @@ from dreamhooks._core.memory import (
 from dreamhooks._core.project import Project
 from dreamhooks._core.secrets.redact import redact
 from dreamhooks._freshness.anchors.finder import AnchorFinder
-from dreamhooks._store.database import Database
-from dreamhooks._store.memories import get_memory, same_text, unused_id
-from dreamhooks._store.writer import apply_as_run, apply_edits_as_run, writing
+from dreamhooks._store.memories import get_memory, unused_id
+from dreamhooks._store.schema import open_store
 from dreamhooks._team.paths import MEMORIES
-from dreamhooks._team.sharing import marker_of, overruling, rewording, sharing
+from dreamhooks._team.sharing import marker_of, overruling, own_rewording, rewording, sharing
 from dreamhooks._text.instructions import is_instruction
 from dreamhooks._text.quotes import MAX_QUOTE_CHARS
 
@@ -50,13 +52,19 @@ def evidence_of_command(command: str, text: str, *, by_user: bool) -> Evidence:
     return Evidence(command, 0, text[:MAX_QUOTE_CHARS], now(), "user" if by_user else "agent", session)
 
 
-def remember(db: Database, project: Project, text: str, *, by_user: bool, kind: Kind | None = None) -> Memory:
+def actor_for(command: str, by_user: bool) -> Actor:
+    return Actor("user" if by_user else "agent", command)
+
+
+def remember(project: Project, text: str, *, by_user: bool, kind: Kind | None = None) -> Submitted:
     text = storable(text)
     kind = kind or ("rule" if is_instruction(text) else "fact")
     anchors = AnchorFinder(project).find(text)
     said = evidence_of_command("remember", text, by_user=by_user)
+    with open_store(project) as db:
+        new_id = unused_id(db, text)
     new = Memory(
-        unused_id(db, text),
+        new_id,
         text,
         kind,
         "user" if by_user else "agent",
@@ -67,77 +75,63 @@ def remember(db: Database, project: Project, text: str, *, by_user: bool, kind: 
         anchors=anchors,
         evidence=(said,),
     )
-    with writing(db):
-        twin = min(same_text(db, text), key=lambda memory: memory.status != "active", default=None)
-        if twin and not by_user:
-            if twin.status == "active":
-                return twin
-            raise DreamhooksError(
-                f"That is memory {twin.id}, which is {twin.status}.",
-                f"The user can bring it back with `dreamhooks restore {twin.id}`.",
-            )
-        if twin:
-            earlier = tuple(item for item in twin.evidence if item.source != said.source)
-            new = replace(new, id=twin.id, pinned=twin.pinned, topic=twin.topic, evidence=(*earlier, said))
-            new = replace(new, checks=twin.checks if twin.may_guard else ())
-        apply_as_run(db, "remember", [Change("remembered", edits=(Edit(twin, new),))])
-    return new
+    return submit(project, [Change("remembered", edits=(Edit(None, new),))], actor_for("remember", by_user))
 
 
-def reword(db: Database, project: Project, memory: Memory, text: str) -> Memory:
+def reword(project: Project, memory: Memory, text: str, *, by_user: bool) -> Submitted:
     """A shared memory's own file is rewritten. The log is a record, so the new words become a private memory."""
     text = storable(text)
     anchors = AnchorFinder(project).find(text)
-    said = Evidence("edit", 0, text[:MAX_QUOTE_CHARS], now())
-    after = replace(
-        memory.with_evidence([said]), text=text, trust="approved", anchors=anchors, mapped=bool(anchors)
-    )
-    if memory.author != "repository":
-        change = Change("edited", edits=(Edit(memory, after),))
-    elif memory.home.startswith(MEMORIES) and not get_memory(db, memory.id):
-        change = Change("edited", files=(rewording(project, memory, after),), subject=text)
-    else:
-        own = memory_id(memory.id, os.urandom(8))
-        after = replace(after, id=own, author="user", status="active", home="", quality=_FACT_QUALITY)
-        change = Change("edited", edits=(Edit(None, after), overruling(db, memory, "archived")))
-    apply_as_run(db, "edit", [change])
-    return after
+    said = Evidence(EDITED, 0, text[:MAX_QUOTE_CHARS], now())
+    # A note's trigger was made from its condition, which stays.
+    after = memory.with_same_meaning(text) if memory.kind == "note" else replace(memory, text=text)
+    after = replace(after.with_evidence([said]), trust="approved", anchors=anchors, mapped=bool(anchors))
+    with open_store(project) as db:
+        if memory.author != "repository":
+            change = own_rewording(db, project, memory, after)
+        elif memory.home.startswith(MEMORIES) and not get_memory(db, memory.id):
+            change = Change("edited", files=(rewording(project, memory, after),), subject=text)
+        else:
+            own = memory_id(memory.id, os.urandom(8))
+            after = replace(after, id=own, author="user", status="active", home="", quality=_FACT_QUALITY)
+            change = Change("edited", edits=(Edit(None, after), overruling(db, memory, "archived")))
+    return submit(project, [change], actor_for("edit", by_user))
 
 
-def share(db: Database, project: Project, memories: Sequence[Memory]) -> list[Memory]:
-    """Returns what is left of each in the private store: a pointer to its file, and its quotes."""
+def share(project: Project, memories: Sequence[Memory], *, by_user: bool) -> Submitted:
     changes = [sharing(project, memory) for memory in {memory.id: memory for memory in memories}.values()]
-    apply_as_run(db, "share", changes)
-    return [change.edits[0].memory for change in changes]
+    return submit(project, changes, actor_for("share", by_user))
 
 
-def forget(db: Database, memories: Sequence[Memory]) -> None:
+def forget(project: Project, memories: Sequence[Memory], *, by_user: bool) -> Submitted:
     """The memory stays as a marker, so that it is not learned again."""
-    edits = (
-        overruling(db, memory, "forgotten")
-        if memory.author == "repository"
-        else revise(memory, status="forgotten")
-        for memory in memories
-    )
-    apply_edits_as_run(db, "forget", "forgot", edits)
+    with open_store(project) as db:
+        edits = [
+            overruling(db, memory, "forgotten")
+            if memory.author == "repository"
+            else revise(memory, status="forgotten")
+            for memory in memories
+        ]
+    return submit(project, one_change_each("forgot", edits), actor_for("forget", by_user))
 
 
-def restore(db: Database, memories: Sequence[Memory]) -> None:
+def restore(project: Project, memories: Sequence[Memory], *, by_user: bool) -> Submitted:
     """It is then the user's, or the next clean-up would take it away again. A shared one only loses its marker."""
     if blank := next((memory for memory in memories if FORGOTTEN_MARKER.fullmatch(memory.text)), None):
         raise DreamhooksError(
             f"The words of {blank.id} were erased, or left out of an export.", "Use `dreamhooks remember`."
         )
-    markers = (marker_of(db, memory) for memory in memories if memory.author == "repository")
+    with open_store(project) as db:
+        markers = [marker_of(db, memory) for memory in memories if memory.author == "repository"]
     edits = [Edit(marker, None) for marker in markers if marker] + [
-        revise(memory, status="active", replaced_by="", trust="approved", home=_unshared(memory.home))
+        revise(memory, status="active", replaced_by="", trust="approved")
         for memory in memories
         if memory.author != "repository"
     ]
-    apply_edits_as_run(db, "restore", "restored", edits)
+    return submit(project, one_change_each("restored", edits), actor_for("restore", by_user))
 
 
-def pin(db: Database, memories: Sequence[Memory], pinned: bool) -> None:
+def pin(project: Project, memories: Sequence[Memory], pinned: bool, *, by_user: bool) -> Submitted:
     for memory in memories:
         if memory.author == "repository":
             raise DreamhooksError(
@@ -145,8 +139,9 @@ def pin(db: Database, memories: Sequence[Memory], pinned: bool) -> None:
                 "`dreamhooks remember TEXT` makes it yours.",
             )
     edits = (revise(memory, pinned=pinned) for memory in memories)
-    apply_edits_as_run(db, "pin", "pinned" if pinned else "unpinned", edits)
+    changes = one_change_each("pinned" if pinned else "unpinned", edits)
+    return submit(project, changes, actor_for("pin", by_user))
 
 
-def _unshared(home: str) -> str:
-    return "" if home.startswith(MEMORIES) else home
+def one_change_each(verb: str, edits: Iterable[Edit]) -> list[Change]:
+    return [Change(verb, edits=(edit,)) for edit in {edit.memory.id: edit for edit in edits}.values()]

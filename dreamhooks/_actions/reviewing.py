@@ -1,63 +1,89 @@
-"""The user's decision on proposals. Each is a run that can be undone."""
+"""The user's decisions on proposals and on runs. Each is a run that can be undone."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
+from dreamhooks._actions.actor import Actor, OnlyTheUser
+from dreamhooks._actions.submit import Submitted, open_door
 from dreamhooks._core.change import Change, Edit
 from dreamhooks._core.check import GUARD
+from dreamhooks._core.memory import text_key
+from dreamhooks._core.project import Project
 from dreamhooks._store.database import Database
-from dreamhooks._store.ledger import start_run
-from dreamhooks._store.proposals import decide_proposal, open_proposal, revise_proposal
-from dreamhooks._store.writer import Outdated, apply_change, check_change, writing
+from dreamhooks._store.fitting import Outdated, check_change
+from dreamhooks._store.ledger import Run
+from dreamhooks._store.proposals import decide_proposal, open_proposal
+from dreamhooks._store.schema import changing_store
+from dreamhooks._store.undo import undo_run
 from dreamhooks._team.paths import leads_elsewhere
+from dreamhooks._team.sharing import renewed_sharing
 
 
-def apply_proposals(db: Database, proposals: Sequence[int]) -> dict[int, str]:
-    """Applies each that still fits, and returns why the others were refused."""
+def apply_proposals(
+    project: Project, numbers: Sequence[int], *, by_user: bool, guard_mode: str = ""
+) -> tuple[Submitted, dict[int, str]]:
+    """Applies each that still fits, and also returns why the others were refused."""
     refused = {}
-    with writing(db):
-        for number in proposals:
-            open_proposal(db, number)
-        run = start_run(db, f"apply {' '.join(map(str, proposals))}", "done")
-        for number in proposals:
-            proposal = open_proposal(db, number)  # again: applying one moves the others in its file
+    with open_door(project, _user("apply", numbers, by_user)) as door:
+        for number in numbers:
+            open_proposal(door.db, number)
+        for number in numbers:
+            proposal = open_proposal(door.db, number)  # again: applying one moves the others in its file
             try:
-                if any(leads_elsewhere(file.path) for file in proposal.change.files):
-                    raise Outdated("Its file in .agent/ is behind a symbolic link now.")
-                fitted, _ = check_change(db, proposal.change)
-                apply_change(db, run, proposal.task, _accepted(fitted))
-                decide_proposal(db, number, "applied", run)
+                change, _ = fit_proposal(door.db, proposal.change)
             except Outdated as error:
                 refused[number] = error.problem
-    return refused
+                continue
+            decide_proposal(door.db, number, "applied", door.run())  # first, or it would follow its own edit
+            edits = tuple(_accepted(edit, guard_mode) for edit in change.edits)
+            door.submit(replace(change, edits=edits), proposed_by=proposal.task)
+    return door.submitted, refused
 
 
-def reject_proposals(db: Database, proposals: Sequence[int]) -> None:
-    with writing(db):
-        run = start_run(db, f"reject {' '.join(map(str, proposals))}", "done")
-        for number in proposals:
-            decide_proposal(db, open_proposal(db, number).number, "rejected", run)
+def reject_proposals(project: Project, numbers: Sequence[int], *, by_user: bool) -> Submitted:
+    with open_door(project, _user("reject", numbers, by_user)) as door:
+        for number in numbers:
+            decide_proposal(door.db, open_proposal(door.db, number).number, "rejected", door.run())
+    return door.submitted
 
 
-def choose_guard_mode(db: Database, proposals: Sequence[int], mode: str) -> None:
-    """For proposed guards, before they are applied in the same transaction."""
-    for number in proposals:
-        change = open_proposal(db, number).change
-        edits = tuple(
-            Edit(edit.before, edit.after.with_checks(GUARD, [c._replace(then=mode) for c in guards]))
-            if edit.after and (guards := edit.after.checks_at(GUARD))
-            else edit
-            for edit in change.edits
-        )
-        revise_proposal(db, number, replace(change, edits=edits))
+def undo(project: Project, number: int | None, *, by_user: bool) -> tuple[Run, list[Change]]:
+    """The run, by default the latest that changed something, and its reversals."""
+    if not by_user:
+        raise OnlyTheUser
+    with changing_store(project) as db:
+        return undo_run(db, number)
 
 
-def _accepted(change: Change) -> Change:
+def fit_proposal(db: Database, change: Change) -> tuple[Change, list[bytes | None]]:
+    """The change as approving it now would apply it, and its files' contents. Raises Outdated."""
+    if any(leads_elsewhere(file.path) for file in change.files):
+        raise Outdated("Its file in .agent/ is behind a symbolic link now.")
+    edits = tuple(map(_with_old_stamp, change.edits))
+    return check_change(db, renewed_sharing(db, replace(change, edits=edits)))
+
+
+def _user(command: str, numbers: Sequence[int], by_user: bool) -> Actor:
+    if not by_user:
+        raise OnlyTheUser
+    return Actor("user", f"{command} {' '.join(map(str, numbers))}")
+
+
+def _with_old_stamp(edit: Edit) -> Edit:
+    """A rewording that format 1 proposed must suspend the guard too, though it is read with a fresh stamp."""
+    before, after = edit.before, edit.after
+    if not (before and after) or text_key(before.text) == text_key(after.text):
+        return edit
+    old = before.checks_at(GUARD)
+    is_carried = old and before.with_same_meaning(after.text).checks_at(GUARD) == after.checks_at(GUARD)
+    return Edit(before, after.with_checks(GUARD, old)) if is_carried else edit
+
+
+def _accepted(edit: Edit, guard_mode: str) -> Edit:
     """Wording that the user accepts is theirs from then on."""
-    edits = tuple(
-        Edit(edit.before, replace(edit.after, trust="approved"))
-        if edit.after and edit.after.status == "active" and edit.is_visible
-        else edit
-        for edit in change.edits
-    )
-    return replace(change, edits=edits)
+    after = edit.after
+    if not (after and after.status == "active" and edit.is_visible):
+        return edit
+    if guard_mode and (guards := after.checks_at(GUARD)):
+        after = after.with_checks(GUARD, (check._replace(then=guard_mode) for check in guards))
+    return Edit(edit.before, replace(after, trust="approved"))

@@ -9,8 +9,9 @@ from typing import Annotated, Any
 import typer
 
 from dreamhooks import __version__
+from dreamhooks._actions.actor import OnlyTheUser
 from dreamhooks._cli.help import ByPurpose, add_examples
-from dreamhooks._cli.invocation import SLASH
+from dreamhooks._cli.invocation import SLASH, asking_for
 from dreamhooks._cli.output import warn
 from dreamhooks._core.discovery import discover
 from dreamhooks._core.errors import DreamhooksError
@@ -47,7 +48,7 @@ def execute(arguments: Sequence[str], name: str = "dreamhooks") -> int:
             return 1
         return ending.code or 0
     except DreamhooksError as error:
-        warn(str(error))
+        warn(f"{error} {asking_for(*_as_typed(arguments))}" if isinstance(error, OnlyTheUser) else str(error))
         return error.exit_code
     except KeyboardInterrupt:
         return INTERRUPTED_EXIT_CODE
@@ -64,6 +65,14 @@ def execute(arguments: Sequence[str], name: str = "dreamhooks") -> int:
         log = log_bug(" ".join(arguments[:1]), error)
         warn(f"dreamhooks met a bug ({type(error).__name__}). The details are in {log}.")
         return BUG_EXIT_CODE
+
+
+def _as_typed(arguments: Sequence[str]) -> list[str]:
+    """The arguments for a slash command, where only an option's value needs quotes."""
+    pairs = zip(["", *arguments], arguments, strict=False)
+    return [
+        f'"{word}"' if " " in word and last[:2] == "--" else word for last, word in pairs if word != "--json"
+    ]
 
 
 def _explain_usage(error: Any) -> int:

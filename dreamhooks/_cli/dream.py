@@ -13,7 +13,7 @@ from dreamhooks._cli.output import AsJson, progress_bar, say, show_json, warn
 from dreamhooks._core.clock import now, parse_time
 from dreamhooks._core.errors import UsageError
 from dreamhooks._core.settings import load_settings
-from dreamhooks._recall.changing import refresh_brief
+from dreamhooks._recall.brief.draft import refresh_brief
 
 if TYPE_CHECKING:
     from dreamhooks._dreamer.context import RunRequest

@@ -9,7 +9,7 @@ from dreamhooks._core.memory import Memory
 from dreamhooks._core.plurals import counted
 from dreamhooks._erasure.forgetting import Erased, forget_target
 from dreamhooks._erasure.targets import find_target, session_target
-from dreamhooks._recall.changing import refresh_brief
+from dreamhooks._recall.brief.draft import refresh_brief
 from dreamhooks._store.memories import memories_from
 from dreamhooks._store.schema import open_store
 from dreamhooks._store.traces import Target

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from dreamhooks._cli.invocation import current_project, require_person
+from dreamhooks._cli.free_text import FreeText
+from dreamhooks._cli.invocation import current_project, is_person
 from dreamhooks._cli.output import FREE_TEXT, AsJson, say, show, show_json, show_rows
+from dreamhooks._cli.submitted import conclude
 from dreamhooks._core.clock import rfc3339
 from dreamhooks._core.errors import DreamhooksError, UsageError
 from dreamhooks._core.memory import Memory, bare_id
@@ -28,7 +30,6 @@ from dreamhooks._guards.guard import (
 )
 from dreamhooks._guards.listing import list_guards, reason_for
 from dreamhooks._guards.matching import MAX_COMMAND_CHARS, ToolCall
-from dreamhooks._recall.changing import changing_store
 from dreamhooks._store.database import Database
 from dreamhooks._store.deliveries import list_deliveries
 from dreamhooks._store.memories import get_memory
@@ -78,7 +79,7 @@ def list_all(as_json: AsJson = False) -> None:
         show_guards(current_project(), list_guards(db), as_json)
 
 
-@_guard.command(context_settings=FREE_TEXT)
+@_guard.command(cls=FreeText)
 def add(
     text: Annotated[
         list[str] | None, typer.Argument(help='A rule such as "pnpm, not npm", or its id.')
@@ -98,20 +99,16 @@ def add(
     from dreamhooks._guards.editing import add_guard
 
     rule, project = " ".join(text or ()), current_project()
-    if not dry_run:
-        options = [f'--run "{each}"' for each in run or ()] + [f'--edit "{each}"' for each in edit or ()]
-        require_person(
-            "guard add", *(text or ()), *options, *{True: ["--ask"], False: ["--deny"], None: []}[ask]
-        )
     patterns = (*map(command_pattern, run or ()), *map(path_pattern, edit or ()))
     with open_store(project) as db:
-        memory = get_memory(db, bare_id(rule)) if rule.isascii() else None
+        memory = _memory_with_id(db, rule)
         new = _chosen_guard(rule, memory, patterns, ask)
         rule = memory.text if memory else storable(rule or f"Avoid {new.subject}.")
         (replay,) = _replays(db, [new])
     if not dry_run:
-        with changing_store(current_project()) as db:
-            memory = add_guard(db, rule, new, memory)
+        submitted = add_guard(project, rule, new, memory, by_user=is_person())
+        memory = submitted.sole_outcome().memory
+        conclude(submitted)
     if as_json:
         show_json(guard_json(memory.id if memory else None, rule, new) | {"replay": replay_json(replay)})
         return
@@ -170,6 +167,19 @@ def remove(ids: Ids = None, as_json: AsJson = False) -> None:
     _switch("remove", ids or [], as_json)
 
 
+def _memory_with_id(db: Database, typed: str) -> Memory | None:
+    """The private or shared memory with that whole id. Anything else is a rule in words."""
+    from dreamhooks._team.folder import shared_memories
+    from dreamhooks._team.sharing import own_copy
+
+    if not typed.isascii() or len(typed.split()) != 1:
+        return None
+    if private := get_memory(db, bare_id(typed)):
+        return private
+    shared = shared_memories(current_project()).memories
+    return next((own_copy(db, each) for each in shared if each.id.lower() == bare_id(typed)), None)
+
+
 def _chosen_guard(rule: str, memory: Memory | None, patterns: tuple[str, ...], ask: bool | None) -> Guard:
     from dreamhooks._guards.from_wording import guard_for
 
@@ -215,15 +225,13 @@ def _test_call(typed: str, guards: list[tuple[Memory, Guard]], as_json: bool) ->
 
 
 def _switch(action: str, ids: list[str], as_json: bool) -> None:
-    from dreamhooks._guards.editing import set_guards
+    from dreamhooks._guards.editing import switch_guards
 
-    require_person("guard", action, *ids)
-    with changing_store(current_project()) as db:
+    with open_store(current_project()) as db:
         named = _named(list_guards(db), ids)
-        changed = [
-            (m, None if action == "remove" else replace(g, paused=action == "pause")) for m, g in named
-        ]
-        set_guards(db, "unguarded" if action == "remove" else f"{action}d", changed)
+    if ids == ["all"] and action != "remove":  # a suspended guard must be named to come back
+        named = [pair for pair in named if not is_suspended(pair[0])]
+    conclude(switch_guards(current_project(), action, [memory for memory, _ in named], by_user=is_person()))
     chosen = [memory.id for memory, _ in named]
     if as_json:
         show_json({"ids": chosen})

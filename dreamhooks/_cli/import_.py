@@ -6,10 +6,10 @@ import typer
 
 from dreamhooks._cli.invocation import current_project, is_person
 from dreamhooks._cli.output import AsJson, say, show, show_json, show_rows
+from dreamhooks._cli.submitted import conclude, shown_as_proposed
 from dreamhooks._core.errors import spell
 from dreamhooks._core.plurals import counted
 from dreamhooks._guards.guard import approved_guard
-from dreamhooks._recall.changing import changing_store
 from dreamhooks._store.schema import open_store
 from dreamhooks._text.prompting import one_line, shorten
 
@@ -48,8 +48,13 @@ def import_(
     with open_store(here) as db:
         plan = plan_import(db, here, Request(path, is_person(), unassigned, project or ()))
     if not dry_run and (plan.edits or plan.rejections):
-        with changing_store(current_project()) as db:
-            run = apply_import(db, plan)
+        submitted = apply_import(here, plan, by_user=is_person())
+        run = submitted.run
+        conclude(submitted)
+        if shown_as_proposed(
+            submitted, as_json, **_plan_json(plan) | {"imported": 0, "dry_run": False, "run": run}
+        ):
+            return
     if as_json:
         show_json(_plan_json(plan) | {"dry_run": dry_run, "run": run})
         return

@@ -57,5 +57,10 @@ def can_prompt() -> bool:
 def require_person(*words: object) -> None:
     """Prevents accidents, not attacks: an agent could unset the variable."""
     if not is_person():
-        line = spell(f"`dreamhooks {' '.join(map(str, words))}`", "/dream")
-        raise DreamhooksError("Only the user decides this.", f"Ask them to type {line}.")
+        raise DreamhooksError("Only the user decides this.", asking_for(*words))
+
+
+def asking_for(*words: object) -> str:
+    """The remedy for an agent that has tried a command of the user's."""
+    line = spell(f"`dreamhooks {' '.join(map(str, words))}`", "/dream")
+    return f"Ask them to type {line}."

@@ -6,14 +6,13 @@ from typing import Annotated
 
 import typer
 
-from dreamhooks._cli.invocation import current_project, require_person
+from dreamhooks._cli.invocation import current_project, is_person
 from dreamhooks._cli.json_objects import change_json, run_json
 from dreamhooks._cli.output import AsJson, say, show, show_json, show_rows
 from dreamhooks._core.errors import DreamhooksError, spell
 from dreamhooks._core.plurals import counted
 from dreamhooks._dreamer.report import Report, make_report
 from dreamhooks._dreamer.report_markdown import as_markdown
-from dreamhooks._recall.changing import changing_store
 from dreamhooks._store.ledger import entries_of, get_run, list_runs
 from dreamhooks._store.noticeable_changes import news_among
 from dreamhooks._store.schema import open_store
@@ -57,11 +56,12 @@ def undo(
     as_json: AsJson = False,
 ) -> None:
     """Take a run back: its memories and files are restored, and its work is not paid for again."""
-    from dreamhooks._store.undo import undo_run
+    from dreamhooks._actions import reviewing
+    from dreamhooks._recall.brief.draft import refresh_brief
 
-    require_person("undo", *[run][: bool(run)])
-    with changing_store(current_project()) as db:
-        undone, reversals = undo_run(db, run)
+    undone, reversals = reviewing.undo(current_project(), run, by_user=is_person())
+    refresh_brief(current_project())
+    with open_store(current_project()) as db:
         news = [entry.change for entry in news_among(entries_of(db, undone.id))]
     memories = list(dict.fromkeys(edit.memory.id for change in reversals for edit in change.edits))
     files = list(dict.fromkeys(file.path for change in reversals for file in change.files))

@@ -1,14 +1,17 @@
 """`remember`, `edit`, `pin`, `forget` and `restore`."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import typer
 
-from dreamhooks._cli.invocation import current_project, is_person, require_person
-from dreamhooks._cli.output import FREE_TEXT, AsJson, say, show, show_json
+from dreamhooks._cli.free_text import FreeText
+from dreamhooks._cli.invocation import current_project, is_person
+from dreamhooks._cli.output import AsJson, say, show, show_json
+from dreamhooks._cli.submitted import conclude, shown_as_proposed
 from dreamhooks._core.memory import Memory
-from dreamhooks._recall.changing import changing_store
-from dreamhooks._store.database import Database
+from dreamhooks._store.schema import open_store
+from dreamhooks._team.paths import MEMORIES
 
 commands = typer.Typer()
 
@@ -17,7 +20,7 @@ Text = Annotated[list[str], typer.Argument(help="In your own words.")]
 ChosenKind = Literal["rule", "decision", "gotcha", "pattern", "fact", "preference"]
 
 
-@commands.command(context_settings=FREE_TEXT)
+@commands.command(cls=FreeText)
 def remember(
     text: Text,
     kind: Annotated[
@@ -28,33 +31,38 @@ def remember(
     """Store a fact, or a rule when the text is an instruction."""
     from dreamhooks._actions import editing
 
-    with changing_store(current_project()) as db:
-        memory = editing.remember(db, current_project(), " ".join(text), by_user=is_person(), kind=kind)
-    if as_json:
-        show_json({"id": memory.id, "kind": memory.kind, "trust": memory.trust, "text": memory.text})
-        return
-    show(f"Remembered as {memory.kind} {memory.id} ({memory.trust}): {memory.text}")
-    if memory.anchors:
-        show(f"Checked from now on against {', '.join(dict.fromkeys(a.path for a in memory.anchors))}.")
+    submitted = editing.remember(current_project(), " ".join(text), by_user=is_person(), kind=kind)
+    memory = submitted.sole_outcome().memory
+    fields = {"id": memory.id, "kind": memory.kind, "trust": memory.trust, "text": memory.text}
+    if shown_as_proposed(submitted, as_json, **fields):
+        pass
+    elif as_json:
+        show_json(fields)
+    else:
+        show(f"Remembered as {memory.kind} {memory.id} ({memory.trust}): {memory.text}")
+        if memory.anchors:
+            show(f"Checked from now on against {', '.join(dict.fromkeys(a.path for a in memory.anchors))}.")
+    conclude(submitted)
 
 
-@commands.command(context_settings=FREE_TEXT)
+@commands.command(cls=FreeText)
 def edit(
     id: Annotated[str, typer.Argument(help="An id, or its start.")], text: Text, as_json: AsJson = False
 ) -> None:
     """Reword a memory. It counts as yours from then on."""
     from dreamhooks._actions import editing
 
-    require_person("edit", id, *text)
-    with changing_store(current_project()) as db:
-        (before,) = _named(db, [id])
-        memory = editing.reword(db, current_project(), before, " ".join(text))
-    _confirm("Edited", [memory], as_json)
-    if before.author == "repository" and not as_json:
-        is_rewritten = memory.id == before.id
+    (before,) = _named([id])
+    submitted = editing.reword(current_project(), before, " ".join(text), by_user=is_person())
+    change = submitted.sole_outcome().change
+    _confirm(
+        "Edited", [change.edits[0].memory if change.edits else replace(before, text=change.subject)], as_json
+    )
+    if _is_shared(before) and not as_json:
         show(
-            f"{before.home} is {'changed; review and commit it' if is_rewritten else 'unchanged for the others'}."
+            f"{before.home} is {'changed; review and commit it' if change.files else 'unchanged for the others'}."
         )
+    conclude(submitted)
 
 
 @commands.command()
@@ -64,10 +72,8 @@ def pin(
     """Put memories first in the brief, and keep every task from changing them."""
     from dreamhooks._actions import editing
 
-    require_person("pin", *ids, *["--off"][:off])
-    with changing_store(current_project()) as db:
-        memories = _named(db, ids)
-        editing.pin(db, memories, not off)
+    memories = _named(ids)
+    conclude(editing.pin(current_project(), memories, not off, by_user=is_person()))
     _confirm("Unpinned" if off else "Pinned", memories, as_json)
 
 
@@ -80,11 +86,11 @@ def forget(ids: Ids, as_json: AsJson = False) -> None:
     targets, others = find_targets(ids)
     memories: list[Memory] = []
     if others:
-        with changing_store(current_project()) as db:
-            memories = list({memory.id: memory for memory in _named(db, others)}.values())
-            if any(memory.is_protected for memory in memories):
-                require_person("forget", *ids)
-            editing.forget(db, memories)
+        memories = list({memory.id: memory for memory in _named(others)}.values())
+        submitted = editing.forget(current_project(), memories, by_user=is_person())
+        conclude(submitted)
+        if shown_as_proposed(submitted, as_json, ids=[]):
+            return
     if targets:
         erasures = erase(targets)
         if as_json:
@@ -95,7 +101,7 @@ def forget(ids: Ids, as_json: AsJson = False) -> None:
         memories = [memory for memory in memories if not any(e.took(memory) for e in erasures)]
     _confirm("Forgot", memories, as_json)
     if memories and not as_json:
-        for home in sorted({memory.home for memory in memories if memory.author == "repository"}):
+        for home in sorted({memory.home for memory in memories if _is_shared(memory)}):
             show(f"It is hidden from you alone. The others still read {home}.")
         say(f"`dreamhooks restore {' '.join(memory.id for memory in memories)}` takes that back.")
 
@@ -105,17 +111,20 @@ def restore(ids: Ids, as_json: AsJson = False) -> None:
     """Bring back memories that were forgotten, archived, merged or replaced."""
     from dreamhooks._actions import editing
 
-    require_person("restore", *ids)
-    with changing_store(current_project()) as db:
-        memories = _named(db, ids)
-        editing.restore(db, memories)
+    memories = _named(ids)
+    conclude(editing.restore(current_project(), memories, by_user=is_person()))
     _confirm("Restored", memories, as_json)
 
 
-def _named(db: Database, ids: list[str]) -> list[Memory]:
+def _named(ids: list[str]) -> list[Memory]:
     from dreamhooks._team.sharing import find_memory
 
-    return [find_memory(db, current_project(), each) for each in ids]
+    with open_store(current_project()) as db:
+        return [find_memory(db, current_project(), each) for each in ids]
+
+
+def _is_shared(memory: Memory) -> bool:
+    return memory.author == "repository" or memory.home.startswith(MEMORIES)
 
 
 def _confirm(verb: str, memories: list[Memory], as_json: bool) -> None:

@@ -5,14 +5,14 @@ from itertools import takewhile
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
 
-from dreamhooks._cli.invocation import current_project, is_person, require_person
-from dreamhooks._cli.output import FREE_TEXT, AsJson, say, show, show_json, show_rows
+from dreamhooks._cli.free_text import FreeText
+from dreamhooks._cli.invocation import current_project, is_person
+from dreamhooks._cli.output import AsJson, say, show, show_json, show_rows
+from dreamhooks._cli.submitted import conclude, shown_as_proposed
 from dreamhooks._core.clock import now, rfc3339
 from dreamhooks._core.errors import UsageError, spell
-from dreamhooks._notes.notes import Note, get_note, list_notes, shown_because
-from dreamhooks._recall.changing import changing_store
+from dreamhooks._notes.notes import Note, list_notes, shown_because
 from dreamhooks._store.memories import resolve_memory
 from dreamhooks._store.schema import open_store
 from dreamhooks._store.user import open_user_store, register_project
@@ -20,7 +20,7 @@ from dreamhooks._store.user import open_user_store, register_project
 commands = typer.Typer()
 
 
-class _NoteCommand(TyperCommand):
+class _NoteCommand(FreeText):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """In `note Ping Bob --when next week`, "week" belongs to the condition and not to the text."""
         at = args.index("--when") if "--when" in args else 0
@@ -30,7 +30,7 @@ class _NoteCommand(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-@commands.command(cls=_NoteCommand, context_settings=FREE_TEXT)
+@commands.command(cls=_NoteCommand)
 def note(
     text: Annotated[list[str] | None, typer.Argument(help="Without it, the notes are listed.")] = None,
     when: Annotated[
@@ -58,11 +58,14 @@ def note(
 def _add(text: str, condition: str, as_json: bool) -> None:
     from dreamhooks._notes.adding import add_note
 
-    with changing_store(current_project()) as db:
-        added = get_note(db, add_note(db, current_project(), text, condition, by_user=is_person()).id)
+    submitted = add_note(current_project(), text, condition, by_user=is_person())
+    added = Note(submitted.sole_outcome().memory)
+    conclude(submitted)
     if condition:  # hooks start the run that watches it only once the user's store exists
         with open_user_store(write=True) as user:
             register_project(user, current_project())
+    if shown_as_proposed(submitted, as_json, **_json(added)):
+        return
     if as_json:
         show_json(_json(added))
     else:
@@ -84,13 +87,14 @@ def _list(as_json: bool) -> None:
 def _dismiss(ids: list[str], as_json: bool) -> None:
     from dreamhooks._actions.editing import forget
 
-    with changing_store(current_project()) as db:
+    with open_store(current_project()) as db:
         notes = [resolve_memory(db, each) for each in ids]
-        if other := next((memory for memory in notes if memory.kind != "note"), None):
-            raise UsageError(f"{other.id} is a {other.kind}, not a note.", "`dreamhooks forget` ends those.")
-        if any(memory.is_protected for memory in notes):
-            require_person("note", "--dismiss", *ids)
-        forget(db, notes)
+    if other := next((memory for memory in notes if memory.kind != "note"), None):
+        raise UsageError(f"{other.id} is a {other.kind}, not a note.", "`dreamhooks forget` ends those.")
+    submitted = forget(current_project(), notes, by_user=is_person())
+    conclude(submitted)
+    if shown_as_proposed(submitted, as_json, ids=[]):
+        return
     if as_json:
         show_json({"ids": [memory.id for memory in notes]})
     else:

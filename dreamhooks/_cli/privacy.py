@@ -59,7 +59,7 @@ def private(
     """Keep this session and its forks out for good, and erase what was already read from it."""
     from dreamhooks._cli.erasure import show_erased
     from dreamhooks._erasure.private_sessions import find_session, make_private
-    from dreamhooks._recall.changing import refresh_brief
+    from dreamhooks._recall.brief.draft import refresh_brief
 
     project, slash = current_project(), SLASH.get()
     session = find_session(project, session) if session else current_session()

@@ -12,8 +12,13 @@ from dreamhooks._core.errors import DreamhooksError, UsageError
 from dreamhooks._core.memory import Memory, bare_id
 from dreamhooks._core.plurals import counted
 from dreamhooks._core.settings import load_settings
-from dreamhooks._store.profile import PROFILE_TASK, SESSIONS_NEEDED, is_collecting, profile_entries
-from dreamhooks._store.user import open_user_store
+from dreamhooks._store.profile import (
+    PROFILE_TASK,
+    SESSIONS_NEEDED,
+    is_collecting,
+    open_user_wide,
+    profile_entries,
+)
 
 commands = typer.Typer()
 _profile = typer.Typer()
@@ -32,7 +37,7 @@ def profile(context: typer.Context, as_json: AsJson = False) -> None:
     """Show your private profile and the words that it rests on, or erase it."""
     if context.invoked_subcommand:
         return
-    with open_user_store() as user:
+    with open_user_wide() as user:
         entries = {status: profile_entries(user, status) for status in _HEADINGS}
     collecting = is_collecting(load_settings(current_project()))
     if as_json:
@@ -69,7 +74,7 @@ def erase(
     if bool(ids) == everything:
         raise UsageError("Give either ids or --all.", "`dreamhooks profile` shows the ids.")
     require_person("profile", "erase", *(ids or ["--all"]))
-    with open_user_store() as user:
+    with open_user_wide() as user:
         entries = profile_entries(user)
     erasure = erase_profile([_resolve(entries, typed) for typed in ids] if ids else None)
     traits = sum(entry.status in ("active", "replaced") for entry in erasure.entries)

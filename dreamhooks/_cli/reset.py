@@ -10,9 +10,9 @@ from dreamhooks._cli.output import AsJson, say, show, show_json
 from dreamhooks._core.errors import UsageError
 from dreamhooks._core.paths import data_dir, settings_file
 from dreamhooks._core.plurals import counted
-from dreamhooks._recall.changing import changing_store
 from dreamhooks._store.database import transaction
 from dreamhooks._store.jobs import forget_progress
+from dreamhooks._store.schema import changing_store
 from dreamhooks._store.transcripts import rewind_transcripts
 
 commands = typer.Typer()

@@ -3,17 +3,16 @@
 import re
 import sys
 from collections.abc import Callable
-from contextlib import nullcontext
 from typing import Annotated
 
 import typer
 
-from dreamhooks._cli.invocation import can_prompt, current_project, require_person
+from dreamhooks._cli.invocation import can_prompt, current_project, is_person
 from dreamhooks._cli.json_objects import change_json
 from dreamhooks._cli.output import AsJson, say, show, show_json, warn
+from dreamhooks._cli.submitted import conclude
 from dreamhooks._core.errors import UsageError
 from dreamhooks._core.printable import printable
-from dreamhooks._recall.changing import changing_store
 from dreamhooks._store.ledger import Entry
 from dreamhooks._store.proposals import Proposal, list_proposals, open_proposal
 from dreamhooks._store.schema import open_store
@@ -57,15 +56,11 @@ def apply(
     as_json: AsJson = False,
 ) -> None:
     """Approve proposals."""
-    from dreamhooks._actions.reviewing import apply_proposals, choose_guard_mode
-    from dreamhooks._store.writer import writing
+    from dreamhooks._actions.reviewing import apply_proposals
 
-    require_person("apply", *numbers, *([] if ask is None else ["--ask" if ask else "--deny"]))
-    chosen = _numbers(numbers)
-    with changing_store(current_project()) as db, nullcontext() if ask is None else writing(db):
-        if ask is not None:
-            choose_guard_mode(db, chosen, "ask" if ask else "deny")
-        refused = apply_proposals(db, chosen)
+    chosen, mode = _numbers(numbers), "" if ask is None else "ask" if ask else "deny"
+    submitted, refused = apply_proposals(current_project(), chosen, by_user=is_person(), guard_mode=mode)
+    conclude(submitted)
     applied = [number for number in chosen if number not in refused]
     if as_json:
         show_json({"applied": applied, "refused": [{"number": n, "why": why} for n, why in refused.items()]})
@@ -82,10 +77,8 @@ def reject(numbers: Numbers, as_json: AsJson = False) -> None:
     """Turn proposals down. They are not made again."""
     from dreamhooks._actions.reviewing import reject_proposals
 
-    require_person("reject", *numbers)
     chosen = _numbers(numbers)
-    with changing_store(current_project()) as db:
-        reject_proposals(db, chosen)
+    conclude(reject_proposals(current_project(), chosen, by_user=is_person()))
     if as_json:
         show_json({"rejected": chosen})
     else:

@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
+from dreamhooks._cli.free_text import Query
 from dreamhooks._cli.invocation import current_project
 from dreamhooks._cli.listing import MOST_ROWS, listed_json, show_memories, warn_of
-from dreamhooks._cli.output import FREE_TEXT, AsJson, show, show_json, show_prose
+from dreamhooks._cli.output import AsJson, show, show_json, show_prose
 from dreamhooks._search.searcher import Searcher
 
 commands = typer.Typer()
@@ -15,7 +16,7 @@ _MOST_OF_RECORD = 3  # on a screen
 _SETUP_SECONDS = 480  # the first search by meaning downloads its packages and its model
 
 
-@commands.command(context_settings=FREE_TEXT)
+@commands.command(cls=Query)
 def search(
     query: Annotated[list[str], typer.Argument(help="Any text.")],
     limit: Annotated[int, typer.Option(min=1, max=MOST_ROWS, metavar="N", help="The most results.")] = 10,

@@ -13,15 +13,17 @@ from dreamhooks._cli.output import AsJson, show_json, show_prose, show_rows
 from dreamhooks._core.clock import utc_date
 from dreamhooks._core.errors import spell
 from dreamhooks._core.memory import Memory
+from dreamhooks._core.plurals import counted
 from dreamhooks._freshness.freshness import Freshness
 from dreamhooks._guards.guard import approved_guard
 from dreamhooks._reports.delivery_reasons import Explanation, explain_delivery
 from dreamhooks._search.record_search import Found, open_entry
 from dreamhooks._store.ledger import history_of
 from dreamhooks._store.memories import resolve_memory
+from dreamhooks._store.profile import user_wide_memories
 from dreamhooks._store.schema import open_store
 from dreamhooks._team.folder import shared_memories
-from dreamhooks._team.sharing import as_overruled
+from dreamhooks._team.sharing import as_overruled, own_copy
 
 commands = typer.Typer()
 _MOST_DELIVERIES = 3
@@ -38,7 +40,8 @@ def show_memory(
         if found := open_entry(db, id):
             _show_entry(found, as_json)
             return
-        memory = as_overruled(db, resolve_memory(db, id, lambda: shared.memories))
+        memory = resolve_memory(db, id, lambda: shared.memories + user_wide_memories())
+        memory = as_overruled(db, own_copy(db, memory))
         history = history_of(db, memory.id)
     warn_of(shared.problems)
     stale = Freshness(project).problem(memory.anchors, memory.text)
@@ -73,6 +76,7 @@ def _memory_rows(memory: Memory, stale: str) -> Iterator[tuple[str, str]]:
     yield "kind", memory.kind + (f" ({memory.topic})" if memory.topic else "")
     yield "status", memory.status + (f", see {memory.replaced_by}" if memory.replaced_by else "")
     yield "trust", memory.trust + (", pinned" if memory.pinned else "")
+    yield "suspended", counted(len(memory.suspended_checks), "check") * bool(memory.suspended_checks)
     yield "waiting until", awaited(memory)
     yield "stale", stale and spell(f"{stale}; `dreamhooks run verify` checks it")
     yield "written in", memory.home

@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
-from dreamhooks._cli.invocation import current_project, require_person
+from dreamhooks._cli.invocation import current_project, is_person
 from dreamhooks._cli.output import AsJson, say, show, show_json, warn
+from dreamhooks._cli.submitted import conclude
 from dreamhooks._core.git import run_git
 from dreamhooks._core.plurals import counted
-from dreamhooks._recall.changing import changing_store
+from dreamhooks._store.schema import open_store
 
 commands = typer.Typer()
 _MOST_PROBLEMS = 20
@@ -49,20 +50,25 @@ def share(
     ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Ids, or their starts.")],
     as_json: AsJson = False,
 ) -> None:
-    """Move memories into files of their own in .agent/, without their quotes."""
+    """Copy memories into files of their own in .agent/, without their quotes."""
     from dreamhooks._actions import editing
+    from dreamhooks._team.memory_file import shared_id
     from dreamhooks._team.sharing import find_memory
 
-    require_person("share", *ids)
     project = current_project()
-    with changing_store(current_project()) as db:
-        moved = editing.share(db, project, [find_memory(db, project, each) for each in ids])
+    with open_store(project) as db:
+        memories = [find_memory(db, project, each) for each in ids]
+    submitted = editing.share(project, memories, by_user=is_person())
+    shared = [outcome.memory for outcome in submitted.outcomes]
     if as_json:
-        show_json({"shared": [{"id": m.replaced_by, "was": m.id, "path": m.home} for m in moved]})
-        return
-    for memory in moved:
-        show(f"Shared {memory.id} as {memory.replaced_by}: {memory.home}")
-    say("Review and commit it. `dreamhooks undo` takes it back.")
+        show_json({"shared": [{"id": shared_id(m.home), "was": m.id, "path": m.home} for m in shared]})
+    else:
+        for memory in shared:
+            show(f"Shared {memory.id} as {shared_id(memory.home)}: {memory.home}")
+        say(
+            "It stays yours too, on every branch. Review and commit the file. `dreamhooks undo` takes it back."
+        )
+    conclude(submitted)
 
 
 @commands.command()

@@ -15,9 +15,9 @@ from dreamhooks._core.setting_check import require_readable_settings
 from dreamhooks._core.settings import load_settings
 from dreamhooks._core.switch import require_on
 from dreamhooks._dreamer.transcript_owner import survey
-from dreamhooks._recall.changing import changing_store
 from dreamhooks._sources.transcripts.sweep import Places, transcripts_at
 from dreamhooks._store.database import transaction
+from dreamhooks._store.schema import changing_store
 from dreamhooks._store.transcripts import put_transcript
 
 commands = typer.Typer()

@@ -19,6 +19,7 @@ Voice = Literal["user", "paste", "agent", "tool", "decision", "code"]
 Scope = Literal["project", "ecosystem", "universal"]
 
 MAX_TEXT_CHARS = 2_000
+EDITED = "edit"  # the source of the quote that the user's rewording leaves
 # What an export holds in place of a forgotten memory's words: their `text_key`.
 FORGOTTEN_MARKER = re.compile(r"\[forgotten ([0-9a-f]{24})\]")
 _WORKED = re.compile(r"^Worked: ", re.MULTILINE)  # in a tool turn, the call that we saw succeed
@@ -162,8 +163,9 @@ def unique_evidence(evidence: Iterable[Evidence]) -> tuple[Evidence, ...]:
 
 
 def count_witnesses(evidence: Iterable[Evidence]) -> int:
-    """Sessions count once per lineage, and all recorded decisions as one. Code checks a memory, no more."""
-    spoken = (item for item in evidence if item.voice != "code")
+    """Sessions count once per lineage, and all recorded decisions as one. Code and edits bear nothing out."""
+    spoken = [item for item in evidence if item.voice != "code"]
+    spoken = [item for item in spoken if item.source != EDITED] or spoken
     return len({"decision" if item.voice == "decision" else item.lineage or item.source for item in spoken})
 
 

@@ -7,13 +7,14 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+from dreamhooks._actions.actor import Actor
+from dreamhooks._actions.submit import OpenRun, submit
 from dreamhooks._core.clock import now, utc_date
 from dreamhooks._core.errors import DreamhooksError, StoreError
 from dreamhooks._core.files import stop_if_erased
 from dreamhooks._core.plurals import counted
 from dreamhooks._dreamer.budget import OverBudget
 from dreamhooks._dreamer.changed_settings import SettingsChanged, change_of_mind
-from dreamhooks._dreamer.commit import commit_changes
 from dreamhooks._dreamer.context import RunContext
 from dreamhooks._dreamer.destination import find_destination
 from dreamhooks._dreamer.lease import is_wanted
@@ -23,11 +24,11 @@ from dreamhooks._dreamer.route_check import WrongRoute
 from dreamhooks._dreamer.worker import BatchWorker, Outcome, as_expected, in_batches, sole_session
 from dreamhooks._models.protocol import ModelError, TimedOut, Unavailable, Unreachable
 from dreamhooks._store.database import explaining_errors, transaction
+from dreamhooks._store.fitting import Outdated, check_change
 from dreamhooks._store.jobs import fail_jobs, failed_attempts, finished_keys, set_aside_keys
 from dreamhooks._store.ledger import State, TaskRun, record_task_run
 from dreamhooks._store.proposals import decide_proposal, list_proposals
 from dreamhooks._store.routes import note_usual_route
-from dreamhooks._store.writer import Outdated, check_change
 from dreamhooks._tasks.task import Job, Task
 
 MOST_CALLS_AT_ONCE = 4
@@ -219,7 +220,12 @@ class TaskRunner:
             for c in outcome.changes
         ]
         finished = self._tally.finished_keys
-        finished |= commit_changes(context.db, context.run, name, changes, review=review)
+        submitted = submit(
+            context.project, changes, Actor("task", name), OpenRun(context.db, context.run, review)
+        )
+        finished.update(
+            key for each in submitted.outcomes if each.action != "refuted" for key in each.change.jobs
+        )
         left = [job for job in outcome.batch if job.key not in finished and job.counts]
         self._held_lanes |= {job.lane for job in left if job.key not in self._set_aside}
         with transaction(context.db):

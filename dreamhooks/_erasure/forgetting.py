@@ -25,8 +25,8 @@ from dreamhooks._store.database import Database, transaction
 from dreamhooks._store.deliveries import erase_deliveries, erase_reasons
 from dreamhooks._store.erased import is_erased, note_erased, turn_name
 from dreamhooks._store.ledger import list_runs
-from dreamhooks._store.location import store_path, user_store_path
-from dreamhooks._store.profile import changing_profile
+from dreamhooks._store.location import USER_WIDE, store_path, user_store_path
+from dreamhooks._store.profile import changing_profile, open_user_wide
 from dreamhooks._store.schema import open_store
 from dreamhooks._store.traces import Target, Wording, strings_in
 from dreamhooks._store.user import open_user_store
@@ -112,16 +112,18 @@ class _Erasure:
         """The profile, the logs and the copies that killed dry runs left."""
         from platformdirs import user_cache_dir
 
-        with open_user_store() as user:
-            is_cited = user.execute(
-                "SELECT 1 FROM profile WHERE instr(body, ?)", (self._target.source,)
-            ).fetchone()
-        if is_cited or any(_holds(path, self._target.source) for path in copies_of(user_store_path())):
+        with open_user_wide() as user:
+            is_cited = has_traces(user, self._target)
+        if any(_holds(path, self._target.source) for path in copies_of(user_store_path())):
+            with open_user_store(write=True) as user:  # where 0.1.0 kept the profile
+                self._purge(user, user_store_path())
+        if is_cited or self._is_copied(store_path(USER_WIDE)):
             self._stop_runs()
             with changing_profile() as user:
                 self.result.profile_entries = len(scrub_profile(user, self._target, self._texts))
-            with open_user_store(write=True) as user:
-                self._purge(user, user_store_path())
+                Scrubber(user, self._target, self._texts).scrub()
+            with open_store(USER_WIDE, write=True) as user:
+                self._purge(user, store_path(USER_WIDE))
             for project in stored_projects():  # their briefs show the profile
                 shutil.rmtree(project.state_path("cache"), ignore_errors=True)
         if self.result.stores:

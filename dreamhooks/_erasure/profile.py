@@ -14,20 +14,20 @@ from dreamhooks._core.paths import data_dir
 from dreamhooks._core.project import Project
 from dreamhooks._dreamer.report import make_report, report_path
 from dreamhooks._dreamer.report_markdown import save_report
-from dreamhooks._store.backups import discard_backups
+from dreamhooks._store.backups import discard_backups, purge_copies
 from dreamhooks._store.database import Database, transaction
-from dreamhooks._store.location import user_store_path
+from dreamhooks._store.location import USER_WIDE, store_path, user_store_path
+from dreamhooks._store.memories import delete_memory
 from dreamhooks._store.profile import (
     OBSERVED,
     PROFILE_HOME,
     PROFILE_TASK,
     changing_profile,
-    erase_profile_entries,
     is_profile,
+    note_erased_entries,
     profile_entries,
 )
 from dreamhooks._store.schema import open_store
-from dreamhooks._store.user import open_user_store
 
 
 @dataclass
@@ -46,7 +46,7 @@ class _StoredProject(Project):
 
 def stored_projects() -> list[Project]:
     folders = filter(os.path.isdir, _in_data_dir("projects", "*"))
-    return [_StoredProject(os.path.basename(folder)) for folder in folders]
+    return [_StoredProject(key) for key in map(os.path.basename, folders) if key != USER_WIDE.key]
 
 
 def erase_profile(ids: Collection[str] | None) -> Erasure:
@@ -54,7 +54,9 @@ def erase_profile(ids: Collection[str] | None) -> Erasure:
     with changing_profile() as user:
         entries = profile_entries(user)
         erasure = Erasure(entries if ids is None else _with_sources(entries, ids))
-        erase_profile_entries(user, erasure.entries)
+        note_erased_entries(erasure.entries)
+        for entry in erasure.entries:
+            delete_memory(user, entry.id)
     erased = None if ids is None else {entry.id for entry in erasure.entries}
     copies: list[Memory] = []
     for project in stored_projects():
@@ -64,9 +66,9 @@ def erase_profile(ids: Collection[str] | None) -> Erasure:
             copies += _scrub(project, erased) if os.path.exists(project.state_path("store.db")) else []
         except StoreError as error:
             erasure.problems.append(error.problem)
-    with open_user_store(write=True) as user:
-        erase_profile_entries(user, copies if ids is None else ())  # those of undone runs too
-        _empty_log(user)
+    note_erased_entries(copies if ids is None else ())  # those of undone runs too
+    with open_store(USER_WIDE, write=True) as user:
+        purge_copies(user, store_path(USER_WIDE))
     discard_backups(user_store_path())
     damaged = [*_in_data_dir("*.damaged-*"), *_in_data_dir("projects", "*", "*.damaged-*")]
     erasure.problems += [f"{path} is a damaged store that only you can delete." for path in damaged]

@@ -12,7 +12,7 @@ from dreamhooks._core.change import Change
 from dreamhooks._core.memory import FORGOTTEN_MARKER, Memory, count_witnesses, text_key
 from dreamhooks._store.database import Database
 from dreamhooks._store.memories import delete_memory, put_memory, select_memories
-from dreamhooks._store.profile import delete_profile_entry, profile_entries, put_profile_entry
+from dreamhooks._store.profile import profile_entries
 from dreamhooks._store.record import erase_entry, erase_session
 from dreamhooks._store.traces import Target, Wording, strings_in
 
@@ -243,9 +243,9 @@ def scrub_profile(user: Database, target: Target, texts: Iterable[str]) -> list[
         foreign.add([*texts, *(item.quote for item in entry.evidence)])
         foreign.subtract(item.quote for item in rest.evidence)
         if rest.witnesses and not foreign.shares_word(entry.text):
-            put_profile_entry(user, rest)
+            put_memory(user, rest)
         else:
-            delete_profile_entry(user, entry.id)
+            delete_memory(user, entry.id)
     return linked
 
 

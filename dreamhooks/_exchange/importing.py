@@ -7,6 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
+from dreamhooks._actions.actor import Actor
+from dreamhooks._actions.submit import Submitted, open_door
+from dreamhooks._actions.twins import find_twin
 from dreamhooks._core.change import Change, Edit, revise
 from dreamhooks._core.check import GUARD
 from dreamhooks._core.errors import DreamhooksError
@@ -28,10 +31,9 @@ from dreamhooks._exchange.importers.importer import MAX_ENTRY_CHARS, Entry
 from dreamhooks._exchange.importers.opening import open_source
 from dreamhooks._freshness.anchors.finder import AnchorFinder
 from dreamhooks._store.database import Database
-from dreamhooks._store.ledger import start_run
+from dreamhooks._store.fitting import Outdated
 from dreamhooks._store.memories import follow_merges, select_memories
 from dreamhooks._store.proposals import is_open_or_rejected
-from dreamhooks._store.writer import Outdated, apply_change, writing
 from dreamhooks._team.folder import shared_memories
 from dreamhooks._text.quotes import quotes_overlap
 
@@ -86,29 +88,26 @@ def plan_import(db: Database, project: Project, request: Request) -> Plan:
     return plan
 
 
-def apply_import(db: Database, plan: Plan) -> int:
-    """Returns the run. All of it is applied, or nothing."""
-    with writing(db):
-        run = start_run(db, "import", "done")
+def apply_import(project: Project, plan: Plan, *, by_user: bool) -> Submitted:
+    """All of it is applied, or nothing."""
+    with open_door(project, Actor("import", "import", run_by_user=by_user)) as door:
         for edit in (*plan.edits, *plan.replaced):
             verb = _VERBS.get(edit.memory.status, "imported") if edit.before else "imported"
             try:
-                apply_change(db, run, "import", Change(verb, reason=f"from {plan.source}", edits=(edit,)))
+                door.submit(Change(verb, reason=f"from {plan.source}", edits=(edit,)))
             except Outdated as error:
                 raise Outdated(error.problem, "Nothing was imported. Try again.") from error
         for rejection in plan.rejections:
-            add_rejection(db, run, rejection)
-    return run
+            add_rejection(door.db, door.run(), rejection)
+    return door.submitted
 
 
 class _Planner:
     def __init__(self, db: Database, project: Project, request: Request) -> None:
         self.plan = Plan()
         self._db, self._project, self._request = db, project, request
-        stored = select_memories(db, "ORDER BY status = 'active', status = 'forgotten'")
+        stored = select_memories(db, "ORDER BY number")
         self._by_id = {memory.id: memory for memory in stored}
-        # Of several with one text, the last counts: an active one, else a forgotten one.
-        self._by_text = {text_key(memory.text): follow_merges(db, memory) for memory in stored}
         self._forgotten_quotes = {
             (item.source, item.position): item.quote
             for memory in stored
@@ -158,7 +157,7 @@ class _Planner:
     def restore(self, exported: Memory) -> None:
         """What this store already holds wins, except that the user's decisions carry over."""
         memory = redacted(exported if self._request.by_user else without_approval(exported))
-        same_id, same_text = self._by_id.get(memory.id), self._by_text.get(text_key(memory.text))
+        same_id, same_text = self._by_id.get(memory.id), self._twin(memory)
         if same_text and _is_about_shared(same_text, memory):
             same_text = None
         # A retired memory is history, and belongs beside a live one with its text.
@@ -186,6 +185,10 @@ class _Planner:
         else:
             self.plan.unapproved += 1
 
+    def _twin(self, memory: Memory) -> Memory | None:
+        twin = find_twin(self._db, memory) if self._by_id else None
+        return twin.current if twin else None
+
     def _new(self, entries: list[Entry]) -> Iterator[tuple[Memory, Entry]]:
         # `.agent/` is read where it is, so a copy would be delivered twice.
         shared = {text_key(each.text) for each in shared_memories(self._project).memories} if entries else ()
@@ -195,13 +198,13 @@ class _Planner:
             whole = text_key(redact(entry.text))
             earlier = [old for old in self._earlier(entry, memories) if old.id not in current]
             # Without its headings an entry may say the opposite, so those words alone are no twin of it.
-            bare = self._by_text.get(whole)
+            bare = self._twin(replace(memories[0], text=redact(entry.text))) if memories else None
             if bare and (entry.headings or entry.header) and bare.status != "forgotten":
                 bare = None
             decided = next((follow_merges(self._db, old) for old in earlier if _is_decided(old)), None)
             for memory in memories:
                 key = text_key(memory.text)
-                twin = bare or self._by_text.get(key) or self._by_id.get(memory.id) or decided
+                twin = bare or self._twin(memory) or self._by_id.get(memory.id) or decided
                 if twin.status == "forgotten" if twin else self._was_forgotten_reworded(memory):
                     self.plan.left["forgotten"] += 1
                 elif twin or key in self._seen or whole in shared:

@@ -3,57 +3,50 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dreamhooks._core.change import Edit
+from dreamhooks._actions.editing import actor_for, one_change_each
+from dreamhooks._actions.submit import Submitted, submit
+from dreamhooks._core.change import Change, Edit, revise
 from dreamhooks._core.clock import now
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.memory import Evidence, Memory
-from dreamhooks._guards.guard import Guard, guard_of, with_guard
-from dreamhooks._store.database import Database
-from dreamhooks._store.memories import same_text, unused_id
+from dreamhooks._core.project import Project
+from dreamhooks._guards.guard import Guard, guard_of, is_suspended, with_guard
+from dreamhooks._store.memories import unused_id
 from dreamhooks._store.proposals import Proposal
-from dreamhooks._store.writer import apply_edits_as_run, writing
+from dreamhooks._store.schema import open_store
 from dreamhooks._text.quotes import MAX_QUOTE_CHARS
 
 _COMMAND = "guard"
 
 
-def add_guard(db: Database, text: str, guard: Guard, memory: Memory | None = None) -> Memory:
-    """On `memory`, else on the rule with this text, else on a new rule. It replaces an earlier guard there."""
-    with writing(db):
-        twins = (twin for twin in same_text(db, text) if _can_hold_guard(twin))
-        before = memory or min(twins, key=lambda twin: twin.status != "active", default=None)
-        if before and not _can_hold_guard(before):
-            raise DreamhooksError(
-                f"Memory {before.id} is not a rule of your own.", "Give the rule as text instead of its id."
-            )
-        after = replace(
-            with_guard(before or _new_rule(db, text), guard),
-            status="active",
-            trust="approved",
-            replaced_by="",
+def add_guard(
+    project: Project, text: str, guard: Guard, memory: Memory | None, *, by_user: bool
+) -> Submitted:
+    """On `memory`, else on the rule with this text. A shared one becomes the user's own, as guards are."""
+    if memory and memory.kind in ("note", "primer"):
+        raise DreamhooksError(
+            f"Memory {memory.id} is a {memory.kind}, not a rule.", "Give the rule as text instead of its id."
         )
-        apply_edits_as_run(db, _COMMAND, "guarded", [Edit(before, after)])
-    return after
+    if memory and memory.author != "repository":
+        edit = revise(memory, status="active", trust="approved", replaced_by="")
+    else:
+        said = Evidence(_COMMAND, 0, text[:MAX_QUOTE_CHARS], now())
+        with open_store(project) as db:
+            new = Memory(unused_id(db, text), text, "rule", "user", said.at, trust="approved", quality=1.0)
+        edit = Edit(None, replace(new, evidence=(said,)))
+    change = Change("guarded", edits=(Edit(edit.before, with_guard(edit.memory, guard)),))
+    return submit(project, [change], actor_for(_COMMAND, by_user))
 
 
-def set_guards(db: Database, verb: str, guards: Sequence[tuple[Memory, Guard | None]]) -> None:
-    """None removes a guard and keeps its rule."""
-    apply_edits_as_run(
-        db,
-        _COMMAND,
-        verb,
-        [Edit(memory, with_guard(memory, guard)) for memory, guard in guards],
+def switch_guards(project: Project, action: str, rules: Sequence[Memory], *, by_user: bool) -> Submitted:
+    """`action` is pause, resume or remove, which keeps the rule. Resuming also ends a suspension."""
+    edits = (
+        Edit(rule, with_guard(rule, None if action == "remove" else replace(guard, paused=action == "pause")))
+        for rule in rules
+        if (guard := guard_of(rule)) and not (action == "pause" and is_suspended(rule))
     )
-
-
-def _can_hold_guard(memory: Memory) -> bool:
-    is_shared = memory.author == "repository" or memory.status == "merged"
-    return memory.kind not in ("note", "primer") and not is_shared
-
-
-def _new_rule(db: Database, text: str) -> Memory:
-    said = Evidence(_COMMAND, 0, text[:MAX_QUOTE_CHARS], now())
-    return Memory(unused_id(db, text), text, "rule", "user", said.at, quality=1.0, evidence=(said,))
+    changes = one_change_each("unguarded" if action == "remove" else f"{action}d", edits)
+    return submit(project, changes, actor_for(_COMMAND, by_user))
 
 
 def proposed_guard(proposal: Proposal) -> Guard | None:

@@ -10,6 +10,7 @@ from dreamhooks._text.prompting import shorten
 _MAX_TOPIC_CHARS = 256
 _MAX_HARNESS_CHARS = 64
 _MAX_REASON_CHARS = 1_000
+_WAITS = "It is not stored until the user approves it in `dreamhooks review`."
 _SCORE = {"type": "number", "minimum": 0, "maximum": 10, "default": 5}
 
 
@@ -61,36 +62,38 @@ def _append_node(
     event = Event(event_id, at, content, _stored_topic(skill_action), harness, pain, importance)
     receipt = append_learning(memories.project, event, client_dedup_key)
     timestamp = rfc3339(receipt.at).replace("Z", "+00:00")
-    return [json_block({"id": receipt.id, "timestamp": timestamp, "deduplicated": receipt.deduplicated})]
+    answer = {"id": receipt.id, "timestamp": timestamp, "deduplicated": receipt.deduplicated}
+    message = " ".join([*[_WAITS] * bool(receipt.proposal), *receipt.cautions])
+    return [json_block(answer | ({"message": spell(message)} if message else {}))]
 
 
 def _report_wrong(memories: Memories, id: str, reason: str) -> list[Block]:
     from dreamhooks._actions.objections import report_wrong
     from dreamhooks._core.secrets.redact import redact
-    from dreamhooks._store.schema import open_store
 
     if not 0 < len(reason.strip()) <= _MAX_REASON_CHARS:
         raise UsageError(f"reason takes 1 to {_MAX_REASON_CHARS:,} characters.")
     memory = memories.searcher.get(id)
-    with open_store(memories.project, write=True) as db:
-        outcome = report_wrong(db, memories.project, memory, " ".join(redact(reason).split()))
+    reported = report_wrong(memories.project, memory, " ".join(redact(reason).split()))
+    outcome = "withheld" if reported.action == "applied" else "proposed"
     if outcome == "proposed":
         message = "It stays in force unless the user agrees. `dreamhooks review` shows them what waits."
-    elif memory.author == "repository":
+    elif reported.memory.author == "repository":
         message = f"It is withheld from this user. The team still reads it in {shorten(memory.home, 200)}."
     else:
-        message = f"It is withheld. The user can bring it back with `dreamhooks restore {memory.id}`."
+        message = (
+            f"It is withheld. The user can bring it back with `dreamhooks restore {reported.memory.id}`."
+        )
     return [json_block({"id": memory.id, "outcome": outcome, "message": spell(message)})]
 
 
 def _ctx_note(memories: Memories, content: str, condition: str) -> list[Block]:
     from dreamhooks._notes.adding import add_note
-    from dreamhooks._notes.notes import get_note
-    from dreamhooks._store.schema import open_store
+    from dreamhooks._notes.notes import Note
 
-    with open_store(memories.project, write=True) as db:
-        note = get_note(db, add_note(db, memories.project, content, condition, by_user=False).id)
-    return [json_block({"id": note.memory.id, "message": spell(note.understanding)})]
+    outcome = add_note(memories.project, content, condition, by_user=False).sole_outcome()
+    message = _WAITS if outcome.proposal else Note(outcome.memory).understanding
+    return [json_block({"id": outcome.memory.id, "message": spell(message)})]
 
 
 APPEND = Tool(

@@ -2,22 +2,22 @@
 
 from dataclasses import replace
 
-from dreamhooks._actions.editing import evidence_of_command, storable
-from dreamhooks._core.change import Edit
+from dreamhooks._actions.editing import actor_for, evidence_of_command, storable
+from dreamhooks._actions.submit import Submitted, submit
+from dreamhooks._core.change import Change, Edit
 from dreamhooks._core.errors import UsageError
 from dreamhooks._core.memory import Memory, memory_id, text_key
 from dreamhooks._core.project import Project
 from dreamhooks._notes.notes import as_ready, by_rules
 from dreamhooks._notes.trigger import Trigger
-from dreamhooks._store.database import Database
 from dreamhooks._store.memories import get_memory
-from dreamhooks._store.writer import apply_edits_as_run, writing
+from dreamhooks._store.schema import open_store
 
 MAX_CONDITION_CHARS = 500
 
 
-def add_note(db: Database, project: Project, text: str, condition: str, *, by_user: bool) -> Memory:
-    """A repeated note returns the first. `get_note(db, id).understanding` says what happens next."""
+def add_note(project: Project, text: str, condition: str, *, by_user: bool) -> Submitted:
+    """A repeated note gives the first. `Note(memory).understanding` says what happens next."""
     if not text.strip():
         raise UsageError(
             "The note has no text.", 'Try `dreamhooks note Drop the shim --when "v2 is tagged"`.'
@@ -41,10 +41,7 @@ def add_note(db: Database, project: Project, text: str, condition: str, *, by_us
     note = trigger.on(note) if trigger else note
     if trigger and (proof := trigger.proof(project.root, said.at)):
         note = as_ready(note, proof, said.at)
-    with writing(db):
-        while twin := get_memory(db, note.id):
-            if twin.status == "active" and (twin.text, twin.condition) == (note.text, note.condition):
-                return twin
+    with open_store(project) as db:
+        while get_memory(db, note.id):
             note = replace(note, id=memory_id(note.id))
-        apply_edits_as_run(db, "note", "noted", [Edit(None, note)])
-    return note
+    return submit(project, [Change("noted", edits=(Edit(None, note),))], actor_for("note", by_user))

@@ -14,7 +14,7 @@ from dreamhooks._core.project import Project
 from dreamhooks._notes.refs import all_branches, all_tags
 from dreamhooks._notes.trigger import Trigger
 from dreamhooks._store.database import Database
-from dreamhooks._store.memories import get_memory, select_memories
+from dreamhooks._store.memories import select_memories
 
 NOTES_TASK = "evaluate-smart-notes"
 _READY = "condition"  # the source of the evidence that says why a note is ready
@@ -73,12 +73,6 @@ def list_notes(db: Database) -> list[Note]:
     """Those not dismissed, newest first."""
     clause = "WHERE status = 'active' AND kind = 'note' ORDER BY created_at DESC, number DESC"
     return [Note(memory) for memory in select_memories(db, clause)]
-
-
-def get_note(db: Database, note_id: str) -> Note:
-    memory = get_memory(db, note_id)
-    assert memory is not None
-    return Note(memory)
 
 
 def sighting(project: Project, note: Memory) -> str:

@@ -4,15 +4,15 @@ import difflib
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dreamhooks._actions.reviewing import fit_proposal
 from dreamhooks._core.change import Change, Edit
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.file_edit import FileEdit
 from dreamhooks._core.secrets.redact import redact
 from dreamhooks._core.text_files import decode
-from dreamhooks._guards.guard import guard_of
+from dreamhooks._guards.guard import guard_of, is_suspended
 from dreamhooks._store.database import Database
 from dreamhooks._store.profile import is_profile
-from dreamhooks._store.writer import check_change
 
 
 class Diff(NamedTuple):
@@ -23,7 +23,7 @@ class Diff(NamedTuple):
 def diff_of(db: Database, change: Change) -> Diff:
     lines = [line for edit in change.edits for line in _memory_diff(edit)]
     try:
-        _, contents = check_change(db, change)
+        _, contents = fit_proposal(db, change)
     except DreamhooksError as error:
         return Diff("\n".join(lines), error.problem)
     for file, content in zip(change.files, contents, strict=True):
@@ -38,7 +38,8 @@ def _memory_diff(edit: Edit) -> Iterator[str]:
             if memory and memory.status == "active":
                 yield from (sign + line for line in memory.text.splitlines())
                 if guard := guard_of(memory):
-                    yield f"{sign}(its guard{', paused,' * guard.paused} {guard.meaning})"
+                    rest = ", suspended," if is_suspended(memory) else ", paused," * guard.paused
+                    yield f"{sign}(its guard{rest} {guard.meaning})"
                 elif memory.condition:
                     yield f"{sign}(hidden until: {memory.condition})"
 

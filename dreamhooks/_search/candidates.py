@@ -12,7 +12,7 @@ from dreamhooks._store.memories import get_memories
 _EPISODE_GAP_SECONDS = 1_800
 # As `count_witnesses` counts them.
 _WITNESSES = """(SELECT count(DISTINCT CASE WHEN voice = 'decision' THEN voice WHEN lineage != '' THEN lineage
-    ELSE source END) FROM evidence WHERE memory = id AND voice != 'code')"""
+    ELSE source END) FROM evidence WHERE memory = id AND voice != 'code' AND source != 'edit')"""
 _COLUMNS = f"""id, confirmed_at, pain, importance, home, topic, text_key,
     CASE author WHEN 'repository' THEN 1 ELSE {_WITNESSES} END,
     (SELECT terms FROM memory_index WHERE rowid = number)"""

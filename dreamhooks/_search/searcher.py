@@ -17,8 +17,9 @@ from dreamhooks._search.query import query_terms
 from dreamhooks._search.ranking import Ranked, rank, rank_as_dreamd
 from dreamhooks._search.record_search import Found, search_record
 from dreamhooks._search.stores import MirrorStore, OwnStore, SearchedStore
-from dreamhooks._store.location import store_path
+from dreamhooks._store.location import USER_WIDE, store_path
 from dreamhooks._store.memories import get_memories, resolve_memory
+from dreamhooks._store.profile import user_wide_memories, without_quotes
 from dreamhooks._store.schema import open_store
 from dreamhooks._team.folder import as_in_file, not_overruled
 
@@ -47,7 +48,8 @@ class Searcher:
         self._patience = patience
         self._meaning: Meaning | None = None
         self._private, self._shared = OwnStore(store_path(project)), MirrorStore(project)
-        self._stores: list[SearchedStore] = [self._private, self._shared]
+        self._user_wide = OwnStore(store_path(USER_WIDE))
+        self._stores: list[SearchedStore] = [self._private, self._shared, self._user_wide]
         remove_old_indexes(project)
 
     @property
@@ -77,7 +79,9 @@ class Searcher:
     def get(self, typed_id: str) -> Memory:
         """By id or a unique start of one. A private memory may have any status."""
         with open_store(self._project) as db:
-            return resolve_memory(db, typed_id, lambda: self._shared_starting(typed_id))
+            return resolve_memory(
+                db, typed_id, lambda: self._shared_starting(typed_id) + user_wide_memories()
+            )
 
     def close(self) -> None:
         for store in self._stores:
@@ -154,6 +158,8 @@ class Searcher:
                 if store is self._shared:
                     memories = list(map(as_in_file, memories))
                     memories = not_overruled(self._private.db, memories) if self._private.db else memories
+                elif store is self._user_wide:
+                    memories = list(map(without_quotes, memories))
                 found |= {(store, memory.id): memory for memory in memories}
         for score, _, memory_id, bm25, salience, recurrence, store in ranked:
             if memory := found.get((store, memory_id)):

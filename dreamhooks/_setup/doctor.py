@@ -29,7 +29,7 @@ from dreamhooks._setup.relinking import has_memories, relink
 from dreamhooks._sources.written.written import written_entries
 from dreamhooks._store import schema, user
 from dreamhooks._store.database import Migrations, has_fts5, open_database, read_indexes
-from dreamhooks._store.location import backups_of, store_path, user_store_path
+from dreamhooks._store.location import USER_WIDE, backups_of, store_path, user_store_path
 from dreamhooks._store.origin import earlier_homes
 from dreamhooks._store.salvage import replace_damaged
 from dreamhooks._team.folder import shared_memories
@@ -48,6 +48,8 @@ class Finding(NamedTuple):
 
 def check_everything(project: Project, repair: bool) -> list[Finding]:
     settings = load_settings(project)
+    user_wide = store_path(USER_WIDE)
+    has_user_wide = os.path.isdir(USER_WIDE.state_path())
     checks: dict[str, Callable[[], Result]] = {
         "python": _python,
         "packages": _packages,
@@ -55,6 +57,7 @@ def check_everything(project: Project, repair: bool) -> list[Finding]:
         "store": lambda: _store(store_path(project), schema.MIGRATIONS, repair),
         "project": lambda: _earlier_store(project, repair),
         "receipts": lambda: _store(user_store_path(), user.MIGRATIONS, repair),
+        **({"user-wide": lambda: _store(user_wide, schema.MIGRATIONS, repair)} if has_user_wide else {}),
         "hooks": lambda: _hooks(project),
         "capture": lambda: _capture(project),
         "launcher": _launcher,

@@ -18,11 +18,11 @@ _SMALL_BYTES = 10_000_000
 _RENEWAL_SECONDS = 3_600
 
 
-def back_up(db: Database, store: str, *, has_changed: bool = True) -> None:
+def back_up(db: Database, store: str, *, has_changed: bool = True, in_a_hurry: bool = False) -> None:
     """A copy that finds no room fails nothing: the change is made, and the next one tries again."""
     path = backup_path(store, utc_date(now()))
     with suppress(OSError, sqlite3.OperationalError):
-        if os.path.exists(path) and not (has_changed and _is_worth_renewing(path)):
+        if os.path.exists(path) and not (has_changed and _is_worth_renewing(path, in_a_hurry)):
             return
         _copy(db, f"{store}.copying-{os.urandom(6).hex()}", path)
         for old in (*ranked_backups(store)[KEPT:], *_unfinished(store)):
@@ -62,9 +62,10 @@ def discard_backups(store: str) -> None:
         remove_file(path)
 
 
-def _is_worth_renewing(backup: str) -> bool:
+def _is_worth_renewing(backup: str, in_a_hurry: bool) -> bool:
     status = os.stat(backup)
-    return status.st_size <= _SMALL_BYTES or abs(time.time() - status.st_mtime) > _RENEWAL_SECONDS
+    is_small = status.st_size <= (_SMALL_BYTES // 10 if in_a_hurry else _SMALL_BYTES)
+    return is_small or abs(time.time() - status.st_mtime) > _RENEWAL_SECONDS
 
 
 def _copy(db: Database, aside: str, path: str) -> None:

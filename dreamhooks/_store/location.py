@@ -7,12 +7,28 @@ from dreamhooks._core.paths import data_dir
 from dreamhooks._core.project import Project
 
 
+class _UserWide(Project):
+    """The owner of the user-wide store. It has a private folder like any project's, and no checkout."""
+
+    @property
+    def key(self) -> str:
+        return "user-0000000000000000"
+
+
+USER_WIDE = _UserWide("", is_checkout=False)
+
+
 def store_path(project: Project) -> str:
     return project.state_path("store.db")
 
 
 def user_store_path() -> str:
     return os.path.join(data_dir(), "user.db")
+
+
+def old_profile_stamp() -> str:
+    """A file that 0.1.0 wrote with each trait. While it exists, its profile may have yet to be taken in."""
+    return os.path.join(data_dir(), "profile.stamp")
 
 
 def backup_path(store: str, date: str) -> str:

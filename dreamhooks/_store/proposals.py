@@ -36,6 +36,12 @@ def is_open_or_rejected(db: Database, key: str) -> bool:
     return db.execute(query, (key,)).fetchone() is not None
 
 
+def waiting_proposal(db: Database, key: str) -> int:
+    """The number of the open proposal with that key, or 0."""
+    row = db.execute("SELECT number FROM proposals WHERE key = ? AND state = 'open'", (key,)).fetchone()
+    return int(row[0]) if row else 0
+
+
 def list_proposals(db: Database, state: State | None = "open") -> list[Proposal]:
     return _select(db, "?1 IS NULL OR state = ?1", state)
 

@@ -1,15 +1,19 @@
-"""The project store. A format is a list of steps; add a list for each new one and never edit a released one.
+"""The schema of every store of memories.
 
+A format is a list of steps; add a list for each new one and never edit a released one.
 There are no triggers and no custom functions, so plain sqlite3 can use the file.
 """
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from dreamhooks._core.project import Project
 from dreamhooks._store.database import PATIENCE_SECONDS, Database, Migrations
 from dreamhooks._store.format_2 import move_into_checks
-from dreamhooks._store.location import store_path
+from dreamhooks._store.location import USER_WIDE, store_path
 from dreamhooks._store.redacting import open_redacted
+
+_BUSY_PATIENCE_SECONDS = 30  # SQLite serves waiting writers in no order
 
 _FORMAT_1 = (
     """CREATE TABLE memories (
@@ -104,3 +108,20 @@ def open_store(
     project: Project, *, write: bool = False, patience: float = PATIENCE_SECONDS
 ) -> AbstractContextManager[Database]:
     return open_redacted(store_path(project), MIGRATIONS, write=write, patience=patience)
+
+
+@contextmanager
+def changing_store(project: Project, *, busy: bool = False) -> Iterator[Database]:
+    """The store for writing. Afterwards it is backed up, and can be found again if its checkout moves.
+
+    `busy` is for agents, which write often and side by side.
+    """
+    from dreamhooks._store.backups import back_up
+    from dreamhooks._store.origin import note_origin
+
+    with open_store(project, write=True, patience=_BUSY_PATIENCE_SECONDS if busy else PATIENCE_SECONDS) as db:
+        yield db
+        back_up(db, store_path(project), has_changed=db.total_changes > 0, in_a_hurry=busy)
+    if project is not USER_WIDE:
+        with suppress(OSError):  # the change is made, and the next one tries again
+            note_origin(project)

@@ -1,4 +1,4 @@
-"""The user's own store: what was spent, when to retry after a limit, the known projects and the profile."""
+"""The user's accounts: what was spent, when to retry after a limit, and the known projects."""
 
 import os
 from contextlib import AbstractContextManager
@@ -21,6 +21,7 @@ _FORMAT_1 = (
     "CREATE INDEX receipts_by_run ON receipts (project, run)",
     "CREATE TABLE backoffs (backend TEXT PRIMARY KEY, until REAL NOT NULL, seconds REAL NOT NULL)",
     "CREATE TABLE projects (key TEXT PRIMARY KEY, root BLOB NOT NULL)",
+    # Only 0.1.0 writes here; the user-wide store takes the rows in.
     "CREATE TABLE profile (id TEXT PRIMARY KEY, status TEXT NOT NULL, body TEXT NOT NULL)",
     "CREATE TABLE erased_sessions (lineage TEXT PRIMARY KEY, until REAL NOT NULL)",
 )

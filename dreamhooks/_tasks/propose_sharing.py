@@ -11,10 +11,11 @@ from dreamhooks._core.secrets.redact import is_private
 from dreamhooks._freshness.freshness import Freshness
 from dreamhooks._store.jobs import finished_keys
 from dreamhooks._store.memories import select_memories
+from dreamhooks._store.proposals import is_open_or_rejected
 from dreamhooks._tasks.task import Job, Task, View
 from dreamhooks._team.folder import shared_memories
 from dreamhooks._team.paths import has_agent_dir
-from dreamhooks._team.sharing import sharing
+from dreamhooks._team.sharing import key_in_format_1, sharing
 
 _MOST_OPEN = 5
 _CANDIDATES = """WHERE status = 'active' AND shareable AND trust != 'observed' AND home = ''
@@ -39,7 +40,9 @@ def _candidates(view: View) -> Iterator[Job]:
             continue
         if not freshness.problem(memory.anchors, memory.text):
             with suppress(DreamhooksError):  # `share` gives the reason to whoever asks for it
-                yield Job.decided(key, replace(sharing(view.project, memory), needs_approval=True))
+                change = replace(sharing(view.project, memory), needs_approval=True)
+                if not is_open_or_rejected(view.db, key_in_format_1(change)):
+                    yield Job.decided(key, change)
 
 
 TASK = Task(

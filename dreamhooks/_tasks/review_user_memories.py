@@ -9,8 +9,13 @@ from dreamhooks._core.change import Change, Edit, revise
 from dreamhooks._core.memory import Memory, count_witnesses, digest, memory_id, text_key, unique_evidence
 from dreamhooks._core.secrets.redact import redact
 from dreamhooks._models.protocol import Model
-from dreamhooks._store.profile import PROFILE_HOME, PROFILE_TASK, SESSIONS_NEEDED, profile_entries
-from dreamhooks._store.user import open_user_store
+from dreamhooks._store.profile import (
+    PROFILE_HOME,
+    PROFILE_TASK,
+    SESSIONS_NEEDED,
+    open_user_wide,
+    profile_entries,
+)
 from dreamhooks._tasks.labels import numbered_list
 from dreamhooks._tasks.task import Job, Task, View
 from dreamhooks._text.prompting import fence, shorten
@@ -58,7 +63,7 @@ class _Review:
 
 def plan(view: View) -> Iterator[Job]:
     """An observation is `mapped` once a review has read it, so that no other project pays for that again."""
-    with open_user_store() as user:
+    with open_user_wide() as user:
         waiting, traits = profile_entries(user, "candidate"), profile_entries(user, "active")
     waiting, traits = _sendable(waiting, view), _sendable(traits, view) if waiting else []
     unread = [entry for entry in waiting if not entry.mapped][:_MOST_UNREAD]

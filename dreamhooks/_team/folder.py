@@ -1,5 +1,6 @@
 """Reads `.agent/` as memories. The files win: nothing of them is copied into the private store."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,11 +13,12 @@ from dreamhooks._core.project import Project
 from dreamhooks._core.secrets.redact import redact
 from dreamhooks._core.text_files import MAX_FILE_BYTES, read_text
 from dreamhooks._store.database import Database
+from dreamhooks._store.deliverable import DELIVERABLE
 from dreamhooks._team.episode_anchors import anchors_by_key
 from dreamhooks._team.episode_log import Event, read_lines, read_log
 from dreamhooks._team.lessons_format import Lesson, split_lessons
 from dreamhooks._team.memory_file import MAX_MEMORY_FILE_BYTES, parse_memory
-from dreamhooks._team.paths import ANCHORS, LESSONS, LOG, agent_path, has_agent_dir, memory_files
+from dreamhooks._team.paths import ANCHORS, LESSONS, LOG, MEMORIES, agent_path, has_agent_dir, memory_files
 from dreamhooks._text.markdown import blocks, front_matter, without_marker
 from dreamhooks._text.merge_conflicts import conflict_sides
 from dreamhooks._text.quotes import MAX_QUOTE_CHARS
@@ -105,7 +107,13 @@ def overruled_keys(db: Database) -> set[str]:
 
 
 def not_overruled(db: Database, memories: list[Memory]) -> list[Memory]:
-    if not (keys := overruled_keys(db)):
+    """Those that the user has not withheld, and without the files whose words are the user's own memory."""
+    files = {text_key(memory.text) for memory in memories if memory.home.startswith(MEMORIES)}
+    query = (
+        f"SELECT text_key FROM memories WHERE text_key IN (SELECT value FROM json_each(?)) AND +{DELIVERABLE}"
+    )
+    own = {key for (key,) in db.execute(query, (json.dumps(list(files)),))} if files else set()
+    if not (keys := overruled_keys(db) | own):
         return memories
     # Forgotten by the id that it had before `share`, which may have reworded its paths.
     ids = {name for (name,) in db.execute("SELECT replaced_by FROM memories WHERE status = 'forgotten'")}

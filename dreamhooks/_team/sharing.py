@@ -1,9 +1,8 @@
-"""Moves a memory into `.agent/`, and finds, withholds or rewords one that lives there."""
+"""Copies a memory into `.agent/`, and finds, withholds or rewords one that lives there."""
 
 from dataclasses import replace
 
-from dreamhooks._core.change import Change, Edit, revise
-from dreamhooks._core.check import GUARD
+from dreamhooks._core.change import Change, Edit
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.file_edit import FileEdit
 from dreamhooks._core.memory import Memory, Status, memory_id, text_key
@@ -11,17 +10,26 @@ from dreamhooks._core.project import Project
 from dreamhooks._core.secrets.redact import MARK, is_private, redact
 from dreamhooks._core.text_files import decode, read_bytes
 from dreamhooks._store.database import Database
-from dreamhooks._store.memories import get_memory, resolve_memory
-from dreamhooks._team.folder import shared_memories
-from dreamhooks._team.memory_file import memory_path, render_memory, shared_id
-from dreamhooks._team.paths import agent_path, has_agent_dir
+from dreamhooks._store.deliverable import DELIVERABLE
+from dreamhooks._store.memories import get_memory, resolve_memory, select_memories
+from dreamhooks._team.folder import Shared, read_memory_file, shared_memories
+from dreamhooks._team.memory_file import memory_path, render_memory
+from dreamhooks._team.paths import MEMORIES, agent_path, has_agent_dir
 from dreamhooks._team.portable_paths import with_portable_paths, without_homes
 from dreamhooks._text.markdown import front_matter
 
 
 def find_memory(db: Database, project: Project, typed: str) -> Memory:
     """A private memory, else a shared one, by its id or a unique start of it."""
-    return resolve_memory(db, typed, lambda: shared_memories(project).memories)
+    return own_copy(db, resolve_memory(db, typed, lambda: shared_memories(project).memories))
+
+
+def own_copy(db: Database, memory: Memory) -> Memory:
+    """The user's own active memory with the text of that shared file, or else the memory itself."""
+    if memory.author != "repository" or not memory.home.startswith(MEMORIES):
+        return memory
+    own = select_memories(db, f"WHERE text_key = ? AND +{DELIVERABLE}", (text_key(memory.text),))
+    return own[0] if own else memory
 
 
 def overruling(db: Database, shared: Memory, status: Status) -> Edit:
@@ -31,7 +39,8 @@ def overruling(db: Database, shared: Memory, status: Status) -> Edit:
 
 
 def marker_of(db: Database, shared: Memory) -> Memory | None:
-    return get_memory(db, _marker_id(shared))
+    marker = get_memory(db, _marker_id(shared))
+    return marker if marker and marker.author == "repository" else None
 
 
 def as_overruled(db: Database, memory: Memory) -> Memory:
@@ -41,30 +50,52 @@ def as_overruled(db: Database, memory: Memory) -> Memory:
 
 
 def sharing(project: Project, memory: Memory) -> Change:
-    """The move of a private memory into a file of its own."""
+    """Gives a private memory a file of its own. It stays the user's, in the file's words, on every branch."""
     if not has_agent_dir(project):
         raise DreamhooksError("This project has no .agent/ folder.", "`dreamhooks init` creates it.")
-    if memory.author == "repository" or memory.status != "active" or memory.kind in ("note", "primer"):
-        state = "shared" if memory.home.startswith(".agent/") else memory.status
+    is_shared = memory.author == "repository" or _has_file(project, memory)
+    if is_shared or memory.status != "active" or memory.kind in ("note", "primer"):
+        state = "shared" if is_shared else f"a {memory.kind}" if memory.status == "active" else memory.status
         raise DreamhooksError(
-            f"Memory {memory.id} is {f'a {memory.kind}' if state == 'active' else state}, so it stays as it is.",
+            f"Memory {memory.id} is {state}, so it stays as it is.",
             "`dreamhooks list` shows the ones that can be shared.",
-        )
-    if memory.checks_at(GUARD):
-        raise DreamhooksError(
-            f"Memory {memory.id} has a guard, which sharing would end.",
-            f"`dreamhooks guard remove {memory.id}` removes it first.",
         )
     public = _public(project, memory)
     path = memory_path(public)
     full = agent_path(project, path)
-    files = (
-        ()
-        if read_bytes(full)
-        else (FileEdit.between(full, read_bytes(full), render_memory(public).encode()),)
-    )
-    moved = revise(memory, status="merged", replaced_by=shared_id(path), home=path)
-    return Change("shared", reason=f"to {path}", edits=(moved,), files=files, subject=public.text)
+    before = read_bytes(full)
+    files = () if before else (FileEdit.between(full, before, render_memory(public).encode()),)
+    edit = Edit(memory, _as_shared(memory, public.text, path))
+    return Change("shared", reason=f"to {path}", edits=(edit,), files=files, subject=public.text)
+
+
+def renewed_sharing(db: Database, change: Change) -> Change:
+    """A proposal to share, for the memory as it is now: a later pin or guard stays. Others are unchanged."""
+    if change.verb != "shared" or len(change.edits) != 1 or not (proposed := change.edits[0].before):
+        return change
+    now = get_memory(db, proposed.id)
+    if not now or (now.text, now.status) != (proposed.text, "active"):
+        return change
+    return replace(change, edits=(Edit(now, _as_shared(now, change.subject, change.edits[0].memory.home)),))
+
+
+def key_in_format_1(change: Change) -> str:
+    """The key under which 0.1.0, where sharing retired the memory, stored the rejection of that proposal."""
+    return replace(change, edits=tuple(Edit(edit.before, None) for edit in change.edits)).key
+
+
+def own_rewording(db: Database, project: Project, memory: Memory, reworded: Memory) -> Change:
+    """The edit of a private memory. If it is shared, its file follows, and other branches' copies are withheld."""
+    if not memory.home.startswith(MEMORIES) or memory.status != "active":
+        return Change("edited", edits=(Edit(memory, reworded),))
+    files = (rewording(project, memory, reworded),) if _has_file(project, memory) else ()
+    if files:
+        reworded = replace(reworded, text=_public(project, reworded).text)
+    edits = [Edit(memory, reworded)]
+    if text_key(reworded.text) != text_key(memory.text):
+        copy = Memory(memory.id, memory.text, memory.kind, "repository", memory.created_at, home=memory.home)
+        edits.append(overruling(db, copy, "archived"))
+    return Change("edited", edits=tuple(edits), files=files)
 
 
 def rewording(project: Project, memory: Memory, reworded: Memory) -> FileEdit:
@@ -84,6 +115,20 @@ def rewording(project: Project, memory: Memory, reworded: Memory) -> FileEdit:
     ]
     after = "\n".join([*head, public.text, ""]).replace("\n", saved.newline)
     return FileEdit.between(path, before, after.encode())
+
+
+def _as_shared(memory: Memory, public_text: str, path: str) -> Memory:
+    return replace(memory.with_same_meaning(public_text), trust="approved", home=path)
+
+
+def _has_file(project: Project, memory: Memory) -> bool:
+    """Whether this checkout has the file that the memory was shared as, with the same words."""
+    if not memory.home.startswith(MEMORIES):
+        return False
+    shared = Shared()
+    with shared.noting_problems():
+        read_memory_file(shared, project, memory.home)
+    return any(text_key(each.text) == text_key(memory.text) for each in shared.memories)
 
 
 def _marker_id(shared: Memory) -> str:

@@ -3,18 +3,19 @@
 from flask import Blueprint, abort, request, url_for
 from flask.typing import ResponseReturnValue
 
+from dreamhooks._actions import reviewing
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.settings import load_settings
 from dreamhooks._core.switch import why_off
 from dreamhooks._dreamer.context import request_for
 from dreamhooks._dreamer.destination import find_destination
 from dreamhooks._dreamer.report import Report, make_report
+from dreamhooks._recall.brief.draft import refresh_brief
 from dreamhooks._store.ledger import get_run, latest_task_runs, list_runs
 from dreamhooks._store.memories import get_memories
 from dreamhooks._store.schema import open_store
-from dreamhooks._store.undo import undo_run
 from dreamhooks._tasks.task import named_tasks
-from dreamhooks._ui.page import changing, dashboard, go_to, paged, project, render, tell
+from dreamhooks._ui.page import dashboard, go_to, paged, project, render, tell
 from dreamhooks._ui.state import Job
 
 pages = Blueprint("dreams", __name__)
@@ -87,8 +88,9 @@ def detail(number: int) -> str:
 @pages.post("/dreams/<int:number>/undo")
 def undo(number: int) -> ResponseReturnValue:
     try:
-        with changing("", f"Run {number} is undone.") as db:
-            undo_run(db, number)
+        reviewing.undo(project(), number, by_user=True)
+        refresh_brief(project())
+        tell(f"Run {number} is undone.")
     except DreamhooksError as error:
         tell(str(error), is_problem=True)
     section = request.form.get("from")

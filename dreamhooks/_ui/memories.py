@@ -1,6 +1,6 @@
 """The list of memories, one memory with why it is believed, and what can be done to it."""
 
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import NamedTuple, get_args
 
 from flask import Blueprint, abort, request
@@ -11,20 +11,20 @@ from dreamhooks._core.errors import DreamhooksError, UsageError
 from dreamhooks._core.memory import MAX_TEXT_CHARS, Evidence, Kind, Memory, Status, Trust, digest
 from dreamhooks._core.turn import Turn
 from dreamhooks._freshness.freshness import Freshness
-from dreamhooks._guards.editing import set_guards
+from dreamhooks._guards.editing import switch_guards
 from dreamhooks._guards.guard import approved_guard, guard_of
 from dreamhooks._offline.voices import with_voices
 from dreamhooks._reports.delivery_reasons import explain_delivery
 from dreamhooks._store.conversations import session_turns
 from dreamhooks._store.database import Database
+from dreamhooks._store.fitting import Outdated
 from dreamhooks._store.ledger import get_run, history_of
 from dreamhooks._store.schema import open_store
-from dreamhooks._store.writer import Outdated
 from dreamhooks._team.sharing import as_overruled, find_memory
 from dreamhooks._text.prompting import shorten
 from dreamhooks._text.quotes import find_quote
 from dreamhooks._ui.catalogue import MOST_MATCHES, Catalogue, Filters
-from dreamhooks._ui.page import changing, go_to, paged, project, render
+from dreamhooks._ui.page import go_to, paged, project, render, tell_of
 
 pages = Blueprint("memories", __name__)
 
@@ -37,13 +37,13 @@ _CHOICES = {
     "status": (*(status for status in get_args(Status) if status != "active"), "any"),
 }
 _ACTIONS = {
-    "pin": ("pin", "Pinned. It goes first in the brief, and no task changes it."),
-    "unpin": ("pin", "Unpinned."),
-    "share": ("share", "Shared, without its quotes. Review the new file in .agent/ and commit it."),
-    "forget": ("forget", "Forgotten. It is not delivered, and not learned again."),
-    "restore": ("restore", "Restored."),
-    "pause": ("guard", "The guard is paused. Its rule stays in the brief."),
-    "resume": ("guard", "The guard is on again."),
+    "pin": "Pinned. It goes first in the brief, and no task changes it.",
+    "unpin": "Unpinned.",
+    "share": "Shared, without its quotes. Review the new file in .agent/ and commit it.",
+    "forget": "Forgotten. It is not delivered, and not learned again.",
+    "restore": "Restored.",
+    "pause": "The guard is paused. Its rule stays in the brief.",
+    "resume": "The guard is on again.",
 }
 
 _AROUND_CHARS = 280
@@ -73,9 +73,9 @@ def listing() -> str:
 
 @pages.post("/memories")
 def remember() -> ResponseReturnValue:
-    with changing("remember", "Remembered.") as db:
-        memory = editing.remember(db, project(), request.form["text"], by_user=True)
-    return go_to(".detail", id=memory.id)
+    submitted = editing.remember(project(), request.form["text"], by_user=True)
+    tell_of(submitted, "Remembered.")
+    return go_to(".detail", id=submitted.sole_outcome().memory.id)
 
 
 @pages.get("/memories/<id>")
@@ -117,29 +117,29 @@ def change(id: str) -> ResponseReturnValue:
 
 
 def _edit(id: str) -> str:
-    with changing("edit", "Saved. It counts as yours from now on.") as db:
-        return editing.reword(db, project(), _as_seen(db, id), request.form["text"]).id
+    submitted = editing.reword(project(), _as_seen(id), request.form["text"], by_user=True)
+    tell_of(submitted, "Saved. It counts as yours from now on.")
+    return next((edit.memory.id for edit in submitted.sole_outcome().change.edits), id)
 
 
 def _act(id: str, action: str) -> str:
-    with changing(*(_ACTIONS.get(action) or abort(400))) as db:
-        memories = [_as_seen(db, id)]
-        if action == "forget":
-            editing.forget(db, memories)
-        elif action == "restore":
-            editing.restore(db, memories)
-        elif action == "share":
-            editing.share(db, project(), memories)
-        elif action in ("pin", "unpin"):
-            editing.pin(db, memories, action == "pin")
-        else:
-            guard = approved_guard(memories[0]) or abort(400)
-            set_guards(db, f"{action}d", [(memories[0], replace(guard, paused=action == "pause"))])
+    done, memories = _ACTIONS.get(action) or abort(400), [_as_seen(id)]
+    if action in ("pin", "unpin"):
+        submitted = editing.pin(project(), memories, action == "pin", by_user=True)
+    elif action in ("pause", "resume"):
+        if not approved_guard(memories[0]):
+            abort(400)
+        submitted = switch_guards(project(), action, memories, by_user=True)
+    else:
+        act = {"forget": editing.forget, "restore": editing.restore, "share": editing.share}[action]
+        submitted = act(project(), memories, by_user=True)
+    tell_of(submitted, done)
     return id
 
 
-def _as_seen(db: Database, id: str) -> Memory:
-    memory = as_overruled(db, find_memory(db, project(), id))
+def _as_seen(id: str) -> Memory:
+    with open_store(project()) as db:
+        memory = as_overruled(db, find_memory(db, project(), id))
     if _revision(memory) != request.form["revision"]:
         raise Outdated(
             "This memory changed after the page was loaded, so nothing was saved.",

@@ -1,8 +1,7 @@
-"""What the pages share: their project, links, paging, and the way they change the store."""
+"""What the pages share: their project, links, paging and notices."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 from urllib.parse import quote, urlencode
@@ -11,11 +10,10 @@ from flask import current_app, flash, g, render_template, request, url_for
 from werkzeug import Response
 from werkzeug.utils import redirect
 
+from dreamhooks._actions.submit import Submitted
 from dreamhooks._core.printable import printable
 from dreamhooks._core.project import Project
-from dreamhooks._recall.changing import changing_store
-from dreamhooks._store.database import Database
-from dreamhooks._store.ledger import list_runs
+from dreamhooks._recall.brief.draft import refresh_brief
 from dreamhooks._text.prompting import shorten
 from dreamhooks._ui.state import Dashboard
 
@@ -66,11 +64,7 @@ def tell(message: str, *, is_problem: bool = False, run: int | None = None) -> N
     flash([shorten(message, _MAX_NOTICE_CHARS), run], "problem" if is_problem else "done")  # type: ignore[arg-type]
 
 
-@contextmanager
-def changing(command: str, done: str) -> Iterator[Database]:
-    """`command` is how the ledger names the run that the change makes."""
-    with changing_store(project()) as db:
-        known = {run.id for run in list_runs(db, 10)}
-        yield db
-        ours = [run.id for run in list_runs(db, 5) if run.id not in known and run.trigger == command]
-    tell(done, run=ours[0] if len(ours) == 1 else None)
+def tell_of(submitted: Submitted, done: str) -> None:
+    """Says that a change is made, with its cautions, and offers to undo its run."""
+    refresh_brief(project())
+    tell(" ".join([done, *submitted.cautions]), run=submitted.run)

@@ -1,13 +1,12 @@
 """The open proposals, as diffs beside their evidence."""
 
 import os
-from contextlib import nullcontext
 from typing import NamedTuple
 
 from flask import Blueprint, abort, request
 from flask.typing import ResponseReturnValue
 
-from dreamhooks._actions.reviewing import apply_proposals, choose_guard_mode, reject_proposals
+from dreamhooks._actions.reviewing import apply_proposals, reject_proposals
 from dreamhooks._core.change import Citation
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.paths import is_within
@@ -17,8 +16,7 @@ from dreamhooks._reports.diffs import diff_of
 from dreamhooks._store.database import Database
 from dreamhooks._store.proposals import Proposal, list_proposals
 from dreamhooks._store.schema import open_store
-from dreamhooks._store.writer import writing
-from dreamhooks._ui.page import changing, go_to, paged, project, render, tell
+from dreamhooks._ui.page import go_to, paged, project, render, tell, tell_of
 
 pages = Blueprint("review", __name__)
 
@@ -54,8 +52,8 @@ def decide(number: int) -> ResponseReturnValue:
     decision = request.form["decision"]
     try:
         if decision == "reject":
-            with changing(f"reject {number}", f"Rejected proposal {number}. It is not made again.") as db:
-                reject_proposals(db, [number])
+            submitted = reject_proposals(project(), [number], by_user=True)
+            tell_of(submitted, f"Rejected proposal {number}. It is not made again.")
         elif decision in ("apply", "ask", "deny"):
             _apply(number, decision)
         else:
@@ -66,15 +64,11 @@ def decide(number: int) -> ResponseReturnValue:
 
 
 def _apply(number: int, decision: str) -> None:
-    has_mode = decision != "apply"
-    with (
-        changing(f"apply {number}", f"Applied proposal {number}.") as db,
-        writing(db) if has_mode else nullcontext(),
-    ):
-        if has_mode:
-            choose_guard_mode(db, [number], "ask" if decision == "ask" else "deny")
-        if why := apply_proposals(db, [number]).get(number):
-            raise DreamhooksError(f"Proposal {number} was not applied. {why}")
+    mode = "" if decision == "apply" else decision
+    submitted, refused = apply_proposals(project(), [number], by_user=True, guard_mode=mode)
+    if refused:
+        raise DreamhooksError(f"Proposal {number} was not applied. {refused[number]}")
+    tell_of(submitted, f"Applied proposal {number}.")
 
 
 def _case(db: Database, proposal: Proposal) -> Case:

@@ -18,7 +18,7 @@ from dreamhooks._core.settings import Settings, load_settings
 from dreamhooks._core.settings_file import read_settings
 from dreamhooks._dreamer.schedule import next_instant, schedule_problems, timings
 from dreamhooks._models.choice import backend_names
-from dreamhooks._recall.changing import refresh_brief
+from dreamhooks._recall.brief.draft import refresh_brief
 from dreamhooks._setup.configuring import change_setting, typed_value
 from dreamhooks._store.next_run import has_consent
 from dreamhooks._store.schema import open_store

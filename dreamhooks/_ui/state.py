@@ -11,7 +11,7 @@ from dreamhooks._core.project import Project, find_project
 from dreamhooks._core.settings import load_settings
 from dreamhooks._dreamer.context import RunRequest
 from dreamhooks._dreamer.run import run_tasks
-from dreamhooks._recall.changing import refresh_brief
+from dreamhooks._recall.brief.draft import refresh_brief
 from dreamhooks._store.user import known_project_roots, open_user_store
 from dreamhooks._ui.keys import Launch
 

@@ -7,7 +7,6 @@ from dreamhooks._cli.app import execute
 from dreamhooks._core.change import Change, Edit
 from dreamhooks._core.memory import Anchor
 from dreamhooks._core.project import find_project
-from dreamhooks._dreamer.commit import commit_changes
 from dreamhooks._guards.guard import Guard, guard_of, with_guard
 from dreamhooks._store.ledger import start_run
 from dreamhooks._store.profile import PROFILE_HOME
@@ -15,7 +14,7 @@ from dreamhooks._store.proposals import add_proposal
 from dreamhooks._store.schema import open_store
 from dreamhooks._team.folder import not_overruled, shared_memories
 from tests.support.agents import event, log_events
-from tests.support.dreaming import make_memory, store_memories, stored_memories
+from tests.support.dreaming import make_memory, store_memories, stored_memories, submit_as_task
 from tests.support.sandbox import make_repo
 
 GUARD = Guard(("run npm install",))
@@ -52,9 +51,7 @@ def propose(repo, change):
 
 
 def learn(repo, memory):
-    with open_store(find_project(str(repo)), write=True) as db:
-        change = Change("learned", edits=(Edit(None, memory),))
-        commit_changes(db, start_run(db, "test", "done"), "test", [change], review=False)
+    submit_as_task(repo, Change("learned", edits=(Edit(None, memory),)))
 
 
 def test_an_export_restores_every_memory_once_and_can_be_undone(repo, move):

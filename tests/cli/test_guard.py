@@ -5,17 +5,10 @@ import sys
 
 import pytest
 
-from dreamhooks._core.project import find_project
-from dreamhooks._guards.checking import check_guards
 from dreamhooks._guards.guard import Guard, with_guard
-from tests.support.commands import hook, slash, state_path
+from tests.support.commands import decision, hook, slash, state_path
 from tests.support.dreaming import make_memory, store_memories
 from tests.support.transcripts import Session
-
-
-def decision(command):
-    caught = check_guards(find_project(os.getcwd()), "Bash", {"command": command}, os.getcwd())
-    return caught and caught[0]
 
 
 def test_a_guard_is_added_paused_resumed_and_removed_and_each_step_can_be_undone(dh):
@@ -74,7 +67,7 @@ def test_other_commands_neither_drop_a_guard_nor_take_it_for_a_wait(dh):
     dh("init")
 
     dh.remember("Use pnpm, not npm")
-    assert "has a guard" in dh("share", rule, code=1).err
+    dh("share", rule)
 
     assert decision("npm ci") == "deny"
     assert "waiting" not in dh("list").out

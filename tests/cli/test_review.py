@@ -5,17 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dreamhooks._actions import submit as door
+from dreamhooks._actions.actor import Actor
 from dreamhooks._core.change import Change, revise
 from dreamhooks._core.file_edit import FileEdit, Splice, content_hash
 from dreamhooks._core.project import find_project
-from dreamhooks._dreamer.commit import commit_changes
 from dreamhooks._store import writer
-from dreamhooks._store.ledger import start_run
 from dreamhooks._store.memories import select_memories
 from dreamhooks._store.schema import open_store
-from dreamhooks._store.writer import apply_edits_as_run
 from tests.support.commands import slash
-from tests.support.dreaming import make_memory, store_memories
+from tests.support.dreaming import make_memory, store_memories, submit_as_task
 from tests.support.sandbox import LAUNCHER
 from tests.support.transcripts import Session
 
@@ -23,8 +22,7 @@ NOTES = b"\xef\xbb\xbf# Notes\r\n\r\n- Port 3000\r\n- Use npm \r\n- Tabs"
 
 
 def commit(repo, *changes):
-    with open_store(find_project(str(repo)), write=True) as db:
-        return commit_changes(db, start_run(db, "test", "done"), "test", list(changes), review=False)
+    return submit_as_task(repo, *changes)
 
 
 def rewriting(path, old, new):
@@ -162,7 +160,8 @@ def test_undo_passes_over_a_scheduled_runs_bookkeeping_and_names_what_it_took_ba
     dh("dream", "--backend", "none")
     with open_store(find_project(str(repo)), write=True) as db:
         (memory,) = select_memories(db, "")
-        apply_edits_as_run(db, "schedule", "classified", [revise(memory, importance=9)])
+    classified = Change("classified", edits=(revise(memory, importance=9),))
+    door.submit(find_project(str(repo)), [classified], Actor("task", "schedule"))
 
     said = dh("undo").out
     assert "Undid run 1 (dream)" in said and "Always use pnpm" in said

@@ -8,11 +8,7 @@ from types import SimpleNamespace
 
 from dreamhooks._core.change import Change
 from dreamhooks._core.file_edit import FileEdit
-from dreamhooks._core.project import find_project
-from dreamhooks._dreamer.commit import commit_changes
-from dreamhooks._store.ledger import start_run
-from dreamhooks._store.schema import open_store
-from tests.support.dreaming import ScriptedModel
+from tests.support.dreaming import ScriptedModel, submit_as_task
 from tests.support.taught import TaughtModel
 
 
@@ -37,10 +33,7 @@ def propose(repo, contents):
         )
         for name, new in contents.items()
     )
-    with open_store(find_project(str(repo)), write=True) as db:
-        commit_changes(
-            db, start_run(db, "test", "done"), "test", [Change("edited", files=files)], review=True
-        )
+    submit_as_task(repo, Change("edited", files=files), review=True)
 
 
 def work_tree(repo):

@@ -16,11 +16,13 @@ from dreamhooks._store import schema
 from dreamhooks._store import user as user_module
 from dreamhooks._store.database import open_database
 from dreamhooks._store.location import store_path, user_store_path
-from dreamhooks._store.profile import profile_entries
-from tests.durability.make_format_1 import FILES, FOLDER
+from dreamhooks._store.profile import open_user_wide, profile_entries
 from tests.durability.parts import assert_sound
 from tests.support.checkout import commit
 from tests.support.dreaming import stored_memories
+
+FOLDER = Path(__file__).with_name("format_1")
+FILES = {"limits.py": "MAX_ITEMS = 50\n", "CLAUDE.md": "- Port 3000\n"}
 
 
 @pytest.fixture
@@ -50,8 +52,8 @@ def test_a_store_of_format_1_opens_whole(format_1, repo, dh):
     assert "until the tag v2.0 exists" in dh("note").out
     assert "pnpm, not npm" in dh("guard").out
     assert "session-" in dh("search", "parcels").out
-    with user_module.open_user_store() as user:
-        assert [entry.text for entry in profile_entries(user)] == ["States units exactly"]
+    with open_user_wide() as wide, user_module.open_user_store() as user:
+        assert [entry.text for entry in profile_entries(wide)] == ["States units exactly"]
         assert user_module.spent_in_project(user, format_1).calls > 5
     runs = {run["run"]: run["trigger"] for run in dh.json("log", "--limit", 99)["runs"]}
     assert len(runs) > 15 and all(dh("log", run).out for run in runs)

@@ -17,7 +17,7 @@ from dreamhooks._store.ledger import start_run
 from dreamhooks._store.profile import PROFILE_HOME
 from dreamhooks._store.proposals import add_proposal, decide_proposal
 from dreamhooks._store.schema import open_store
-from dreamhooks._store.writer import apply_as_run
+from dreamhooks._store.writer import apply_change, writing
 from tests.support.commands import briefing, hook, state_path
 from tests.support.dreaming import make_memory, store_memories, stored_memories
 from tests.support.leaks import files_holding
@@ -86,8 +86,9 @@ def test_an_old_change_is_still_undone_and_redone(dh, repo, sandbox):
     file.write_text("Notes\n")
     memory = make_memory(TEXT, anchors=(Anchor("settings.py", "API_KEY", SECRET),))
     edit = FileEdit.between(str(file), b"Notes\n", f"Notes\n{TEXT}\n".encode())
-    with weaker_rules(), open_store(find_project(str(repo)), write=True) as db:
-        apply_as_run(db, "test", [Change("added", edits=(Edit(None, memory),), files=(edit,))])
+    with weaker_rules(), open_store(find_project(str(repo)), write=True) as db, writing(db):
+        change = Change("added", edits=(Edit(None, memory),), files=(edit,))
+        apply_change(db, start_run(db, "test", "done"), "test", change)
     dh("undo")
     assert (dh.texts(), file.read_text()) == ([], "Notes\n")
     dh("undo", 2)

@@ -52,7 +52,7 @@ def test_init_keeps_personal_files_out_of_git_and_an_existing_folder_intact(repo
     assert git(repo, "ls-files").split() == [".agent/.gitattributes", ".agent/.gitignore", LOG]
 
 
-def test_sharing_moves_a_memory_without_its_private_parts(repo, project):
+def test_sharing_copies_a_memory_without_its_private_parts(repo, project):
     quote = Evidence("session-1", 3, "my manager hates this", 1_772_000_000)
     text = f"Run {repo}/bin/seed before /home/zoe/tools/sync."
     (memory,) = store_memories(repo, make_memory(text, "rule", evidence=(quote,), topic="ops::seed"))
@@ -61,7 +61,7 @@ def test_sharing_moves_a_memory_without_its_private_parts(repo, project):
         '---\nkind: rule\ntopic: "ops::seed"\npain: 5\nimportance: 5\ndate: 2026-02-25\n---\n'
         "Run bin/seed before ~/tools/sync.\n"
     ]
-    assert stored_memories(repo) == []
+    assert [own.evidence for own in stored_memories(repo)] == [(quote,)]
     assert brief(project).count("bin/seed") == 1
     assert "is shared" in command(repo, "share", memory.id, check=False).stderr
     command(repo, "undo")
@@ -109,9 +109,8 @@ def test_a_dream_proposes_confirmed_shareable_memories_once(repo, project):
     command(repo, "dream", "--backend", "none")
     offered = {proposal.change.summary: proposal.number for proposal in proposals(project)}
     assert (sorted(offered), files(repo)) == (["Carts expire hourly.", "Prices are cents."], [])
-    with open_store(project, write=True) as db:
-        reviewing.reject_proposals(db, [offered["Carts expire hourly."]])
-        reviewing.apply_proposals(db, [offered["Prices are cents."]])
+    reviewing.reject_proposals(project, [offered["Carts expire hourly."]], by_user=True)
+    reviewing.apply_proposals(project, [offered["Prices are cents."]], by_user=True)
     run_task(repo, "promote-lessons")
     assert proposals(project) == []
     assert [memory.text for memory in shared_memories(project).memories] == ["Prices are cents."]
@@ -122,8 +121,7 @@ def test_a_link_that_arrives_after_the_proposal_is_not_written_through(repo, pro
     run_task(repo, "promote-lessons")
     (repo / MEMORIES).rename(outside := tmp_path / "outside")
     (repo / MEMORIES).symlink_to(outside)
-    with open_store(project, write=True) as db:
-        assert "symbolic link" in reviewing.apply_proposals(db, [1])[1]
+    assert "symbolic link" in reviewing.apply_proposals(project, [1], by_user=True)[1][1]
     assert list(outside.iterdir()) == []
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from dreamhooks._cli.app import execute
 from dreamhooks._core.project import find_project
+from dreamhooks._guards.checking import check_guards
 from tests.support.plugin import context_of, run_hook
 
 
@@ -68,3 +69,9 @@ def briefing(**fields):
 def slash(arguments, command="dream"):
     payload = {"command_name": f"dreamhooks:{command}", "command_args": arguments, "cwd": os.getcwd()}
     return context_of(run_hook("UserPromptExpansion", payload))
+
+
+def decision(command):
+    """What the guards say to that shell command: deny, ask or None."""
+    caught = check_guards(find_project(os.getcwd()), "Bash", {"command": command}, os.getcwd())
+    return caught and caught[0]

@@ -4,6 +4,8 @@ import json
 from dataclasses import replace
 from unittest import mock
 
+from dreamhooks._actions.actor import Actor
+from dreamhooks._actions.submit import OpenRun, submit
 from dreamhooks._core.change import Change, Edit
 from dreamhooks._core.clock import now
 from dreamhooks._core.memory import Evidence, Memory, memory_id
@@ -76,3 +78,12 @@ def stored_memories(folder, status="active"):
     """Pass None for every status."""
     with open_store(find_project(str(folder))) as db:
         return select_memories(db, "WHERE ?1 IS NULL OR status = ?1 ORDER BY id", (status,))
+
+
+def submit_as_task(folder, *changes, review=False):
+    """Returns the keys of the jobs that are finished now."""
+    project = find_project(str(folder))
+    with open_store(project, write=True) as db:
+        within = OpenRun(db, start_run(db, "test", "done"), review)
+        outcomes = submit(project, changes, Actor("task", "test"), within).outcomes
+    return {key for each in outcomes if each.action != "refuted" for key in each.change.jobs}

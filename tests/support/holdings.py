@@ -6,15 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from dreamhooks._core.project import find_project
-from dreamhooks._store.profile import profile_entries
+from dreamhooks._store.profile import open_user_wide, profile_entries
 from dreamhooks._store.proposals import list_proposals
 from dreamhooks._store.schema import open_store
-from dreamhooks._store.user import open_user_store
 from tests.support.dreaming import stored_memories
 
 
 def holdings(repo):
-    with open_store(find_project(str(repo))) as db, open_user_store() as user:
+    with open_store(find_project(str(repo))) as db, open_user_wide() as user:
         proposals = sorted(proposal.change.key for proposal in list_proposals(db))
         # There `mapped` marks an observation as reviewed: finished work, which an undo keeps.
         profile = {entry.id: replace(entry, mapped=False) for entry in profile_entries(user)}

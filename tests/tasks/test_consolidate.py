@@ -10,7 +10,6 @@ from dreamhooks._core.project import find_project
 from dreamhooks._dreamer.report_markdown import as_markdown
 from dreamhooks._models.protocol import Refused
 from dreamhooks._setup.configuring import change_setting
-from dreamhooks._store.schema import open_store
 from dreamhooks._tasks.relevant import all_or_most_relevant
 from dreamhooks._tasks.task import Options
 from tests.support.dreaming import ScriptedModel, make_memory, run_task, store_memories, stored_memories
@@ -88,8 +87,9 @@ def noted(report, verb):
 
 
 def decide(repo, action, *numbers):
-    with open_store(find_project(str(repo)), write=True) as db:
-        return action(db, list(numbers))
+    """Returns why proposals could not be applied."""
+    result = action(find_project(str(repo)), numbers, by_user=True)
+    return result[1] if action is apply_proposals else {}
 
 
 def test_under_ten_records_it_says_so_and_stops(repo):

@@ -97,7 +97,7 @@ def test_a_dry_run_a_rerun_and_a_run_after_undo_change_nothing(trial):
 
     with open_store(trial.project, write=True) as db:
         if proposals := [int(entry.why) for entry in report.having("proposed")]:
-            assert apply_proposals(db, proposals) == {}
+            assert apply_proposals(find_project(str(trial.repo)), proposals, by_user=True)[1] == {}
             assert holdings(trial.repo) != {part: trial.before[part] for part in holdings(trial.repo)}
             undo_run(db, None)
         undo_run(db, report.run.id)

@@ -1,8 +1,9 @@
 import pytest
 
+from dreamhooks._actions.actor import Actor
+from dreamhooks._actions.gate import decide
 from dreamhooks._core.change import Change, Edit, revise
 from dreamhooks._core.project import find_project
-from dreamhooks._dreamer.gate import decide
 from dreamhooks._guards.guard import Guard, with_guard
 from dreamhooks._store.deliveries import record_delivery
 from tests.support.dreaming import make_memory
@@ -95,6 +96,7 @@ def test_what_cannot_be_checked_is_not_proposed(dh, repo):
 @pytest.mark.parametrize("trust", ["observed", "approved"])
 def test_the_gate_lets_no_task_change_a_guard(trust):
     plain = make_memory("Use pnpm, not npm.", "rule", trust=trust)
+    task = Actor("task", "test")
     guarded = with_guard(plain, Guard(("run npm",)))
     edits = [
         Edit(None, guarded),
@@ -105,6 +107,6 @@ def test_the_gate_lets_no_task_change_a_guard(trust):
         revise(guarded, kind="note"),
     ]
 
-    assert {decide(Change("changed", edits=(edit,))).action for edit in edits} == {"propose"}
+    assert {decide(Change("changed", edits=(edit,)), task).action for edit in edits} == {"propose"}
     assert len({Change("changed", edits=(edit,)).key for edit in edits[:5]}) == 5
-    assert decide(Change("classified", edits=(revise(guarded, topic="js"),))).action == "apply"
+    assert decide(Change("classified", edits=(revise(guarded, topic="js"),)), task).action == "apply"

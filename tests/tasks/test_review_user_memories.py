@@ -3,12 +3,13 @@ import re
 
 import pytest
 
+from dreamhooks._actions.actor import Actor
+from dreamhooks._actions.submit import OpenRun, submit
 from dreamhooks._cli.app import execute
 from dreamhooks._core.change import Change, Edit
 from dreamhooks._core.clock import now
 from dreamhooks._core.project import find_project
 from dreamhooks._core.settings import load_settings
-from dreamhooks._dreamer.commit import commit_changes
 from dreamhooks._dreamer.run import RunRequest, open_run
 from dreamhooks._recall.brief.draft import load_draft
 from dreamhooks._store.batches import Batched, put_batched
@@ -158,7 +159,8 @@ def test_a_dry_run_leaves_the_user_store_alone(repo):
     change = Change("profiled", ("key",), edits=(Edit(None, make_memory(TRAIT, home=PROFILE_HOME)),))
     for dry_run in (True, False):
         with open_run(project, load_settings(project), RunRequest("test", [], dry_run=dry_run)) as context:
-            assert commit_changes(context.db, context.run, TASK, [change], review=False) == {"key"}
+            submitted = submit(project, [change], Actor("task", TASK), OpenRun(context.db, context.run))
+        assert submitted.sole_outcome().action == "applied"
         assert len(profile()["traits"]) == (0 if dry_run else 1)
 
 

@@ -6,7 +6,7 @@ from dreamhooks._core.cache import load_cache, save_cache
 from dreamhooks._core.clock import now
 from dreamhooks._core.files import signature
 from dreamhooks._core.project import Project
-from dreamhooks._core.settings import Settings
+from dreamhooks._core.settings import Settings, load_settings
 from dreamhooks._store.location import store_signature
 
 TYPE_CHECKING = False
@@ -35,3 +35,8 @@ def _holds(draft: "dict[str, Any]", project: Project) -> bool:
     return draft["made_at"] <= now() < draft["expires_at"] and all(
         signature(os.path.join(project.root, path)) == seen for path, seen in draft["watched"].items()
     )
+
+
+def refresh_brief(project: Project) -> None:
+    """Makes the draft now, so that the next session start finds it ready."""
+    load_draft(project, load_settings(project))

@@ -8,6 +8,8 @@ from dreamhooks._core.memory import Anchor
 from dreamhooks._recall.brief.idle_lessons import HAS_SUNK
 from dreamhooks._recall.brief.section import Drafting, Entry
 from dreamhooks._store.deliverable import DELIVERABLE, ONLY_OFFER, needs_leave, parse_checks
+from dreamhooks._team.paths import MEMORIES
+from dreamhooks._text.negation import are_opposed
 from dreamhooks._text.prompting import one_line, shorten
 from dreamhooks._text.terms import key_roots
 
@@ -62,7 +64,8 @@ def _are_alike(terms: set[str], others: set[str]) -> bool:
 
 def _adds_nothing(terms: set[str], row: sqlite3.Row, better_terms: set[str], better: sqlite3.Row) -> bool:
     """With other anchors, the better one could be withheld where this one holds."""
-    return terms <= better_terms and len(better_terms - terms) <= 2 and row["anchors"] == better["anchors"]
+    is_part = terms <= better_terms and len(better_terms - terms) <= 2
+    return is_part and row["anchors"] == better["anchors"] and not are_opposed(row["text"], better["text"])
 
 
 def _expire_at_next_decay(drafting: Drafting) -> None:
@@ -88,7 +91,7 @@ def entry_of(row: sqlite3.Row) -> Entry:
         remarks.append(f"unconfirmed, {utc_date(row['confirmed_at'])}")
     elif row["sessions"] > 1:
         remarks.append(f"said in {row['sessions']} sessions")
-    if row["home"]:
+    if row["home"] and not row["home"].startswith(MEMORIES):
         remarks.append(f"written in {row['home']}, yet the user had to repeat it")
     if needs_leave(row["checks"], row["trust"]):
         remarks.append(ONLY_OFFER)

@@ -1,10 +1,12 @@
 """What a prompt strongly matches: memories, and the conversation or commit that decided the matter."""
 
+import os
+
 from dreamhooks._core.project import Project
 from dreamhooks._core.settings import load_settings
 from dreamhooks._recall.session.delivery import Handover
 from dreamhooks._recall.session.matching import Match, Query
-from dreamhooks._store.location import may_have_agent_dir, store_signature
+from dreamhooks._store.location import USER_WIDE, may_have_agent_dir, store_path, store_signature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +27,11 @@ _EARLIER_CHARS = 260
 
 def recall_for_prompt(project: Project, session: str, prompt: str) -> str:
     has_store, has_shared = bool(store_signature(project)), may_have_agent_dir(project)
-    if not (has_store or has_shared) or not (settings := load_settings(project))["recall.prompts"]:
+    has_user_wide = os.access(store_path(USER_WIDE), os.F_OK)
+    if (
+        not (has_store or has_shared or has_user_wide)
+        or not (settings := load_settings(project))["recall.prompts"]
+    ):
         return ""
     query = Query.of(_typed_part(prompt))
     if len(query.terms) < 2:
@@ -38,6 +44,8 @@ def recall_for_prompt(project: Project, session: str, prompt: str) -> str:
     handover.head(_HEADING)
     if has_store:
         peek(project, lambda db: _add_matches(db, handover, query))
+    if has_user_wide:
+        peek(USER_WIDE, lambda db: _add_user_wide(db, handover, query))
     if has_shared:
         from dreamhooks._recall.session.thresholds import sure_memories
         from dreamhooks._team.mirror import Mirror
@@ -78,6 +86,17 @@ def _add_matches(db: "Connection", handover: Handover, query: Query) -> None:
     if match and entries:
         _add_entries(handover, entries, query, _why(match))
     _add_memories(handover, [pair for pair in memories if pair not in approved])
+
+
+def _add_user_wide(db: "Connection", handover: Handover, query: Query) -> None:
+    """The profile stays in the brief, where it is marked as habits and not permissions."""
+    from dreamhooks._recall.session.thresholds import sure_memories
+    from dreamhooks._store.deliverable import PROFILE_HOME
+
+    is_trait = "SELECT 1 FROM memories WHERE number = ? AND home = ?"
+    found = sure_memories(db, query)
+    others = [pair for pair in found if not db.execute(is_trait, (pair[0].number, PROFILE_HOME)).fetchone()]
+    _add_memories(handover, others[:_MOST_MEMORIES])
 
 
 def _amendment_of(db: "Connection", memory: "Recalled", own: set[str]) -> "list[Entry]":

@@ -4,18 +4,13 @@ import re
 from collections.abc import Sequence
 
 from dreamhooks._freshness.anchors.mentions import read_mentions
+from dreamhooks._text.negation import NEGATION
 from dreamhooks._text.terms import key_roots
 
 _TOKEN = re.compile(r"(?:--?)?\w+(?:[./-]+\w+)*", re.ASCII)
 _CODE_SHAPED = re.compile(r"^-|[_/]|[a-z][A-Z]|\w\w\.\w|^[A-Z]{2,}$|\d")
 _QUANTITY = re.compile(r"v?(\d+(?:[._]\d+)*)-?[A-Za-z]*")
 _NUMBER_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_NEGATION = re.compile(
-    r"\b(?:not|no|never|nor|none|nothing|cannot|dont|avoid\w*|without|instead of|rather than|forbidden"
-    r"|nicht|nie(?:mals)?|kein\w*|pas|jamais|nunca|não|non|mai|не|нельзя|никогда)\b|n['’]t\b"
-    r"|[不别勿禁]|ない|ません|않|금지|마세요",
-    re.IGNORECASE,
-)
 _STEM_CHARS = 4
 
 
@@ -26,7 +21,7 @@ def _facts_in(text: str) -> set[str]:
     for token in _TOKEN.findall(text):
         if token.lower() in _NUMBER_WORDS:
             facts.add(str(_NUMBER_WORDS.index(token.lower()) + 2))
-        elif _CODE_SHAPED.search(token) and not _NEGATION.fullmatch(token):
+        elif _CODE_SHAPED.search(token) and not NEGATION.fullmatch(token):
             facts.add(token)
     return {match[1].replace("_", "") if (match := _QUANTITY.fullmatch(fact)) else fact for fact in facts}
 
@@ -67,8 +62,8 @@ def rewording_flaw(olds: Sequence[str], new: str) -> str:
         return f"the new wording adds {', '.join(added)}"
     if lost := _facts_missing_from(new, together):
         return f"the new wording loses {', '.join(lost)}"
-    negations = [len(_NEGATION.findall(old)) for old in olds]
-    if not max(negations) <= len(_NEGATION.findall(new)) <= sum(negations):
+    negations = [len(NEGATION.findall(old)) for old in olds]
+    if not max(negations) <= len(NEGATION.findall(new)) <= sum(negations):
         return "the new wording loses or adds a negation"
     if any(_are_opposites(one, other) for one in olds for other in olds):
         return "they differ by a negation"
@@ -80,7 +75,7 @@ def rewording_flaw(olds: Sequence[str], new: str) -> str:
 
 
 def is_negated(text: str) -> bool:
-    return bool(_NEGATION.search(text))
+    return bool(NEGATION.search(text))
 
 
 def _are_opposites(one: str, other: str) -> bool:
@@ -88,4 +83,4 @@ def _are_opposites(one: str, other: str) -> bool:
 
 
 def _subject_roots(text: str) -> set[str]:
-    return key_roots(_NEGATION.sub(" ", text), _STEM_CHARS) - key_roots("always", _STEM_CHARS)
+    return key_roots(NEGATION.sub(" ", text), _STEM_CHARS) - key_roots("always", _STEM_CHARS)

@@ -10,8 +10,8 @@ from dreamhooks._core.memory import Memory, memory_id
 from dreamhooks._core.secrets.redact import redact
 from dreamhooks._core.turn import Turn
 from dreamhooks._store.conversations import Session
-from dreamhooks._store.profile import OBSERVED, PROFILE_HOME, get_profile_entry, is_collecting, was_erased
-from dreamhooks._store.user import open_user_store
+from dreamhooks._store.memories import get_memory
+from dreamhooks._store.profile import OBSERVED, PROFILE_HOME, is_collecting, open_user_wide, was_erased
 from dreamhooks._tasks.sessions.quoting import cite_turn, locate_quote, session_place
 from dreamhooks._tasks.task import View
 
@@ -60,7 +60,7 @@ def observation_changes(
             home=PROFILE_HOME,
             evidence=(session.evidence(turn, quote),),
         )
-        with open_user_store() as user:
-            is_new = not get_profile_entry(user, entry.id) and not was_erased(user, entry.evidence[0])
+        with open_user_wide() as user:
+            is_new = not get_memory(user, entry.id) and not was_erased(entry.evidence[0])
         if is_new:
             yield Change(OBSERVED, edits=(Edit(None, entry),), citations=(cite_turn(session, turn, quote),))

@@ -1,7 +1,8 @@
-"""The gate: a pure function from a change and its evidence to apply, propose or refute."""
+"""The gate: a pure function from a change, its evidence and who asks for it, to apply, propose, refute or refuse."""
 
 from typing import Literal, NamedTuple
 
+from dreamhooks._actions.actor import Actor
 from dreamhooks._core.change import Change, Edit
 from dreamhooks._core.check import GUARD
 from dreamhooks._core.memory import MAX_TEXT_CHARS, Memory
@@ -11,11 +12,31 @@ from dreamhooks._text.quotes import find_quote
 
 
 class Verdict(NamedTuple):
-    action: Literal["apply", "propose", "refute"]
+    action: Literal["apply", "propose", "refute", "refuse"]  # only the user may do what is refused
     why: str = ""
 
 
-def decide(change: Change, *, review_everything: bool = False) -> Verdict:
+def decide(change: Change, by: Actor, *, review_everything: bool = False) -> Verdict:
+    if by.speaks_for_user:
+        return Verdict("apply")
+    if by.role == "task":
+        return _on_a_tasks(change, review_everything)
+    if change.needs_approval:
+        return Verdict("propose")
+    if change.files or any(map(_is_for_the_user, change.edits)):
+        return Verdict("refuse")
+    return Verdict("propose" if review_everything else "apply")
+
+
+def _is_for_the_user(edit: Edit) -> bool:
+    """An agent adds what is unapproved and retires what is not the user's, and no more."""
+    before, after = edit.before, edit.after
+    if after is None or after.is_protected or (after.status == "active" and _touches_a_guard(edit)):
+        return True
+    return before is not None and (before.is_protected or after.status == "active")
+
+
+def _on_a_tasks(change: Change, review_everything: bool) -> Verdict:
     if flaw := _flaw(change):
         return Verdict("refute", flaw)
     is_visible = bool(change.files) or any(edit.is_visible for edit in change.edits)
