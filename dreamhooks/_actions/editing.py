@@ -24,7 +24,7 @@ from dreamhooks._freshness.anchors.finder import AnchorFinder
 from dreamhooks._store.memories import get_memory, unused_id
 from dreamhooks._store.schema import open_store
 from dreamhooks._team.paths import MEMORIES
-from dreamhooks._team.sharing import marker_of, overruling, own_rewording, rewording, sharing
+from dreamhooks._team.sharing import overruling, own_rewording, rewording, sharing, withholding
 from dreamhooks._text.instructions import is_instruction
 from dreamhooks._text.quotes import MAX_QUOTE_CHARS
 
@@ -122,8 +122,8 @@ def restore(project: Project, memories: Sequence[Memory], *, by_user: bool) -> S
             f"The words of {blank.id} were erased, or left out of an export.", "Use `dreamhooks remember`."
         )
     with open_store(project) as db:
-        markers = [marker_of(db, memory) for memory in memories if memory.author == "repository"]
-    edits = [Edit(marker, None) for marker in markers if marker] + [
+        markers = [each for m in memories if m.author == "repository" for each in withholding(db, m)]
+    edits = [Edit(marker, None) for marker in markers] + [
         revise(memory, status="active", replaced_by="", trust="approved")
         for memory in memories
         if memory.author != "repository"

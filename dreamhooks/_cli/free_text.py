@@ -16,7 +16,7 @@ class FreeText(TyperCommand):
     """`remember never push with --force` is a sentence, and `remember --globl X` a slip."""
 
     ignore_unknown_options = True
-    may_end_in_option = True
+    is_query = False
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         self.refuse_slips(list(takewhile(lambda word: word != "--", args)))
@@ -37,7 +37,8 @@ class FreeText(TyperCommand):
             if not (match := _OPTION.fullmatch(word)):
                 continue
             close = difflib.get_close_matches(match[1], takes_value, n=1, cutoff=0.8)
-            if close or is_quoted or at <= text_starts or not self.may_end_in_option:
+            is_slip = len(words) > 1 if self.is_query else is_quoted or at <= text_starts
+            if close or is_slip:
                 guess = f"Did you mean {close[0]}? " if close else ""
                 raise UsageError(
                     f"No such option: {match[1][:60]}.",
@@ -46,6 +47,6 @@ class FreeText(TyperCommand):
 
 
 class Query(FreeText):
-    """Search ignores dashes, so every unknown option is a slip."""
+    """Search ignores dashes, so an unknown option is a slip unless it is all that is searched for."""
 
-    may_end_in_option = False
+    is_query = True

@@ -35,6 +35,7 @@ from dreamhooks._store.fitting import Outdated
 from dreamhooks._store.memories import follow_merges, select_memories
 from dreamhooks._store.proposals import is_open_or_rejected
 from dreamhooks._team.folder import shared_memories
+from dreamhooks._team.paths import MEMORIES
 from dreamhooks._text.quotes import quotes_overlap
 
 MAX_NEW_MEMORIES = 20_000
@@ -248,7 +249,9 @@ def _is_about_shared(here: Memory, exported: Memory) -> bool:
 
 
 def _decision(here: Memory, exported: Memory) -> Edit | None:
-    if here.is_protected or here.status not in ("active", "candidate"):
+    # In format 1, sharing left a pointer to the file in place of the memory.
+    is_pointer = here.status == "merged" and here.home.startswith(MEMORIES) and exported.status == "forgotten"
+    if here.is_protected or not (is_pointer or here.status in ("active", "candidate")):
         return None
     if text_key(here.text) != text_key(exported.text):
         return None

@@ -74,7 +74,7 @@ def _later_run(db: Database, subject: str, after: int, before: int) -> str:
     ).fetchone()
     if row is None:
         return "No later run here did that, so take the change back by hand first."
-    return f"Run {row[0]} ({row[1]}) changed it. `dreamhooks undo {row[0]}` takes that back first."
+    return f"Undo the later change first: `dreamhooks undo {row[0]}` ({row[1]})."
 
 
 def _stays(db: Database, change: Change, user_wide: Database | None) -> bool:

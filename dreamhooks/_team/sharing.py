@@ -5,12 +5,11 @@ from dataclasses import replace
 from dreamhooks._core.change import Change, Edit
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.file_edit import FileEdit
-from dreamhooks._core.memory import Memory, Status, memory_id, text_key
+from dreamhooks._core.memory import FORGOTTEN_MARKER, Memory, Status, memory_id, text_key
 from dreamhooks._core.project import Project
 from dreamhooks._core.secrets.redact import MARK, is_private, redact
 from dreamhooks._core.text_files import decode, read_bytes
 from dreamhooks._store.database import Database
-from dreamhooks._store.deliverable import DELIVERABLE
 from dreamhooks._store.memories import get_memory, resolve_memory, select_memories
 from dreamhooks._team.folder import Shared, read_memory_file, shared_memories
 from dreamhooks._team.memory_file import memory_path, render_memory
@@ -25,11 +24,22 @@ def find_memory(db: Database, project: Project, typed: str) -> Memory:
 
 
 def own_copy(db: Database, memory: Memory) -> Memory:
-    """The user's own active memory with the text of that shared file, or else the memory itself."""
+    """The user's own active or forgotten memory with the text of that shared file, or else the memory itself."""
     if memory.author != "repository" or not memory.home.startswith(MEMORIES):
         return memory
-    own = select_memories(db, f"WHERE text_key = ? AND +{DELIVERABLE}", (text_key(memory.text),))
-    return own[0] if own else memory
+    return next((own for own in _own_twins(db, memory) if not FORGOTTEN_MARKER.fullmatch(own.text)), memory)
+
+
+def withholding(db: Database, shared: Memory) -> list[Memory]:
+    """The markers that hide a shared memory from this user, with those that an export left without words."""
+    blank = [own for own in _own_twins(db, shared) if FORGOTTEN_MARKER.fullmatch(own.text)]
+    return [*filter(None, [marker_of(db, shared)]), *blank]
+
+
+def _own_twins(db: Database, shared: Memory) -> list[Memory]:
+    clause = """WHERE text_key = ? AND +status IN ('active', 'forgotten') AND kind NOT IN ('note', 'primer')
+                AND author != 'repository' ORDER BY +status"""
+    return select_memories(db, clause, (text_key(shared.text),))
 
 
 def overruling(db: Database, shared: Memory, status: Status) -> Edit:

@@ -103,7 +103,7 @@ def test_hidden_shared_memories_stay_hidden_until_restored(repo, move, is_shared
     log_events(repo, event(1))
     (own,) = store_memories(repo, make_memory("The walrus owns the staging box"))
     assert execute(["share", own.id]) == 0
-    logged, filed = visible(repo)
+    logged, filed = (memory.id for memory in shared_memories(find_project(str(repo))).memories)
     assert execute(["edit", logged, "A better lesson."]) == execute(["forget", filed]) == 0
     for _ in range(2):  # a marker is exported again
         file = move()
@@ -115,7 +115,8 @@ def test_hidden_shared_memories_stay_hidden_until_restored(repo, move, is_shared
         assert execute(["import", str(file)]) == 0
         assert visible(repo) == []
     assert execute(["restore", logged, filed]) == 0
-    assert visible(repo) == [logged, filed]
+    assert visible(repo) == [logged, filed][: 2 - is_shared_there_too]
+    assert is_shared_there_too == (own.text in [memory.text for memory in stored_memories(repo)])
 
 
 def test_forgetting_wins_in_both_directions(repo, move):

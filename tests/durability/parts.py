@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 from dreamhooks._core.change import Change
 from dreamhooks._core.file_edit import FileEdit
+from dreamhooks._store.location import store_path, user_store_path
 from tests.support.dreaming import ScriptedModel, submit_as_task
 from tests.support.taught import TaughtModel
 
@@ -48,3 +49,14 @@ def assert_sound():
         with closing(sqlite3.connect(path)) as db:
             assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)], path
     assert not (home / "errors.log").exists(), (home / "errors.log").read_text()
+
+
+def load_stores(folder, project):
+    """Makes the project's store and the user's from the dumps in that folder."""
+    os.makedirs(project.state_path(), exist_ok=True)
+    for path in (store_path(project), user_store_path()):
+        text = (folder / f"{Path(path).stem}.sql").read_text(encoding="utf-8")
+        for neutral, local in {"<repo>": project.root, "<home>": Path.home(), "<key>": project.key}.items():
+            text = text.replace(neutral, str(local))
+        with closing(sqlite3.connect(path)) as db:
+            db.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {text} COMMIT;")

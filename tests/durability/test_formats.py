@@ -1,10 +1,7 @@
 """Stores of every released format open whole, and an upgrade is whole or absent."""
 
-import os
 import re
-import sqlite3
 import typing
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -15,9 +12,9 @@ from dreamhooks._core.project import find_project
 from dreamhooks._store import schema
 from dreamhooks._store import user as user_module
 from dreamhooks._store.database import open_database
-from dreamhooks._store.location import store_path, user_store_path
+from dreamhooks._store.location import store_path
 from dreamhooks._store.profile import open_user_wide, profile_entries
-from tests.durability.parts import assert_sound
+from tests.durability.parts import assert_sound, load_stores
 from tests.support.checkout import commit
 from tests.support.dreaming import stored_memories
 
@@ -30,13 +27,7 @@ def format_1(repo, monkeypatch):
     monkeypatch.setenv("DREAMHOOKS_NOW", "2026-03-05T13:00:00Z")
     commit(repo, FILES | {"applied.md": "Text\n"})
     project = find_project(str(repo))
-    os.makedirs(project.state_path())
-    for path in (store_path(project), user_store_path()):
-        text = (FOLDER / f"{Path(path).stem}.sql").read_text(encoding="utf-8")
-        for neutral, local in {"<repo>": repo, "<home>": Path.home(), "<key>": project.key}.items():
-            text = text.replace(neutral, str(local))
-        with closing(sqlite3.connect(path)) as db:
-            db.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {text} COMMIT;")
+    load_stores(FOLDER, project)
     return project
 
 

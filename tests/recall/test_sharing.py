@@ -74,7 +74,8 @@ def test_sharing_needs_the_folder_a_person_and_no_address(repo, monkeypatch):
     command(repo, "init")
     assert "e-mail address" in command(repo, "share", memory.id, check=False).stderr
     monkeypatch.setenv("CLAUDECODE", "1")
-    assert "/dream share" in command(repo, "share", memory.id, check=False).stderr
+    (plain,) = store_memories(repo, make_memory("Refunds take a week."))
+    assert "/dream share" in command(repo, "share", plain.id, check=False).stderr
     assert files(repo) == []
 
 
