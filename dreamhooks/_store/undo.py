@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from dreamhooks._core.change import Change, Edit
+from dreamhooks._core.check import READY
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._store.database import Database
 from dreamhooks._store.fitting import Outdated, as_stored
@@ -30,7 +31,7 @@ def undo_run(db: Database, number: int | None) -> tuple[Run, list[Change]]:
             reversals = [
                 apply_change(db, undoing, _UNDO, _reversed(db, change), user_wide)
                 for change in reversed(applied)
-                if not _stays(db, change, user_wide)
+                if not (_stays(db, change, user_wide) or _only_reads_a_note(change))
             ]
         except Outdated as error:
             remedy = _later_run(db, error.subject, run.id, undoing)
@@ -75,6 +76,14 @@ def _later_run(db: Database, subject: str, after: int, before: int) -> str:
     if row is None:
         return "No later run here did that, so take the change back by hand first."
     return f"Undo the later change first: `dreamhooks undo {row[0]}` ({row[1]})."
+
+
+def _only_reads_a_note(change: Change) -> bool:
+    """How a condition was understood is paid for once, and the note could not surface without it."""
+    return bool(change.edits) and all(
+        before and after and before != after and before.with_checks(READY, after.checks_at(READY)) == after
+        for before, after in ((edit.before, edit.after) for edit in change.edits)
+    )
 
 
 def _stays(db: Database, change: Change, user_wide: Database | None) -> bool:

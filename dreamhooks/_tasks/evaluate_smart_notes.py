@@ -10,7 +10,7 @@ from dreamhooks._core.secrets.redact import redact
 from dreamhooks._models.protocol import Model
 from dreamhooks._notes.notes import NOTES_TASK, as_ready, list_notes, recovered_trigger, sighting
 from dreamhooks._notes.trigger import Trigger
-from dreamhooks._store.jobs import finished_keys, set_aside_keys
+from dreamhooks._store.jobs import set_aside_keys
 from dreamhooks._tasks.conditions import compiling, judging
 from dreamhooks._tasks.task import Job, Task, View
 from dreamhooks._text.prompting import one_line, shorten
@@ -26,8 +26,7 @@ class _Step:
 
 
 def plan(view: View) -> Iterator[Job]:
-    # A translation that was paid for and then undone is not asked for again.
-    given_up = set_aside_keys(view.db, NOTES_TASK) | finished_keys(view.db, NOTES_TASK)
+    given_up = set_aside_keys(view.db, NOTES_TASK)
     for waiting in reversed(list_notes(view.db)):
         note, trigger = waiting.memory, waiting.trigger
         if not note.condition:

@@ -5,6 +5,7 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+from dreamhooks._core.check import READY
 from dreamhooks._core.project import find_project
 from dreamhooks._store.profile import open_user_wide, profile_entries
 from dreamhooks._store.proposals import list_proposals
@@ -20,7 +21,9 @@ def holdings(repo):
     paths = [*repo.rglob("*"), *(Path.home() / ".claude").rglob("*")]
     files = {path: path.read_bytes() for path in paths if path.is_file() and ".git" not in path.parts}
     files = {path: content for path, content in files.items() if path.suffix != ".lock"}
-    memories = stored_memories(repo, None)
+    memories = [
+        memory.with_checks(READY, ()) for memory in stored_memories(repo, None)
+    ]  # an undo keeps these too
     return {"memories": memories, "profile": profile, "files": files, "proposals": proposals}
 
 

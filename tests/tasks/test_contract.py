@@ -5,10 +5,10 @@ from unittest import mock
 
 import pytest
 
+from dreamhooks._actions import submit as door
 from dreamhooks._actions.reviewing import apply_proposals
 from dreamhooks._core.project import find_project
 from dreamhooks._core.settings import load_settings
-from dreamhooks._dreamer import commit
 from dreamhooks._dreamer.context import RunRequest
 from dreamhooks._dreamer.model_access import ModelAccess
 from dreamhooks._dreamer.run import run_tasks
@@ -146,7 +146,7 @@ def test_a_run_that_is_interrupted_at_any_call_or_commit_ends_where_it_would_hav
             return perhaps
 
         with (
-            mock.patch.object(commit, "finish_jobs", interrupting(commit.finish_jobs)),
+            mock.patch.object(door, "finish_jobs", interrupting(door.finish_jobs)),
             mock.patch.object(ScriptedModel, "complete", interrupting(ScriptedModel.complete)),
         ):
             report, _ = trial.run()
