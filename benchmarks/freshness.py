@@ -1,6 +1,6 @@
 """Precision and recall of the freshness check, with no model, with a model's anchors, and after `verify`.
 
-    python -m benchmarks.freshness REPO OLD NEW [--memories FILE [--work FOLDER --answers FOLDER]] [--misses]
+    python -m benchmarks.freshness REPO OLD NEW [--memories FILE [--work FOLDER --answers FOLDER [--dreams N]]]
 
 Memories are anchored at OLD and checked at NEW. FILE holds memories in natural wording that were true at OLD, one
 {"text": …, "kind": …, "stale": true|false|null} a line, as benchmarks/freshness_memories.py writes them. Without it,
@@ -158,13 +158,19 @@ class Trial:
         check(cases, self.at(self.new))
         report("no model", cases, misses=self.misses)
 
-    def with_model(self, cases: list[Case], model: QueueModel) -> None:
+    def with_model(self, cases: list[Case], model: QueueModel, dreams: int) -> None:
         project = self.at(self.old)
         store(cases, project)
         for case, memory in zip(cases, run(["map-memories", "verify"], cases, project, model), strict=True):
             case.anchors = memory.anchors
         check(cases, self.at(self.new))
         report("model's anchors", cases, misses=self.misses)
+        commits = git(
+            self.checkout, "rev-list", "--first-parent", "--reverse", f"{self.old}..{self.new}"
+        ).split()
+        for dream in range(1, dreams):
+            run(["verify"], cases, self.at(commits[len(commits) * dream // dreams]), model)
+        self.at(self.new)
         outcomes = list(zip(cases, run(["verify"], cases, project, model), strict=True))
         for case, memory in outcomes:
             case.anchors = memory.anchors
@@ -185,6 +191,7 @@ def main() -> None:
     parser.add_argument("--memories", type=Path, metavar="FILE")
     parser.add_argument("--work", type=Path, metavar="FOLDER")
     parser.add_argument("--answers", type=Path, metavar="FOLDER")
+    parser.add_argument("--dreams", type=int, default=1, metavar="N", help="verify at N commits up to NEW")
     parser.add_argument("--misses", action="store_true", help="list the wrong verdicts")
     args = parser.parse_args()
     if args.answers and not (args.work and args.memories):
@@ -199,7 +206,7 @@ def main() -> None:
         cases = natural if args.memories else trial.generated()
         trial.without_model(cases)
         if model:
-            trial.with_model(cases, model)
+            trial.with_model(cases, model, args.dreams)
 
 
 if __name__ == "__main__":

@@ -23,12 +23,13 @@ from dreamhooks._text.quotes import MIN_QUOTE_BYTES, find_quote
 
 _LINE_CHARS = 200
 _HUNK_LINES = 14
+_DEFINITION_LINES = 6
 _SHORT_FILE_LINES = 30
 _MOST_DIFFED_LINES = 5_000
 _MOST_NAMES_LISTED = 40
 _DEFINITION = re.compile(r"\b(?:def|class|function|func|fn|interface|struct|enum|type|const) +(\w{4,})")
 # What a piece is shown for, in the order in which they get room.
-_FINDING, _ANCHOR, _CHANGE, _BACKGROUND = range(4)
+_FINDING, _LOSS, _ANCHOR, _CHANGE, _BACKGROUND = range(5)
 
 
 class _Piece(NamedTuple):
@@ -71,6 +72,10 @@ class Excerpts:
                 if lines[number].strip() == bare and "=" in bare.replace(":", "=") and _is_short(bare):
                     whole = f"line {number}: {bare}"  # `N = 5` is proof, though too short for a quote
                     return Proof(Citation(f"{path}:{number}", whole, whole), path, number)
+        for path, hunks in self.diffs.items():
+            standing = re.sub(r"(?m)^-.*\n?|^\+", "", "\n".join(hunks))
+            if found := find_quote(standing, bare):
+                return Proof(Citation(f"the diff of {path}", found, standing), path)
         sources = {f"the diff of {path}": "\n".join(hunks) for path, hunks in self.diffs.items()}
         for name, text in (sources | {"the checkout": "\n".join(self.findings)}).items():
             text = re.sub(r"(?m)^[+-]", "", text)
@@ -139,9 +144,9 @@ class ExcerptReader:
             yield from self._symbol(anchor, today, lines)
         if today:
             lost = lost_passages(memory, path, "\n".join(old), "\n".join(lines))
-            yield from _hunks(today, old, lines, [_name(anchor) for anchor in anchors], lost)
-            for number, index in enumerate(lines_about(lines, memory.text)[: 2 if anchors else 4]):
-                yield _window(_BACKGROUND if anchors or number else _ANCHOR, today, lines, index, 1, 4)
+            yield from _hunks(today, old, lines, lost, memory.text)
+            for number, index in enumerate(lines_about(lines, memory.text)[:4]):
+                yield _window(_BACKGROUND if number else _ANCHOR, today, lines, index, 1, 4)
             if not anchors and len(lines) <= _SHORT_FILE_LINES:
                 yield _window(_BACKGROUND, today, lines, 0, 0, _SHORT_FILE_LINES)
         else:
@@ -151,7 +156,7 @@ class ExcerptReader:
         name = _name(anchor)
         places = _places(lines, name)
         for number, index in enumerate(places[:2]):
-            after = 1 if number else min(len(block_at(lines, index)), _HUNK_LINES)
+            after = 1 if number else min(len(block_at(lines, index)), _DEFINITION_LINES)
             yield _window(_BACKGROUND if number else _ANCHOR, today or "", lines, index, 0, after)
         code = self.search.code(today) if today else None
         if code and not code.verdict(anchor.symbol):
@@ -212,8 +217,8 @@ def _window(rank: int, path: str, lines: list[str], index: int, before: int, aft
     return _Piece(rank, path, lines=tuple((at + 1, _cut(lines[at])) for at in span if lines[at].strip()))
 
 
-def _hunks(path: str, old: list[str], new: list[str], names: list[str], lost: list[str]) -> Iterator[_Piece]:
-    """The changes that took a lost passage or a name away. A passage lost to an addition has no such line."""
+def _hunks(path: str, old: list[str], new: list[str], lost: list[str], text: str) -> Iterator[_Piece]:
+    """The changes that are closest to the text's words, first those that took a lost passage away."""
     if not old or max(len(old), len(new)) > _MOST_DIFFED_LINES:
         return
     diff = "\n".join(map(_cut, list(difflib.unified_diff(old, new, lineterm="", n=1))[2:]))
@@ -221,15 +226,17 @@ def _hunks(path: str, old: list[str], new: list[str], names: list[str], lost: li
     rows = [(hunk, at) for hunk in hunks for at in range(len(hunk))]
     lines = [hunk[at] for hunk, at in rows]
     removed = [flatten(line[1:]).rstrip(",") if line.startswith("-") else "" for line in lines]
-    bearing = [at for at, line in enumerate(removed) if len(line) > 3 and any(line in each for each in lost)]
-    named = [at for name in names for at in [at for at in _places(lines, name) if removed[at]][:1]]
+    losses = [at for at, line in enumerate(removed) if len(line) > 3 and any(line in each for each in lost)]
+    closest = lines_about(["" if line.startswith(" ") else line for line in lines], text)
     taken: list[int] = []
-    for index in [*bearing, *named]:
+    for index in [*(at for at in closest if at in losses), *losses[:1], *closest[:4]]:
         hunk, at = rows[index]
         if len(taken) < 3 and not any(rows[t][0] is hunk and abs(t - index) < _HUNK_LINES for t in taken):
             taken.append(index)
             start = max(0, min(at - 3, len(hunk) - _HUNK_LINES))
-            yield _Piece(_CHANGE, path, "\n".join(hunk[start : start + _HUNK_LINES]))
+            yield _Piece(
+                _LOSS if len(taken) == 1 else _CHANGE, path, "\n".join(hunk[start : start + _HUNK_LINES])
+            )
 
 
 def _marked(sign: str, lines: list[str]) -> str:

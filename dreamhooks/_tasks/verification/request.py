@@ -22,7 +22,7 @@ _MOST_QUOTES = 4
 BATCH_SIZE = 8
 MIN_SECONDS = 30
 # A memory whose anchors broke is asked about once, and its successor has to be shown too.
-_EXCERPT_TOKENS, _STALE_EXCERPT_TOKENS = 600, 1_000
+_EXCERPT_TOKENS, _STALE_EXCERPT_TOKENS = 750, 1_000
 _MOST_CLAIM_TOKENS = 1_200
 
 INSTRUCTIONS = """\
