@@ -162,6 +162,16 @@ def test_a_keep_follows_a_value_to_its_new_file(repo):
     assert fresh_texts(repo) == ["MAX_RETRIES is 3."]
 
 
+@pytest.mark.parametrize(("quotes", "is_fresh"), [(["return tries >= 4"], True), ([], False)])
+def test_a_cited_line_mends_an_anchor_that_a_refactoring_broke(repo, quotes, is_fresh):
+    commit(repo, {"retry.py": "def gives_up(n):\n    return n > 3\n"})
+    anchored(repo, "retry.py gives up after a few tries.", anchors=(Anchor("retry.py", "n > 3"),))
+    write(repo, {"retry.py": "def gives_up(tries):\n    return tries >= 4\n"})
+    assert fresh_texts(repo) == []
+    run_task(repo, "verify", says("keep", "", *quotes))
+    assert bool(fresh_texts(repo)) == is_fresh
+
+
 def test_a_rename_is_followed(shop):
     git(shop, "mv", "src/config.py", "src/settings.py")
     text = "MAX_RETRIES in src/settings.py is 3."

@@ -13,7 +13,7 @@ from dreamhooks._core.memory import Anchor, Memory
 from dreamhooks._core.project import Project
 from dreamhooks._core.tokens import estimate_tokens
 from dreamhooks._freshness.checkout import is_relative
-from dreamhooks._freshness.code import IMPORTED, flatten
+from dreamhooks._freshness.code import IMPORTED, flatten, is_piece
 from dreamhooks._freshness.freshness import Freshness
 from dreamhooks._sources.code.bearing import block_at, lost_passages
 from dreamhooks._sources.code.branches import Branches
@@ -199,7 +199,7 @@ class ExcerptReader:
 def _name(anchor: Anchor) -> str:
     """The symbol as a file spells it: `port` of `server.port`."""
     symbol = anchor.symbol.removeprefix(IMPORTED).rstrip(":")
-    return symbol if " " in symbol else symbol.rpartition(".")[2]
+    return symbol if is_piece(symbol) else symbol.rpartition(".")[2]
 
 
 def _places(lines: list[str], name: str) -> list[int]:

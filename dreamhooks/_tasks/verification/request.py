@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from dreamhooks._core.change import Change, Edit, revise
 from dreamhooks._core.memory import Anchor, Evidence, Memory, memory_id, text_key
 from dreamhooks._core.tokens import estimate_tokens
+from dreamhooks._freshness.code import is_piece
 from dreamhooks._freshness.disputes import dispute_note
 from dreamhooks._models.protocol import Model
 from dreamhooks._sources.code.excerpts import Excerpts, Proof
@@ -43,7 +44,8 @@ moved. A warning against something stays true when that thing is absent.
 quotes: one to three lines that prove a correct or archive, copied exactly from that memory's material, without \
 line numbers. Prefer <code>. A program discards the verdict if it cannot find one.
 anchors: for correct, the files that now back the claim, each with the name and value that it relies on.
-For keep give neither, unless a finding says that something is gone and you see where it went."""
+For keep give neither, unless a finding says that something is gone: then give both, for the code that still \
+bears the claim out."""
 
 
 class Verdict(Labelled):
@@ -153,6 +155,10 @@ class Ruling:
         cited = " ".join(proof.citation.quote for proof in proofs)
         for lost in broken:
             has_moved = lost.symbol and any(lost[1:] == anchor[1:] for anchor in anchors)
+            # A refactoring may reword the line behind a behaviour, which the memory never spelled out.
+            is_reworded = is_piece(lost.symbol) and lost.symbol not in memory.text
+            if cited and is_reworded and freshness.locate(lost.path):
+                continue
             is_named = lost.path in memory.text
             if is_named or not (has_moved or (cited and lost.value in cited and not self._is_rule)):
                 return ()
@@ -174,7 +180,9 @@ class Ruling:
             if (today := freshness.locate(path))
             and (not symbol or text == self._memory.text or symbol in text)
         ]
-        found = find(text, [*hints, *surviving]) or find(text, [Anchor(p.path) for p in proofs if p.path])
+        holding = self._view.checkout.holding_claims
+        pick = holding if holding(text, [hint for hint in hints if hint.path]) else find
+        found = pick(text, [*hints, *surviving]) or find(text, [Anchor(p.path) for p in proofs if p.path])
         return tuple(anchor for anchor in found if not freshness.problem([anchor], text))
 
     def _add_beside(self, change: Change, corrected: Memory) -> Change:
