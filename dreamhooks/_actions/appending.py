@@ -32,7 +32,10 @@ class Receipt(NamedTuple):
 
 
 def append_learning(project: Project, event: Event, key: str) -> Receipt:
-    """The event's content is redacted already. It is on disk when this returns."""
+    """Stores an event and returns its receipt.
+
+    The event's content is redacted already. It is on disk when this returns.
+    """
     private_id = memory_id("append", key or event.id, event.content)
     anchors = AnchorFinder(project).find(event.content)
     if not has_agent_dir(project):

@@ -79,7 +79,10 @@ def remember(project: Project, text: str, *, by_user: bool, kind: Kind | None = 
 
 
 def reword(project: Project, memory: Memory, text: str, *, by_user: bool) -> Submitted:
-    """A shared memory's own file is rewritten. The log is a record, so the new words become a private memory."""
+    """The memory with its new words.
+
+    A shared memory's own file is rewritten. The log is a record, so the new words become a private memory.
+    """
     text = storable(text)
     anchors = AnchorFinder(project).find(text)
     said = Evidence(EDITED, 0, text[:MAX_QUOTE_CHARS], now())
@@ -104,7 +107,7 @@ def share(project: Project, memories: Sequence[Memory], *, by_user: bool) -> Sub
 
 
 def forget(project: Project, memories: Sequence[Memory], *, by_user: bool) -> Submitted:
-    """The memory stays as a marker, so that it is not learned again."""
+    """Forgets those memories. The memory stays as a marker, so that it is not learned again."""
     with open_store(project) as db:
         edits = [
             overruling(db, memory, "forgotten")
@@ -116,7 +119,10 @@ def forget(project: Project, memories: Sequence[Memory], *, by_user: bool) -> Su
 
 
 def restore(project: Project, memories: Sequence[Memory], *, by_user: bool) -> Submitted:
-    """It is then the user's, or the next clean-up would take it away again. A shared one only loses its marker."""
+    """Makes those memories active again.
+
+    It is then the user's, or the next clean-up would take it away again. A shared one only loses its marker.
+    """
     if blank := next((memory for memory in memories if FORGOTTEN_MARKER.fullmatch(memory.text)), None):
         raise DreamhooksError(
             f"The words of {blank.id} were erased, or left out of an export.", "Use `dreamhooks remember`."

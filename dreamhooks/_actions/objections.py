@@ -13,7 +13,10 @@ from dreamhooks._team.sharing import marker_of, overruling, own_copy
 
 
 def report_wrong(project: Project, memory: Memory, reason: str) -> Outcome:
-    """Either way the run's log has the reason, and the next session start tells the user."""
+    """Withholds the memory or proposes that, and returns which.
+
+    Either way the run's log has the reason, and the next session start tells the user.
+    """
     with open_store(project) as db:
         memory = own_copy(db, memory)
         is_shared = memory.author == "repository"

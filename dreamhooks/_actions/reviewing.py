@@ -80,7 +80,7 @@ def _with_old_stamp(edit: Edit) -> Edit:
 
 
 def _accepted(edit: Edit, guard_mode: str) -> Edit:
-    """Wording that the user accepts is theirs from then on."""
+    """The change with its memories approved: wording that the user accepts is theirs from then on."""
     after = edit.after
     if not (after and after.status == "active" and edit.is_visible):
         return edit

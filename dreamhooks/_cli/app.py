@@ -76,7 +76,10 @@ def _as_typed(arguments: Sequence[str]) -> list[str]:
 
 
 def _explain_usage(error: Any) -> int:
-    """One line, where typer would print four. Given no arguments, its complaint is the help page."""
+    """Explains a usage error and returns its exit code.
+
+    One line, where typer would print four. Given no arguments, its complaint is the help page.
+    """
     problem, context = error.format_message(), getattr(error, "ctx", None)
     if context and "\n" not in problem:
         problem += "." * (not problem.endswith((".", "?"))) + f" See `{context.command_path} --help`."
@@ -85,9 +88,10 @@ def _explain_usage(error: Any) -> int:
 
 
 def command_line(wanted: str = "") -> Any:
-    """Each module of this package adds its commands through a `commands` application.
+    """The application with its commands.
 
-    A module that is named after the wanted command is loaded alone, which saves importing the others.
+    Each module of this package adds its commands through a `commands` application. A module that is named after
+    the wanted command is loaded alone, which saves importing the others.
     """
     alone = _assemble(discover("dreamhooks._cli", "commands", only=wanted)) if wanted.isalpha() else None
     return alone if alone and wanted in alone.commands else _assemble(discover("dreamhooks._cli", "commands"))

@@ -53,7 +53,7 @@ if TYPE_CHECKING:
 
 
 class _AddsByDefault(TyperGroup):
-    """`guard pnpm, not npm` means `guard add pnpm, not npm`."""
+    """A group whose default command is `add`: `guard pnpm, not npm` means `guard add pnpm, not npm`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         is_rule = args and args[0] not in (*self.commands, "--json", *ctx.help_option_names)

@@ -22,7 +22,10 @@ commands = typer.Typer()
 
 class _NoteCommand(FreeText):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """In `note Ping Bob --when next week`, "week" belongs to the condition and not to the text."""
+        """The arguments, with a condition's words kept together.
+
+        In `note Ping Bob --when next week`, "week" belongs to the condition and not to the text.
+        """
         at = args.index("--when") if "--when" in args else 0
         follows_text = any(not word.startswith("-") for word in args[:at]) and "--" not in args[:at]
         if follows_text and (words := list(takewhile(lambda word: word[:2] != "--", args[at + 1 :]))):

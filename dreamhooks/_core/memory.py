@@ -89,7 +89,7 @@ class Memory:
 
     @property
     def is_protected(self) -> bool:
-        """Only the user rewords or retires it."""
+        """Whether only the user may reword or retire it."""
         return self.pinned or self.trust == "approved"
 
     @property
@@ -124,7 +124,9 @@ class Memory:
         return replace(self, evidence=evidence, trust="confirmed" if earned else self.trust)
 
     def confirmed_by(self, more: Iterable[Evidence]) -> "Memory":
-        """Like `with_evidence`, without pastes, nor the agent saying it after we stored it: that is our own echo."""
+        """A copy with that evidence added, but for pastes and for what the agent said after we stored it, which
+        is our echo.
+        """
         return self.with_evidence(
             item
             for item in more
@@ -189,17 +191,19 @@ def digest(*parts: object) -> str:
 
 
 def memory_id(*parts: object) -> str:
-    """Short enough for the brief, and derived from the content, so that a repeated run gives the same ids."""
+    """An id that is short enough for the brief, and derived from the content, so that a repeated run gives the
+    same ids.
+    """
     return "".join(_ID_ALPHABET[byte % 32] for byte in bytes.fromhex(digest(*parts))[:8])
 
 
 def bare_id(typed: str) -> str:
-    """People paste an id with the brackets that the brief shows."""
+    """The id without the brackets that the brief shows, which people paste along."""
     return typed.strip().strip("[]#").lower()
 
 
 def text_key(text: str) -> str:
-    """Equal for texts that differ only in case, spacing, how accents are composed and a closing stop."""
+    """A key that is equal for texts that differ only in case, spacing, how accents are composed and a closing stop."""
     marker = FORGOTTEN_MARKER.fullmatch(text)
     folded = unicodedata.normalize("NFC", text.casefold())
     return marker[1] if marker else digest(" ".join(folded.split()).rstrip(".。!"))

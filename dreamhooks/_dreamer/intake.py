@@ -148,7 +148,10 @@ class Intake:
         self._note_damage(file.path, reading)
 
     def _is_ours(self, turn: Turn, file: TranscriptFile) -> bool:
-        """A session stays its project's wherever the agent goes, except in folders that are excluded or off."""
+        """Whether a turn belongs to this project.
+
+        A session stays its project's wherever the agent goes, except in folders that are excluded or off.
+        """
         cwd = turn.cwd or file.cwd
         place = self._places.of(cwd)
         if cwd != file.cwd and self._doorkeeper.was_closed(turn):

@@ -63,7 +63,10 @@ def _run(project: Project, settings: Settings, request: RunRequest, progress: Pr
 
 
 def _require_checkout(project: Project) -> None:
-    """Without the code, every memory of it would be taken for outdated."""
+    """Raises unless the project has a checkout.
+
+    Without the code, every memory of it would be taken for outdated.
+    """
     if not project.is_checkout:
         raise DreamhooksError(
             f"{project.root} holds a repository but none of its files.", "Run this in one of its worktrees."
@@ -80,7 +83,10 @@ def _note_git_problem(context: RunContext) -> None:
 
 
 def _work_under_leases(context: RunContext) -> None:
-    """Whatever is free goes first, so that documents and notes never wait for the memory tasks."""
+    """Works each task while holding its lease.
+
+    Whatever is free goes first, so that documents and notes never wait for the memory tasks.
+    """
     request = context.request
     tasks = with_steps(named_tasks() if request.scheduled else request.tasks)
     names = list(dict.fromkeys(task.lease for task in tasks))

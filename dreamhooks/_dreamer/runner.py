@@ -134,7 +134,10 @@ class TaskRunner:
             self._obstacle = f"One run takes at most {self._task.most_jobs}."
 
     def _ask_by_route(self, jobs: list[Job]) -> None:
-        """The meter would refuse the others too. Held back here, they do not stop those that may go."""
+        """Holds back the jobs whose sessions may not go to this back end.
+
+        The meter would refuse the others too. Held back here, they do not stop those that may go.
+        """
         context, task = self._context, self._task
         sessions = {sole_session(task, job) for job in jobs}
         held = {each: why for each in sessions if (why := context.routes.objection(context.db, each))}
@@ -287,7 +290,7 @@ class TaskRunner:
 
 
 def retire_outdated_proposals(context: RunContext, task: str) -> None:
-    """No run decides them, so no undo reopens them."""
+    """Retires the proposals that no longer apply. No run decides them, so no undo reopens them."""
     with transaction(context.db):
         for proposal in list_proposals(context.db):
             if proposal.task != task:

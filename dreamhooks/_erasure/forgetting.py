@@ -52,7 +52,10 @@ def forget_session(project: Project, session: str) -> Erased:
 
 
 def forget_target(project: Project, target: Target) -> Erased:
-    """Its hash is noted first, so that nothing reads it again even if the rest fails. It can be repeated."""
+    """Erases the target, and returns what went.
+
+    Its hash is noted first, so that nothing reads it again even if the rest fails. It can be repeated.
+    """
     with erasing() as stop_runs:
         # Tasks read commits and decision records from the checkout, so the store need not show those.
         is_due_here = target.kind != "session" or is_erased(target.name)
@@ -76,7 +79,7 @@ class _Erasure:
         self.result = Erased(target)
 
     def keep_out_of(self, project: Project) -> None:
-        """Also finds the sessions that share turns with it."""
+        """Keeps the target out of a store for good, and finds the sessions that share turns with it."""
         target = self._target
         with open_store(project) as db:
             turns = transcript_turns(db, project, target)
@@ -109,7 +112,7 @@ class _Erasure:
                 save_report(project, make_report(db, project, run), durable=True)
 
     def scrub_user_files(self) -> None:
-        """The profile, the logs and the copies that killed dry runs left."""
+        """Scrubs the profile, the logs and the copies that killed dry runs left."""
         from platformdirs import user_cache_dir
 
         with open_user_wide() as user:
@@ -136,7 +139,10 @@ class _Erasure:
                 remove_file(copy)
 
     def _is_copied(self, store: str) -> bool:
-        """A repair can leave it in a copy of a store that no longer has it."""
+        """Whether a copy of the store holds the target.
+
+        A repair can leave it in a copy of a store that no longer has it.
+        """
         source = self._target.source
         return self._target.kind != "decision" and any(_holds(path, source) for path in copies_of(store))
 
@@ -164,7 +170,7 @@ def _remove_reports(db: Database, project: Project, scrubber: Scrubber) -> list[
 
 
 def _remove_other_files(project: Project, scrubber: Scrubber) -> None:
-    """Whatever else in the private folder repeats the words, so that a new kind of file needs no code here."""
+    """Removes whatever else in the private folder repeats the words, so that a new kind of file needs no code here."""
     erase_reasons(project, scrubber.wording.shares_word)
     for path in _files_in(project.state_path(), "**", "*"):
         top = os.path.relpath(path, project.state_path()).split(os.sep)[0]
@@ -181,7 +187,10 @@ def _remove_other_files(project: Project, scrubber: Scrubber) -> None:
 
 
 def _users_files(project: Project, scrubber: Scrubber) -> Iterator[str]:
-    """Those that we wrote the words into. They may be committed or edited, so they are the user's to mend."""
+    """The user's files that we wrote the words into.
+
+    They may be committed or edited, so they are the user's to mend.
+    """
     wording = scrubber.wording
     for path in scrubber.result.files:
         if wording.shares_word(read_small(path, _MOST_SEARCHED_BYTES)):

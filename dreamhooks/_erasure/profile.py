@@ -37,7 +37,7 @@ class Erasure:
 
 
 class _StoredProject(Project):
-    """Known by its private folder alone: the checkout may be long gone."""
+    """A project known by its private folder alone: the checkout may be long gone."""
 
     @property
     def key(self) -> str:
@@ -50,7 +50,7 @@ def stored_projects() -> list[Project]:
 
 
 def erase_profile(ids: Collection[str] | None) -> Erasure:
-    """Those entries and whatever went into them, or with None everything."""
+    """Erases those entries and whatever went into them, or with None everything, and returns what went."""
     with changing_profile() as user:
         entries = profile_entries(user)
         erasure = Erasure(entries if ids is None else _with_sources(entries, ids))
@@ -103,7 +103,10 @@ def _scrub(project: Project, ids: set[str] | None) -> list[Memory]:
 
 
 def _rows(db: Database, table: str, ids: set[str] | None) -> Iterator[tuple[int, int, Change]]:
-    """A refuted change has lost its edits, so it cannot be told whose it was, and always goes."""
+    """The ledger's rows that concern the profile.
+
+    A refuted change has lost its edits, so it cannot be told whose it was, and always goes.
+    """
     query = f"SELECT rowid, run, task, body FROM {table} WHERE task = ? OR instr(body, ?) OR instr(body, ?)"
     for number, run, task, body in db.execute(query, (PROFILE_TASK, PROFILE_HOME, f'"verb": "{OBSERVED}"')):
         change = Change.from_dict(json.loads(body))
@@ -114,7 +117,10 @@ def _rows(db: Database, table: str, ids: set[str] | None) -> Iterator[tuple[int,
 
 
 def _empty_log(db: Database) -> None:
-    """Deleted rows are overwritten in the database, but their old pages stay in its write-ahead log."""
+    """Empties the write-ahead log.
+
+    Deleted rows are overwritten in the database, but their old pages stay in its write-ahead log.
+    """
     db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 

@@ -57,14 +57,17 @@ def erase_everything() -> list[str]:
 
 
 def withdraw_plugin_consent() -> bool:
-    """The plugin's option is the client's to keep, and would have the next hook learn everything again."""
+    """Withdraws consent, and returns whether the plugin's option gave it.
+
+    The plugin's option is the client's to keep, and would have the next hook learn everything again.
+    """
     if is_given := has_consent(Settings()):
         change_setting("consent", "false", None)
     return is_given
 
 
 def _let_runs_end() -> None:
-    """They can write nothing new by now, but Windows deletes no file that is open."""
+    """Waits for the runs to end. They can write nothing new by now, but Windows deletes no file that is open."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while any(map(is_any_held, stored_projects())) and time.monotonic() < deadline:
         time.sleep(0.05)

@@ -24,7 +24,10 @@ _LIVE = ("active", "candidate")
 
 @dataclass
 class Scrubbed:
-    """The memories are as they are now, except that the erased ones are as they were."""
+    """What a scrub did to one store.
+
+    The memories are as they are now, except that the erased ones are as they were.
+    """
 
     erased: list[Memory] = field(default_factory=list)
     reworded: list[Memory] = field(default_factory=list)  # others bear them out, in other words
@@ -122,7 +125,7 @@ class Scrubber:
         return next((text for text in (rest.text, *twins, *quotes) if not foreign.shares_word(text)), "")
 
     def _erase_memory(self, memory: Memory, *, for_good: bool) -> None:
-        """`for_good` leaves the hash of its text, which also withholds a copy in `.agent/`."""
+        """Erases one memory. `for_good` leaves the hash of its text, which also withholds a copy in `.agent/`."""
         is_shared = memory.status == "merged" and bool(memory.home)
         if for_good and (memory.status != "merged" or is_shared):
             marker = f"[forgotten {text_key(memory.text)}]"
@@ -156,7 +159,7 @@ class Scrubber:
             self.result.runs.add(run)
 
     def _scrub_proposals(self) -> None:
-        """Each keeps its key, so that a rejection sticks."""
+        """Scrubs the proposals. Each keeps its key, so that a rejection sticks."""
         for number, state, body in self._db.execute("SELECT number, state, body FROM proposals").fetchall():
             change = Change.from_dict(json.loads(body))
             if self._derives(change, body):
@@ -186,7 +189,10 @@ class Scrubber:
         return ERASED if self.wording.shares_word(text) else text
 
     def _scrub_table(self, table: str) -> None:
-        """A row that names or repeats the target goes, and prose that has one of its words is blanked."""
+        """Scrubs one table.
+
+        A row that names or repeats the target goes, and prose that has one of its words is blanked.
+        """
         db = self._db
         for row in db.execute(f"SELECT * FROM {table}").fetchall():
             cells = {name: value for name, value in dict(row).items() if isinstance(value, str)}
@@ -256,7 +262,7 @@ def _without(memory: Memory, target: Target) -> Memory:
 
 
 def _is_users_wording(memory: Memory) -> bool:
-    """They typed it in a command, which leaves a quote with no line."""
+    """Whether the user typed it in a command, which leaves a quote with no line."""
     return memory.author == "user" or any(
         item.voice == "user" and not item.position and memory.text.startswith(item.quote)
         for item in memory.evidence

@@ -156,7 +156,10 @@ class _Planner:
         ]
 
     def restore(self, exported: Memory) -> None:
-        """What this store already holds wins, except that the user's decisions carry over."""
+        """Restores one exported memory.
+
+        What this store already holds wins, except that the user's decisions carry over.
+        """
         memory = redacted(exported if self._request.by_user else without_approval(exported))
         same_id, same_text = self._by_id.get(memory.id), self._twin(memory)
         if same_text and _is_about_shared(same_text, memory):
@@ -229,7 +232,9 @@ class _Planner:
 
 
 def _file_of(item: Evidence) -> str:
-    """Its name alone, since a checkout or a file may have moved."""
+    """The name of the file that the evidence came from, without its folder, since a checkout or a file may have
+    moved.
+    """
     return os.path.basename(item.source.removeprefix("import: "))
 
 
@@ -244,7 +249,10 @@ def _rests_on_imports(memory: Memory) -> bool:
 
 
 def _is_about_shared(here: Memory, exported: Memory) -> bool:
-    """A marker that hides a shared memory is no twin of a private one, but what was forgotten here stays so."""
+    """Whether the match concerns a shared memory.
+
+    A marker that hides a shared memory is no twin of a private one, but what was forgotten here stays so.
+    """
     return exported.author == "repository" or (here.author == "repository" and here.status != "forgotten")
 
 

@@ -26,7 +26,7 @@ class Note:
 
     @cached_property
     def trigger(self) -> Trigger | None:
-        """None unless it waits, and for an imported note that no run has read yet."""
+        """Its trigger. None unless it waits, and for an imported note that no run has read yet."""
         return Trigger.of(self.memory) if self.memory.condition else None
 
     @property
@@ -35,7 +35,7 @@ class Note:
 
     @property
     def understanding(self) -> str:
-        """One sentence for whoever wrote the note."""
+        """One sentence that tells whoever wrote the note how it was understood."""
         if not self.memory.condition:
             why = f"It is ready: {self.ready_because}." if self.ready_because else "It is an open item."
             return f"{why} It stays in the brief until it is dismissed."
@@ -48,7 +48,7 @@ class Note:
 
 
 def by_rules(project: Project, condition: str, trigger: Trigger) -> Trigger:
-    """Unchanged if no rule understands the condition."""
+    """The trigger with the rules' reading of its condition. It is unchanged if no rule understands that."""
     from dreamhooks._notes.rules import compile_by_rules
 
     compiled = compile_by_rules(condition, project.root, trigger.noted_at, all_branches(project.root))
@@ -56,7 +56,7 @@ def by_rules(project: Project, condition: str, trigger: Trigger) -> Trigger:
 
 
 def recovered_trigger(project: Project, note: Memory) -> Trigger:
-    """For a note that was imported, or whose trigger is suspended."""
+    """A new trigger for a note that was imported, or whose trigger is suspended."""
     head = run_git(project.root, "rev-list", "-1", f"--before=@{int(note.created_at)}", "HEAD", "--") or ""
     trigger = Trigger(note.created_at, head.strip(), " ".join(all_tags(project.root)))
     try:
@@ -70,7 +70,7 @@ def as_ready(note: Memory, why: str, at: float) -> Memory:
 
 
 def list_notes(db: Database) -> list[Note]:
-    """Those not dismissed, newest first."""
+    """The notes that were not dismissed, newest first."""
     clause = "WHERE status = 'active' AND kind = 'note' ORDER BY created_at DESC, number DESC"
     return [Note(memory) for memory in select_memories(db, clause)]
 

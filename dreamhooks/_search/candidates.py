@@ -42,7 +42,7 @@ class Row(NamedTuple):
 
 
 def read_rows(db: Database, clause: str, values: Sequence[object]) -> list[Row]:
-    """`clause` is our own SQL, and gets `values` as one JSON list."""
+    """The rows that a clause selects. `clause` is our own SQL, and gets `values` as one JSON list."""
     rows = db.execute(f"SELECT {_COLUMNS} FROM memories WHERE {clause}", (json.dumps(values),))
     return list(map(Row._make, rows))
 

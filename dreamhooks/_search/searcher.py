@@ -40,7 +40,10 @@ class Hit(NamedTuple):
 
 
 class Searcher:
-    """May live long: each search sees the stores, files and settings as they are. For one thread."""
+    """Searches a project, in one thread.
+
+    It may live long: each search sees the stores, files and settings as they are.
+    """
 
     def __init__(self, project: Project, patience: float = 5) -> None:
         """`patience` is the seconds that a search waits for the semantic extra."""
@@ -59,7 +62,7 @@ class Searcher:
         return [each for store in self._stores for each in store.problems] + ([problem] if problem else [])
 
     def search(self, query: str, limit: int) -> list[Hit]:
-        """Best first. Any text is a valid query."""
+        """The hits, best first. Any text is a valid query."""
         try:
             return self._search(query, limit)
         except sqlite3.DatabaseError as error:
@@ -68,7 +71,10 @@ class Searcher:
             return self._search(query, limit)
 
     def search_record(self, query: str, limit: int) -> list[Found]:
-        """Call it after `search`, whose connection it uses: opening the store costs more than most searches."""
+        """The matching entries of the record.
+
+        Call it after `search`, whose connection it uses: opening the store costs more than most searches.
+        """
         try:
             return search_record(self._private.db, query, limit) if self._private.db else []
         except sqlite3.DatabaseError:
@@ -77,7 +83,7 @@ class Searcher:
             return search_record(db, query, limit)
 
     def get(self, typed_id: str) -> Memory:
-        """By id or a unique start of one. A private memory may have any status."""
+        """The memory with that id, or with a unique start of it. A private memory may have any status."""
         with open_store(self._project) as db:
             return resolve_memory(
                 db, typed_id, lambda: self._shared_starting(typed_id) + user_wide_memories()
@@ -98,7 +104,10 @@ class Searcher:
         return list(map(as_in_file, self._shared.starting(start)))
 
     def _recover(self, error: sqlite3.DatabaseError) -> None:
-        """The mirror is damaged or was purged, unless the fault is the private store's, which raises here."""
+        """Discards the mirror, which is damaged or was purged.
+
+        If the fault is the private store's, that raises here.
+        """
         for store in self._stores:
             store.close()
         with open_store(self._project) as db:

@@ -19,7 +19,10 @@ _RENEWAL_SECONDS = 3_600
 
 
 def back_up(db: Database, store: str, *, has_changed: bool = True, in_a_hurry: bool = False) -> None:
-    """A copy that finds no room fails nothing: the change is made, and the next one tries again."""
+    """Makes the day's backup.
+
+    A copy that finds no room fails nothing: the change is made, and the next one tries again.
+    """
     path = backup_path(store, utc_date(now()))
     with suppress(OSError, sqlite3.OperationalError):
         if os.path.exists(path) and not (has_changed and _is_worth_renewing(path, in_a_hurry)):
@@ -30,7 +33,7 @@ def back_up(db: Database, store: str, *, has_changed: bool = True, in_a_hurry: b
 
 
 def ranked_backups(store: str) -> list[str]:
-    """Newest first, but those dated after today last, since a wrong clock named them."""
+    """The backups, newest first, but those dated after today last, since a wrong clock named them."""
     today = backup_path(store, utc_date(now()))
     return sorted(backups_of(store), key=lambda path: path > today)
 
@@ -38,7 +41,8 @@ def ranked_backups(store: str) -> list[str]:
 def purge_copies(db: Database, store: str) -> bool:
     """Removes deleted text from the store's own files and from the copies beside it.
 
-    False if another program's open read keeps some in the write-ahead log.
+    Returns whether the log could be emptied. False if another program's open read keeps some in the write-ahead
+    log.
     """
     with transaction(db):
         for (index,) in db.execute("SELECT name FROM sqlite_master WHERE sql LIKE '%USING fts5%'").fetchall():
@@ -57,7 +61,7 @@ def copies_of(store: str) -> list[str]:
 
 
 def discard_backups(store: str) -> None:
-    """For erasures, which no copy may outlive."""
+    """Removes the backups, since no copy may outlive an erasure."""
     for path in (*backups_of(store), *_unfinished(store)):
         remove_file(path)
 

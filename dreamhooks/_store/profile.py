@@ -34,7 +34,10 @@ def is_profile(memory: Memory) -> bool:
 
 
 def is_collecting(settings: Settings) -> bool:
-    """The task is off by default, so only the user's own setting schedules it."""
+    """Whether observations for the profile are collected.
+
+    The task is off by default, so only the user's own setting schedules it.
+    """
     return bool(str(settings.of_task(PROFILE_TASK, "schedule")).strip())
 
 

@@ -75,7 +75,10 @@ def reopen_proposals(db: Database, decided_in: int) -> int:
 
 
 def carry_proposals_over(db: Database, applied: FileEdit, result: str) -> None:
-    """Our own edit of a file must not outdate the other proposals for it."""
+    """Fits the open proposals to a file that we have just edited.
+
+    Our own edit of a file must not outdate the other proposals for it.
+    """
     for proposal in list_proposals(db):
         files = tuple(
             (file.following(applied, result) or file)

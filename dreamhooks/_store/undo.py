@@ -87,8 +87,11 @@ def _only_reads_a_note(change: Change) -> bool:
 
 
 def _stays(db: Database, change: Change, user_wide: Database | None) -> bool:
-    """Every project shares the observations. One that a review has read stays read, like a finished job, and
-    one that has since gone into a trait must not hold up the undoing of the dream that made it."""
+    """Whether the change survives an undo.
+
+    Every project shares the observations. One that a review has read stays read, like a finished job, and one
+    that has since gone into a trait must not hold up the undoing of the dream that made it.
+    """
     return bool(change.edits) and all(
         is_profile(edit.memory)
         and edit.after is not None
@@ -103,7 +106,10 @@ def _stays(db: Database, change: Change, user_wide: Database | None) -> bool:
 
 
 def _latest(db: Database) -> Run:
-    """A scheduled run's bookkeeping is passed over: it follows unseen on the run that the user means."""
+    """The latest run that can be undone.
+
+    A scheduled run's bookkeeping is passed over: it follows unseen on the run that the user means.
+    """
     runs = db.execute(
         """SELECT id, trigger, id IN (SELECT run FROM proposals WHERE state = 'open') AS proposes FROM runs
            WHERE undone_by IS NULL AND trigger NOT LIKE ? AND (

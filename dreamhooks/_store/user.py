@@ -53,7 +53,7 @@ def spent_in_project(db: Database, project: Project) -> Spending:
 
 
 def spent_in_run(db: Database, project: Project, run: Run) -> Spending:
-    """Run numbers start again when a store is replaced, hence the time."""
+    """What one run spent. Run numbers start again when a store is replaced, hence the time."""
     return spending_where(db, "project = ? AND run = ? AND at >= ?", project.key, run.id, run.started_at)
 
 
@@ -87,14 +87,14 @@ def set_backoff(db: Database, backend: str, seconds: float) -> None:
 
 
 def register_project(db: Database, project: Project) -> None:
-    """Under the folder that lasts longest and still leads to a checkout."""
+    """Registers the project under the folder that lasts longest and still leads to a checkout."""
     main = find_project(project.main_root)
     root = project.main_root if main.is_checkout and main.key == project.key else project.root
     db.execute("INSERT OR REPLACE INTO projects VALUES (?, ?)", (project.key, os.fsencode(root)))
 
 
 def known_projects() -> list[Project]:
-    """Those that still have a checkout."""
+    """The registered projects that still have a checkout."""
     with open_user_store() as db:
         found = [find_project(root) for root in known_project_roots(db) if os.path.isdir(root)]
     return list({project.key: project for project in found if project.is_checkout}.values())

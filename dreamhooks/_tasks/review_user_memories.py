@@ -62,7 +62,10 @@ class _Review:
 
 
 def plan(view: View) -> Iterator[Job]:
-    """An observation is `mapped` once a review has read it, so that no other project pays for that again."""
+    """Yields the review that is due.
+
+    An observation is `mapped` once a review has read it, so that no other project pays for that again.
+    """
     with open_user_wide() as user:
         waiting, traits = profile_entries(user, "candidate"), profile_entries(user, "active")
     waiting, traits = _sendable(waiting, view), _sendable(traits, view) if waiting else []

@@ -42,7 +42,7 @@ class Shared:
 
     @property
     def deliverable(self) -> list[Memory]:
-        """Without the events that a lesson stands for, perhaps in corrected words."""
+        """The memories, without the events that a lesson stands for, perhaps in corrected words."""
         return [memory for memory in self.memories if memory.id not in self.promoted]
 
     @contextmanager
@@ -54,9 +54,10 @@ class Shared:
 
 
 def shared_memories(project: Project, *, newest: int | None = None) -> Shared:
-    """Never raises: what cannot be read is in `problems`. Pass the memories through `not_overruled`.
+    """The memories in `.agent/`.
 
-    With `newest`, the log counts as if it held only so many lines, which is much faster.
+    It never raises: what cannot be read is in `problems`. Pass the memories through `not_overruled`. With
+    `newest`, the log counts as if it held only so many lines, which is much faster.
     """
     shared = Shared()
     if not has_agent_dir(project):

@@ -109,7 +109,9 @@ def own_rewording(db: Database, project: Project, memory: Memory, reworded: Memo
 
 
 def rewording(project: Project, memory: Memory, reworded: Memory) -> FileEdit:
-    """Gives a shared memory's file another text and its anchors, and keeps the rest of the front matter."""
+    """The edit that gives a shared memory's file another text and its anchors, and keeps the rest of the front
+    matter.
+    """
     path = agent_path(project, memory.home)
     before = read_bytes(path) or b""
     saved = decode(before, path)

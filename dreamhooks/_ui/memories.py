@@ -149,7 +149,7 @@ def _as_seen(id: str) -> Memory:
 
 
 def _revision(memory: Memory) -> str:
-    """New evidence does not make a page stale."""
+    """A hash of what the page can edit. New evidence does not make a page stale."""
     return digest(memory.text, memory.status, memory.condition, memory.pinned, guard_of(memory))
 
 

@@ -60,7 +60,7 @@ def paged(items: Sequence[Item], size: int, argument: str = "page") -> Page[Item
 
 
 def tell(message: str, *, is_problem: bool = False, run: int | None = None) -> None:
-    """A notice on the next page. With a run, it offers to undo that."""
+    """Leaves a notice for the next page. With a run, it offers to undo that."""
     flash([shorten(message, _MAX_NOTICE_CHARS), run], "problem" if is_problem else "done")  # type: ignore[arg-type]
 
 

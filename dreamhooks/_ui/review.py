@@ -94,7 +94,10 @@ def _case(db: Database, proposal: Proposal) -> Case:
 
 
 def _lines(diff: str) -> list[Line]:
-    """A file's heading is two lines and a hunk; a removed line can start with `--- ` too."""
+    """The lines of a diff, each with its kind.
+
+    A file's heading is two lines and a hunk; a removed line can start with `--- ` too.
+    """
     found: list[Line] = []
     rest = diff.splitlines()[::-1]
     while rest:

@@ -64,7 +64,7 @@ class Dashboard:
         return time.monotonic() - self.last_used >= seconds
 
     def projects(self) -> dict[str, Project]:
-        """By key, in the order of their names."""
+        """The projects by key, in the order of their names."""
         try:
             with open_user_store() as db:
                 roots = known_project_roots(db)

@@ -63,7 +63,10 @@ def _are_alike(terms: set[str], others: set[str]) -> bool:
 
 
 def _adds_nothing(terms: set[str], row: sqlite3.Row, better_terms: set[str], better: sqlite3.Row) -> bool:
-    """With other anchors, the better one could be withheld where this one holds."""
+    """Whether a better memory says all that this one does.
+
+    With other anchors, the better one could be withheld where this one holds.
+    """
     is_part = terms <= better_terms and len(better_terms - terms) <= 2
     return is_part and row["anchors"] == better["anchors"] and not are_opposed(row["text"], better["text"])
 

@@ -37,7 +37,7 @@ def _facts_missing_from(source: str, text: str) -> list[str]:
 
 
 def facts_not_shown(source: str, text: str) -> list[str]:
-    """Like `_facts_missing_from`, for code: `Cart.total` may stand apart, and 30 seconds may be 30000."""
+    """The facts of `text` that the code lacks. There `Cart.total` may stand apart, and 30 seconds may be 30000."""
     numbers = {float(number) for number in re.findall(r"\d+(?:\.\d+)?", re.sub(r"(?<=\d)_", "", source))}
     converted = {value.text for value in read_mentions(text).values if numbers.intersection(value.amounts)}
     words = set(re.findall(r"\w+", source.lower(), re.ASCII))
