@@ -1,9 +1,9 @@
-"""Draws memories as a mural, and prints its token cost beside that of the same cues as text.
+"""Draws memories as a mural, and prints its token cost beside that of the same captions as text.
 
     python -m benchmarks.mural NOTES... [--output FILE] [--tokenizer tokenizer.json]
 
 NOTES are Markdown files or folders: each list item or paragraph of 40 to 600 characters counts as a memory, with
-its mechanical cue. A picture costs ceil(width / 28) x ceil(height / 28) tokens. Text is estimated at 3 and at 4
+its mechanical caption. A picture costs ceil(width / 28) x ceil(height / 28) tokens. Text is estimated at 3 and at 4
 bytes a token, and counted exactly with --tokenizer, which needs the `tokenizers` package.
 """
 
@@ -11,8 +11,8 @@ import argparse
 from pathlib import Path
 
 from dreamhooks._core.memory import memory_id
-from dreamhooks._reports.mural import Cue, compose, draw
-from dreamhooks._tasks.memories.mural_lines import mechanical_cue
+from dreamhooks._reports.mural import Caption, compose, draw
+from dreamhooks._tasks.memories.captions import mechanical_caption
 from dreamhooks._text.markdown import blocks, without_marker
 
 
@@ -33,14 +33,16 @@ def main():
     parser.add_argument("--output", type=Path, help="save the largest picture here")
     parser.add_argument("--tokenizer", help="a tokenizer.json")
     args = parser.parse_args()
-    cues = [Cue(memory_id(text), mechanical_cue(text)) for text in read_memories(args.notes)]
-    drawn = compose(cues).drawn
+    captions = [Caption(memory_id(text), mechanical_caption(text)) for text in read_memories(args.notes)]
+    drawn = compose(captions).drawn
     if not drawn:
         parser.error("these files hold nothing that can be drawn")
-    print(f"{len(cues)} memories, {sum(not compose([cue]).drawn for cue in cues)} outside the font")
-    print("cues  pixels     picture  text at 3 B  text at 4 B  tokenizer")
+    print(
+        f"{len(captions)} memories, {sum(not compose([caption]).drawn for caption in captions)} outside the font"
+    )
+    print("captions  pixels     picture  text at 3 B  text at 4 B  tokenizer")
     for count in sorted({min(size, len(drawn)) for size in (5, 20, 80, len(drawn))}):
-        picture, text = draw(drawn[:count]), "\n".join(cue.line for cue in drawn[:count])
+        picture, text = draw(drawn[:count]), "\n".join(caption.line for caption in drawn[:count])
         size, counted = len(text.encode()), "-"
         if args.tokenizer:
             from tokenizers import Tokenizer

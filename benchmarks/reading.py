@@ -41,7 +41,7 @@ def report_agreement(folder):
     differing = []
     for name, counts in expected.items():
         reading = read_transcript(str(folder / name))
-        found = (reading.typed_lines, reading.malformed_lines, reading.records)
+        found = (reading.typed_lines, reading.malformed_lines, reading.objects)
         if found != (counts["typed_prompt_lines"], counts["malformed_lines"], counts["records"]):
             differing.append(name)
     print(f"Files whose lines and counts agree: {len(expected) - len(differing)} of {len(expected)}")

@@ -33,7 +33,7 @@ from dreamhooks._mcp.tool import Memories
 from dreamhooks._notes.rules import compile_by_rules
 from dreamhooks._offline.stated_rules import stated_rules
 from dreamhooks._sources.transcripts.transcript import read_transcript
-from dreamhooks._sources.written.logbooks import file_records
+from dreamhooks._sources.written.logbooks import file_writeups
 from dreamhooks._sources.written.written import written_entries
 from dreamhooks._store.schema import open_store
 from dreamhooks._team.episode_log import event_line
@@ -139,7 +139,7 @@ def targets(project):
         shared_memories(project)
 
     def records():
-        file_records(root, settings, [])
+        file_writeups(root, settings, [])
 
     return {
         "transcript": (of_file("t.jsonl", lambda: read_transcript("t.jsonl")), transcripts),

@@ -34,7 +34,7 @@ def test_the_table_gives_the_limits_that_the_code_keeps():
         lines.MAX_LINE_BYTES,
         text_files.MAX_FILE_BYTES,
         documents.MAX_FILES,
-        markdown.MAX_NOTES_CHARS,
+        markdown.MAX_WRITTEN_CHARS,
         documents_module.MAX_DOCUMENT_BYTES,
         checkout.MAX_SOURCE_BYTES,
         episode_log.MAX_LOG_BYTES,

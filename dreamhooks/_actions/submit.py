@@ -21,7 +21,7 @@ from dreamhooks._core.settings import load_settings
 from dreamhooks._store.database import Database
 from dreamhooks._store.fitting import check_change
 from dreamhooks._store.jobs import finish_jobs, save_task_state
-from dreamhooks._store.ledger import Entry, record_change, start_run
+from dreamhooks._store.ledger import LedgerEntry, log_change, start_run
 from dreamhooks._store.profile import changing_profile_for, is_profile
 from dreamhooks._store.proposals import add_proposal, waiting_proposal
 from dreamhooks._store.schema import changing_store, open_store
@@ -131,7 +131,7 @@ class Door:
             outcome = self._settle(without_twins(self.db, change, self.by), task)
         except DreamhooksError as error:
             remnant = Change(change.verb, reason=_remark(change.reason), subject=_remark(change.summary))
-            record_change(self.db, Entry(self.run(), task, "refuted", redact(error.problem), remnant))
+            log_change(self.db, LedgerEntry(self.run(), task, "refuted", redact(error.problem), remnant))
             return Outcome("refuted", change)
         save_task_state(self.db, task, change.state)
         finish_jobs(self.db, task, change.jobs)
@@ -156,16 +156,16 @@ class Door:
                 self._user_wide = self._stack.enter_context(changing_profile_for(self.db))
             return Outcome("applied", apply_change(self.db, self.run(), task, change, self._user_wide))
         if change.reason and self.by.role == "task":
-            record_change(self.db, Entry(self.run(), task, "noted", "", replace(change, edits=())))
+            log_change(self.db, LedgerEntry(self.run(), task, "noted", "", replace(change, edits=())))
         return Outcome("unchanged", change)
 
     def _propose(self, change: Change, task: str) -> Outcome:
         check_change(self.db, change, self._user_wide)
         if number := add_proposal(self.db, self.run(), task, change):
-            record_change(self.db, Entry(self.run(), task, "proposed", str(number), change))
+            log_change(self.db, LedgerEntry(self.run(), task, "proposed", str(number), change))
             return Outcome("proposed", change, number)
         if self.by.role != "task":
-            record_change(self.db, Entry(self.run(), task, "noted", "", replace(change, edits=())))
+            log_change(self.db, LedgerEntry(self.run(), task, "noted", "", replace(change, edits=())))
         number = waiting_proposal(self.db, change.key)
         return Outcome("proposed" if number else "rejected", change, number)
 

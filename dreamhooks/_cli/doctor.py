@@ -29,11 +29,11 @@ def doctor(
     """Check the interpreter, the stores, the hooks and the login."""
     from dreamhooks._setup import doctor as doctor_module
     from dreamhooks._setup import relinking
-    from dreamhooks._store.origin import earlier_home
+    from dreamhooks._store.origin import earlier_store
 
     project = current_project()
     if relink or launcher:
-        done = relinking.relink(project, earlier_home(project, relink)) if relink else _make_launcher()
+        done = relinking.relink(project, earlier_store(project, relink)) if relink else _make_launcher()
         if not as_json:
             show(done)
             return

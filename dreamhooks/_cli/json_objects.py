@@ -7,7 +7,7 @@ from dreamhooks._core.errors import spell
 from dreamhooks._core.memory import Memory
 
 if TYPE_CHECKING:
-    from dreamhooks._store.ledger import Entry, Run
+    from dreamhooks._store.ledger import LedgerEntry, Run
 
 
 def memory_json(memory: Memory, stale: str) -> dict[str, Any]:
@@ -57,7 +57,7 @@ def run_json(run: "Run") -> dict[str, Any]:
     }
 
 
-def change_json(entry: "Entry") -> dict[str, Any]:
+def change_json(entry: "LedgerEntry") -> dict[str, Any]:
     change = entry.change
     return {
         "run": entry.run,

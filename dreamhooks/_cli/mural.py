@@ -42,25 +42,25 @@ def mural(
 
 
 def _make(output: Path | None) -> dict[str, Any]:
-    from dreamhooks._reports.mural import compose, draw, left_out_cues
+    from dreamhooks._reports.mural import compose, draw, left_out_captions
 
     project = current_project()
     settings = load_settings(project)
-    cues = left_out_cues(project, settings) if settings["mural.enabled"] else []
-    made = compose(cues)
+    captions = left_out_captions(project, settings) if settings["mural.enabled"] else []
+    made = compose(captions)
     result: dict[str, Any] = {
         "path": None,
-        "memories": [cue.memory for cue in made.drawn],
-        "as_text": [one_line(cue.line) for cue in made.as_text],
+        "memories": [caption.memory for caption in made.drawn],
+        "as_text": [one_line(caption.line) for caption in made.as_text],
     }
-    if not cues:
+    if not captions:
         return result | {"message": _EMPTY if settings["mural.enabled"] else _OFF}
     remarks = []
     if made.drawn:
         require_extra("mural")
         picture = draw(made.drawn)
         path = _save(picture.png, output or Path(project.state_path("cache", "mural.png")))
-        text_tokens = estimate_tokens("\n".join(cue.line for cue in made.drawn))
+        text_tokens = estimate_tokens("\n".join(caption.line for caption in made.drawn))
         result |= {"path": path, "width": picture.width, "height": picture.height}
         result |= {"tokens": picture.tokens, "text_tokens": text_tokens}
         remarks.append(
@@ -69,7 +69,7 @@ def _make(output: Path | None) -> dict[str, Any]:
         )
     if made.as_text:
         remarks.append(f"Its font cannot show {counted(len(made.as_text), 'memory')}, given as text.")
-    if len(cues) > len(made.drawn) + len(made.as_text):
+    if len(captions) > len(made.drawn) + len(made.as_text):
         remarks.append("There are more than it holds; `dreamhooks search` finds them.")
     return result | {"message": " ".join(remarks)}
 

@@ -13,7 +13,7 @@ from dreamhooks._cli.output import AsJson, say, show, show_json, warn
 from dreamhooks._cli.submitted import conclude
 from dreamhooks._core.errors import UsageError
 from dreamhooks._core.printable import printable
-from dreamhooks._store.ledger import Entry
+from dreamhooks._store.ledger import LedgerEntry
 from dreamhooks._store.proposals import Proposal, list_proposals, open_proposal
 from dreamhooks._store.schema import open_store
 
@@ -139,7 +139,7 @@ def _show_diff_line(line: str) -> None:
 
 
 def _json(proposal: Proposal) -> dict[str, object]:
-    entry = Entry(proposal.run, proposal.task, "proposed", "", proposal.change)
+    entry = LedgerEntry(proposal.run, proposal.task, "proposed", "", proposal.change)
     return {"number": proposal.number, **change_json(entry)}
 
 

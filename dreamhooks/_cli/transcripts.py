@@ -99,8 +99,8 @@ def _describe(path: str, windows: list[str]) -> dict[str, Any]:
         "friction_lines": reading.friction_lines,
         "session": reading.session,
         "headless": reading.headless,
-        "records": reading.records,
-        "unknown_records": reading.unknown_records,
+        "records": reading.objects,
+        "unknown_records": reading.unknown_objects,
         "malformed_lines": reading.malformed_lines,
     }
 

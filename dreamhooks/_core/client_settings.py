@@ -53,14 +53,14 @@ def managed_settings_files() -> list[str]:
     return [os.path.join(folder, "managed-settings.json"), *(os.path.join(parts, name) for name in names)]
 
 
-def client_record_file() -> str:
+def client_state_file() -> str:
     """Where the client keeps its account and the folders that the user trusts."""
     return os.path.join(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~"), ".claude.json")
 
 
 def is_trusted(folder: str) -> bool:
     """Whether the user accepted the client's trust dialog for this folder, or for one that covers it."""
-    projects = read_client_file(client_record_file(), limit=200_000_000).get("projects")
+    projects = read_client_file(client_state_file(), limit=200_000_000).get("projects")
     if not isinstance(projects, dict):
         return False
     current = os.path.realpath(folder)

@@ -8,11 +8,11 @@ import sys
 
 
 def data_dir() -> str:
-    return _moved_home() or _platform_dir("XDG_DATA_HOME", ".local/share")
+    return _moved_data_dir() or _platform_dir("XDG_DATA_HOME", ".local/share")
 
 
 def settings_file() -> str:
-    return os.path.join(_moved_home() or _platform_dir("XDG_CONFIG_HOME", ".config"), "config.toml")
+    return os.path.join(_moved_data_dir() or _platform_dir("XDG_CONFIG_HOME", ".config"), "config.toml")
 
 
 def cache_dir() -> str:
@@ -38,7 +38,7 @@ def relative_path(path: str, folder: str) -> str:
     return path.replace(os.sep, "/")
 
 
-def _moved_home() -> str:
+def _moved_data_dir() -> str:
     home = os.environ.get("DREAMHOOKS_HOME")
     return os.path.abspath(os.path.expanduser(home)) if home else ""
 

@@ -6,7 +6,7 @@ The client stacks its settings files on the environment. Each of them is a layer
 import os
 
 from dreamhooks._core.client_settings import (
-    client_record_file,
+    client_state_file,
     managed_settings_files,
     read_client_file,
     user_settings_file,
@@ -176,12 +176,12 @@ def _uses_key() -> bool:
     """
     if os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-"):
         return True
-    approved = _client_record().partition('"customApiKeyResponses"')[2].partition('"approved"')[2]
+    approved = _client_state().partition('"customApiKeyResponses"')[2].partition('"approved"')[2]
     return f'"{os.environ.get(KEY, "").strip()[-20:]}"' in approved.partition("]")[0]
 
 
 def _stored_account() -> str:
-    account = _client_record().partition('"oauthAccount"')[2][:4000]
+    account = _client_state().partition('"oauthAccount"')[2][:4000]
     fields = [
         account.partition(f'"{name}"')[2].split('"')[1:2] for name in ("accountUuid", "organizationUuid")
     ]
@@ -189,11 +189,11 @@ def _stored_account() -> str:
     return _fingerprint(*ids) if ids else NO_ACCOUNT + _fingerprint(client_dir())
 
 
-def _client_record() -> str:
+def _client_state() -> str:
     """The client's state file as text: it changes all the time and can be megabytes, so a hook can neither cache
     nor parse it.
     """
-    return read_small(client_record_file(), limit=-1)
+    return read_small(client_state_file(), limit=-1)
 
 
 def _fingerprint(*parts: str) -> str:

@@ -83,7 +83,7 @@ def switch_on(project: Project) -> None:
 
 def follow_move(project: Project) -> None:
     """Keeps a repository off when its folder moves. Its first commit identifies it."""
-    for marker in _records(".off"):
+    for marker in _marker_files(".off"):
         commit, _, identity = read_small(marker).partition("\n")
         if commit and not os.path.exists(identity) and commit == first_commit(project):
             earlier = _read_periods(marker.removesuffix(".off") + ".periods")[1]
@@ -98,7 +98,7 @@ def off_periods(folder: str) -> list[tuple[float, float]]:
         return []
     if os.path.isdir(folder):
         return _read_periods(_periods_file(find_project(folder)))[1]
-    records = map(_read_periods, _records(".periods"))
+    records = map(_read_periods, _marker_files(".periods"))
     return [period for root, periods in records if is_within(folder, root) for period in periods]
 
 
@@ -106,7 +106,7 @@ def _periods_file(project: Project) -> str:
     return project.off_marker.removesuffix(".off") + ".periods"
 
 
-def _records(suffix: str) -> list[str]:
+def _marker_files(suffix: str) -> list[str]:
     folder = os.path.join(data_dir(), "off")
     names = os.listdir(folder) if os.path.isdir(folder) else []
     return [os.path.join(folder, name) for name in names if name.endswith(suffix)]

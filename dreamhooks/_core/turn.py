@@ -14,7 +14,7 @@ INTERRUPTED = "Interrupted by the user."  # the text of an "agent" turn
 class Turn:
     """One redacted, condensed piece of a transcript."""
 
-    record: str  # stable across reads and forks: the client's uuid, with a suffix if the record gave several
+    key: str  # stable across reads and forks: the client's uuid, with a suffix if its line gave several
     line: int  # counted from 1
     speaker: Speaker
     text: str

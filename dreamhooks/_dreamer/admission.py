@@ -9,7 +9,7 @@ from dreamhooks._dreamer.context import RunContext
 from dreamhooks._dreamer.intake import INTAKE, Intake
 from dreamhooks._store.conversations import (
     Window,
-    friction_records,
+    friction_keys,
     list_sessions,
     list_windows,
     move_to_backlog,
@@ -60,7 +60,7 @@ def _admit(context: RunContext, has_swept: bool) -> None:
     request, options = context.request, context.options
     is_narrowed = bool(options.session or options.since)
     if is_narrowed and not any(map(options.selects, list_sessions(context.db))):
-        context.note(INTAKE, "skipped", "No session matches; `dreamhooks transcripts` lists them.")
+        context.remark(INTAKE, "skipped", "No session matches; `dreamhooks transcripts` lists them.")
     if task_state(context.db, INTAKE) and not any(task.name == "extract" for task in request.tasks):
         return
     limit = request.limit or (sys.maxsize if request.backlog else context.settings["dream.sessions"])
@@ -115,7 +115,7 @@ def admit_sessions(
         for window in list_windows(db, waiting_only=not options.force)
         if options.selects(window.session) and (from_backlog or not window.session.backlog)
     ]
-    with_friction = friction_records(db)  # on existing history no hook has flagged any
+    with_friction = friction_keys(db)  # on existing history no hook has flagged any
     ranked = sorted(
         dict.fromkeys(window.session for window in windows),
         key=lambda session: not (session.flagged or session.id in with_friction),

@@ -2,7 +2,7 @@
 
 from dreamhooks._recall.session.matching import Match, Query, best_matches
 from dreamhooks._recall.session.thresholds import central_terms, has_name, length_discount
-from dreamhooks._search.record_entries import Entry, read_entries
+from dreamhooks._search.record_entries import RecordEntry, read_entries
 from dreamhooks._store.database import Database
 from dreamhooks._text.subject_words import root
 
@@ -31,7 +31,7 @@ def link_amendments(db: Database) -> None:
             )
 
 
-def _may_amend(entry: Entry) -> bool:
+def _may_amend(entry: RecordEntry) -> bool:
     """Whether an entry may amend an earlier one.
 
     Commits on one subject follow each other all day, so a commit has to say that it changes a decision.
@@ -39,7 +39,7 @@ def _may_amend(entry: Entry) -> bool:
     return entry.kind != "commit" or entry.revises > 0
 
 
-def _on_subject_of(db: Database, entry: Entry) -> list[tuple[Entry, Match]]:
+def _on_subject_of(db: Database, entry: RecordEntry) -> list[tuple[RecordEntry, Match]]:
     return [
         (other, match)
         for match in best_matches(db, "record_index", Query(entry.cues), _MOST_KIN, _LEAST_SHARED_SUBJECT)
@@ -48,7 +48,7 @@ def _on_subject_of(db: Database, entry: Entry) -> list[tuple[Entry, Match]]:
     ]
 
 
-def _amendment_of(db: Database, entry: Entry) -> Entry | None:
+def _amendment_of(db: Database, entry: RecordEntry) -> RecordEntry | None:
     """The latest of its close kin. An amendment shares the words of the decision, though seldom a prompt's."""
     kin = [
         (closeness, other)
@@ -61,7 +61,7 @@ def _amendment_of(db: Database, entry: Entry) -> Entry | None:
     return max(near, key=lambda other: (other.revises > 0, other.at, other.id), default=None)
 
 
-def _least_kinship(entry: Entry, later: Entry) -> float:
+def _least_kinship(entry: RecordEntry, later: RecordEntry) -> float:
     """How alike two entries must be for one to amend the other.
 
     People seldom announce an amendment, so a later word on the same name in the code needs less.
@@ -71,7 +71,7 @@ def _least_kinship(entry: Entry, later: Entry) -> float:
     return _LEAST_KINSHIP[later.revises]
 
 
-def _kinship(entry: Entry, other: Entry, match: Match) -> float:
+def _kinship(entry: RecordEntry, other: RecordEntry, match: Match) -> float:
     """How much of each one's subject the other has, since a long text holds the words of many in passing."""
     text = entry.text.lower().replace("_", "")
     returned = sum(root(cue).replace(" ", "") in text for cue in other.cues) / max(1, len(other.cues))

@@ -17,7 +17,7 @@ from dreamhooks._core.settings import Settings, load_settings
 from dreamhooks._dreamer.model_access import DRY_RUN, NO_CONSENT, ModelAccess, launch_folder
 from dreamhooks._dreamer.route_check import RouteCheck
 from dreamhooks._store.database import Database, open_database
-from dreamhooks._store.ledger import Entry, Outcome, record_change, start_run
+from dreamhooks._store.ledger import LedgerEntry, Outcome, log_change, start_run
 from dreamhooks._store.location import store_path
 from dreamhooks._store.next_run import has_consent
 from dreamhooks._store.schema import MIGRATIONS, open_store
@@ -100,9 +100,9 @@ class RunContext:
     def _may_send(self, db: Database, session: str) -> bool:
         return bool(self.access.obstacle()) or self.routes.may_send_observation(db, session)
 
-    def note(self, task: str, verb: str, remark: str, outcome: Outcome = "noted") -> None:
+    def remark(self, task: str, verb: str, remark: str, outcome: Outcome = "noted") -> None:
         why, reason = (remark, "") if outcome == "refuted" else ("", remark)
-        record_change(self.db, Entry(self.run, task, outcome, why, Change(verb, reason=reason)))
+        log_change(self.db, LedgerEntry(self.run, task, outcome, why, Change(verb, reason=reason)))
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from dreamhooks._core.clock import now
 from dreamhooks._core.memory import digest
 from dreamhooks._core.project import Project
 from dreamhooks._dreamer.context import RunContext
-from dreamhooks._dreamer.payer import note_backend
+from dreamhooks._dreamer.payer import save_backend
 from dreamhooks._dreamer.report import Report
 from dreamhooks._dreamer.report_markdown import save_report
 from dreamhooks._dreamer.schedule import next_look, schedule_problems, timings
@@ -19,7 +19,7 @@ from dreamhooks._store.ledger import prune_idle_runs
 from dreamhooks._store.location import user_store_path
 from dreamhooks._store.next_run import has_consent, write_stamp
 from dreamhooks._store.notices import DIGEST, mark_said, post_notice, was_said, withdraw_notice
-from dreamhooks._store.origin import note_origin
+from dreamhooks._store.origin import save_origin
 from dreamhooks._store.record import compact_indexes
 from dreamhooks._store.user import open_user_store, register_project
 
@@ -50,9 +50,9 @@ def publish(context: RunContext, report: Report) -> None:
         register_project(db, project)
         if report.spent.calls:
             back_up(db, user_store_path())
-    note_origin(project)
+    save_origin(project)
     prune_checkout_caches(project)
-    note_backend(context)
+    save_backend(context)
     if not (request.scheduled and report.is_idle):
         back_up(context.db, context.path, has_changed=not report.is_idle)
         save_report(project, report, durable=False)

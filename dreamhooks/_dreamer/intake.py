@@ -88,7 +88,7 @@ class Intake:
                 self._read(file)
             except OSError as error:
                 self._unreadable(file.path, error)
-        self._note_counts()
+        self._report_counts()
         return not self._counts["unread"]
 
     def _if_changed(self, path: str) -> TranscriptFile | None:
@@ -145,7 +145,7 @@ class Intake:
                     add_window(self._db, session, window, estimate_tokens(render_turns(window)))
             self._save(replace(file, fingerprint=_fingerprint(file.path, offset)))
         self._counts["read"] += 1
-        self._note_damage(file.path, reading)
+        self._report_damage(file.path, reading)
 
     def _is_ours(self, turn: Turn, file: TranscriptFile) -> bool:
         """Whether a turn belongs to this project.
@@ -167,7 +167,7 @@ class Intake:
         file = self._known.get(path, TranscriptFile(path))
         if not isinstance(error, FileNotFoundError):
             if file.claim or file.state == "ours":
-                self._note("skipped", f"{path} cannot be read ({error}). Check its permissions.")
+                self._remark("skipped", f"{path} cannot be read ({error}). Check its permissions.")
         elif file.state == "new" and file.claim:
             self._counts["vanished"] += 1
             self._save(replace(file, state="vanished"))
@@ -180,24 +180,24 @@ class Intake:
             self._known[file.path] = file
             put_transcript(self._db, file)
 
-    def _note(self, verb: str, remark: str) -> None:
-        self._context.note(INTAKE, verb, remark)
+    def _remark(self, verb: str, remark: str) -> None:
+        self._context.remark(INTAKE, verb, remark)
 
-    def _note_damage(self, path: str, reading: Reading) -> None:
+    def _report_damage(self, path: str, reading: Reading) -> None:
         lines = reading.malformed_lines
-        self._counts["unknown"] += reading.unknown_records
+        self._counts["unknown"] += reading.unknown_objects
         if lines:
             listed = ", ".join(map(str, lines[:5])) + (", …" if lines[5:] else "")
-            self._note(
+            self._remark(
                 "skipped",
                 f"{os.path.basename(path)}: skipped {counted(len(lines), 'damaged line')} ({listed}).",
             )
 
-    def _note_counts(self) -> None:
+    def _report_counts(self) -> None:
         counts = self._counts
         if self._context.request.scheduled and not counts["vanished"]:
             return
-        self._note(
+        self._remark(
             "read", f"{counted(counts['read'], 'transcript')} read, {counts['unchanged']:,} unchanged."
         )
         remarks = {
@@ -215,7 +215,7 @@ class Intake:
         }
         for name, (noun, remark) in remarks.items():
             if counts[name]:
-                self._note("skipped", f"{counted(counts[name], noun)} {remark}")
+                self._remark("skipped", f"{counted(counts[name], noun)} {remark}")
 
 
 def withdraw_excluded(context: RunContext) -> None:

@@ -48,11 +48,11 @@ class Doorkeeper:
         homes = [reading.cwd] + [self._project.root] * (self._places.of(reading.cwd) in ("ours", "gone"))
         while_off = (turn.line for turn in turns if self._was_off(turn, *homes))
         first = next(while_off, 0) or self._first_line_disabled(path, reading, start)
-        first = first or next((turn.line for turn in turns if turn.record in self._turn_ids), 0)
+        first = first or next((turn.line for turn in turns if turn.key in self._turn_ids), 0)
         if not (first or is_kept_out(reading.session)):
             return False
         # Earlier turns may be those of the session that this one was forked from, which is not to blame.
-        fresh = [turn.record for turn in turns if turn.line >= first and turn.record not in self._turn_ids]
+        fresh = [turn.key for turn in turns if turn.line >= first and turn.key not in self._turn_ids]
         keep_out(reading.session, fresh)
         self._turn_ids.update(fresh)
         return True
@@ -146,7 +146,7 @@ def first_line_without_plugin(path: str, start: Position, reading: Reading, inst
     A Stop hook of ours overrules both, since skills and servers can be switched off on their own.
     """
     absent_from, has_server = 0, False
-    for line, record in _telling_records(path, start):
+    for line, record in _telling_lines(path, start):
         attachment = mapping(record.get("attachment"))
         is_installed = (parse_time(string(record.get("timestamp"))) or 0) >= installed
         if not is_installed or record.get("isSidechain") or record.get("entrypoint") in _WITHOUT_PLUGINS:
@@ -174,7 +174,7 @@ def _names_us(value: object) -> bool:
     return "dreamhooks" in str(value)
 
 
-def _telling_records(path: str, start: Position) -> Iterator[tuple[int, Json]]:
+def _telling_lines(path: str, start: Position) -> Iterator[tuple[int, Json]]:
     with open(path, "rb", buffering=BUFFER_BYTES) as file:
         file.seek(start.offset)
         number = start.line + 1

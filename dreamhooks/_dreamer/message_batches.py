@@ -86,7 +86,7 @@ class BatchDesk:
             self.withdraw()
             raise
         # Noted first: the API takes no idempotency key, so a batch whose reply is lost must be looked for.
-        self._note_outgoing(_UNCONFIRMED + digest(*self._outgoing))
+        self._save_outgoing(_UNCONFIRMED + digest(*self._outgoing))
         try:
             batch = self._backend.submit({key: request for key, (request, _) in self._outgoing.items()})
         except ModelError as error:
@@ -94,7 +94,7 @@ class BatchDesk:
                 self._drop(self._outgoing)
                 self.withdraw()
             raise
-        self._note_outgoing(batch)
+        self._save_outgoing(batch)
 
     def withdraw(self) -> None:
         """Gives back what was reserved for requests that will not leave."""
@@ -128,7 +128,7 @@ class BatchDesk:
                     self._batched[each.key] = each._replace(answer="")
                     drop_batched(self._db, each.key)
 
-    def _note_outgoing(self, batch: str) -> None:
+    def _save_outgoing(self, batch: str) -> None:
         with transaction(self._db):
             for key, (request, receipt) in self._outgoing.items():
                 put_batched(self._db, Batched(key, batch, receipt, request.model, now()))

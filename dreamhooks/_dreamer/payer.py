@@ -7,7 +7,7 @@ from dreamhooks._dreamer.context import RunContext
 from dreamhooks._dreamer.model_access import backend_options
 
 
-def note_backend(context: RunContext) -> None:
+def save_backend(context: RunContext) -> None:
     """Saves the back end that the settings led to. `--backend` holds for one run only."""
     backend, path = context.access.backend, context.project.state_path("backend")
     if backend and not (context.request.backend or context.access.failure):

@@ -16,13 +16,13 @@ from dreamhooks._dreamer.context import RunContext
 from dreamhooks._dreamer.intake import INTAKE
 from dreamhooks._sources.code.commits import read_commits
 from dreamhooks._sources.transcripts.text import clean
-from dreamhooks._sources.written.logbooks import MAX_RECORD_CHARS, file_records
+from dreamhooks._sources.written.logbooks import MAX_WRITEUP_CHARS, file_writeups
 from dreamhooks._store.conversations import list_windows
 from dreamhooks._store.database import Database, transaction
 from dreamhooks._store.deliveries import prune_deliveries
 from dreamhooks._store.notices import post_notice
 from dreamhooks._store.record import (
-    NewEntry,
+    NewRecordEntry,
     delete_entries,
     dropped_entries,
     entry_key,
@@ -90,7 +90,7 @@ def update_record(context: RunContext) -> None:
         prune_deliveries(context.project)
 
 
-def _conversations(db: Database) -> Iterator[NewEntry]:
+def _conversations(db: Database) -> Iterator[NewRecordEntry]:
     """A session that went on is cut again from the start of its last passage."""
     for session, resume_at in db.execute(
         """SELECT session, (SELECT max(first_turn) FROM record WHERE source = session AND kind = 'conversation')
@@ -104,7 +104,7 @@ def _conversations(db: Database) -> Iterator[NewEntry]:
         yield from session_entries(session, turns.fetchall())
 
 
-def _commits(context: RunContext) -> Iterator[NewEntry]:
+def _commits(context: RunContext) -> Iterator[NewRecordEntry]:
     """A rebase changes a commit's hash but not its key, so the entry follows it."""
     known = dict(context.db.execute("SELECT key, source FROM record WHERE kind = 'commit'").fetchall())
     oldest, seen = _oldest_kept(context), set()
@@ -113,14 +113,14 @@ def _commits(context: RunContext) -> Iterator[NewEntry]:
     ):
         if commit.at >= oldest and known.get(commit.key) != commit.hash and commit.key not in seen:
             seen.add(commit.key)
-            if text := abridged(clean(_TRAILER.sub("", commit.message)), MAX_RECORD_CHARS):
+            if text := abridged(clean(_TRAILER.sub("", commit.message)), MAX_WRITEUP_CHARS):
                 yield written_entry(commit.key, "commit", commit.hash, commit.at, text)
 
 
-def _decisions(context: RunContext) -> Iterator[NewEntry]:
+def _decisions(context: RunContext) -> Iterator[NewRecordEntry]:
     """These follow their files: one that was reworded, removed or superseded leaves the record."""
     db = context.db
-    records = file_records(context.project.root, context.settings, [])
+    records = file_writeups(context.project.root, context.settings, [])
     current = {entry_key(r.key): r for r in records if r.kind == "decision" and r.in_force}
     known = dict(db.execute("SELECT key, source FROM record WHERE kind = 'decision'").fetchall())
     with transaction(db):
@@ -131,7 +131,7 @@ def _decisions(context: RunContext) -> Iterator[NewEntry]:
             yield written_entry(key, "decision", record.source, record.at, record.text)
 
 
-def _anchors(context: RunContext, entry: NewEntry, is_searched: bool) -> list[Anchor]:
+def _anchors(context: RunContext, entry: NewRecordEntry, is_searched: bool) -> list[Anchor]:
     paths = (path for path in dict.fromkeys(_PATH.findall(entry.text)) if ".." not in path)
     here = [Anchor(path) for path in paths if os.path.isfile(os.path.join(context.project.root, path))]
     conclusion = entry.text.rpartition("\n")[2] if entry.kind == "conversation" else entry.text
@@ -179,10 +179,10 @@ def _prune(context: RunContext) -> None:
         )
         if context.request.detached and not context.request.dry_run:
             post_notice(context.project, "record", remark)
-    context.note(INTAKE, "skipped" if lost else "read", remark)
+    context.remark(INTAKE, "skipped" if lost else "read", remark)
 
 
-def session_entries(session: str, turns: Sequence[Row]) -> Iterator[NewEntry]:
+def session_entries(session: str, turns: Sequence[Row]) -> Iterator[NewRecordEntry]:
     yield from (_fix(session, turn) for turn in turns if turn["speaker"] == "tool")
     for passage in _passages([turn for turn in turns if turn["speaker"] != "tool"]):
         first, last = passage[0], passage[-1]
@@ -190,7 +190,7 @@ def session_entries(session: str, turns: Sequence[Row]) -> Iterator[NewEntry]:
         words = "\n".join(turn["text"] for turn in said)
         text = "\n".join(f"{turn['speaker']}: {' '.join(turn['text'].split())}" for turn in passage)
         # An amendment is announced by the user, or in the agent's summing up.
-        yield NewEntry(
+        yield NewRecordEntry(
             entry_key(first["record"]),
             "conversation",
             session,
@@ -208,10 +208,10 @@ def session_entries(session: str, turns: Sequence[Row]) -> Iterator[NewEntry]:
 
 def written_entry(
     key: str, kind: Literal["commit", "decision"], source: str, at: float, text: str
-) -> NewEntry:
+) -> NewRecordEntry:
     """A commit that only names its change explains nothing, so it is left to search."""
     explains = kind == "decision" or len(text.split()) >= _LEAST_COMMIT_WORDS or bool(_RULING.search(text))
-    return NewEntry(key, kind, source, at, text, _subject(text), explains, _revises(text))
+    return NewRecordEntry(key, kind, source, at, text, _subject(text), explains, _revises(text))
 
 
 def _decides(said: Sequence[Row]) -> bool:
@@ -239,7 +239,7 @@ def _passages(turns: Sequence[Row]) -> Iterator[Sequence[Row]]:
         yield turns[start:]
 
 
-def _fix(session: str, turn: Row) -> NewEntry:
+def _fix(session: str, turn: Row) -> NewRecordEntry:
     error = turn["text"].partition("\nError: ")[2].partition("\n")[0]
     # A line that was cut, or lost a secret, is known by what comes before.
     lines = (re.split(r"\S*(?:…|REDACTED)", line)[0] for line in error.split(" | "))
@@ -247,7 +247,7 @@ def _fix(session: str, turn: Row) -> NewEntry:
         lines = (_LOCATION.sub("", line) for line in lines)
     cues = "\n".join(filter(None, map(error_shape, lines))) if error != "no output" else ""
     place = (turn["id"], turn["id"], turn["line"], turn["line"])
-    return NewEntry(
+    return NewRecordEntry(
         entry_key(turn["record"]), "fix", session, turn["at"], turn["text"], cues, False, 0, *place
     )
 

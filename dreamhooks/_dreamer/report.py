@@ -8,7 +8,7 @@ from dreamhooks._core.project import Project
 from dreamhooks._dreamer.admission import Waiting
 from dreamhooks._store.conversations import list_windows
 from dreamhooks._store.database import Database
-from dreamhooks._store.ledger import Entry, Outcome, Run, TaskRun, entries_of, get_run, task_runs_of
+from dreamhooks._store.ledger import LedgerEntry, Outcome, Run, TaskRun, entries_of, get_run, task_runs_of
 from dreamhooks._store.noticeable_changes import news_among
 from dreamhooks._store.user import Spending, open_user_store, spent_in_run
 
@@ -17,7 +17,7 @@ from dreamhooks._store.user import Spending, open_user_store, spent_in_run
 class Report:
     run: Run
     tasks: list[TaskRun]
-    entries: list[Entry]
+    entries: list[LedgerEntry]
     spent: Spending
     waiting: Waiting  # for a model, the backlog aside
     backlog: Waiting
@@ -29,10 +29,10 @@ class Report:
     def is_idle(self) -> bool:
         return not (self.entries or self.run.problem or any(task.finished for task in self.tasks))
 
-    def having(self, outcome: Outcome) -> list[Entry]:
+    def having(self, outcome: Outcome) -> list[LedgerEntry]:
         return [entry for entry in self.entries if entry.outcome == outcome]
 
-    def news(self) -> list[Entry]:
+    def news(self) -> list[LedgerEntry]:
         return news_among(self.entries)
 
     def digest(self) -> str:

@@ -10,7 +10,7 @@ from dreamhooks._core.files import replace_file
 from dreamhooks._core.plurals import counted
 from dreamhooks._core.project import Project
 from dreamhooks._dreamer.report import Report, report_path
-from dreamhooks._store.ledger import Entry
+from dreamhooks._store.ledger import LedgerEntry
 
 _PROPOSAL_HEADINGS = {
     "corrected": "Proposed corrections",
@@ -83,7 +83,7 @@ def _applied(report: Report) -> Iterator[str]:
         yield f"- Bookkeeping: {', '.join(f'{verb} {count}' for verb, count in counts.items())}."
 
 
-def _entry(entry: Entry, label: str) -> Iterator[str]:
+def _entry(entry: LedgerEntry, label: str) -> Iterator[str]:
     change = entry.change
     memory = f" `{change.edits[0].memory.id}`" if change.edits else ""
     yield f"- **{label}**{memory}: {_text(change.summary or change.reason)}"

@@ -21,12 +21,12 @@ from dreamhooks._dreamer.model_access import backend_options
 from dreamhooks._models.connection import connection_in
 from dreamhooks._models.protocol import Backend, Routed
 from dreamhooks._store.database import Database
-from dreamhooks._store.routes import noted_routes, session_note_path, usual_route
+from dreamhooks._store.routes import saved_routes, session_route_path, usual_route
 from dreamhooks._store.transcripts import TranscriptFile, known_transcripts
 from dreamhooks._store.user import known_projects
 
 # The client records the kind of host and of credential, and names neither.
-_ROUTE_RECORD = re.compile(rb'\n\{"type":"api-request-route","provider":"(\w+)","credential":"(\w+)"')
+_ROUTE_LINE = re.compile(rb'\n\{"type":"api-request-route","provider":"(\w+)","credential":"(\w+)"')
 _CREDENTIALS = {
     "login": "a plan",
     "key": "a key or token",
@@ -90,7 +90,7 @@ class RouteCheck:
         if self._backend.is_local or session in _stored_sessions(db):
             return True
         others = [project for project in known_projects() if project.key != self._project.key]
-        homes = [project for project in others if noted_routes(project, session)] or others
+        homes = [project for project in others if saved_routes(project, session)] or others
         try:
             return all(self._would_send(home, session) for home in homes)
         except DreamhooksError:
@@ -104,12 +104,12 @@ class RouteCheck:
             return False
         if self.route is None or _allows(settings, self.route):
             return True
-        routes = noted_routes(home, session) or [usual_route(home) or self._route_in(home.root)]
+        routes = saved_routes(home, session) or [usual_route(home) or self._route_in(home.root)]
         return all(self._matches(each, self.route) for each in routes)
 
     def _other_route(self, route: Route, session: str, file: TranscriptFile | None) -> str:
         """How the session's words went, if that is not `route`."""
-        if noted := noted_routes(self._project, session):
+        if noted := saved_routes(self._project, session):
             return next((_described(each, route) for each in noted if not self._matches(each, route)), "")
         # No hook saw it, so all that is known of it must agree.
         for told in self._told_by_transcript(session, file):
@@ -143,7 +143,7 @@ class RouteCheck:
 
         They are saved, because the client deletes a transcript long before its words leave the store.
         """
-        path = session_note_path(self._project, session) + ".told"
+        path = session_route_path(self._project, session) + ".told"
         size, *told = read_small(path).split("\n")
         with suppress(OSError, ValueError):
             if file and size != str(file.size):
@@ -151,7 +151,7 @@ class RouteCheck:
                     open(file.path, "rb") as saved,
                     mmap.mmap(saved.fileno(), 0, access=mmap.ACCESS_READ) as data,
                 ):
-                    records = {(host, kind.decode()) for host, kind in _ROUTE_RECORD.findall(data)}
+                    records = {(host, kind.decode()) for host, kind in _ROUTE_LINE.findall(data)}
                 told = sorted(
                     _CREDENTIALS[kind] + _GATEWAY * (host == b"customEndpoint")
                     for host, kind in records

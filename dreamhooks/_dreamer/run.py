@@ -21,7 +21,7 @@ from dreamhooks._dreamer.report import Report, make_report
 from dreamhooks._dreamer.runner import TaskRunner
 from dreamhooks._dreamer.schedule import timings
 from dreamhooks._models.choice import check_backend_name
-from dreamhooks._store.ledger import State, TaskRun, end_run, mark_interrupted, record_task_run, task_runs_of
+from dreamhooks._store.ledger import State, TaskRun, end_run, log_task_run, mark_interrupted, task_runs_of
 from dreamhooks._store.notices import mark_said, post_notice, was_said
 from dreamhooks._store.redacting import redact_every_store
 from dreamhooks._tasks.task import Task, named_tasks, with_steps
@@ -45,7 +45,7 @@ def _run(project: Project, settings: Settings, request: RunRequest, progress: Pr
         redact_every_store()
     with open_run(project, settings, request) as context:
         context.progress = progress
-        _note_git_problem(context)
+        _report_git_problem(context)
         withdraw_excluded(context)
         try:
             _work_under_leases(context)
@@ -73,10 +73,10 @@ def _require_checkout(project: Project) -> None:
         )
 
 
-def _note_git_problem(context: RunContext) -> None:
+def _report_git_problem(context: RunContext) -> None:
     project = context.project
     if problem := git_problem(project.root):
-        context.note(INTAKE, "skipped", problem)
+        context.remark(INTAKE, "skipped", problem)
         if context.request.detached and not context.request.dry_run and not was_said(project, "git", problem):
             post_notice(project, "git", problem)
             mark_said(project, "git", problem)
@@ -136,7 +136,7 @@ def _due_tasks(context: RunContext, urgent: set[str]) -> list[Task]:
 
 def _skip(context: RunContext, tasks: list[Task], reason: str) -> None:
     for task in tasks:
-        record_task_run(context.db, TaskRun(context.run, task.name, "skipped", now(), 0, 0, reason))
+        log_task_run(context.db, TaskRun(context.run, task.name, "skipped", now(), 0, 0, reason))
 
 
 def _conclusion(context: RunContext) -> tuple[State, str]:

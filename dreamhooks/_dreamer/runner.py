@@ -26,9 +26,9 @@ from dreamhooks._models.protocol import ModelError, TimedOut, Unavailable, Unrea
 from dreamhooks._store.database import explaining_errors, transaction
 from dreamhooks._store.fitting import Outdated, check_change
 from dreamhooks._store.jobs import fail_jobs, failed_attempts, finished_keys, set_aside_keys
-from dreamhooks._store.ledger import State, TaskRun, record_task_run
+from dreamhooks._store.ledger import State, TaskRun, log_task_run
 from dreamhooks._store.proposals import decide_proposal, list_proposals
-from dreamhooks._store.routes import note_usual_route
+from dreamhooks._store.routes import save_usual_route
 from dreamhooks._tasks.task import Job, Task
 
 MOST_CALLS_AT_ONCE = 4
@@ -97,7 +97,7 @@ class TaskRunner:
         finally:
             result = self._tally.result(self._context.run, self._error, self._deferral or self._obstacle)
             self._context.failures.append(self._error)
-            record_task_run(self._context.db, result)
+            log_task_run(self._context.db, result)
         return result
 
     def _plan(self) -> list[Job]:
@@ -110,7 +110,7 @@ class TaskRunner:
         if context.request.scheduled:
             if skipped := sum(job.key in self._set_aside for job in jobs):
                 remark = f"{counted(skipped, task.unit)} kept failing; a run by hand tries again."
-                context.note(task.name, "set aside", remark)
+                context.remark(task.name, "set aside", remark)
             jobs = [job for job in jobs if not job.is_remark and job.key not in self._set_aside]
         self._tally.jobs = [job for job in jobs if job.counts]
         # What has failed before goes last, with its lane, so that it cannot trip the breaker ahead of the rest.
@@ -233,7 +233,7 @@ class TaskRunner:
         self._held_lanes |= {job.lane for job in left if job.key not in self._set_aside}
         with transaction(context.db):
             for problem in outcome.dropped:
-                context.note(name, "answered", f"part of the answer was invalid: {problem}", "refuted")
+                context.remark(name, "answered", f"part of the answer was invalid: {problem}", "refuted")
             if self._is_the_jobs_fault(outcome.error) and left:
                 why = str(
                     outcome.error or f"No usable answer came for {counted(len(left), self._task.unit)}."
@@ -274,14 +274,14 @@ class TaskRunner:
             if not self._has_answered:
                 context.access.succeeded()
                 if context.routes.route:
-                    note_usual_route(context.project, context.routes.route)
+                    save_usual_route(context.project, context.routes.route)
             self._has_answered = True
         elif not (self._obstacle or context.access.failure or isinstance(error, Deferred)):
             errors.append(str(error))
             if errors[-BREAKER_ERRORS:] == [str(error)] * BREAKER_ERRORS:
                 tripped = f"Circuit breaker: {BREAKER_ERRORS} identical errors in a row. {error.problem}"
                 context.access.stop(DreamhooksError(tripped, error.remedy))
-                record_task_run(
+                log_task_run(
                     context.db, TaskRun(context.run, "circuit-breaker", "failed", now(), 0, 0, tripped)
                 )
 
@@ -299,6 +299,6 @@ def retire_outdated_proposals(context: RunContext, task: str) -> None:
                 check_change(context.db, proposal.change)
             except Outdated as error:
                 decide_proposal(context.db, proposal.number, "outdated", None)
-                context.note(task, "retired", f"Proposal {proposal.number} is retired: {error.problem}")
+                context.remark(task, "retired", f"Proposal {proposal.number} is retired: {error.problem}")
             except DreamhooksError:
                 continue  # a file that cannot be read or written today may be as it was

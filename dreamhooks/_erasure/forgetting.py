@@ -23,7 +23,7 @@ from dreamhooks._store.backups import back_up, copies_of, purge_copies
 from dreamhooks._store.conversations import sessions_holding
 from dreamhooks._store.database import Database, transaction
 from dreamhooks._store.deliveries import erase_deliveries, erase_reasons
-from dreamhooks._store.erased import is_erased, note_erased, turn_name
+from dreamhooks._store.erased import is_erased, mark_erased, turn_name
 from dreamhooks._store.ledger import list_runs
 from dreamhooks._store.location import USER_WIDE, store_path, user_store_path
 from dreamhooks._store.profile import changing_profile, open_user_wide
@@ -59,7 +59,7 @@ def forget_target(project: Project, target: Target) -> Erased:
     with erasing() as stop_runs:
         # Tasks read commits and decision records from the checkout, so the store need not show those.
         is_due_here = target.kind != "session" or is_erased(target.name)
-        note_erased(target.name)
+        mark_erased(target.name)
         erasure = _Erasure(target, stop_runs)
         erasure.keep_out_of(project)
         for each in (project, *(other for other in stored_projects() if other.key != project.key)):
@@ -83,7 +83,7 @@ class _Erasure:
         target = self._target
         with open_store(project) as db:
             turns = transcript_turns(db, project, target)
-            note_erased(*map(turn_name, turns))
+            mark_erased(*map(turn_name, turns))
             query = "SELECT id FROM sessions WHERE ?2 AND id = (SELECT lineage FROM sessions WHERE id = ?1)"
             origin = [name for (name,) in db.execute(query, (target.source, target.kind == "session"))]
             self.result.relatives = sorted({*origin, *sessions_holding(db, turns)} - {target.source})

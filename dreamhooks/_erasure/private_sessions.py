@@ -36,7 +36,7 @@ def make_private(project: Project, session: str, transcript: str = "") -> list[E
     paths = {path: session_of(path) for path in client_transcripts()} | {transcript: session}
     for path, owner in paths.items():
         if owner in family and os.path.isfile(path):
-            keep_out(owner, [turn.record for turn in read_transcript(path).turns])
+            keep_out(owner, [turn.key for turn in read_transcript(path).turns])
     erasures = [forget_session(project, each) for each in family]
     for erased in erasures:
         erased.relatives = [each for each in erased.relatives if each not in family]

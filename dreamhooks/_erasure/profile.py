@@ -24,7 +24,7 @@ from dreamhooks._store.profile import (
     PROFILE_TASK,
     changing_profile,
     is_profile,
-    note_erased_entries,
+    mark_erased_entries,
     profile_entries,
 )
 from dreamhooks._store.schema import open_store
@@ -54,7 +54,7 @@ def erase_profile(ids: Collection[str] | None) -> Erasure:
     with changing_profile() as user:
         entries = profile_entries(user)
         erasure = Erasure(entries if ids is None else _with_sources(entries, ids))
-        note_erased_entries(erasure.entries)
+        mark_erased_entries(erasure.entries)
         for entry in erasure.entries:
             delete_memory(user, entry.id)
     erased = None if ids is None else {entry.id for entry in erasure.entries}
@@ -66,7 +66,7 @@ def erase_profile(ids: Collection[str] | None) -> Erasure:
             copies += _scrub(project, erased) if os.path.exists(project.state_path("store.db")) else []
         except StoreError as error:
             erasure.problems.append(error.problem)
-    note_erased_entries(copies if ids is None else ())  # those of undone runs too
+    mark_erased_entries(copies if ids is None else ())  # those of undone runs too
     with open_store(USER_WIDE, write=True) as user:
         purge_copies(user, store_path(USER_WIDE))
     discard_backups(user_store_path())

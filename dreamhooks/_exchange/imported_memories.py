@@ -8,7 +8,7 @@ from dreamhooks._core.check import GUARD, in_order
 from dreamhooks._core.clock import now
 from dreamhooks._core.memory import MAX_TEXT_CHARS, Anchor, Evidence, Memory, memory_id, text_key
 from dreamhooks._core.secrets.redact import redact
-from dreamhooks._exchange.importers.importer import Entry
+from dreamhooks._exchange.importers.importer import ImportedEntry
 from dreamhooks._notes.adding import MAX_CONDITION_CHARS
 from dreamhooks._text.instructions import is_instruction
 from dreamhooks._text.prompting import shorten
@@ -22,7 +22,7 @@ _TABLE_HEADER = re.compile(r"(?m)^ *(\|.*)\n *\|[ :|]*-[ :|-]*$")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
-def as_memories(entry: Entry) -> Iterator[Memory]:
+def as_memories(entry: ImportedEntry) -> Iterator[Memory]:
     """The imported item as memories: more than one if it is too long for one."""
     at = entry.at if 0 < entry.at <= now() else now()
     for context, part in _parts_in_context(entry):
@@ -48,7 +48,7 @@ def imported_id(text: str) -> str:
     return memory_id("import", text_key(text))
 
 
-def earlier_quotes(entry: Entry) -> set[str]:
+def earlier_quotes(entry: ImportedEntry) -> set[str]:
     """The `text_key` of each quote that this entry may have left in an import under other headings, or none."""
     text = _plain(entry.text)
     nearest = (f"{_plain(heading).rstrip(':')}: {text}" for heading in entry.headings[-1:])  # as in 0.1.0
@@ -91,7 +91,7 @@ def _plain(text: str) -> str:
     return _clean(_COLOUR.sub("", text).replace("\xa0", " ")).replace("\r\n", "\n").strip()
 
 
-def _parts_in_context(entry: Entry) -> Iterator[tuple[str, str]]:
+def _parts_in_context(entry: ImportedEntry) -> Iterator[tuple[str, str]]:
     """Each part of its text, after the headings and the table's header under which that part stands."""
     text, header = _plain(entry.text), shorten(_plain(entry.header), _MAX_CONTEXT_CHARS)
     if entry.kind in ("note", "primer"):

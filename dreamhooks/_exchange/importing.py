@@ -27,7 +27,7 @@ from dreamhooks._exchange.imported_memories import (
     redacted,
     without_approval,
 )
-from dreamhooks._exchange.importers.importer import MAX_ENTRY_CHARS, Entry
+from dreamhooks._exchange.importers.importer import MAX_ENTRY_CHARS, ImportedEntry
 from dreamhooks._exchange.importers.opening import open_source
 from dreamhooks._freshness.anchors.finder import AnchorFinder
 from dreamhooks._store.database import Database
@@ -72,7 +72,9 @@ def plan_import(db: Database, project: Project, request: Request) -> Plan:
     with open_source(request.path, project) as (importer, source):
         plan.source, plan.problems = importer.name, source.problems
         wanted = (
-            item for item in importer.read(source) if not isinstance(item, Entry) or planner.wants(item)
+            item
+            for item in importer.read(source)
+            if not isinstance(item, ImportedEntry) or planner.wants(item)
         )
         found = list(islice(wanted, MAX_ENTRIES + 1))
     if len(found) > MAX_ENTRIES:
@@ -85,7 +87,7 @@ def plan_import(db: Database, project: Project, request: Request) -> Plan:
             planner.restore(item)
         elif isinstance(item, Rejection):
             planner.reject(item)
-    planner.add([item for item in found if isinstance(item, Entry)])
+    planner.add([item for item in found if isinstance(item, ImportedEntry)])
     return plan
 
 
@@ -122,7 +124,7 @@ class _Planner:
                 self._by_quote.setdefault((_file_of(item), text_key(item.quote)), []).append(memory)
         self._superseded: dict[str, list[Memory]] = {}  # by the id of the new memory
 
-    def wants(self, entry: Entry) -> bool:
+    def wants(self, entry: ImportedEntry) -> bool:
         is_named = entry.project in self._request.projects
         if entry.owner == "other" and not is_named:
             self.plan.other_projects[entry.project] += 1
@@ -140,7 +142,7 @@ class _Planner:
             return True
         return False
 
-    def add(self, entries: list[Entry]) -> None:
+    def add(self, entries: list[ImportedEntry]) -> None:
         new = sorted(self._new(entries), key=lambda pair: pair[0].created_at)
         self.plan.left["over_limit"] += len(new[:-MAX_NEW_MEMORIES])
         finder = AnchorFinder(self._project)
@@ -193,7 +195,7 @@ class _Planner:
         twin = find_twin(self._db, memory) if self._by_id else None
         return twin.current if twin else None
 
-    def _new(self, entries: list[Entry]) -> Iterator[tuple[Memory, Entry]]:
+    def _new(self, entries: list[ImportedEntry]) -> Iterator[tuple[Memory, ImportedEntry]]:
         # `.agent/` is read where it is, so a copy would be delivered twice.
         shared = {text_key(each.text) for each in shared_memories(self._project).memories} if entries else ()
         read = [(entry, list(as_memories(entry))) for entry in entries]
@@ -218,7 +220,7 @@ class _Planner:
                     self._superseded[memory.id] = [old for old in earlier if _rests_on_imports(old)]
                     yield memory, entry
 
-    def _earlier(self, entry: Entry, memories: list[Memory]) -> list[Memory]:
+    def _earlier(self, entry: ImportedEntry, memories: list[Memory]) -> list[Memory]:
         """What imports of this file made of the same words."""
         if not (self._by_quote and memories and (entry.headings or entry.header)):
             return []

@@ -19,7 +19,7 @@ _OPEN = """
     WHERE state = 'open' AND memories.text = json_extract(body, '$.edits[0].before.text')"""
 
 
-def dispute_note(change_key: str, lines: "Iterable[tuple[str, str]]") -> dict[str, str]:
+def dispute_state(change_key: str, lines: "Iterable[tuple[str, str]]") -> dict[str, str]:
     """The task state that marks a proposal as a dispute, with the paths and quotes that prove it."""
     return {f"disputed {change_key}": "\n".join(f"{_bare(quote)} {path}" for path, quote in lines)}
 

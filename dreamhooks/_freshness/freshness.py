@@ -174,10 +174,10 @@ class Freshness:
     def _elsewhere(self, path: str, symbol: str, value: str = "") -> "Iterator[tuple[str, Code]]":
         """The other files that may have taken over the symbol."""
         from dreamhooks._freshness.code import is_piece
-        from dreamhooks._freshness.moves import possible_homes
+        from dreamhooks._freshness.moves import possible_files
         from dreamhooks._freshness.syntax import can_back, is_test, lists_python_packages
 
-        homes = possible_homes(path, symbol, value)
+        holders = possible_files(path, symbol, value)
         word = symbol.rpartition(".")[2]
         if is_piece(symbol):
             word = max(
@@ -187,7 +187,7 @@ class Freshness:
         if loosely:
             word = max(word.replace("_", "-").split("-"), key=len)
         for other in (
-            self._git().files_with(word, homes, self._version(path), loosely=loosely) if homes else ()
+            self._git().files_with(word, holders, self._version(path), loosely=loosely) if holders else ()
         ):
             is_proof = other != path and can_back(other) and (is_test(path) or not is_test(other))
             if is_proof and (code := self._code(other, self._version(other))):

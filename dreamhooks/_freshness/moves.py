@@ -133,7 +133,7 @@ def _new_name(path: str, name_status: str) -> str:
     return "" if path.startswith(f"{target}/") else target
 
 
-def possible_homes(path: str, symbol: str, value: str) -> tuple[str, ...]:
+def possible_files(path: str, symbol: str, value: str) -> tuple[str, ...]:
     """The files that a symbol may have moved to.
 
     A package may change its manifest, and a setting or port its language. Code stays in its language.
@@ -143,6 +143,6 @@ def possible_homes(path: str, symbol: str, value: str) -> tuple[str, ...]:
         return ("*.yml", "*.yaml")  # a step of one workflow may be shared out to another
     if language in BUILD or (language in DATA and "." in symbol and not value):
         return ()  # a script or target is run where it stands
-    homes = ("*" + (path.rpartition("/")[2] if language in DATA else language),)
+    holders = ("*" + (path.rpartition("/")[2] if language in DATA else language),)
     packages = _PYTHON_MANIFESTS if lists_python_packages(path) else ()
-    return (*homes, *packages, *(_SETTINGS if value or symbol.isdigit() else ()))
+    return (*holders, *packages, *(_SETTINGS if value or symbol.isdigit() else ()))

@@ -8,8 +8,8 @@ from dreamhooks._core.errors import UsageError
 from dreamhooks._core.memory import MAX_TEXT_CHARS
 from dreamhooks._guards.guard import MAX_PATTERNS, Guard, command_pattern, enforcing, path_pattern
 from dreamhooks._guards.matching import ToolCall
-from dreamhooks._offline.cues import CHATTER, TOLD
 from dreamhooks._offline.known_commands import PROGRAMS, command_at, spellings
+from dreamhooks._offline.signals import CHATTER, TOLD
 
 _MAX_SENTENCE_CHARS = 400
 _NO = r"(?:never(?: ever)?|don'?t(?: ever)?|do not(?: ever)?|(?:must|should) ?n[o']t|stop|avoid|no more|no longer)"
@@ -19,7 +19,7 @@ _PATH = r"`[^`]{1,200}`|[\w.*@/\\\[\]-]{0,200}[\w*/\\]"
 _FILLER = r"(?:(?:the|a|an|plain|bare|raw|with) )*"
 
 _OPENING = re.compile(rf"(?i)(?:(?:{CHATTER}|{TOLD}|remember)\s*(?:[,:;.!—]+|-+ )\s*)+")
-_CUE = re.compile(
+_SIGNAL = re.compile(
     r"(?i)\b(?:no|not|never|\w+n'?t|stop|avoid|instead|rather|over|banned|forbidden|p?npm|yarn|bun|uv|poetry|pdm)\b"
 )
 _BAN = re.compile(rf"(?i)\b{_NO} (?P<verb>{_USE} )?{_FILLER}")
@@ -79,7 +79,7 @@ def guard_for(rule: str) -> Guard | None:
     """
     text = rule[:MAX_TEXT_CHARS].replace("’", "'")
     found: dict[str, bool] = {}
-    for sentence in re.split(r"(?<=\S[.!?])\s+|\n", text) if _CUE.search(text) else ():
+    for sentence in re.split(r"(?<=\S[.!?])\s+|\n", text) if _SIGNAL.search(text) else ():
         sentence = without_opening(" ".join(sentence.split()))
         if sentence.endswith("?") or len(sentence) > _MAX_SENTENCE_CHARS:
             continue
@@ -114,10 +114,10 @@ def _implied(sentence: str, rule: str) -> Iterator[tuple[str, int]]:
 
 
 def _commands(sentence: str) -> Iterator[tuple[str, int]]:
-    banned = {match.end(): match for cue in (_CONTRAST, _BAN) for match in cue.finditer(sentence)}
-    for start, cue in banned.items():
-        items = list(_items(sentence, start, cue))
-        rest = sentence[: cue.start()] + " " + sentence[items[-1][1] :] if items else ""
+    banned = {match.end(): match for signal in (_CONTRAST, _BAN) for match in signal.finditer(sentence)}
+    for start, signal in banned.items():
+        items = list(_items(sentence, start, signal))
+        rest = sentence[: signal.start()] + " " + sentence[items[-1][1] :] if items else ""
         for command, _ in items:
             with suppress(UsageError):
                 patterns = [command_pattern(each) for each in spellings(command, rest)]
@@ -126,16 +126,16 @@ def _commands(sentence: str) -> Iterator[tuple[str, int]]:
                     yield from ((pattern, items[-1][1]) for pattern in patterns)
 
 
-def _items(sentence: str, at: int, cue: re.Match[str]) -> Iterator[tuple[str, int]]:
-    """The commands that follow a cue, as in "npm, npx or yarn", each with where it ends."""
-    before = sentence[: cue.start()]
-    is_ban = cue.re is _BAN
+def _items(sentence: str, at: int, signal: re.Match[str]) -> Iterator[tuple[str, int]]:
+    """The commands that follow a signal, as in "npm, npx or yarn", each with where it ends."""
+    before = sentence[: signal.start()]
+    is_ban = signal.re is _BAN
     has_rival = any(_named(before))
-    if not is_ban and cue["over"] and "prefer" not in before.lower():
+    if not is_ban and signal["over"] and "prefer" not in before.lower():
         return
     if not is_ban and before and not (has_rival or _CHOOSES.search(before) or _FLAG.match(sentence, at)):
         return
-    verb = (cue["verb"] or "").lower() if is_ban else ""
+    verb = (signal["verb"] or "").lower() if is_ban else ""
     while item := _item(sentence, at, expected=bool(verb) if is_ban else has_rival, run="run" in verb):
         yield item
         more = _NEXT_ITEM.match(sentence, item[1])

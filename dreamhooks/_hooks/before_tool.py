@@ -48,12 +48,12 @@ def _guard(event: Event, calls: list[Call], problems: list[str]) -> dict[str, ob
     caught = [(call[0], *verdict) for call in calls if (verdict := check_guards(*call, problems))]
     if not caught:
         return {}
-    from dreamhooks._store.deliveries import record_delivery
+    from dreamhooks._store.deliveries import log_delivery
 
     owner, decision, reason, memory = min(caught, key=lambda each: each[1] != "deny")
     session, why = event.text("session_id"), f"{decision} {event.text('tool_name')}"
     try:
-        record_delivery(owner, session, "guard", memory, len(reason), why, event.text("agent_id"))
+        log_delivery(owner, session, "guard", memory, len(reason), why, event.text("agent_id"))
     except OSError:
         pass  # the guard matters more
     return tool_decision(decision, reason)

@@ -11,32 +11,32 @@ from dreamhooks._hooks.background import start_if_due
 from dreamhooks._hooks.event import Event, added_context
 from dreamhooks._recall.brief.brief import Brief
 from dreamhooks._recall.brief.draft import load_draft
-from dreamhooks._store.deliveries import record_compaction, record_deliveries
+from dreamhooks._store.deliveries import log_compaction, log_deliveries
 from dreamhooks._store.inbox import Inbox, kept_out_sessions
 from dreamhooks._store.location import store_signature, user_store_path
 from dreamhooks._store.next_run import has_consent
 from dreamhooks._store.notices import DIGEST, mark_said, post_notice, take_notices, was_said
-from dreamhooks._store.routes import note_route
+from dreamhooks._store.routes import save_route
 
 
 def handle(event: Event) -> dict[str, object]:
     follow_launcher()
     project = event.project()
-    note_route(project, event.text("session_id"), event.launch_folder)
+    save_route(project, event.text("session_id"), event.launch_folder)
     settings = load_settings(project)
     problems = list(settings.problems.values())
     output: dict[str, object] = {}
     waiting = (0, 0)
     is_compacted = event.text("source") == "compact"
     if is_compacted:
-        _record(project, event, None)
+        _log_brief(project, event, None)
     try:
         draft = load_draft(project, settings, patience=0.02)
         waiting = draft["waiting_sessions"], draft["backlog_sessions"]
         brief = Brief(project, settings["brief.max_bytes"]).fill(draft, compacted=is_compacted)
         if brief.text:
             output = added_context("SessionStart", brief.text)
-            _record(project, event, brief)
+            _log_brief(project, event, brief)
         elif not (brief.withheld or event.is_headless):
             problems += _move(project)
     except StoreBusy:
@@ -51,18 +51,18 @@ def handle(event: Event) -> dict[str, object]:
     return output
 
 
-def _record(project: Project, event: Event, brief: Brief | None) -> None:
+def _log_brief(project: Project, event: Event, brief: Brief | None) -> None:
     """Notes a brief's memories or, without one, a compaction. The item "" is the rest of the brief."""
     session = event.text("session_id")
     try:
         if brief is None:
-            record_compaction(project, session)
+            log_compaction(project, session)
             return
         why = event.text("source") or "startup"
         lines = {line[3:].partition("]")[0]: len(line) + 1 for line in brief.text.split("\n")}
         items = [(memory, lines.get(memory, 0), why) for memory in brief.shown]
         items.append(("", len(brief.text) - sum(size for _, size, _ in items), why))
-        record_deliveries(project, session, "brief", items)
+        log_deliveries(project, session, "brief", items)
     except OSError:
         pass  # the brief matters more
 

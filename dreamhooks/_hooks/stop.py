@@ -16,8 +16,8 @@ def handle(event: Event) -> None:
     is_mined = not event.is_headless or settings["transcripts.include_headless"]
     has_ended = is_mined and event.text("hook_event_name") == "SessionEnd"
     if has_ended:
-        from dreamhooks._store.routes import note_route
+        from dreamhooks._store.routes import save_route
 
-        note_route(project, session, event.launch_folder)
+        save_route(project, session, event.launch_folder)
         queue_end(project, session)
     start_if_due(project, settings, session_ended=has_ended)

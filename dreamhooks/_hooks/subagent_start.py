@@ -7,7 +7,7 @@ from dreamhooks._core.project import Project
 from dreamhooks._core.settings import load_settings
 from dreamhooks._hooks.event import Event, added_context
 from dreamhooks._recall.brief.draft import load_draft
-from dreamhooks._recall.session.delivery import Handover
+from dreamhooks._recall.session.delivery import Parcel
 
 _MOST_MISSES = 3
 
@@ -29,11 +29,11 @@ def rules_for_subagent(project: Project, session: str, agent: str) -> str:
         sections = load_draft(project, settings, patience=0)["sections"]
     except StoreError:
         return ""  # a session's start reports it
-    handover = Handover(project, settings, "subagent", session, agent)
+    parcel = Parcel(project, settings, "subagent", session, agent)
     misses = 0
     for _, heading, _, entries in sections:
-        handover.head(f"Standing rules. {heading}:")
+        parcel.head(f"Standing rules. {heading}:")
         for line, memory, anchors, is_rule, *_ in entries:
-            if is_rule and memory not in handover.given and misses < _MOST_MISSES:
-                misses += not handover.add(memory, handover.checked(line, anchors, is_rule=True), "a rule")
-    return handover.finish()
+            if is_rule and memory not in parcel.given and misses < _MOST_MISSES:
+                misses += not parcel.add(memory, parcel.checked(line, anchors, is_rule=True), "a rule")
+    return parcel.finish()

@@ -57,7 +57,7 @@ def _draw(root: str, path: str) -> str:
 
 MURAL = Tool(
     "get_mural",
-    "Get a picture of short cues for the memories that the brief had no room for.",
+    "Get a picture of short captions for the memories that the brief had no room for.",
     {},
     {},
     _get_mural,

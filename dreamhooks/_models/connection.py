@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dreamhooks._core.client_settings import (
-    client_record_file,
     client_settings_files,
+    client_state_file,
     is_trusted,
     project_settings_files,
     read_client_file,
@@ -98,7 +98,7 @@ def connection_in(folder: str) -> Connection:
         settings.pop(HELPER, None)
     variables = {name: value for name, (_, value) in chosen.items() if name != HELPER}
     # The client applies these even when it is told to read no settings, so they are set again above them.
-    settings["env"] = {name: variables.get(name, "") for name in _recorded_variables()}
+    settings["env"] = {name: variables.get(name, "") for name in _saved_variables()}
     origins = {name: origin for name, (origin, _) in chosen.items()}
     routes = (session_route(files, folder), session_route(files, folder, takes_key=True))
     return Connection(
@@ -118,7 +118,7 @@ def without_project_variables(folder: str) -> dict[str, str]:
 
 
 def _layers(paths: list[str]) -> list[Layer]:
-    layers = [("user", _recorded_variables()), *map(file_layer, paths)]
+    layers = [("user", _saved_variables()), *map(file_layer, paths)]
     return [
         (
             origin,
@@ -128,12 +128,12 @@ def _layers(paths: list[str]) -> list[Layer]:
     ]
 
 
-def _recorded_variables() -> dict[str, str]:
+def _saved_variables() -> dict[str, str]:
     """The variables in the client's state file.
 
     Older clients kept variables beside the account, and newer ones still apply them.
     """
-    variables = read_client_file(client_record_file(), limit=200_000_000).get("env")
+    variables = read_client_file(client_state_file(), limit=200_000_000).get("env")
     return {name: str(value) for name, value in variables.items()} if isinstance(variables, dict) else {}
 
 

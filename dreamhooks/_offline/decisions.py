@@ -1,8 +1,8 @@
-"""Tells whether an English clause states a decision or a preference. It reads what the cues read."""
+"""Tells whether an English clause states a decision or a preference. It reads what the signals read."""
 
 import re
 
-from dreamhooks._offline.cues import (
+from dreamhooks._offline.signals import (
     AT_HAND,
     CLASS,
     CONSEQUENCE,

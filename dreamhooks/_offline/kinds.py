@@ -1,8 +1,9 @@
-"""Tells whether an English clause states a rule, or else asks `_decisions`. It reads what the cues read."""
+"""Tells whether an English clause states a rule, or else asks `_decisions`. It reads what the signals read."""
 
 import re
 
-from dreamhooks._offline.cues import (
+from dreamhooks._offline.decisions import is_convention, is_decision, is_preference, is_reasoned
+from dreamhooks._offline.signals import (
     AT_HAND,
     BEHAVIOUR,
     CLASS,
@@ -24,7 +25,6 @@ from dreamhooks._offline.cues import (
     Kind,
     is_command,
 )
-from dreamhooks._offline.decisions import is_convention, is_decision, is_preference, is_reasoned
 
 
 def kind_of(clause: str, frame: str) -> Kind | None:

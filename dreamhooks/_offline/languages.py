@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from dreamhooks._offline.cues import TOOL, Kind
+from dreamhooks._offline.signals import TOOL, Kind
 
 
 @dataclass(frozen=True, slots=True)

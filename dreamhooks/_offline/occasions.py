@@ -1,8 +1,8 @@
-"""Tells a request that is worded like a rule but meant for one occasion. It reads what the cues read."""
+"""Tells a request that is worded like a rule but meant for one occasion. It reads what the signals read."""
 
 import re
 
-from dreamhooks._offline.cues import RECURRING, ROUTINE, SCOPE, TOOL
+from dreamhooks._offline.signals import RECURRING, ROUTINE, SCOPE, TOOL
 
 _SAYS_IT_LASTS = re.compile(
     r"\b(?:always|never|ever|no exceptions|full stop|from now on|going forward"

@@ -48,7 +48,7 @@ _BULLET = re.compile(r"\s*(?:[-*•] +|\d{1,2}[.)] +)?")
 class Sentence:
     start: int
     end: int
-    # As long as the sentence, in lower case, with quoted words blanked so that no cue is found in them.
+    # As long as the sentence, in lower case, with quoted words blanked so that no signal is found in them.
     plain: str
 
 

@@ -6,7 +6,7 @@ A rule stored by mistake is repeated to the agent in every session, so whatever 
 import re
 from dataclasses import dataclass
 
-from dreamhooks._offline import cues, kinds, languages
+from dreamhooks._offline import kinds, languages, signals
 from dreamhooks._offline.decisions import is_reasoned_by
 from dreamhooks._offline.occasions import is_for_one_occasion
 from dreamhooks._offline.own_sentences import Sentence, own_sentences
@@ -14,8 +14,8 @@ from dreamhooks._offline.own_sentences import Sentence, own_sentences
 MAX_TEXT = 300
 
 _OPENING = re.compile(
-    rf"(?:(?:(?P<future>{cues.FUTURE})|(?P<reminder>{cues.REMINDER})"
-    rf"|(?P<told>{cues.TOLD})|{cues.CHATTER})(?![\w'/-])"
+    rf"(?:(?:(?P<future>{signals.FUTURE})|(?P<reminder>{signals.REMINDER})"
+    rf"|(?P<told>{signals.TOLD})|{signals.CHATTER})(?![\w'/-])"
     rf"|{languages.CHATTER}|[*¡]+)[\s,.:;!—–]*(?:- )?"
 )
 _FUTURE_LATER = re.compile(r"\b(?:from now on|going forward)\b|\b(?:in (?:the )?future|next time)\W*$")
@@ -55,7 +55,9 @@ _NEW_SUBJECT = re.compile(
     r"|let'?s|here|there|see|you|your|go|continue|redo|revert|undo"
     r"|i(?! (?:lost|had|got))|we (?:need|should|want|can ))\b"
 )
-_GENERAL_LEAD = re.compile(rf"\b(?:is|are) |^{cues.HABIT} {cues.CLASS}|^{cues.CLASS} (?:go|live|use) ")
+_GENERAL_LEAD = re.compile(
+    rf"\b(?:is|are) |^{signals.HABIT} {signals.CLASS}|^{signals.CLASS} (?:go|live|use) "
+)
 _SPECIFIC = re.compile(r"`|\w[/_.]\w|\w/|--\w|\d|[a-z][A-Z]|\b(?:not|instead|rather than)\b")
 
 
@@ -63,7 +65,7 @@ _SPECIFIC = re.compile(r"`|\w[/_.]\w|\w/|--\w|\d|[a-z][A-Z]|\b(?:not|instead|rat
 class StatedRule:
     text: str  # as it should read in a brief
     quote: str  # an exact part of what was typed
-    kind: cues.Kind
+    kind: signals.Kind
     quality: float
 
 
@@ -73,7 +75,7 @@ class _Statement:
 
     start: int
     end: int
-    kind: cues.Kind
+    kind: signals.Kind
     needs_subject: bool = False  # says "it" or "them" of something named in the sentence before
 
 
@@ -98,7 +100,7 @@ def stated_rules(text: str) -> list[StatedRule]:
 def _statements(sentences: list[Sentence]) -> list[_Statement | None]:
     statements, inherited, describing_feature = [], "", False
     for sentence, following in zip(sentences, [*(later.plain for later in sentences[1:]), ""], strict=False):
-        noted = cues.FOR_THE_NOTES.search(sentence.plain)
+        noted = signals.TO_WRITE_DOWN.search(sentence.plain)
         start, frame = (noted.end(), "future") if noted else _skip_opening(sentence.plain, 0)
         if start == len(sentence.plain):
             # "From now on:" covers the lines below it.
@@ -146,10 +148,14 @@ def _statement(plain: str, start: int, frame: str) -> _Statement | None:
         own, own_frame = _skip_opening(plain, position)
         clause = plain[own:]
         own_frame = own_frame or (frame if position == start else "")
-        if not own_frame and _FUTURE_LATER.search(_CLAUSE_BREAK.split(clause)[0]) and cues.is_command(clause):
+        if (
+            not own_frame
+            and _FUTURE_LATER.search(_CLAUSE_BREAK.split(clause)[0])
+            and signals.is_command(clause)
+        ):
             own_frame = "future" if "future" not in clause or clause.startswith(("do", "use ")) else ""
         if kind := kinds.kind_of(
-            re.sub(r"^not to ", "do not ", cues.SWEARING.sub("", clause).replace("**", "")), own_frame
+            re.sub(r"^not to ", "do not ", signals.SWEARING.sub("", clause).replace("**", "")), own_frame
         ):
             if _WRITE_THIS.search(plain[:position].rstrip(", ")):
                 return None
@@ -173,14 +179,14 @@ def _statement(plain: str, start: int, frame: str) -> _Statement | None:
 def _lacks_verb(clause: str) -> bool:
     rest = re.match(r"(?:always|never) (?:ever )?(.*)", clause)
     return rest is not None and not (
-        cues.is_command(rest[1]) or re.match(r"\S+ (?:the|an?|any|your|our|it|them)\b", rest[1])
+        signals.is_command(rest[1]) or re.match(r"\S+ (?:the|an?|any|your|our|it|them)\b", rest[1])
     )
 
 
-def _checked(plain: str, start: int, own: int, kind: cues.Kind) -> _Statement | None:
+def _checked(plain: str, start: int, own: int, kind: signals.Kind) -> _Statement | None:
     """The statement, unless it is for the moment or cannot be understood alone."""
-    wording = cues.REASON.split(plain[own:], maxsplit=1)[0]
-    if cues.TEMPORARY.search(plain[:own] + wording):
+    wording = signals.REASON.split(plain[own:], maxsplit=1)[0]
+    if signals.TEMPORARY.search(plain[:own] + wording):
         return None
     main = _CLAUSE_BREAK.split(wording)[0].rstrip(".! ")
     if _DANGLING.search(main):
@@ -194,7 +200,7 @@ def _checked(plain: str, start: int, own: int, kind: cues.Kind) -> _Statement | 
     # One word is the verb; a second is needed for "it" to point at.
     needs_subject = pronoun is not None and len(named_before) < 2 and "it when you" not in main
     if len(_SMALL_WORDS.sub("", plain[start:]).split()) < 2 and not re.search(
-        rf"`|amend|push|rebase|{cues.TOOL}", main
+        rf"`|amend|push|rebase|{signals.TOOL}", main
     ):
         return None
     return _Statement(start, len(plain), kind, needs_subject)
@@ -210,8 +216,10 @@ def _is_free_neighbour(
 
 
 def _is_explanation(plain: str) -> bool:
-    is_passing = cues.TEMPORARY.search(plain) or re.search(r"\b(?:still|again|now)\b", plain)
-    return len(plain.split()) >= 3 and not (is_passing or _NEW_SUBJECT.match(plain) or cues.is_command(plain))
+    is_passing = signals.TEMPORARY.search(plain) or re.search(r"\b(?:still|again|now)\b", plain)
+    return len(plain.split()) >= 3 and not (
+        is_passing or _NEW_SUBJECT.match(plain) or signals.is_command(plain)
+    )
 
 
 def _continues(rule: str, following: str) -> bool:
@@ -232,7 +240,7 @@ def _continues(rule: str, following: str) -> bool:
         re.findall(r"[a-z]{4,}", following)
     )
     return bool(
-        cues.CONSEQUENCE.search(following)
+        signals.CONSEQUENCE.search(following)
         or re.match(r"(?:it|they)\b", following)
         or shared - {"this", "that"}
     )
@@ -258,7 +266,7 @@ def _rule(
     if not 6 <= len(wording) <= MAX_TEXT:
         return None
     has_reason = len(parts) > 1 or any(
-        cue.search(plain) for cue in (cues.REASON, cues.CONSEQUENCE, languages.REASON)
+        signal.search(plain) for signal in (signals.REASON, signals.CONSEQUENCE, languages.REASON)
     )
     tenths = (
         3 + 2 * has_reason + bool(_SPECIFIC.search(wording)) + (len(wording.encode(errors="replace")) >= 25)
@@ -275,12 +283,12 @@ def _cause(before: Sentence, sentence: Sentence, statement: _Statement) -> int |
     if before.end - before.start + statement.end - statement.start > MAX_TEXT - 3:
         return None
     follows = not statement.needs_subject and sentence.plain.startswith(("so ", "so,", "that's why"))
-    return before.start + skipped if follows or cues.CONSEQUENCE.search(plain) else None
+    return before.start + skipped if follows or signals.CONSEQUENCE.search(plain) else None
 
 
 def _tidy(words: str) -> str:
     words = " ".join(
-        cues.SWEARING.sub("", words)
+        signals.SWEARING.sub("", words)
         .replace("**", "" if words.count("**") == 1 and "/" not in words else "**")
         .split()
     )
@@ -293,7 +301,7 @@ def _tidy(words: str) -> str:
     words = re.sub(r"[!！,;\s]+$", "", words)
     first = words.partition(" ")[0]
     # A name such as `pnpm` or `src/` keeps its case.
-    if re.fullmatch(r"[^\W\d_]+(?:'\w+)?,?", first) and first.islower() and not re.match(cues.TOOL, first):
+    if re.fullmatch(r"[^\W\d_]+(?:'\w+)?,?", first) and first.islower() and not re.match(signals.TOOL, first):
         words = words[0].upper() + words[1:]
     if words.endswith((".", "。")):
         return words

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 from dreamhooks._core.turn import Turn
-from dreamhooks._offline import cues
+from dreamhooks._offline import signals
 from dreamhooks._offline.own_sentences import MAX_PROSE, OTHERS_TEXT
 from dreamhooks._sources.transcripts.pastes import LIST_ITEM, LOG_LINE, WORD, is_prose
 from dreamhooks._text.friction.friction import is_friction
@@ -22,8 +22,8 @@ _OPENING_CHARS = 12
 
 # "From now on:" and its like introduce the person's own words.
 _OWN_FRAME = re.compile(
-    rf"\b(?:{cues.FUTURE}|{cues.REMINDER}|{cues.TOLD})(?!\w)|(?:^|[.!?,] )(?:(?:{cues.CHATTER}),? ?)+:"
-    rf"|^rules\b|{cues.SCOPE}:|\b(?:i|we) (?:already |just )?(?:said|wrote)\b"
+    rf"\b(?:{signals.FUTURE}|{signals.REMINDER}|{signals.TOLD})(?!\w)|(?:^|[.!?,] )(?:(?:{signals.CHATTER}),? ?)+:"
+    rf"|^rules\b|{signals.SCOPE}:|\b(?:i|we) (?:already |just )?(?:said|wrote)\b"
 )
 _NAMES_OTHERS_TEXT = re.compile(rf"{OTHERS_TEXT}\b", re.IGNORECASE)
 # Without a colon, a line can still point at the text below it.
@@ -150,7 +150,7 @@ def _introduces_output(text: str) -> bool:
 
 def _is_own_frame(text: str) -> bool:
     plain = text.lower().replace("’", "'")
-    return bool(_OWN_FRAME.search(plain) or cues.FOR_THE_NOTES.search(f"{plain} "))
+    return bool(_OWN_FRAME.search(plain) or signals.TO_WRITE_DOWN.search(f"{plain} "))
 
 
 def _after_introduction(lines: list[_Line]) -> int:

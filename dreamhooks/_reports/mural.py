@@ -14,7 +14,7 @@ from dreamhooks._recall.brief.brief import Brief
 from dreamhooks._recall.brief.draft import load_draft
 from dreamhooks._store.jobs import task_state
 from dreamhooks._store.schema import open_store
-from dreamhooks._tasks.memories.mural_lines import CUE_TASK, cue_for, cued_memories, is_prohibition
+from dreamhooks._tasks.memories.captions import CAPTION_TASK, caption_for, captioned_memories, is_prohibition
 
 TILE = 28  # a model pays one token for each square of this many pixels
 SIDE = 39 * TILE  # the largest square that no model scales down
@@ -27,15 +27,15 @@ _ROWS = (SIDE - 2 * _MARGIN) // _LINE_HEIGHT - 1
 # An id is no word that a reader could guess, so its letters stand apart.
 _ID_PITCH = _CHAR_WIDTH + 1
 _LABEL_WIDTH = len("01234567?") * _ID_PITCH + 2
-_CUE_ROOM = (_COLUMN_WIDTH - 2 * _MARGIN - _LABEL_WIDTH) // _CHAR_WIDTH
-_LEGEND = "id, then cue.  ? = unconfirmed   ... = cut short   red = prohibition"
+_CAPTION_ROOM = (_COLUMN_WIDTH - 2 * _MARGIN - _LABEL_WIDTH) // _CHAR_WIDTH
+_LEGEND = "id, then caption.  ? = unconfirmed   ... = cut short   red = prohibition"
 _INK, _RED, _BLUE, _STRIPE = "#000000", "#a00000", "#0030a0", "#ececec"
 _PLAINER = str.maketrans(
     {"‘": "'", "’": "'", "“": '"', "”": '"', "–": "-", "—": "-", "→": "->", "≥": ">=", "≤": "<=", "‹": "<"}
 )
 
 
-class Cue(NamedTuple):
+class Caption(NamedTuple):
     memory: str
     text: str
     is_confirmed: bool = True
@@ -62,49 +62,51 @@ class Picture:
 
 @dataclass(frozen=True)
 class Mural:
-    drawn: list[Cue]
-    as_text: list[Cue]  # in a script that the font lacks: boxes would tell the reader nothing
+    drawn: list[Caption]
+    as_text: list[Caption]  # in a script that the font lacks: boxes would tell the reader nothing
 
 
-def left_out_cues(project: Project, settings: Settings) -> list[Cue]:
+def left_out_captions(project: Project, settings: Settings) -> list[Caption]:
     """The mural's lines for the memories that the brief left out, best first."""
     brief = Brief(project, settings["brief.max_bytes"]).fill(load_draft(project, settings), compacted=True)
     shown = set(brief.shown)
     with open_store(project) as db:
-        memories, cached = cued_memories(db), task_state(db, CUE_TASK)
+        memories, cached = captioned_memories(db), task_state(db, CAPTION_TASK)
     freshness = Freshness(project)
     return [
-        Cue(memory.id, cue_for(memory.text, cached), memory.trust != "observed")
+        Caption(memory.id, caption_for(memory.text, cached), memory.trust != "observed")
         for memory in memories
         if memory.id not in shown and not freshness.problem(memory.anchors, memory.text)
     ]
 
 
-def compose(cues: Sequence[Cue]) -> Mural:
-    spelled = [(cue, _in_font(cue.text)) for cue in cues]
-    drawn = [cue._replace(text=text) for cue, text in spelled if text]
-    return Mural(drawn[: 2 * _ROWS], [cue for cue, text in spelled if not text][:MOST_AS_TEXT])
+def compose(captions: Sequence[Caption]) -> Mural:
+    spelled = [(caption, _in_font(caption.text)) for caption in captions]
+    drawn = [caption._replace(text=text) for caption, text in spelled if text]
+    return Mural(drawn[: 2 * _ROWS], [caption for caption, text in spelled if not text][:MOST_AS_TEXT])
 
 
-def draw(cues: Sequence[Cue]) -> Picture:
+def draw(captions: Sequence[Caption]) -> Picture:
     from PIL import Image, ImageDraw, ImageFont
 
-    columns = 1 if len(cues) <= _ROWS else 2
-    rows = math.ceil(len(cues) / columns)
-    longest = max(len(_LEGEND) * _CHAR_WIDTH, *(_LABEL_WIDTH + len(cue.text) * _CHAR_WIDTH for cue in cues))
+    columns = 1 if len(captions) <= _ROWS else 2
+    rows = math.ceil(len(captions) / columns)
+    longest = max(
+        len(_LEGEND) * _CHAR_WIDTH, *(_LABEL_WIDTH + len(caption.text) * _CHAR_WIDTH for caption in captions)
+    )
     width = SIDE if columns == 2 else _whole_tiles(longest + 2 * _MARGIN)
     height = _whole_tiles((rows + 1) * _LINE_HEIGHT + 2 * _MARGIN)
     image = Image.new("RGB", (width, height), "white")
     pen, font = ImageDraw.Draw(image), ImageFont.load_default_imagefont()
     pen.text((_MARGIN, _MARGIN), _LEGEND, _BLUE, font)
-    for index, cue in enumerate(cues):
+    for index, caption in enumerate(captions):
         column, row = divmod(index, rows)
         x, y = column * _COLUMN_WIDTH + _MARGIN, (row + 1) * _LINE_HEIGHT + _MARGIN
         if row % 2 == 0:
             pen.rectangle((x - 1, y, x + width // columns - 2 * _MARGIN, y + _LINE_HEIGHT - 1), _STRIPE)
-        for place, letter in enumerate(cue.label):
+        for place, letter in enumerate(caption.label):
             pen.text((x + place * _ID_PITCH, y), letter, _BLUE, font)
-        pen.text((x + _LABEL_WIDTH, y), cue.text, _RED if is_prohibition(cue.text) else _INK, font)
+        pen.text((x + _LABEL_WIDTH, y), caption.text, _RED if is_prohibition(caption.text) else _INK, font)
     saved = io.BytesIO()
     image.save(saved, "PNG")
     return Picture(saved.getvalue(), width, height)
@@ -114,7 +116,7 @@ def _in_font(text: str) -> str:
     """The text as the font can show it within a column, or ""."""
     text = unicodedata.normalize("NFC", text).translate(_PLAINER).replace("…", "...")
     is_covered = all(character <= "\xff" and character.isprintable() for character in text)
-    return text if is_covered and len(text) <= _CUE_ROOM else ""
+    return text if is_covered and len(text) <= _CAPTION_ROOM else ""
 
 
 def _whole_tiles(pixels: int) -> int:

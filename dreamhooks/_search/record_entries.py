@@ -21,7 +21,7 @@ _MOST_CLOSING_CHARS = 1_100
 _ASSENT_CHARS = 22  # no longer than "user: yes, go ahead"
 
 
-class Entry:
+class RecordEntry:
     def __init__(self, row: "tuple[Any, ...]") -> None:
         self.id: int = row[0]
         self.key: str = row[1]
@@ -95,11 +95,11 @@ def _by_importance(turns: list[str], terms: "Iterable[str]", subject: list[str])
     return list(dict.fromkeys([*overruling[-1:], *closing, *by_bearing])) or [first]
 
 
-def read_entries(db: "Connection", clause: str, values: "tuple[object, ...]") -> list[Entry]:
-    return [Entry(row) for row in db.execute(f"SELECT {_COLUMNS} FROM record {clause}", values)]
+def read_entries(db: "Connection", clause: str, values: "tuple[object, ...]") -> list[RecordEntry]:
+    return [RecordEntry(row) for row in db.execute(f"SELECT {_COLUMNS} FROM record {clause}", values)]
 
 
-def is_struck(db: "Connection", entry: Entry, *, outdated_too: bool = False) -> bool:
+def is_struck(db: "Connection", entry: RecordEntry, *, outdated_too: bool = False) -> bool:
     """Whether it holds words that a forgotten memory quotes. All of it goes, since the agent echoes them."""
     statuses = "'forgotten', 'replaced', 'archived'" if outdated_too else "'forgotten'"
     text = ""
@@ -117,7 +117,7 @@ def is_struck(db: "Connection", entry: Entry, *, outdated_too: bool = False) -> 
     return False
 
 
-def _has_living_memory(db: "Connection", entry: Entry) -> bool:
+def _has_living_memory(db: "Connection", entry: RecordEntry) -> bool:
     return bool(
         db.execute(
             """SELECT 1 FROM evidence JOIN memories ON id = memory

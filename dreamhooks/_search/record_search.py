@@ -6,7 +6,7 @@ from dreamhooks._core.clock import rfc3339
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.memory import bare_id
 from dreamhooks._search.query import MAX_QUERY_CHARS, match_expression, query_terms
-from dreamhooks._search.record_entries import Entry, is_struck, read_entries
+from dreamhooks._search.record_entries import RecordEntry, is_struck, read_entries
 from dreamhooks._store.database import Database
 from dreamhooks._store.record import KEY_PREFIX
 from dreamhooks._text.subject_words import telling_words
@@ -15,7 +15,7 @@ _EXCERPT_CHARS = 1_200
 
 
 class Found(NamedTuple):
-    entry: Entry
+    entry: RecordEntry
     excerpt: str
 
     def as_json(self) -> dict[str, object]:

@@ -30,7 +30,7 @@ from dreamhooks._sources.written.written import written_entries
 from dreamhooks._store import schema, user
 from dreamhooks._store.database import Migrations, has_fts5, open_database, read_indexes
 from dreamhooks._store.location import USER_WIDE, backups_of, store_path, user_store_path
-from dreamhooks._store.origin import earlier_homes
+from dreamhooks._store.origin import earlier_stores
 from dreamhooks._store.salvage import replace_damaged
 from dreamhooks._team.folder import shared_memories
 
@@ -121,7 +121,7 @@ def _packages() -> Result:
 
 
 def _earlier_store(project: Project, repair: bool) -> Result:
-    earlier = earlier_homes(project)
+    earlier = earlier_stores(project)
     if not earlier:
         return "ok", project.main_root
     is_same_folder = earlier[0].root == project.main_root

@@ -12,7 +12,7 @@ from dreamhooks._core.project import Project
 from dreamhooks._core.settings_file import parse_settings, project_tables
 from dreamhooks._dreamer.lease import lease
 from dreamhooks._store.memories import count_by_status
-from dreamhooks._store.origin import Origin, note_origin
+from dreamhooks._store.origin import Origin, save_origin
 from dreamhooks._store.schema import open_store
 from dreamhooks._store.user import open_user_store, register_project
 
@@ -35,7 +35,7 @@ def relink(project: Project, origin: Origin) -> str:
         os.rename(origin.folder, folder)
     for path in (project.state_path("origin"), os.path.join(aside, "origin")):
         remove_file(path)
-    note_origin(project)
+    save_origin(project)
     with open_store(project, write=True) as db:
         # They name the old folder, so only a claim keeps them ours.
         db.execute("UPDATE transcripts SET claim = 'hook' WHERE claim = '' AND state = 'ours'")

@@ -81,7 +81,7 @@ def turns_before(db: Database, window: Window) -> list[Turn]:
     return session_turns(db, window.session.id, last=window.first_turn - 1)
 
 
-def friction_records(db: Database) -> dict[str, list[str]]:
+def friction_keys(db: Database) -> dict[str, list[str]]:
     """The keys of the turns that the detector flagged, by session."""
     by_session: dict[str, list[str]] = {}
     for session, record in db.execute("SELECT session, record FROM turns WHERE friction ORDER BY id"):
@@ -89,7 +89,7 @@ def friction_records(db: Database) -> dict[str, list[str]]:
     return by_session
 
 
-def unread_records(db: Database) -> set[str]:
+def unread_keys(db: Database) -> set[str]:
     """The flagged turns that extraction has yet to read."""
     query = f"""SELECT record FROM windows JOIN turns USING (session)
         WHERE NOT {_READ_BY_MODEL} AND friction AND id BETWEEN first_turn AND last_turn"""
@@ -105,7 +105,7 @@ def add_turns(db: Database, session: str, turns: Sequence[Turn]) -> int:
         names = [(turn_name(turn), session) for turn in turns]  # so that no fork brings them in
         db.executemany("INSERT OR IGNORE INTO dropped VALUES (?, ?)", names)
         return 0
-    keyed = {digest(turn.record, turn.text): turn for turn in turns}
+    keyed = {digest(turn.key, turn.text): turn for turn in turns}
     known = dict(
         db.execute(
             """SELECT record, lineage FROM turns JOIN sessions ON sessions.id = session
@@ -144,7 +144,7 @@ def is_session_erased(db: Database, session: str) -> bool:
 
 
 def sessions_holding(db: Database, turns: Iterable[Turn]) -> list[str]:
-    keys = json.dumps([digest(turn.record, turn.text) for turn in turns])
+    keys = json.dumps([digest(turn.key, turn.text) for turn in turns])
     query = "SELECT DISTINCT session FROM turns WHERE record IN (SELECT value FROM json_each(?))"
     return [session for (session,) in db.execute(query, (keys,))]
 
@@ -162,7 +162,7 @@ def add_window(db: Database, session: str, turns: Sequence[Turn], tokens: int) -
     db.execute(
         """INSERT INTO windows VALUES
            (?, ?, (SELECT id FROM turns WHERE record = ?), (SELECT id FROM turns WHERE record = ?), ?)""",
-        (digest(*(turn.record for turn in turns)), session, turns[0].record, turns[-1].record, tokens),
+        (digest(*(turn.key for turn in turns)), session, turns[0].key, turns[-1].key, tokens),
     )
 
 

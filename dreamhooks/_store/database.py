@@ -11,7 +11,7 @@ from dreamhooks._core.errors import StoreBusy, StoreDamaged, StoreError
 from dreamhooks._core.files import append_file, read_small, signature, stop_if_erased, sync_folder
 from dreamhooks._core.paths import is_within
 from dreamhooks._store.location import backups_of
-from dreamhooks._store.old_sessions import note_upgrade, renew_old_cache
+from dreamhooks._store.old_sessions import mark_upgrade, renew_old_cache
 
 Database = sqlite3.Connection
 Migrations = Sequence[Sequence[str | Callable[[Database], None]]]
@@ -192,7 +192,7 @@ def _migrate(db: Database, path: str, migrations: Migrations, patience: float) -
     if version < len(migrations):
         upgrade(db, migrations)
         if version == 1:
-            note_upgrade(path)
+            mark_upgrade(path)
             renew_old_cache(path)
 
 

@@ -36,13 +36,13 @@ class Delivery:
         return f"Delivery({', '.join(f'{name}={getattr(self, name)!r}' for name in self.__slots__)})"
 
 
-def record_delivery(
+def log_delivery(
     project: Project, session: str, channel: str, item: str, characters: int, why: str, agent: str = ""
 ) -> None:
-    record_deliveries(project, session, channel, [(item, characters, why)], agent)
+    log_deliveries(project, session, channel, [(item, characters, why)], agent)
 
 
-def record_deliveries(
+def log_deliveries(
     project: Project, session: str, channel: str, items: list[tuple[str, int, str]], agent: str = ""
 ) -> None:
     """Logs the deliveries in one write, so that hooks that run side by side cannot mix their lines."""
@@ -53,8 +53,8 @@ def record_deliveries(
         append_file(_path(project, session), "".join(lines).encode("utf-8", "replace"))
 
 
-def record_compaction(project: Project, session: str) -> None:
-    record_delivery(project, session, _COMPACTED, "", 0, "")
+def log_compaction(project: Project, session: str) -> None:
+    log_delivery(project, session, _COMPACTED, "", 0, "")
 
 
 def since_compaction(project: Project, session: str, agent: str = "") -> tuple[dict[str, str], int]:

@@ -12,7 +12,7 @@ from dreamhooks._core.paths import data_dir
 from dreamhooks._core.turn import Turn
 
 
-def note_erased(*names: str) -> None:
+def mark_erased(*names: str) -> None:
     """Saves the hashes of what was erased. A name is a session's id, an entry's key or a `turn_name`."""
     if fresh := {digest(name) for name in names} - erased_hashes():
         append_file(_path(), "".join(f"\n{each}" for each in sorted(fresh)).encode(), durable=True)
@@ -24,7 +24,7 @@ def is_erased(name: str) -> bool:
 
 def turn_name(turn: Turn) -> str:
     """The same in every fork. It leaves out the text, which a later version may condense differently."""
-    return digest("erased", turn.record, turn.at)
+    return digest("erased", turn.key, turn.at)
 
 
 def erased_hashes() -> frozenset[str]:

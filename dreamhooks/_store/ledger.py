@@ -36,7 +36,7 @@ class TaskRun:
 
 
 @dataclass(frozen=True)
-class Entry:
+class LedgerEntry:
     run: int
     task: str
     outcome: Outcome
@@ -94,7 +94,7 @@ def list_runs(db: Database, limit: int = -1) -> list[Run]:
     return [Run(*row) for row in db.execute("SELECT * FROM runs ORDER BY id DESC LIMIT ?", (limit,))]
 
 
-def record_task_run(db: Database, task_run: TaskRun) -> None:
+def log_task_run(db: Database, task_run: TaskRun) -> None:
     db.execute("INSERT OR REPLACE INTO task_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", astuple(task_run))
 
 
@@ -113,7 +113,7 @@ def latest_task_runs(db: Database, *, state: State | None = None) -> dict[str, T
     return {row["task"]: TaskRun(*row) for row in rows}
 
 
-def record_change(db: Database, entry: Entry) -> None:
+def log_change(db: Database, entry: LedgerEntry) -> None:
     cursor = db.execute(
         "INSERT INTO changes (run, task, outcome, why, body) VALUES (?, ?, ?, ?, ?)",
         (entry.run, entry.task, entry.outcome, entry.why, json.dumps(entry.change.as_dict())),
@@ -123,11 +123,11 @@ def record_change(db: Database, entry: Entry) -> None:
         db.executemany("INSERT OR IGNORE INTO revisions VALUES (?, ?)", revisions)
 
 
-def entries_of(db: Database, run: int) -> list[Entry]:
+def entries_of(db: Database, run: int) -> list[LedgerEntry]:
     return _entries(db, "run = ?", run)
 
 
-def history_of(db: Database, memory_id: str) -> list[Entry]:
+def history_of(db: Database, memory_id: str) -> list[LedgerEntry]:
     return _entries(db, "id IN (SELECT change FROM revisions WHERE memory = ?)", memory_id)
 
 
@@ -142,11 +142,11 @@ def refutations_by_week(db: Database) -> list[tuple[str, int, int]]:
     return [tuple(row) for row in rows]
 
 
-def _entries(db: Database, condition: str, value: object) -> list[Entry]:
+def _entries(db: Database, condition: str, value: object) -> list[LedgerEntry]:
     rows = db.execute(
         f"SELECT run, task, outcome, why, body FROM changes WHERE {condition} ORDER BY id", (value,)
     )
     return [
-        Entry(run, task, outcome, why, Change.from_dict(json.loads(body)))
+        LedgerEntry(run, task, outcome, why, Change.from_dict(json.loads(body)))
         for run, task, outcome, why, body in rows
     ]

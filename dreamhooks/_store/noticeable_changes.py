@@ -1,10 +1,10 @@
 """Which of a run's changes a person would notice."""
 
 from dreamhooks._core.change import Change, Edit
-from dreamhooks._store.ledger import Entry
+from dreamhooks._store.ledger import LedgerEntry
 
 
-def news_among(entries: list[Entry]) -> list[Entry]:
+def news_among(entries: list[LedgerEntry]) -> list[LedgerEntry]:
     """What was applied, without the bookkeeping and without memories that came and went within the run."""
     applied = [entry for entry in entries if entry.outcome == "applied"]
     edits = [edit for entry in applied for edit in entry.change.edits]

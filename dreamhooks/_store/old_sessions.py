@@ -26,7 +26,7 @@ _IN_FORCE = f"""SELECT id, text, checks, text_key FROM memories
     WHERE {GUARDED} AND +status = 'active' AND trust = 'approved' AND author != 'repository' AND kind != 'note'"""
 
 
-def note_upgrade(store: str) -> None:
+def mark_upgrade(store: str) -> None:
     """Leaves the mark that `renew_old_cache` looks for, and a line for the next session start."""
     if os.path.basename(store) == "store.db":
         with suppress(OSError):

@@ -17,7 +17,7 @@ class Origin(NamedTuple):
     first_commit: str
 
 
-def note_origin(project: Project) -> None:
+def save_origin(project: Project) -> None:
     path = project.state_path("origin")
     noted = read_small(path)
     if not noted or (noted.startswith("\n") and project.git_dir):
@@ -34,7 +34,7 @@ def stranded_stores() -> list[Origin]:
     return found
 
 
-def earlier_homes(project: Project) -> list[Origin]:
+def earlier_stores(project: Project) -> list[Origin]:
     """The stores that this project may have had elsewhere: by the first commit, or without git by the folder's
     name.
     """
@@ -47,7 +47,7 @@ def earlier_homes(project: Project) -> list[Origin]:
     ]
 
 
-def earlier_home(project: Project, root: str) -> Origin:
+def earlier_store(project: Project, root: str) -> Origin:
     wanted = os.path.realpath(os.path.expanduser(root))
     stranded = _before_git(project, wanted) + stranded_stores()
     for origin in stranded:
@@ -71,7 +71,7 @@ def _before_git(project: Project, folder: str) -> list[Origin]:
 
 def word_of_move(project: Project) -> str:
     """A line about an earlier store, for a project that has no memories and may look as if it had lost them."""
-    earlier = earlier_homes(project)
+    earlier = earlier_stores(project)
     if not earlier:
         return ""
     return f"This project had a store as {earlier[0].root}. `dreamhooks doctor` says how to get its memories back."

@@ -94,7 +94,7 @@ def without_quotes(memory: Memory) -> Memory:
     return replace(memory, evidence=(), created_at=memory.confirmed_at)
 
 
-def note_erased_entries(entries: Iterable[Memory]) -> None:
+def mark_erased_entries(entries: Iterable[Memory]) -> None:
     """Keeps a hash of each of their sessions, so that what was said there so far is not observed again."""
     rows = [(digest(item.lineage), max(now(), item.at)) for entry in entries for item in entry.evidence]
     with open_user_store(write=True) as user, transaction(user):

@@ -19,7 +19,7 @@ _MOST_MERGED_PAGES = 4_000
 
 
 @dataclass(frozen=True)
-class NewEntry:
+class NewRecordEntry:
     key: str
     kind: Literal["conversation", "fix", "commit", "decision"]
     source: str
@@ -34,7 +34,7 @@ class NewEntry:
     last_line: int = 0
 
 
-_COLUMNS = (*(field.name for field in fields(NewEntry)), "size", "anchors")
+_COLUMNS = (*(field.name for field in fields(NewRecordEntry)), "size", "anchors")
 _INSERT = f"INSERT INTO record ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
 
 
@@ -42,7 +42,7 @@ def entry_key(identity: str) -> str:
     return KEY_PREFIX + memory_id("record", identity)
 
 
-def put_entry(db: Database, entry: NewEntry, anchors: Iterable[Anchor] = ()) -> None:
+def put_entry(db: Database, entry: NewRecordEntry, anchors: Iterable[Anchor] = ()) -> None:
     delete_entries(db, "key = ?", entry.key)
     size = len(entry.text.encode("utf-8", "replace"))
     added = db.execute(_INSERT, (*astuple(entry), size, json.dumps(list(anchors))))

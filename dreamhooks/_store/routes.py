@@ -10,23 +10,23 @@ from dreamhooks._core.project import Project
 from dreamhooks._core.route import NO_ACCOUNT, Layer, Route, file_layer, mask, session_route
 
 
-def note_route(project: Project, session: str, folder: str) -> None:
+def save_route(project: Project, session: str, folder: str) -> None:
     """Saves the session's route. A hook of the session calls it with its launch folder, and it never raises."""
     try:
         folder = os.path.realpath(folder)
         route = session_route(_masked_layers(project, folder), folder, masked=True)
-        known = noted_routes(project, session)
+        known = saved_routes(project, session)
         if session and route.line not in (each.line for each in known):
             # A session that began logged out sent nothing until it logged in.
             kept = [each for each in known if each.name != route.name or each.account[:1] != NO_ACCOUNT]
-            _write(session_note_path(project, session), [*kept, route])
+            _write(session_route_path(project, session), [*kept, route])
     except (OSError, ValueError, DreamhooksError):
         pass  # a run then judges the session by its transcript and its folder
 
 
-def noted_routes(project: Project, session: str) -> list[Route]:
+def saved_routes(project: Project, session: str) -> list[Route]:
     """The session's routes: more than one, if it was resumed under another login."""
-    return _read(session_note_path(project, session))
+    return _read(session_route_path(project, session))
 
 
 def usual_route(project: Project) -> Route | None:
@@ -34,11 +34,11 @@ def usual_route(project: Project) -> Route | None:
     return next(iter(_read(project.state_path("route"))), None)
 
 
-def note_usual_route(project: Project, route: Route) -> None:
+def save_usual_route(project: Project, route: Route) -> None:
     _write(project.state_path("route"), [route])
 
 
-def session_note_path(project: Project, session: str) -> str:
+def session_route_path(project: Project, session: str) -> str:
     name = "".join(c if c.isascii() and c.isalnum() else "-" for c in session[:100])
     return project.state_path("routes", name or "-")
 

@@ -117,11 +117,11 @@ def changing_store(project: Project, *, busy: bool = False) -> Iterator[Database
     `busy` is for agents, which write often and side by side.
     """
     from dreamhooks._store.backups import back_up
-    from dreamhooks._store.origin import note_origin
+    from dreamhooks._store.origin import save_origin
 
     with open_store(project, write=True, patience=_BUSY_PATIENCE_SECONDS if busy else PATIENCE_SECONDS) as db:
         yield db
         back_up(db, store_path(project), has_changed=db.total_changes > 0, in_a_hurry=busy)
     if project is not USER_WIDE:
         with suppress(OSError):  # the change is made, and the next one tries again
-            note_origin(project)
+            save_origin(project)

@@ -18,7 +18,7 @@ from dreamhooks._core.files import mode_of, remove_file, replace_users_file, syn
 from dreamhooks._core.text_files import read_bytes
 from dreamhooks._store.database import Database, transaction
 from dreamhooks._store.fitting import check_change, unwritten_files
-from dreamhooks._store.ledger import Entry, record_change
+from dreamhooks._store.ledger import LedgerEntry, log_change
 from dreamhooks._store.memories import delete_memory, put_memory
 from dreamhooks._store.profile import is_profile
 from dreamhooks._store.proposals import carry_proposals_over
@@ -54,7 +54,7 @@ def apply_change(
         mode = mode_of(file.path) if file.deletes else None
         reversals.append(replace(file.reversal(before), mode=mode))
     change = replace(change, reversals=tuple(reversals))
-    record_change(db, Entry(run, task, "applied", "", change))
+    log_change(db, LedgerEntry(run, task, "applied", "", change))
     return change
 
 

@@ -19,7 +19,7 @@ from dreamhooks._store.memories import same_text
 from dreamhooks._store.schema import open_store
 from dreamhooks._store.user import known_projects
 from dreamhooks._tasks.labels import Labelled, match_answers, memory_line, with_labels
-from dreamhooks._tasks.memories.maintained import tended_memories, unseen_memories, wording_key
+from dreamhooks._tasks.memories.maintained import maintained_memories, unseen_memories, wording_key
 from dreamhooks._tasks.task import Job, Task, View
 from dreamhooks._text.prompting import fence
 
@@ -124,7 +124,7 @@ def _wider_memories(project: Project) -> Iterator[tuple[Project, Memory]]:
             continue
         try:
             with open_store(other, patience=1) as db:
-                memories = tended_memories(db, "scope != 'project'")
+                memories = maintained_memories(db, "scope != 'project'")
         except (DreamhooksError, OSError, ValueError, TypeError):
             continue  # its own runs report a broken store
         theirs = _ecosystems(other)

@@ -141,7 +141,7 @@ def _missed_friction(quotes: list[str], window: Window, turns: Sequence[Turn]) -
     """The turns that the retrospective should look at again, each with its session."""
     said = [turn for turn in turns if turn.speaker == "user"]
     located = filter(None, (locate_quote(said, quote) for quote in quotes))
-    return {turn.record: window.session.id for turn, _ in located}
+    return {turn.key: window.session.id for turn, _ in located}
 
 
 def _is_small_talk(db: Database, window: Window) -> bool:

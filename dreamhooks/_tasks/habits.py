@@ -12,7 +12,7 @@ from dreamhooks._core.secrets.redact import redact
 from dreamhooks._models.protocol import Model
 from dreamhooks._store.conversations import list_sessions, list_windows
 from dreamhooks._tasks.labels import complaints_about, read_label, with_labels, with_numbers
-from dreamhooks._tasks.memories.maintained import tended_memories
+from dreamhooks._tasks.memories.maintained import maintained_memories
 from dreamhooks._tasks.memories.overturning import overturn
 from dreamhooks._tasks.relevant import all_or_most_relevant
 from dreamhooks._tasks.sessions.candidates import draft
@@ -182,7 +182,7 @@ class _Sheet:
 
 def _known_lessons(view: View, new: list[Prompt]) -> list[Memory]:
     """All if they fit. Else half the room goes to what was said most often, and half to what resembles `new`."""
-    lessons = tended_memories(view.db, "1", with_candidates=True)
+    lessons = maintained_memories(view.db, "1", with_candidates=True)
     most_said, room = [], _KNOWN_CHARS // 2
     for lesson in sorted(lessons, key=lambda m: (m.kind != "rule", -m.times_said, -m.confirmed_at)):
         if (room := room - len(_shown(lesson))) < 0:

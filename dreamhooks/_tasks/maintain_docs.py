@@ -93,7 +93,7 @@ class _Errand:
     def is_new(self) -> bool:
         return not self.document.text.strip()
 
-    def note(self, text: str) -> dict[str, str]:
+    def state_after(self, text: str) -> dict[str, str]:
         return {self.name: json.dumps([self.commit, sorted(self.document.written_after(text))])}
 
 
@@ -203,9 +203,9 @@ def _updated(errand: _Errand, edits: list[Replacement], reader: CodeReader) -> l
 
 def _change(verb: str, errand: _Errand, text: str, reason: str) -> Change:
     if text == errand.document.text:
-        return Change("read", state=errand.note(text))
+        return Change("read", state=errand.state_after(text))
     edit = FileEdit.between(errand.path, errand.content, errand.document.encode(text), ours=True)
-    return Change(verb, reason=reason, files=(edit,), subject=errand.name, state=errand.note(text))
+    return Change(verb, reason=reason, files=(edit,), subject=errand.name, state=errand.state_after(text))
 
 
 def _require_paths(text: str, reader: CodeReader) -> None:

@@ -10,7 +10,7 @@ from dreamhooks._core.change import Change
 from dreamhooks._core.turn import Turn
 from dreamhooks._models.protocol import Model
 from dreamhooks._sources.transcripts.windows import render_turns
-from dreamhooks._store.conversations import Session, friction_records, list_sessions, unread_records
+from dreamhooks._store.conversations import Session, friction_keys, list_sessions, unread_keys
 from dreamhooks._store.jobs import task_state
 from dreamhooks._store.memories import memories_from
 from dreamhooks._tasks.labels import Numbered, match_answers, with_numbers
@@ -65,7 +65,7 @@ class _Exchange:
 def plan(view: View) -> Iterator[Job]:
     """A job for each correction. One that extraction has read needs a model only if it drew nothing from it."""
     missed = task_state(view.db, "extract")
-    flagged, unread = friction_records(view.db), unread_records(view.db)
+    flagged, unread = friction_keys(view.db), unread_keys(view.db)
     for record, session_id in missed.items():
         flagged.setdefault(session_id, []).append(record)
     for session in list_sessions(view.db):
@@ -105,7 +105,7 @@ def _exchange(job: Job, view: View) -> _Exchange | None:
     lessons = (memory for memory in memories_from(view.db, job.item.id) if memory.author == "model")
     quoted = {item.position for memory in lessons for item in memory.evidence if item.source == job.item.id}
     for at, turn in enumerate(turns):
-        if turn.record == job.key and turn.speaker == "user" and turn.line not in quoted:
+        if turn.key == job.key and turn.speaker == "user" and turn.line not in quoted:
             return _Exchange(
                 job.item, turns[max(0, at - _TURNS_BEFORE) : at], turn, turns[at + 1 :][:_TURNS_AFTER]
             )

@@ -12,8 +12,8 @@ from dreamhooks._core.memory import Evidence, Memory
 from dreamhooks._models.protocol import Model
 from dreamhooks._search.candidates import search_memories
 from dreamhooks._sources.code.branches import Branches
-from dreamhooks._sources.code.commits import Record, commit_records
-from dreamhooks._sources.written.logbooks import file_records
+from dreamhooks._sources.code.commits import Writeup, commit_writeups
+from dreamhooks._sources.written.logbooks import file_writeups
 from dreamhooks._store.conversations import Window, list_windows
 from dreamhooks._store.deliverable import DELIVERABLE
 from dreamhooks._store.record import dropped_entries, entry_key
@@ -70,9 +70,9 @@ def plan(view: View) -> Iterator[Job]:
         if session.last_at > since and view.options.selects(session) and not session.backlog:
             yield Job(window.key, window, at=session.last_at)
     root, is_dropped = view.project.root, dropped_entries(view.db)
-    written = (record for record in file_records(root, view.settings, []) if record.kind == "decision")
+    written = (record for record in file_writeups(root, view.settings, []) if record.kind == "decision")
     records = [record for record in written if record.in_force and not is_dropped(entry_key(record.key))]
-    records += commit_records(root, _MOST_COMMITS, since, Branches(view.project).default or "HEAD")
+    records += commit_writeups(root, _MOST_COMMITS, since, Branches(view.project).default or "HEAD")
     yield from (Job(record.key, record, at=record.at) for record in records if record.at > since)
 
 
@@ -91,8 +91,8 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
     yield Change("read", jobs=tuple(job.key for job in jobs))
 
 
-def _passages(item: Window | Record, view: View) -> list[_Passage]:
-    if isinstance(item, Record):
+def _passages(item: Window | Writeup, view: View) -> list[_Passage]:
+    if isinstance(item, Writeup):
         source = item.path or item.source.removeprefix("commit ")
         return [_Passage(item.source, Evidence(source, 0, item.text, item.at, "decision"))]
     return [

@@ -21,7 +21,7 @@ def plan(view: View) -> Iterator[Job]:
         if checker.finished.isdisjoint((key, check.key)):
             settled = settle_without_model(check, checker, view)
             if settled is None and checker.is_untouched(check):
-                settled = Change("read", (check.key,), state=checker.note_check(check.memory, holds=True))
+                settled = Change("read", (check.key,), state=checker.checked_state(check.memory, holds=True))
             yield check_job(key, check, checker, settled, {})
 
 

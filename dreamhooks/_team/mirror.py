@@ -47,7 +47,7 @@ class Mirror:
         if not files:
             self.files, self.numbers_by_path, self.problems, self.cost_left = {}, {}, [], 0
             return
-        self.load_note()
+        self.load_progress()
         self.exists = bool(self.stored)
         is_same = self.files == files and self.stored == signature(self.path)
         self.is_behind = not is_same or self.cost_left > 0
@@ -65,15 +65,22 @@ class Mirror:
 
         return peek_at(self.path, look) if self.exists else None
 
-    def load_note(self) -> None:
-        note = load_cache(self.project.checkout_cache("key-of-mirror"), self.project.root)
+    def load_progress(self) -> None:
+        progress = load_cache(self.project.checkout_cache("key-of-mirror"), self.project.root)
         self.files, self.stored, self.checked_at, self.cost_left, self.numbers_by_path, self.problems = (
-            note or ({}, (), 0.0, 0, {}, [])
+            progress or ({}, (), 0.0, 0, {}, [])
         )
 
-    def save_note(self) -> None:
-        note = self.files, self.stored, self.checked_at, self.cost_left, self.numbers_by_path, self.problems
-        save_cache(self.project.checkout_cache("key-of-mirror"), self.project.root, note)
+    def save_progress(self) -> None:
+        progress = (
+            self.files,
+            self.stored,
+            self.checked_at,
+            self.cost_left,
+            self.numbers_by_path,
+            self.problems,
+        )
+        save_cache(self.project.checkout_cache("key-of-mirror"), self.project.root, progress)
 
     def open_lock(self) -> int:
         """The file whose kernel lock is held by whoever writes the mirror."""

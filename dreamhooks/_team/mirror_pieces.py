@@ -157,7 +157,7 @@ class Update:
             rows = self._db.execute("SELECT text_key FROM memories WHERE id = ?", (each,))
             self._touched.update(key for (key,) in rows)
 
-    def _note(
+    def _hold(
         self, piece: Piece, memory: str = "", about: str = "", anchors: str = "", problem: str = ""
     ) -> None:
         problem = problem.encode("utf-8", "replace").decode()  # it may name a file
@@ -173,7 +173,7 @@ class Update:
             self._add_event(piece)
         elif piece.part == ANCHORS:
             key, anchors = next(iter(anchors_by_key([piece.data]).items()), ("", ()))
-            self._note(piece, about=key, anchors=json.dumps(anchors))
+            self._hold(piece, about=key, anchors=json.dumps(anchors))
             self._touched.add(key)
         else:
             self._add_file(piece)
@@ -182,14 +182,14 @@ class Update:
         try:
             event = parse_line(piece.data, piece.line)
         except ValueError as error:
-            self._note(piece, problem=f"{LOG} line {piece.line} is skipped: {error}.")
+            self._hold(piece, problem=f"{LOG} line {piece.line} is skipped: {error}.")
             return
         if not event:
-            self._note(piece)
+            self._hold(piece)
             return
         memory = episode(event)
         is_repeat = self._db.execute("SELECT 1 FROM memories WHERE id = ?", (event.id,)).fetchone()
-        self._note(piece, event.id)
+        self._hold(piece, event.id)
         # A union merge keeps both versions of a line that one side corrected. The first counts.
         if not (is_repeat and (other := get_memory(self._db, event.id))):
             self._put(memory)
@@ -213,12 +213,12 @@ class Update:
                 read_memory_file(shared, self._project, piece.path)
         for order, memory in enumerate(shared.memories):
             self._put(memory)
-            self._note(piece._replace(line=order), memory.id)
+            self._hold(piece._replace(line=order), memory.id)
         for event, lesson in shared.promoted.items():
-            self._note(piece._replace(line=len(shared.memories)), lesson, event)
+            self._hold(piece._replace(line=len(shared.memories)), lesson, event)
             self._touch(event)
         for problem in shared.problems or [""] * (not shared.memories):
-            self._note(piece, problem=problem)
+            self._hold(piece, problem=problem)
 
     def _settle(self) -> None:
         """Works out again what one piece says about the memories of another."""

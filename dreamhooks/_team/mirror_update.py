@@ -52,7 +52,7 @@ def main(root: str) -> None:
     mirror = Mirror(find_project(root), follow=False)
     try:
         if sys.platform != "win32" or try_lock(mirror.open_lock()):
-            mirror.load_note()
+            mirror.load_progress()
             while not _mending(mirror, lambda: _update(mirror, quick=False)):
                 pass
     except OSError:
@@ -89,7 +89,7 @@ def _update(mirror: Mirror, *, quick: bool) -> bool:
             mirror.cost_left, mirror.problems = update.cost_left or update.has_skipped, update.problems()
             if not stored:
                 return True  # purged
-            mirror.save_note()
+            mirror.save_progress()
             if quick or not mirror.cost_left:
                 return True
             if quick_signature(project) != files:

@@ -5,7 +5,7 @@ import re
 
 from dreamhooks._core.project import Project
 
-_HOME = re.compile(
+_USER_FOLDER = re.compile(
     r"(?<![\w.~/-])(?:(?:/mnt/[a-z]|/var)?/(?:home|Users)/[^\s/`'\"]+|/root(?=/)|[A-Za-z]:[\\/]+Users[\\/]+[^\s\\/`'\"]+)"
 )
 
@@ -21,8 +21,8 @@ def with_portable_paths(project: Project, text: str) -> str:
     return re.sub(rf"(?<![\w.~/-]){re.escape(home)}(?![\w-]|\.\w)", "~", text) if home else text
 
 
-def without_homes(text: str) -> str:
-    return _HOME.sub("~", text)
+def without_user_folders(text: str) -> str:
+    return _USER_FOLDER.sub("~", text)
 
 
 def _relative(root: re.Match[str]) -> str:

@@ -14,7 +14,7 @@ from dreamhooks._store.memories import get_memory, resolve_memory, select_memori
 from dreamhooks._team.folder import Shared, read_memory_file, shared_memories
 from dreamhooks._team.memory_file import memory_path, render_memory
 from dreamhooks._team.paths import MEMORIES, agent_path, has_agent_dir
-from dreamhooks._team.portable_paths import with_portable_paths, without_homes
+from dreamhooks._team.portable_paths import with_portable_paths, without_user_folders
 from dreamhooks._text.markdown import front_matter
 
 
@@ -148,7 +148,7 @@ def _marker_id(shared: Memory) -> str:
 
 
 def _public(project: Project, memory: Memory) -> Memory:
-    text = without_homes(with_portable_paths(project, redact(memory.text)))
+    text = without_user_folders(with_portable_paths(project, redact(memory.text)))
     if is_private(text.replace(MARK, "")):
         raise DreamhooksError(
             f"Memory {memory.id} holds an e-mail address, a personal path or a secret.",

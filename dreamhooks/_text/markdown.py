@@ -8,8 +8,8 @@ from dreamhooks._core.secrets.private import private_spans
 
 Form = Literal["heading", "item", "paragraph", "row", "code"]
 
-NOTE_ENDINGS = (".md", ".markdown", ".mdx", ".txt")
-MAX_NOTES_CHARS = 20_000_000  # of all the files that are read together
+TEXT_ENDINGS = (".md", ".markdown", ".mdx", ".txt")
+MAX_WRITTEN_CHARS = 20_000_000  # of all the files that are read together
 
 MARKER = re.compile(r"([ \t\xa0]*)([-*+•]|\d{1,9}[.)])[ \t\xa0]+")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\xa0]+(.*)|((?<=##)[^#\s].*)|$)")

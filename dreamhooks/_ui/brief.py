@@ -8,7 +8,7 @@ from dreamhooks._core.settings import Settings, load_settings
 from dreamhooks._recall.brief.brief import Brief
 from dreamhooks._recall.brief.draft import load_draft
 from dreamhooks._reports.delivery_reasons import in_brief
-from dreamhooks._reports.mural import Mural, compose, draw, left_out_cues
+from dreamhooks._reports.mural import Mural, compose, draw, left_out_captions
 from dreamhooks._store.schema import open_store
 from dreamhooks._ui.catalogue import Catalogue, Filters
 from dreamhooks._ui.charts import stacked
@@ -65,4 +65,4 @@ def _why_left_out(memory: Memory, settings: Settings, catalogue: Catalogue) -> s
 
 def _mural() -> Mural | None:
     settings = load_settings(project())
-    return compose(left_out_cues(project(), settings)) if settings["mural.enabled"] else None
+    return compose(left_out_captions(project(), settings)) if settings["mural.enabled"] else None

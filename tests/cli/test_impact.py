@@ -1,7 +1,7 @@
 import pytest
 
 from dreamhooks._core.project import find_project
-from dreamhooks._store.deliveries import record_deliveries, record_delivery
+from dreamhooks._store.deliveries import log_deliveries, log_delivery
 from tests.support.dreaming import make_memory, store_memories
 from tests.support.transcripts import Session
 
@@ -34,7 +34,7 @@ def test_with_no_history_it_says_so_and_creates_nothing(dh, sandbox):
 def test_a_change_is_claimed_only_when_the_counts_bear_it(dh, repo, on, prompts, before, after, verdict):
     talk(repo, 3, prompts, before)
     on(10)
-    record_delivery(find_project(str(repo)), talk(repo, 10, prompts, after), "brief", "x", 40, "")
+    log_delivery(find_project(str(repo)), talk(repo, 10, prompts, after), "brief", "x", 40, "")
     on(11)
     dh("dream", "--backend", "none")
 
@@ -58,11 +58,11 @@ def test_recurrences_guards_and_context_are_counted(dh, repo, on):
     dh("apply", 1)
     on(5)
     told = talk(repo, 5, 2, 1, CORRECTION)
-    record_delivery(project, told, "brief", rule, 40, "")
-    record_delivery(project, told, "guard", rule, 200, "deny Bash")
+    log_delivery(project, told, "brief", rule, 40, "")
+    log_delivery(project, told, "guard", rule, 200, "deny Bash")
     told_too_late = talk(repo, 6, 2, 1, CORRECTION)
     on(7)
-    record_delivery(project, told_too_late, "brief", rule, 40, "")
+    log_delivery(project, told_too_late, "brief", rule, 40, "")
     dh("dream", "--backend", "none")
 
     impact = dh.json("impact")
@@ -97,7 +97,7 @@ def test_what_never_matters_sinks_at_a_dream_and_rises_when_it_does(dh, repo, on
 
     def briefed_session():
         items = [(memory, 40, "") for memory in order]
-        record_deliveries(find_project(str(repo)), talk(repo, 2), "brief", items)
+        log_deliveries(find_project(str(repo)), talk(repo, 2), "brief", items)
 
     for _ in range(19):
         briefed_session()

@@ -93,11 +93,11 @@ def test_a_prompt_takes_in_a_bounded_part_of_a_crowded_folder_and_the_rest_follo
     with mock.patch("dreamhooks._core.child.start_detached_child"):
         in_child(hook("UserPromptSubmit", prompt="Which colour table does the widget need?"))
     mirror = Mirror(find_project("."), follow=False)
-    mirror.load_note()
+    mirror.load_progress()
     assert mirror.cost_left == 2 * BRIEF_BUDGET
 
     in_child(hook("UserPromptSubmit", prompt="Which colour table does the widget need?"))
-    wait_until(lambda: mirror.load_note() or not mirror.cost_left)
+    wait_until(lambda: mirror.load_progress() or not mirror.cost_left)
     assert all(text in dh("search", text.split()[1]).out for text in (texts[0], texts[-1]))
 
 

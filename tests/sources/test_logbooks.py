@@ -2,15 +2,15 @@ import pytest
 
 from dreamhooks._core.clock import utc_date
 from dreamhooks._core.settings import Settings
-from dreamhooks._sources.code.commits import commit_records
-from dreamhooks._sources.written.logbooks import MAX_RECORD_CHARS, file_records
+from dreamhooks._sources.code.commits import commit_writeups
+from dreamhooks._sources.written.logbooks import MAX_WRITEUP_CHARS, file_writeups
 from tests.support.sandbox import git
 from tests.support.writings import commit, write
 
 
 def records(repo, problems=None, **settings):
     chosen = {f"consolidate.{name}": value for name, value in settings.items()}
-    return file_records(str(repo), Settings(chosen), [] if problems is None else problems)
+    return file_writeups(str(repo), Settings(chosen), [] if problems is None else problems)
 
 
 def outline(repo):
@@ -75,7 +75,7 @@ def test_releases_items_and_summaries(repo):
     assert (shipped.text, rest.text) == ("Closed: Ship", "Open: Rest")
     assert [utc_date(r.at) for r in (newer, older, summary)] == ["2026-02-01", "2026-01-01", "2026-03-04"]
     assert newer.text.endswith("### Added\n- B")
-    assert len(summary.text) <= MAX_RECORD_CHARS
+    assert len(summary.text) <= MAX_WRITEUP_CHARS
     assert summary.text.endswith("Closing.")
 
 
@@ -88,9 +88,9 @@ def test_faults_are_named(repo):
 
 def test_a_commits_key_survives_rewritten_history(repo, tmp_path):
     commit(repo, "Move the till\n\nIt was in the way.\n\nSigned-off-by: Test", "2026-01-05T10:00:00Z")
-    before = commit_records(str(repo), 1)[0]
+    before = commit_writeups(str(repo), 1)[0]
     git(repo, "commit", "--quiet", "--amend", "--allow-empty", "--no-edit")
-    after = commit_records(str(repo), 1)[0]
+    after = commit_writeups(str(repo), 1)[0]
     assert (after.key, after.text) == (before.key, "Move the till\n\nIt was in the way.")
     assert after.source != before.source
-    assert commit_records(str(tmp_path), 10) == []
+    assert commit_writeups(str(tmp_path), 10) == []

@@ -67,7 +67,7 @@ def test_only_typed_prompts_are_listed(tmp_path):
     session = Session("/shop").user("<system-reminder>Be brief</system-reminder>").user("Add a cart")
     session.user("<task-notification>done").queued("No, that's wrong. I told you to use cents.")
     reading = read_bytes(tmp_path, session.record("hologram").to_bytes())
-    assert (reading.typed_lines, reading.friction_lines, reading.unknown_records) == ([2], [4], 1)
+    assert (reading.typed_lines, reading.friction_lines, reading.unknown_objects) == ([2], [4], 1)
     assert (reading.session, reading.cwd, reading.headless) == (session.session_id, "/shop", False)
     assert first_cwd(str(tmp_path / "session.jsonl")) == "/shop"
 
@@ -170,7 +170,7 @@ def test_damaged_lines_cost_only_themselves(tmp_path, monkeypatch):
 @given(st.integers(0, len(BUSY)))
 def test_any_split_resumes_to_the_same_turns(folder, cut):
     first = read_bytes(folder, BUSY[:cut])
-    turns = {turn.record: turn for turn in read_bytes(folder, BUSY, first.resume).turns + first.turns}
+    turns = {turn.key: turn for turn in read_bytes(folder, BUSY, first.resume).turns + first.turns}
     assert set(turns.values()) == set(read_bytes(folder, BUSY).turns)
 
 

@@ -38,7 +38,7 @@ def texts(written):
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_only_entries_under_a_heading_for_lessons_are_notes(repo, encoding, newline):
     write(repo, "CLAUDE.md", GUIDE.replace("\n", newline).encode(encoding))
-    assert [(e.line, e.heading, e.is_note, e.text) for e in read_written(repo).entries] == [
+    assert [(e.line, e.heading, e.is_lesson, e.text) for e in read_written(repo).entries] == [
         (4, "Layout", False, "Carts live in `src/cart`."),
         (6, "Layout", False, "```sh\n# Gotchas\nmake build\n```"),
         (12, "Gotchas", True, "The café fixture needs\n  a running till.\n  - Start it first."),
@@ -59,7 +59,7 @@ def test_every_file_that_the_client_loads_is_read_once(repo, sandbox):
     assert [text.split(".")[0] for text in texts(written)] == [
         *("Shared", "Imported", "Nested", "Local", "Ruled", "Mine")
     ]
-    assert not any(entry.is_note for entry in written.entries)
+    assert not any(entry.is_lesson for entry in written.entries)
 
 
 def test_a_checkout_cannot_lead_outside_itself(repo):
@@ -99,6 +99,6 @@ def test_unreadable_files_are_named_and_the_rest_is_read_without_secrets(repo):
     write(repo, "AGENTS.md", b"x" * 2_000_001)
     write(repo, "notes/mine.md", f"- {line}")
     written = read_written(repo, notes=["notes/*.md", "gone.md"])
-    assert [entry.is_note for entry in written.entries] == [True]
+    assert [entry.is_lesson for entry in written.entries] == [True]
     assert secret not in texts(written)[0]
     assert all(name in " ".join(written.problems) for name in ("CLAUDE.md", "AGENTS.md", "gone.md"))

@@ -4,14 +4,14 @@ import pytest
 import yaml
 
 from dreamhooks._core.file_edit import content_hash
-from dreamhooks._sources.written.edits import NeedsAPerson, NoSuchWords, NoteDraft
+from dreamhooks._sources.written.edits import NeedsAPerson, NoSuchWords, WrittenDraft
 from tests.support.secrets import planted_secrets
 from tests.support.writings import memory_folder, read_written, topic, write
 
 
 def drafting(repo):
     written = read_written(repo)
-    return NoteDraft(written), lambda words: next(e for e in written.entries if words in e.text)
+    return WrittenDraft(written), lambda words: next(e for e in written.entries if words in e.text)
 
 
 def applied(draft):

@@ -9,7 +9,7 @@ from dreamhooks._core.settings import load_settings
 from dreamhooks._recall.brief.idle_lessons import QUIET_SESSIONS, sunk_ids
 from dreamhooks._search.semantic.vectors import model_name, saved_keys, vectors_path
 from dreamhooks._setup.configuring import change_setting
-from dreamhooks._store.deliveries import record_delivery
+from dreamhooks._store.deliveries import log_delivery
 from dreamhooks._store.jobs import task_state
 from dreamhooks._store.schema import open_store
 from dreamhooks._tasks.task import Options
@@ -147,7 +147,7 @@ def weigh_lessons(repo):
     (memory,) = store_memories(repo, make_memory("Staging sleeps at night."))
     for day in range(1, QUIET_SESSIONS + 1):
         Session(repo, start=f"2040-01-{day:02}T09:00:00Z").user(f"Add part {day}").agent("Done.").write()
-        record_delivery(find_project(str(repo)), f"session-{day}", "brief", memory.id, 24, "")
+        log_delivery(find_project(str(repo)), f"session-{day}", "brief", memory.id, 24, "")
     return {}
 
 

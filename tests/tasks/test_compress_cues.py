@@ -10,9 +10,9 @@ from dreamhooks._core.project import find_project
 from dreamhooks._core.settings import load_settings
 from dreamhooks._recall.brief.brief import Brief
 from dreamhooks._recall.brief.draft import load_draft
-from dreamhooks._reports.mural import left_out_cues
+from dreamhooks._reports.mural import left_out_captions
 from dreamhooks._setup.configuring import change_setting
-from dreamhooks._tasks.memories.mural_lines import MAX_CUE_CHARS, flaw_in_cue, mechanical_cue
+from dreamhooks._tasks.memories.captions import MAX_CAPTION_CHARS, flaw_in_caption, mechanical_caption
 from tests.support.dreaming import ScriptedModel, make_memory, run_task, store_memories
 
 RULE = "When you change the schema, run `make migrate` against port 5433 and never edit `db/schema_v2.sql` by hand."
@@ -38,7 +38,7 @@ def cue_each(material):
 
 def cues(repo):
     project = find_project(str(repo))
-    return [cue.text for cue in left_out_cues(project, load_settings(project))]
+    return [cue.text for cue in left_out_captions(project, load_settings(project))]
 
 
 def brief(repo, compacted):
@@ -102,7 +102,7 @@ def test_a_rejected_cue_gives_way_to_the_mechanical_one(repo, mural_on):
     ],
 )
 def test_cues_are_checked(cue, text, flaw):
-    found = flaw_in_cue(cue, text)
+    found = flaw_in_caption(cue, text)
     assert flaw in found
     assert bool(found) == bool(flaw)
 
@@ -111,7 +111,7 @@ def test_cues_are_checked(cue, text, flaw):
     "text", [RULE, "x" * 300, "修改数据库之后" * 20 + "不要手动编辑", "word " * 90 + "never"]
 )
 def test_the_mechanical_cue_fits(text):
-    assert 0 < len(mechanical_cue(text)) <= MAX_CUE_CHARS
+    assert 0 < len(mechanical_caption(text)) <= MAX_CAPTION_CHARS
 
 
 def test_the_mural_holds_the_fresh_memories_that_the_brief_left_out(repo, mural_on, capsys, tmp_path):

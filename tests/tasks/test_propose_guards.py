@@ -5,7 +5,7 @@ from dreamhooks._actions.gate import decide
 from dreamhooks._core.change import Change, Edit, revise
 from dreamhooks._core.project import find_project
 from dreamhooks._guards.guard import Guard, with_guard
-from dreamhooks._store.deliveries import record_delivery
+from dreamhooks._store.deliveries import log_delivery
 from tests.support.dreaming import make_memory
 from tests.support.transcripts import Session
 
@@ -73,7 +73,7 @@ def test_a_lesson_that_recurred_although_delivered_comes_first(dh, repo, monkeyp
     monkeypatch.setenv("DREAMHOOKS_NOW", "2026-03-02T08:00:00Z")
     rule = dh.remember("Never edit generated/")
     ignored = correct(repo, "No, don't edit generated/", "ls", start="2026-03-02T09:00:00Z")
-    record_delivery(find_project(str(repo)), ignored.session_id, "brief", rule, 30, "")
+    log_delivery(find_project(str(repo)), ignored.session_id, "brief", rule, 30, "")
     for _ in range(3):
         correct(repo, "No, always use pnpm, not npm")
     monkeypatch.setenv("DREAMHOOKS_NOW", "2026-03-03T08:00:00Z")

@@ -97,7 +97,7 @@ def test_a_person_may_speak_after_a_message_that_they_pasted(tmp_path):
 
 def test_a_paste_keeps_the_record_under_which_it_was_stored():
     turns = with_voices([Turn("key", 1, "user", ISSUE, 0.0, friction=True)])
-    assert [(t.record, t.speaker, t.friction) for t in turns] == [
+    assert [(t.key, t.speaker, t.friction) for t in turns] == [
         ("key", "user", True),
         ("key", "paste", False),
     ]

@@ -30,7 +30,7 @@ _KEY_KINDS = (
 _HARMLESS_WORDS = frozenset(
     ("id", "ids", "name", "path", "file", "dir", "url", "uri", "type", "arn", "public", "publishable", "page")
 )
-_NAME_CUES = ("pass", "pw", "secret", "token", "key", "credential", "auth", "session")
+_NAME_SIGNALS = ("pass", "pw", "secret", "token", "key", "credential", "auth", "session")
 _NAME_LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
 
@@ -39,11 +39,11 @@ def assignment_spans(text: str, lower: str) -> Iterator[Span]:
         r"[\w-]{0,30}+(?P<operator>[\\\"'\]]{0,3}[ \t]{0,30}+"
         r"(?:: ?&?(?:str|string|secretstr) ?=|:=|=>|\?=|=(?!=)|:(?!:))[ \t]{0,30}+|[\"']\s{1,30}+value: )"
     )
-    for cue in _NAME_CUES:
-        if cue not in lower:
+    for signal in _NAME_SIGNALS:
+        if signal not in lower:
             continue
         position = 0
-        while match := compiled(cue + operator).search(lower, position):
+        while match := compiled(signal + operator).search(lower, position):
             position = match.end()
             before = text[max(0, match.start() - 60) : match.start("operator")]
             name = before[len(before.rstrip(_NAME_LETTERS)) :]

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from dreamhooks._core.secrets.values import Span, compiled, is_literal, is_no_word, is_noise
 
-_CUES = (
+_SIGNALS = (
     *("pass", "pw", "psk", "senha", "wort"),
     *("key", "token", "secret", "cred", "auth", "bearer", "sig=", "signature"),
 )
@@ -89,13 +89,13 @@ def nearby_spans(text: str, lower: str) -> Iterator[Span]:
 
 def _names(text: str, lower: str) -> Iterator[tuple[int, int, bool]]:
     """The start and end of each word for a secret, and whether it means a password."""
-    for cue in _CUES:
-        at = lower.find(cue)
+    for signal in _SIGNALS:
+        at = lower.find(signal)
         while at >= 0:
             begin = max(0, at - 14)
             if name := _name_in(text[begin : at + 14], at - begin):
                 yield begin + name[0], begin + name[1], name[2]
-            at = lower.find(cue, at + len(cue))
+            at = lower.find(signal, at + len(signal))
     if not text.isascii():
         for word in (*_FOREIGN_PASSWORDS, *_FOREIGN_KEYS):
             if word in lower:

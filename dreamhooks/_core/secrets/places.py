@@ -21,7 +21,7 @@ _URL_PASSWORD = (
     r"(?P<bare>(?:(?!://)[^\s\"'`]){1,200})@[\w\[$]"
 )
 
-# (cues, a pattern over lower-case text that ends in the value, the test that the value must pass)
+# (signals, a pattern over lower-case text that ends in the value, the test that the value must pass)
 _PLACES: tuple[tuple[tuple[str, ...], str, Callable[[str], bool]], ...] = (
     (("://",), _URL_PASSWORD, is_literal),
     (("://",), r"://(?P<bare>[\w-]{20,200})@", is_random),
@@ -75,9 +75,9 @@ _PLACES: tuple[tuple[tuple[str, ...], str, Callable[[str], bool]], ...] = (
 
 
 def place_spans(text: str, lower: str) -> Iterator[Span]:
-    for cues, pattern, is_secret in _PLACES:
-        for cue in cues:
-            if cue in lower:
+    for signals, pattern, is_secret in _PLACES:
+        for signal in signals:
+            if signal in lower:
                 for match in compiled(pattern).finditer(lower):
                     start, end = value_span(match)
                     if is_secret(text[start:end]):

@@ -2,7 +2,7 @@
 
 A secret is known by its own shape (a vendor's prefix, a PEM block), by standing near a word for a secret, or,
 if it looks like any word, by its place (after `password=`).
-Every pattern is compiled only once its cue has been seen, and can fail only after a bounded stretch of text.
+Every pattern is compiled only once its signal has been seen, and can fail only after a bounded stretch of text.
 """
 
 from collections.abc import Iterator

@@ -7,9 +7,9 @@ from urllib.parse import unquote
 
 from dreamhooks._core.files import read_small
 from dreamhooks._core.memory import MAX_TEXT_CHARS, Kind
-from dreamhooks._exchange.importers.importer import Entry, Importer, Source
-from dreamhooks._exchange.importers.notes import is_retired, note_entries
-from dreamhooks._exchange.importers.text_files import named_texts, note_files, texts, written_at
+from dreamhooks._exchange.importers.importer import ImportedEntry, Importer, Source
+from dreamhooks._exchange.importers.notes import is_retired, markdown_entries
+from dreamhooks._exchange.importers.text_files import named_texts, text_files_in, texts, written_at
 from dreamhooks._sources.written.auto_memory import INDEX, INDEX_LINE, is_index, whole_topic
 from dreamhooks._text.markdown import front_matter, without_marker
 
@@ -33,7 +33,7 @@ def _recognises(source: Source) -> bool:
         return _is_topic(source.text) or (is_index(source.path) and bool(source.text.strip()))
     if os.path.lexists(os.path.join(source.path, ".git")) and INDEX not in os.listdir(source.path):
         return False
-    files = filter(os.path.isfile, note_files(_folder(source)))
+    files = filter(os.path.isfile, text_files_in(_folder(source)))
     return any(is_index(path) or _is_topic(read_small(path)) for path in files)
 
 
@@ -44,23 +44,23 @@ def _linked_topics(source: Source) -> dict[str, str]:
     folder = replace(source, path=os.path.dirname(source.path))
     links = (INDEX_LINE.match(without_marker(line)) for line in source.text.split("\n"))
     linked = {_target(source.path, link[1]) for link in links if link}
-    return dict(texts(folder, [path for path in note_files(folder) if path in linked]))
+    return dict(texts(folder, [path for path in text_files_in(folder) if path in linked]))
 
 
 def _target(index: str, link: str) -> str:
     return os.path.normpath(os.path.join(os.path.dirname(index), unquote(link)))
 
 
-def _read(source: Source) -> Iterator[Entry]:
+def _read(source: Source) -> Iterator[ImportedEntry]:
     found = dict(named_texts(_folder(source))) | _linked_topics(source)
     for path, text in found.items():
         fields, whole = front_matter(text)[0], whole_topic(text)
         kind, topic = _KINDS.get(fields.get("type", "").lower()), fields.get("name", "")
         if _is_topic(text) and len(whole) <= MAX_TEXT_CHARS:
             at = written_at(source, path, fields)
-            yield Entry(whole, source.origin(path), 1, at, kind, topic, is_retired=is_retired(fields))
+            yield ImportedEntry(whole, source.origin(path), 1, at, kind, topic, is_retired=is_retired(fields))
             continue
-        for entry in note_entries(source, path, text):
+        for entry in markdown_entries(source, path, text):
             link = INDEX_LINE.match(entry.text)
             if not (link and _target(path, link[1]) in found):
                 yield replace(entry, kind=kind if kind == "preference" else None, topic=entry.topic or topic)

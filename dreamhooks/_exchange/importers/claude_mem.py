@@ -8,7 +8,7 @@ from dataclasses import replace
 from dreamhooks._core.clock import parse_time
 from dreamhooks._core.memory import Kind
 from dreamhooks._core.project import Project
-from dreamhooks._exchange.importers.importer import Entry, Importer, Owner, Row, Source, owner_of
+from dreamhooks._exchange.importers.importer import ImportedEntry, Importer, Owner, Row, Source, owner_of
 from dreamhooks._sources.transcripts.sweep import Places
 
 _KINDS: dict[str, Kind] = {"decision": "decision", "bugfix": "gotcha", "security_alert": "gotcha"}
@@ -22,7 +22,7 @@ def _recognises(source: Source) -> bool:
     )
 
 
-def _read(source: Source) -> Iterator[Entry]:
+def _read(source: Source) -> Iterator[ImportedEntry]:
     origin, places = source.origin(), Places(source.project, [])
     projects = {row.text("id"): row for row in source.rows("projects")}
     for table in ("observations", "memories", "session_summaries", "memory_items"):
@@ -48,9 +48,9 @@ def _text(table: str, row: Row) -> str:
     return "\n".join(filter(None, (head, body, *facts)))
 
 
-def _entry(row: Row, text: str, origin: str) -> Entry:
+def _entry(row: Row, text: str, origin: str) -> ImportedEntry:
     epoch, concepts = row.number("created_at_epoch"), _listed(row, "concepts")
-    return Entry(
+    return ImportedEntry(
         text,
         origin,
         row.position,

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dreamhooks._exchange.importers.importer import Entry, Importer, Source
-from dreamhooks._exchange.importers.notes import note_entries
+from dreamhooks._exchange.importers.importer import ImportedEntry, Importer, Source
+from dreamhooks._exchange.importers.notes import markdown_entries
 from dreamhooks._exchange.importers.text_files import is_inside, texts, written_at
 from dreamhooks._team.episode_log import read_log
 from dreamhooks._team.lessons_format import split_lessons
@@ -32,7 +32,7 @@ def _recognises(source: Source) -> bool:
     return bool(is_log or _LESSON.search(head))
 
 
-def _read(source: Source) -> Iterator[Entry]:
+def _read(source: Source) -> Iterator[ImportedEntry]:
     if not source.is_folder:
         is_lessons = _LESSON.search(source.text)
         yield from _lessons(source, source.path, source.text) if is_lessons else _events(source, source.path)
@@ -44,11 +44,11 @@ def _read(source: Source) -> Iterator[Entry]:
         yield from _lessons(source, path, text)
 
 
-def _events(source: Source, path: str) -> Iterator[Entry]:
+def _events(source: Source, path: str) -> Iterator[ImportedEntry]:
     log, origin = read_log(path), source.origin(path)
     source.problems += [f"{origin} line {line} is skipped: {why}." for line, why in log.problems.items()]
     for event in log.events:
-        yield Entry(
+        yield ImportedEntry(
             event.content,
             origin,
             event.line,
@@ -59,15 +59,15 @@ def _events(source: Source, path: str) -> Iterator[Entry]:
         )
 
 
-def _lessons(source: Source, path: str, text: str) -> Iterator[Entry]:
+def _lessons(source: Source, path: str, text: str) -> Iterator[ImportedEntry]:
     head, pieces = split_lessons(text)
     at, lines = written_at(source, path, front_matter(head)[0]), head.count("\n")
     for piece in pieces:
         if isinstance(piece, str):
-            for entry in note_entries(source, path, piece):
+            for entry in markdown_entries(source, path, piece):
                 yield replace(entry, position=entry.position + lines, at=at)
         else:
-            yield Entry(piece.body, source.origin(path), lines + 1, at, "pattern", piece.cluster)
+            yield ImportedEntry(piece.body, source.origin(path), lines + 1, at, "pattern", piece.cluster)
         lines += (piece if isinstance(piece, str) else piece.source).count("\n")
 
 

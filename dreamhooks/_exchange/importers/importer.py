@@ -18,7 +18,7 @@ Owner = Literal["ours", "other", "unknown"]
 
 
 @dataclass(frozen=True)
-class Entry:
+class ImportedEntry:
     """Something that another tool remembers, not yet redacted."""
 
     text: str
@@ -93,7 +93,9 @@ class Row:
 class Importer:
     name: str
     recognises: Callable[[Source], bool]
-    read: Callable[[Source], Iterator[Entry | Memory | Rejection]]  # the last two come from our own export
+    read: Callable[
+        [Source], Iterator[ImportedEntry | Memory | Rejection]
+    ]  # the last two come from our own export
     rank: int = 0  # importers that accept more are asked later
 
 

@@ -11,7 +11,7 @@ from dreamhooks._core.git import run_git
 from dreamhooks._core.memory import Kind
 from dreamhooks._core.primer import primer_text
 from dreamhooks._core.project import Project
-from dreamhooks._exchange.importers.importer import Entry, Importer, Owner, Row, Source, owner_of
+from dreamhooks._exchange.importers.importer import ImportedEntry, Importer, Owner, Row, Source, owner_of
 from dreamhooks._sources.transcripts.sweep import Places
 
 _KINDS: dict[str, Kind] = {
@@ -27,13 +27,13 @@ _KINDS: dict[str, Kind] = {
 }
 
 
-def _read(source: Source) -> Iterator[Entry]:
+def _read(source: Source) -> Iterator[ImportedEntry]:
     ours, places, origin = _identities(source.project), Places(source.project, []), source.origin()
 
-    def entry(table: str, row: Row, text: str, kind: Kind | None, *live: str) -> Entry:
+    def entry(table: str, row: Row, text: str, kind: Kind | None, *live: str) -> ImportedEntry:
         project = row.text("project_path")
         owner: Owner = "other" if project.startswith(("git:", "dir:")) else owner_of(project, places)
-        return Entry(
+        return ImportedEntry(
             text,
             f"{origin} ({table})",
             row.position,

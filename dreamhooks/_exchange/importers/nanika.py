@@ -10,7 +10,7 @@ from functools import cache
 from dreamhooks._core.clock import parse_time
 from dreamhooks._core.files import read_small
 from dreamhooks._core.memory import Kind
-from dreamhooks._exchange.importers.importer import Entry, Importer, Owner, Source, owner_of
+from dreamhooks._exchange.importers.importer import ImportedEntry, Importer, Owner, Source, owner_of
 from dreamhooks._sources.transcripts.sweep import Places
 
 _KINDS: dict[str, Kind] = {
@@ -22,7 +22,7 @@ _KINDS: dict[str, Kind] = {
 _CWD = re.compile(r'"cwd"\s*:\s*("(?:[^"\\]|\\.)*")')
 
 
-def _read(source: Source) -> Iterator[Entry]:
+def _read(source: Source) -> Iterator[ImportedEntry]:
     places, origin = Places(source.project, []), source.origin()
     transcripts = {
         f"dream:{row.text('chunk_hash')[:8]}": row.text("transcript_path")
@@ -31,14 +31,14 @@ def _read(source: Source) -> Iterator[Entry]:
 
     @cache
     def whose(transcript: str) -> tuple[Owner, str]:
-        if cwd := _recorded_folder(transcript):
+        if cwd := _stated_folder(transcript):
             return owner_of(cwd, places), cwd
         return _by_folder_name(transcript, source)
 
     for row in source.rows("learnings"):
         owner, project = whose(transcripts.get(row.text("context"), ""))
         written = row.text("created_at")
-        yield Entry(
+        yield ImportedEntry(
             row.text("content"),
             origin,
             row.position,
@@ -51,7 +51,7 @@ def _read(source: Source) -> Iterator[Entry]:
         )
 
 
-def _recorded_folder(transcript: str) -> str:
+def _stated_folder(transcript: str) -> str:
     if transcript.endswith(".jsonl") and os.path.isfile(transcript):
         with suppress(ValueError):
             if found := _CWD.search(read_small(transcript, 1_000_000)):

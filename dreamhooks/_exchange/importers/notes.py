@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Iterator
 
-from dreamhooks._exchange.importers.importer import Entry, Importer, Source
-from dreamhooks._exchange.importers.text_files import named_texts, note_files, written_at
-from dreamhooks._text.markdown import MARKER, NOTE_ENDINGS, Block, blocks, front_matter, without_marker
+from dreamhooks._exchange.importers.importer import ImportedEntry, Importer, Source
+from dreamhooks._exchange.importers.text_files import named_texts, text_files_in, written_at
+from dreamhooks._text.markdown import MARKER, TEXT_ENDINGS, Block, blocks, front_matter, without_marker
 from dreamhooks._text.merge_conflicts import CONFLICT_MARKER
 from dreamhooks._text.stated_date import stated_date
 
@@ -22,14 +22,14 @@ def is_retired(fields: dict[str, str]) -> bool:
     return bool(_RETIRED.match(fields.get("status", "")))
 
 
-def note_entries(source: Source, path: str, text: str) -> Iterator[Entry]:
+def markdown_entries(source: Source, path: str, text: str) -> Iterator[ImportedEntry]:
     fields = front_matter(text)[0]
     at, origin = written_at(source, path, fields), source.origin(path)
     for block, label, body in _with_context(_without_markers(source, origin, text)):
         heading = block.headings[-1] if block.headings else ""
         if not re.search(r"\w", body) or re.fullmatch(r"@\S+", body):
             continue
-        yield Entry(
+        yield ImportedEntry(
             body,
             origin,
             block.start + 1,
@@ -91,17 +91,17 @@ def _with_context(text: str) -> Iterator[tuple[Block, str, str]]:
 
 def _recognises(source: Source) -> bool:
     if source.is_folder:
-        return not os.path.lexists(os.path.join(source.path, ".git")) and bool(note_files(source))
+        return not os.path.lexists(os.path.join(source.path, ".git")) and bool(text_files_in(source))
     if not source.text.strip() or _DATA.match(source.text):
         return False
     ending = os.path.splitext(source.path)[1].lower()
     has_bullets = any(map(MARKER.match, source.text[:65_536].split("\n")))
-    return (ending in ("", *NOTE_ENDINGS) or has_bullets) and not source.text.startswith("#!")
+    return (ending in ("", *TEXT_ENDINGS) or has_bullets) and not source.text.startswith("#!")
 
 
-def _read(source: Source) -> Iterator[Entry]:
+def _read(source: Source) -> Iterator[ImportedEntry]:
     for path, text in list(named_texts(source)):  # over a limit, it is refused before any is parsed
-        yield from note_entries(source, path, text)
+        yield from markdown_entries(source, path, text)
 
 
 IMPORTER = Importer("Markdown notes", _recognises, _read, rank=2)

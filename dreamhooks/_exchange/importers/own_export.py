@@ -15,13 +15,13 @@ from dreamhooks._exchange.importers.importer import MAX_ENTRY_CHARS, Importer, S
 from dreamhooks._store.profile import is_profile
 
 _HEADER = re.compile(rf'^[ \t]*\{{.*"format"\s*:\s*"{FORMAT}".*', re.MULTILINE)
-_RECORD = re.compile(r'\s*\{"record":\s*"memory"')
+_EXPORTED = re.compile(r'\s*\{"record":\s*"memory"')
 _MEMORY, _REJECTION = TypeAdapter(Memory), TypeAdapter(Rejection)
 
 
 def _recognises(source: Source) -> bool:
     head = source.text[:2_000]
-    return bool(_RECORD.match(head) or (_HEADER.search(head) and "```" not in head.partition("{")[0]))
+    return bool(_EXPORTED.match(head) or (_HEADER.search(head) and "```" not in head.partition("{")[0]))
 
 
 def _read(source: Source) -> Iterator[Memory | Rejection]:
@@ -35,7 +35,7 @@ def _read(source: Source) -> Iterator[Memory | Rejection]:
                 promised += _check_header(source, fields)
                 continue
             found += 1
-            yield _record(fields)
+            yield _exported(fields)
         except ValueError as error:
             source.problems.append(f"{source.origin()} line {number} is skipped: {_why(error)}.")
     if found < promised:
@@ -66,7 +66,7 @@ def _check_header(source: Source, fields: dict[str, Any]) -> int:
     return count if isinstance(count := fields.get("records"), int) else 0
 
 
-def _record(fields: dict[str, Any]) -> Memory | Rejection:
+def _exported(fields: dict[str, Any]) -> Memory | Rejection:
     try:
         # Strictly, and from JSON, where a list may stand for a tuple.
         line = json.dumps(fields, allow_nan=False, ensure_ascii=False).encode("utf-8", "replace")

@@ -6,16 +6,16 @@ from typing import get_args
 
 from dreamhooks._core.memory import Kind
 from dreamhooks._exchange.export_format import MARKDOWN_START, WAITS
-from dreamhooks._exchange.importers.importer import Entry, Importer, Source
-from dreamhooks._exchange.importers.notes import note_entries
+from dreamhooks._exchange.importers.importer import ImportedEntry, Importer, Source
+from dreamhooks._exchange.importers.notes import markdown_entries
 from dreamhooks._exchange.importers.text_files import named_texts
 
 _KINDS: dict[str, Kind] = {f"{kind}s": kind for kind in get_args(Kind)}
 
 
-def _read(source: Source) -> Iterator[Entry]:
+def _read(source: Source) -> Iterator[ImportedEntry]:
     for path, saved in named_texts(source):
-        for entry in note_entries(source, path, saved):
+        for entry in markdown_entries(source, path, saved):
             kind = _KINDS.get(entry.topic.partition(",")[0].lower())
             body = entry.text.replace("\n  ", "\n")  # the bullet's indent
             text, _, condition = body.partition(WAITS) if kind == "note" else (body, "", "")

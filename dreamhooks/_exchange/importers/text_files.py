@@ -9,14 +9,14 @@ from dreamhooks._core.paths import is_within
 from dreamhooks._core.text_files import MAX_FILE_BYTES, read_text
 from dreamhooks._exchange.importers.importer import Source
 from dreamhooks._sources.code.dates import file_date
-from dreamhooks._text.markdown import MAX_NOTES_CHARS, NOTE_ENDINGS, blank_private
+from dreamhooks._text.markdown import MAX_WRITTEN_CHARS, TEXT_ENDINGS, blank_private
 from dreamhooks._text.stated_date import stated_time
 
 
-def note_files(source: Source) -> list[str]:
+def text_files_in(source: Source) -> list[str]:
     """The text files directly in a folder."""
     names = sorted(name for name in os.listdir(source.path) if not name.startswith("."))
-    return [os.path.join(source.path, name) for name in names if name.lower().endswith(NOTE_ENDINGS)]
+    return [os.path.join(source.path, name) for name in names if name.lower().endswith(TEXT_ENDINGS)]
 
 
 def texts(source: Source, paths: list[str]) -> Iterator[tuple[str, str]]:
@@ -30,9 +30,9 @@ def texts(source: Source, paths: list[str]) -> Iterator[tuple[str, str]]:
         except DreamhooksError as error:
             source.problems.append(str(error))
             continue
-        if saved and (chars := chars + len(saved.raw)) > MAX_NOTES_CHARS:
+        if saved and (chars := chars + len(saved.raw)) > MAX_WRITTEN_CHARS:
             raise DreamhooksError(
-                f"The files of {source.path} are over the limit of {MAX_NOTES_CHARS:,} characters together.",
+                f"The files of {source.path} are over the limit of {MAX_WRITTEN_CHARS:,} characters together.",
                 "Import them one by one.",
             )
         if saved:
@@ -48,7 +48,7 @@ def is_inside(source: Source, path: str) -> bool:
 
 def named_texts(source: Source) -> Iterator[tuple[str, str]]:
     if source.is_folder:
-        return texts(source, note_files(source))
+        return texts(source, text_files_in(source))
     if len(source.text.encode()) > MAX_FILE_BYTES:
         raise DreamhooksError(
             f"{source.path} is larger than the limit of {MAX_FILE_BYTES:,} bytes for notes.", "Split it."

@@ -60,20 +60,20 @@ def _disowned(masked: str) -> list[tuple[int, int]]:
         if after:
             found.append((start, after.end()))
         position = after.end() if after else start
-        while cue := _DISOWNS_WHAT_FOLLOWS.search(masked, position, end):
-            position = _end_of_reach(masked, cue, end)
-            found.append((cue.start(), position))
+        while signal := _DISOWNS_WHAT_FOLLOWS.search(masked, position, end):
+            position = _end_of_reach(masked, signal, end)
+            found.append((signal.start(), position))
         start = end
     return found
 
 
-def _end_of_reach(masked: str, cue: re.Match[str], end: int) -> int:
-    if _TAKES_FOR_GRANTED.match(masked, cue.end()):
-        return cue.end()
-    again = _ASSERTS_AGAIN.search(masked, cue.end(), end)
+def _end_of_reach(masked: str, signal: re.Match[str], end: int) -> int:
+    if _TAKES_FOR_GRANTED.match(masked, signal.end()):
+        return signal.end()
+    again = _ASSERTS_AGAIN.search(masked, signal.end(), end)
     end = again.end() if again else end
     depth = 0
-    for position in range(cue.end(), end):
+    for position in range(signal.end(), end):
         depth += (masked[position] == "(") - (masked[position] == ")")
         if depth < 0:
             return position

@@ -6,7 +6,7 @@ SINKING_TASK = "weigh-lessons"
 QUIET_SESSIONS = 20
 # A rule that is obeyed leaves as little trace as one that is never needed, so no rule sinks.
 CAN_SINK = "kind IN ('fact', 'gotcha', 'pattern', 'decision') AND NOT pinned AND trust != 'approved'"
-HAS_SUNK = f"({CAN_SINK} AND id IN (SELECT key FROM task_state WHERE task = '{SINKING_TASK}'))"
+IS_IDLE = f"({CAN_SINK} AND id IN (SELECT key FROM task_state WHERE task = '{SINKING_TASK}'))"
 WHY_SUNK = (
     f"it was in {QUIET_SESSIONS} or more briefs, and its subject came up in none of the last {QUIET_SESSIONS} "
     "sessions"
@@ -14,4 +14,4 @@ WHY_SUNK = (
 
 
 def sunk_ids(db: Database) -> set[str]:
-    return {each for (each,) in db.execute(f"SELECT id FROM memories WHERE status = 'active' AND {HAS_SUNK}")}
+    return {each for (each,) in db.execute(f"SELECT id FROM memories WHERE status = 'active' AND {IS_IDLE}")}

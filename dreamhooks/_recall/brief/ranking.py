@@ -5,8 +5,8 @@ import sqlite3
 
 from dreamhooks._core.clock import DAY, utc_date
 from dreamhooks._core.memory import Anchor
-from dreamhooks._recall.brief.idle_lessons import HAS_SUNK
-from dreamhooks._recall.brief.section import Drafting, Entry
+from dreamhooks._recall.brief.idle_lessons import IS_IDLE
+from dreamhooks._recall.brief.section import BriefEntry, Drafting
 from dreamhooks._store.deliverable import DELIVERABLE, ONLY_OFFER, needs_leave, parse_checks
 from dreamhooks._team.paths import MEMORIES
 from dreamhooks._text.negation import are_opposed
@@ -29,7 +29,7 @@ _RANKED = f"""
             SELECT count(DISTINCT CASE lineage WHEN '' THEN source ELSE lineage END) FROM evidence
             WHERE memory = id AND voice = 'user' AND position) END AS sessions
     FROM memories WHERE {DELIVERABLE} AND ({{chosen}})
-    ORDER BY pinned DESC, ({STANDING}) DESC, {HAS_SUNK}, trust = 'observed',
+    ORDER BY pinned DESC, ({STANDING}) DESC, {IS_IDLE}, trust = 'observed',
         CASE WHEN {STANDING} THEN max(sessions, 2, (trust = 'approved') * {_APPROVED_COUNTS_AS}) END DESC,
         trust = 'observed' AND instr(checks, '["moment", ["subject"]]'),
         trust = 'observed' AND kind NOT IN ('rule', 'preference'),
@@ -87,7 +87,7 @@ def moment_of(row: sqlite3.Row) -> str:
     return next((moment for test, _ in checks for moment in test.get("moment", ())), "")
 
 
-def entry_of(row: sqlite3.Row) -> Entry:
+def entry_of(row: sqlite3.Row) -> BriefEntry:
     text, remarks = row["text"], []
     if row["trust"] == "observed":
         text = text if row["pinned"] else shorten(text, _UNCONFIRMED_CHARS)
@@ -100,4 +100,4 @@ def entry_of(row: sqlite3.Row) -> Entry:
         remarks.append(ONLY_OFFER)
     line = one_line(f"- [{row['id']}] {text}" + (f" ({'; '.join(remarks)})" if remarks else ""))
     anchors = tuple(Anchor(*anchor) for anchor in json.loads(row["anchors"]))
-    return Entry(line, row["id"], anchors, is_rule=row["kind"] == "rule")
+    return BriefEntry(line, row["id"], anchors, is_rule=row["kind"] == "rule")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dreamhooks._core.clock import DAY, utc_date
 from dreamhooks._core.memory import MAX_TEXT_CHARS, Memory, text_key
 from dreamhooks._core.project import Project
-from dreamhooks._recall.brief.section import Drafting, Entry
+from dreamhooks._recall.brief.section import BriefEntry, Drafting
 from dreamhooks._store.database import Database
 from dreamhooks._team.folder import Shared, not_overruled, shared_memories
 from dreamhooks._team.mirror import Mirror
@@ -24,8 +24,8 @@ _SHARES = {"shared by this user": 1 / 4, "rules": 1 / 8, "others": 1 / 8}
 
 
 class Offer(NamedTuple):
-    assured: list[Entry]
-    rest: list[Entry]
+    assured: list[BriefEntry]
+    rest: list[BriefEntry]
 
 
 def repository_entries(drafting: Drafting) -> Offer:
@@ -109,7 +109,7 @@ def _ranked(drafting: Drafting, shared: Shared, own: set[str]) -> list[Memory]:
     return list(by_text.values())
 
 
-def _entry(memory: Memory) -> Entry:
+def _entry(memory: Memory) -> BriefEntry:
     remark = f" (unconfirmed, {utc_date(memory.created_at)})" if memory.trust == "observed" else ""
     line = one_line(f"- [{memory.id}] {shorten(memory.text, MAX_TEXT_CHARS)}{remark}")
-    return Entry(line, memory.id, memory.anchors, is_rule=memory.kind == "rule")
+    return BriefEntry(line, memory.id, memory.anchors, is_rule=memory.kind == "rule")

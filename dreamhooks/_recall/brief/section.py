@@ -16,7 +16,7 @@ from dreamhooks._store.conversations import list_windows
 from dreamhooks._store.database import Database
 
 
-class Entry(NamedTuple):
+class BriefEntry(NamedTuple):
     line: str  # shown whole or not at all; pass other people's text through `one_line`
     memory: str = ""
     anchors: tuple[Anchor, ...] = ()
@@ -59,7 +59,7 @@ class Section:
     name: str
     priority: int  # the lowest is served first
     heading: str
-    entries: Callable[[Drafting], Iterable[Entry]]  # best first
+    entries: Callable[[Drafting], Iterable[BriefEntry]]  # best first
     is_background: bool = False  # all such sections together get a third of the brief at most
     is_leading: bool = False  # it gets three quarters at most
     gives_way: bool = False  # shown only if the leading section had room for all of its entries
@@ -93,5 +93,5 @@ def make_draft(drafting: Drafting) -> dict[str, Any]:
     }
 
 
-def _plain(entry: Entry) -> tuple[object, ...]:
+def _plain(entry: BriefEntry) -> tuple[object, ...]:
     return (entry.line, entry.memory, tuple(map(tuple, entry.anchors)), *entry[3:])

@@ -2,7 +2,7 @@
 
 from dreamhooks._core.project import Project
 from dreamhooks._core.settings import Settings
-from dreamhooks._store.deliveries import record_deliveries, since_compaction
+from dreamhooks._store.deliveries import log_deliveries, since_compaction
 from dreamhooks._text.prompting import one_line
 
 TYPE_CHECKING = False
@@ -18,7 +18,7 @@ _OPENING, _CLOSING = "<dreamhooks-recall>\n", "\n</dreamhooks-recall>"
 _GIT_PATIENCE_SECONDS = 0.3
 
 
-class Handover:
+class Parcel:
     """One hook's delivery to one context."""
 
     def __init__(
@@ -78,5 +78,5 @@ class Handover:
         sizes = [len(text) + 1 for _, text, _ in self._parts]
         sizes[0] += len(text) - sum(sizes)
         items = [(item, size, why) for (item, _, why), size in zip(self._parts, sizes, strict=True)]
-        record_deliveries(self.project, self.session, self._channel, items, self._agent)
+        log_deliveries(self.project, self.session, self._channel, items, self._agent)
         return text

@@ -1,7 +1,7 @@
 """Memories as the hooks read and show them. `Memory` needs dataclasses and `re`, which they cannot afford."""
 
 from dreamhooks._core.clock import utc_date
-from dreamhooks._recall.session.delivery import Handover
+from dreamhooks._recall.session.delivery import Parcel
 from dreamhooks._store.deliverable import DELIVERABLE, ONLY_OFFER, needs_leave, parse_anchors, parse_checks
 from dreamhooks._text.prompting import abridged, one_line
 
@@ -42,26 +42,26 @@ class Recalled:
     def has_cues(self) -> bool:
         return bool(parse_checks(self._checks, self._text_key, "prompt"))
 
-    def line(self, handover: Handover) -> str:
+    def line(self, parcel: Parcel) -> str:
         """The memory as a line with its source.
 
         Empty if it is stale or overruled, or if the session that is asking is all it rests on.
         """
-        if self.places and all(source == handover.session for source, _, _ in self.places):
+        if self.places and all(source == parcel.session for source, _, _ in self.places):
             return ""
-        if self._author == "repository" and self._is_overruled(handover):
+        if self._author == "repository" and self._is_overruled(parcel):
             return ""
         remarks = [self.kind, *["unconfirmed"] * (self.trust == "observed"), utc_date(self.at)]
-        remarks += [self._source(handover.session), *[ONLY_OFFER] * needs_leave(self._checks, self.trust)]
+        remarks += [self._source(parcel.session), *[ONLY_OFFER] * needs_leave(self._checks, self.trust)]
         line = one_line(f"- [{self.id}] {abridged(self.text, _MAX_TEXT_CHARS)} ({', '.join(remarks)})")
-        return handover.checked(line, parse_anchors(self._anchors), is_rule=self.kind == "rule")
+        return parcel.checked(line, parse_anchors(self._anchors), is_rule=self.kind == "rule")
 
-    def _is_overruled(self, handover: Handover) -> bool:
+    def _is_overruled(self, parcel: Parcel) -> bool:
         """Whether the user overruled it. Also true while the private store, which would know, cannot be read."""
         from dreamhooks._store.hook_connection import peek
         from dreamhooks._store.location import store_signature
 
-        project, values = handover.project, (self._text_key, self.id)
+        project, values = parcel.project, (self._text_key, self.id)
         return bool(store_signature(project)) and not peek(
             project, lambda db: db.execute(_OVERRULES, values).fetchone() is None
         )

@@ -2,7 +2,7 @@
 
 from dreamhooks._recall.session.matching import Match, Query, best_matches
 from dreamhooks._recall.session.recalled import Recalled, recalled_memories
-from dreamhooks._search.record_entries import Entry, is_struck, read_entries
+from dreamhooks._search.record_entries import RecordEntry, is_struck, read_entries
 from dreamhooks._text.subject_words import root, telling_words
 
 TYPE_CHECKING = False
@@ -55,7 +55,7 @@ def _is_mutual(memory: Recalled, match: Match) -> bool:
     return len(match.terms) > 1 and covered * min(1.0, match.share) >= (0.1 if len(match.terms) > 2 else 0.2)
 
 
-def sure_entries(db: "Connection", query: Query, own: set[str]) -> tuple[list[Entry], Match | None]:
+def sure_entries(db: "Connection", query: Query, own: set[str]) -> tuple[list[RecordEntry], Match | None]:
     """The entry that the prompt is about, with the one that amends it or that it amends. The later comes first."""
     scored = []
     for match in best_matches(db, "record_index", query, 8, _LEAST_WEIGHT_WITH_NAME / _LEAD):
@@ -80,7 +80,7 @@ def sure_entries(db: "Connection", query: Query, own: set[str]) -> tuple[list[En
     return in_succession(db, entry, [each for each in linked if each.source not in own]), match
 
 
-def in_succession(db: "Connection", entry: Entry, linked: list[Entry]) -> list[Entry]:
+def in_succession(db: "Connection", entry: RecordEntry, linked: list[RecordEntry]) -> list[RecordEntry]:
     """At most two, the later first. None if the later has been struck, or a model has read it."""
     pair = sorted([entry, *linked[:1]], key=lambda each: (-each.at, -each.id))
     is_unread = db.execute(f"SELECT 1 FROM record WHERE id = ? AND {_UNREAD}", (pair[0].id,)).fetchone()
@@ -89,7 +89,7 @@ def in_succession(db: "Connection", entry: Entry, linked: list[Entry]) -> list[E
     return [pair[0], *(each for each in pair[1:] if not is_struck(db, each))]
 
 
-def _is_about(entry: Entry, match: Match, weight: float, share: float) -> bool:
+def _is_about(entry: RecordEntry, match: Match, weight: float, share: float) -> bool:
     """A text can hold the prompt's words and be about something else, so a partial match must hit its subject."""
     central = central_terms(entry, match.terms)
     if has_name(central):
@@ -99,13 +99,13 @@ def _is_about(entry: Entry, match: Match, weight: float, share: float) -> bool:
     return weight >= _LEAST_WEIGHT and share >= _LEAST_SHARE and len(central) >= _LEAST_CENTRAL
 
 
-def _bearing(entry: Entry, match: Match) -> float:
+def _bearing(entry: RecordEntry, match: Match) -> float:
     """The match's weight, less what the entry says only in passing."""
     central = len(central_terms(entry, match.terms)) / len(match.terms)
     return length_discount(entry) * match.weight * (_IN_PASSING + (1 - _IN_PASSING) * central)
 
 
-def central_terms(entry: Entry, terms: list[str]) -> set[str]:
+def central_terms(entry: RecordEntry, terms: list[str]) -> set[str]:
     """The roots of those terms that are of the entry's subject."""
     roots = tuple(map(root, terms))
     return {root(cue) for cue in entry.cues if cue.startswith(roots)}.intersection(roots)
@@ -116,6 +116,6 @@ def has_name(terms: set[str]) -> bool:
     return any(" " in term for term in terms)
 
 
-def length_discount(entry: Entry) -> float:
+def length_discount(entry: RecordEntry) -> float:
     """A factor of at most 1, since a long text shares more words with anything."""
     return float(min(1.0, _SHORT_ENTRY_CHARS / len(entry.text)) ** 0.2)

@@ -14,7 +14,7 @@ from dreamhooks._text.prompting import shorten
 
 MAX_COMMIT_CHARS = 1_000
 
-RecordKind = Literal["decision", "tracker", "changelog", "commit", "summary", "session"]
+WriteupKind = Literal["decision", "tracker", "changelog", "commit", "summary", "session"]
 
 _TRAILER = re.compile(
     r"^(?:[A-Z][a-z]+(?:-[A-Za-z]+)+: .*|.*Generated with \[Claude Code\].*)$", re.MULTILINE
@@ -22,9 +22,9 @@ _TRAILER = re.compile(
 
 
 @dataclass(frozen=True)
-class Record:
+class Writeup:
     key: str  # the same for as long as it says the same
-    kind: RecordKind
+    kind: WriteupKind
     source: str  # as a reader would look it up
     at: float
     text: str  # redacted and bounded
@@ -65,12 +65,12 @@ def read_commits(root: str, *selection: str, with_erased: bool = False) -> list[
     return commits
 
 
-def commit_records(root: str, limit: int, since: float = 0, branch: str = "HEAD") -> list[Record]:
+def commit_writeups(root: str, limit: int, since: float = 0, branch: str = "HEAD") -> list[Writeup]:
     """The branch's commits, newest first. None without git."""
     bounds = [f"--max-count={limit}", *([f"--max-age={int(since)}"] if since else [])]
     records = {}
     for commit in read_commits(root, "--no-merges", *bounds, branch) or ():
         if text := shorten(_TRAILER.sub("", commit.message).strip(), MAX_COMMIT_CHARS):
             key = f"commit:{digest(str(int(commit.at)), text)}"  # a rebase changes neither of these
-            records[key] = Record(key, "commit", f"commit {commit.hash[:10]}", commit.at, text)
+            records[key] = Writeup(key, "commit", f"commit {commit.hash[:10]}", commit.at, text)
     return list(records.values())

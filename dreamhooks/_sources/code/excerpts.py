@@ -165,12 +165,12 @@ class ExcerptReader:
             yield _Piece(_FINDING, text=f"{name} no longer occurs in {today}")
             for alike in difflib.get_close_matches(name, set(re.findall(r"\w{3,}", "\n".join(lines))), 2):
                 yield from (_window(_ANCHOR, today, lines, at, 1, 5) for at in _places(lines, alike)[:1])
-        elsewhere = list(self._homes(name, today))
+        elsewhere = list(self._files_holding(name, today))
         yield from elsewhere
         if not elsewhere and not places:
             yield _Piece(_FINDING, text=f"a search of the other code files did not find {name}")
 
-    def _homes(self, name: str, besides: str | None) -> Iterator[_Piece]:
+    def _files_holding(self, name: str, besides: str | None) -> Iterator[_Piece]:
         """Where a name is defined now, or else used."""
         codes = {
             path: self.search.code(path) for path in self.search.files_with(name)[:60] if path != besides
@@ -193,7 +193,7 @@ class ExcerptReader:
                 _window(_CHANGE, likely, lines, at, 1, 5) for at in lines_about(lines, memory.text)[:2]
             )
         for defined in _DEFINITION.findall("\n".join(old))[:2]:
-            yield from (piece._replace(rank=_BACKGROUND) for piece in self._homes(defined, None))
+            yield from (piece._replace(rank=_BACKGROUND) for piece in self._files_holding(defined, None))
 
 
 def _name(anchor: Anchor) -> str:

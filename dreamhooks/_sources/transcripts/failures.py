@@ -58,7 +58,7 @@ class FailureFinder:
         elif call.command and not result.output.startswith(NEVER_RAN):
             yield from self._ran(call, result)
         elif call.tool in (*EDITING_TOOLS, "Task", "Agent") and not result.failed:
-            self._note(call)
+            self._count_call(call)
 
     def _read(self, call: Call, result: Result) -> Iterator[str]:
         name = os.path.basename(call.path)
@@ -77,7 +77,7 @@ class FailureFinder:
         # After a pipe or a semicolon the exit status is another program's.
         is_masked = deeds and any(mark in call.command for mark in ("|", ";", "$?"))
         if result.failed or (is_masked and shows_failure(result.output)):
-            self._note(None)
+            self._count_call(None)
             if deeds or WRONG_COMMAND.search(result.output[:2000].lower()):
                 self._add(_Failure(call, result, deeds or goals))
                 if any(
@@ -88,7 +88,7 @@ class FailureFinder:
         elif not call.arguments.get("run_in_background"):
             for failure in self._close(goals):
                 yield from _texts(failure, call, goals)
-            self._note(call if deeds or "sed -i" in call.command else None)
+            self._count_call(call if deeds or "sed -i" in call.command else None)
 
     def _add(self, failure: _Failure) -> None:
         self._open = [*self._open, failure][-_MOST_OPEN:]
@@ -98,7 +98,7 @@ class FailureFinder:
         self._open = [failure for failure in self._open if failure.goals[-1] not in goals]
         return closed
 
-    def _note(self, change: Call | None) -> None:
+    def _count_call(self, change: Call | None) -> None:
         for failure in self._open:
             failure.age += 1
             failure.between += [change] if change else []

@@ -70,7 +70,7 @@ class FixFinder:
         deeds = [name for name in goals if is_deed(name)]
         if not deeds and WRONG_COMMAND.search(output[:2000].lower()):
             deeds = goals  # such as a GNU option on macOS
-        self._note("tried" if deeds else "", call)
+        self._count_call("tried" if deeds else "", call)
         if deeds:
             self.failures.append(_Failure(call, output, deeds[-1]))
 
@@ -83,12 +83,12 @@ class FixFinder:
             misused = (failure for failure in mended if WRONG_COMMAND.search(failure.output.lower()))
             return _tell(next(misused, mended[-1]), call)
         if call.tool in EDITING_TOOLS:
-            self._note("edited", call)
+            self._count_call("edited", call)
         else:
-            self._note("ran" if _changes_something(call, goals) else "", call)
+            self._count_call("ran" if _changes_something(call, goals) else "", call)
         return ""
 
-    def _note(self, verb: str, call: Call) -> None:
+    def _count_call(self, verb: str, call: Call) -> None:
         for failure in self.failures:
             failure.age += 1
             if verb:

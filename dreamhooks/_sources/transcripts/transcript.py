@@ -25,10 +25,10 @@ class Reading:
     typed_lines: list[int]
     friction_lines: list[int]
     malformed_lines: list[int]
-    unknown_records: int
-    records: int
+    unknown_objects: int
+    objects: int
     end: int  # the offset at which the file ended
-    resume: Position  # reading from here gives every later turn, and may repeat some with the same `record`
+    resume: Position  # reading from here gives every later turn, and may repeat some with the same `key`
 
 
 def read_events(path: str) -> Iterator[Event]:
@@ -66,8 +66,8 @@ def read_transcript(path: str, start: Position = _BEGINNING) -> Reading:
         typed_lines=[line for line in conversation.typed_lines if line not in malformed],
         friction_lines=conversation.friction_lines,
         malformed_lines=scan.malformed_lines,
-        unknown_records=scan.unknown_objects,
-        records=scan.objects,
+        unknown_objects=scan.unknown_objects,
+        objects=scan.objects,
         end=scan.end,
         resume=conversation.restart,
     )

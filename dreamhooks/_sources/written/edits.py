@@ -96,7 +96,7 @@ class NeedsAPerson(DreamhooksError):
     """The edit is sound, but only a person can make it."""
 
 
-class NoteDraft:
+class WrittenDraft:
     """The edits of one proposal, against the files as `written` read them."""
 
     def __init__(self, written: Written) -> None:

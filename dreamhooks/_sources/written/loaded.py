@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from dreamhooks._core.client_settings import client_record_file, managed_settings_files, read_client_file
+from dreamhooks._core.client_settings import client_state_file, managed_settings_files, read_client_file
 from dreamhooks._core.documents import MAX_FILES
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.git import run_git
@@ -118,7 +118,7 @@ class InstructionFiles:
         if self._is_outside_approved is None:
             project = self._project
             try:
-                records = read_client_file(client_record_file(), limit=200_000_000).get("projects", {})
+                records = read_client_file(client_state_file(), limit=200_000_000).get("projects", {})
                 ours = (
                     records.get(key.replace(os.sep, "/"), {}) for key in (project.root, project.main_root)
                 )

@@ -13,15 +13,15 @@ from dreamhooks._core.memory import digest
 from dreamhooks._core.secrets.redact import redact
 from dreamhooks._core.settings import Settings
 from dreamhooks._core.text_files import read_text
-from dreamhooks._sources.code.commits import Record, RecordKind
+from dreamhooks._sources.code.commits import Writeup, WriteupKind
 from dreamhooks._sources.code.dates import file_date, line_dates
 from dreamhooks._text.markdown import Block, blank_private, blocks, front_matter, without_marker
 from dreamhooks._text.stated_date import stated_date
 from dreamhooks._text.tracker import tracker_items
 
-MAX_RECORD_CHARS = 4_000
+MAX_WRITEUP_CHARS = 4_000
 
-_NO_RECORD = re.compile(r"(?:readme|index|.*template)\.\w+$", re.IGNORECASE)
+_NO_WRITEUP = re.compile(r"(?:readme|index|.*template)\.\w+$", re.IGNORECASE)
 _PART_OF_ONE = re.compile(
     r"\W*(?:status|context(?: and problem statement)?|decision(?: outcome)?|consequences|rationale)\W*$", re.I
 )
@@ -51,12 +51,12 @@ class _Piece(NamedTuple):
 @dataclass(frozen=True)
 class _Logbook:
     setting: str
-    kind: RecordKind
+    kind: WriteupKind
     split: Callable[[str], Iterator[_Piece]]
 
 
-def file_records(root: str, settings: Settings, problems: list[str]) -> list[Record]:
-    records: dict[str, Record] = {}
+def file_writeups(root: str, settings: Settings, problems: list[str]) -> list[Writeup]:
+    records: dict[str, Writeup] = {}
     for logbook in _LOGBOOKS:
         names = settings[logbook.setting]
         if logbook.setting in settings.chosen:
@@ -65,15 +65,15 @@ def file_records(root: str, settings: Settings, problems: list[str]) -> list[Rec
                 f"The setting {logbook.setting} names {name}, which holds nothing." for name in missing
             ]
         named = {os.path.realpath(os.path.join(root, name)) for name in names}
-        found: list[Record] = []
+        found: list[Writeup] = []
         for path in find_documents(root, names, problems):
-            if path in named or not _NO_RECORD.match(os.path.basename(path)):
+            if path in named or not _NO_WRITEUP.match(os.path.basename(path)):
                 found += _read(root, path, logbook, problems)
         records |= {r.key: r for r in (_with_standing(found) if logbook.kind == "decision" else found)}
     return list(records.values())
 
 
-def _read(root: str, path: str, logbook: _Logbook, problems: list[str]) -> Iterator[Record]:
+def _read(root: str, path: str, logbook: _Logbook, problems: list[str]) -> Iterator[Writeup]:
     try:
         saved = read_text(path)
     except DreamhooksError as error:
@@ -90,16 +90,16 @@ def _read(root: str, path: str, logbook: _Logbook, problems: list[str]) -> Itera
         key = f"{logbook.kind}:{digest(text.split())}"
         source = name if piece.is_whole_file else f"{name}:{piece.line}"
         at = piece.at or by_line.get(piece.line) or fallback
-        yield Record(key, logbook.kind, source, at, _bounded(text), name)
+        yield Writeup(key, logbook.kind, source, at, _bounded(text), name)
 
 
 def _bounded(text: str) -> str:
     """The text within its limit. The middle goes: a record opens with its subject and closes with its outcome."""
-    half = MAX_RECORD_CHARS // 2 - 3
-    return text if len(text) <= MAX_RECORD_CHARS else f"{text[:half]}\n[…]\n{text[-half:]}"
+    half = MAX_WRITEUP_CHARS // 2 - 3
+    return text if len(text) <= MAX_WRITEUP_CHARS else f"{text[:half]}\n[…]\n{text[-half:]}"
 
 
-def _with_standing(decisions: list[Record]) -> Iterator[Record]:
+def _with_standing(decisions: list[Writeup]) -> Iterator[Writeup]:
     """The decisions, each marked as in force or void.
 
     A decision is void if it says so, or if one in force beside it says that it supersedes it.

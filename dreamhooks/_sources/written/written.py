@@ -26,7 +26,7 @@ from dreamhooks._sources.written.auto_memory import (
 )
 from dreamhooks._sources.written.loaded import IMPORT, InstructionFiles, Loading
 from dreamhooks._text.markdown import (
-    MAX_NOTES_CHARS,
+    MAX_WRITTEN_CHARS,
     Block,
     Form,
     blank_private,
@@ -39,7 +39,7 @@ from dreamhooks._text.markdown import (
 _MAX_WHOLE_CHARS = 2_000
 _MAX_ENTRY_CHARS = 4_000
 
-_NOTE_HEADING = re.compile(
+_LESSONS_HEADING = re.compile(
     r"(?<!release )\bnotes?\b|\b(?:lessons?|learnings?|learn(?:ed|t)|gotchas?|pitfalls?|caveats?|quirks?|tips"
     r"|footguns?|traps|mistakes|memor(?:y|ies)$|known issues|troubleshooting|things to (?:know|remember)"
     r"|notas|lecciones|lições|leçons|pièges|remarques|hinweise|notizen|fallstricke)\b"
@@ -59,7 +59,7 @@ class WrittenEntry:
     last_line: int
     heading: str
     text: str  # redacted
-    is_note: bool  # consolidation may propose to change it
+    is_lesson: bool  # consolidation may propose to change it
     form: Form | Literal["topic", "index"] = "item"  # a whole topic file; a line of MEMORY.md that links one
     loading: Loading = "start"
     context: str = ""  # its headings and its table's header, which may reverse what it says
@@ -135,7 +135,7 @@ def _role(path: str, root: str) -> Role:
 
 
 def _read(written: Written, path: str, name: str, role: Role, loading: Loading) -> None:
-    if path in written.files or written.chars > MAX_NOTES_CHARS:
+    if path in written.files or written.chars > MAX_WRITTEN_CHARS:
         return
     try:
         saved = read_text(path)
@@ -143,9 +143,9 @@ def _read(written: Written, path: str, name: str, role: Role, loading: Loading) 
         written.problems.append(str(error))
         return
     written.chars += len(saved.raw) if saved else 0
-    if written.chars > MAX_NOTES_CHARS:
+    if written.chars > MAX_WRITTEN_CHARS:
         written.problems.append(
-            f"The notes are over the limit of {MAX_NOTES_CHARS:,} characters together, so {name} and those"
+            f"The notes are over the limit of {MAX_WRITTEN_CHARS:,} characters together, so {name} and those"
             " after it were not read. Shorten them."
         )
     elif saved:
@@ -175,7 +175,7 @@ def _entries(path: str, file: WrittenFile, loading: Loading) -> Iterator[Written
             redact(block.headings[-1]) if block.headings else "",
             body[:_MAX_ENTRY_CHARS],
             file.role in ("memory", "notes")
-            or (file.role == "instructions" and _is_under_notes(block, titles)),
+            or (file.role == "instructions" and _is_under_lessons(block, titles)),
             "index" if lists_topics and INDEX_LINE.match(body) else block.form,
             loading if block.end <= cut else "never",
             redact(" > ".join(filter(None, (*block.headings, block.header)))),
@@ -196,10 +196,10 @@ def _with_their_code(found: list[Block]) -> Iterator[Block]:
         yield held
 
 
-def _is_under_notes(block: Block, titles: set[str]) -> bool:
+def _is_under_lessons(block: Block, titles: set[str]) -> bool:
     """Whether a heading above it announces lessons.
 
     A title such as "Project notes" does not turn every section below it into notes.
     """
     sections = [heading for heading in block.headings[:-1] if heading not in titles]
-    return any(_NOTE_HEADING.search(heading) for heading in (*sections, *block.headings[-1:]))
+    return any(_LESSONS_HEADING.search(heading) for heading in (*sections, *block.headings[-1:]))

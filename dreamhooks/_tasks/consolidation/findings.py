@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Literal, NamedTuple
 
 from dreamhooks._core.memory import digest
-from dreamhooks._sources.code.commits import RecordKind
+from dreamhooks._sources.code.commits import WriteupKind
 from dreamhooks._sources.written.written import WrittenEntry
 
 Verb = Literal["corrected", "dropped", "merged", "added", "flagged"]
@@ -17,7 +17,7 @@ _PREFIX = "finding:"
 class Sighting(NamedTuple):
     """A quote that our code found, and what the floor needs to know of its record."""
 
-    kind: RecordKind
+    kind: WriteupKind
     record: str  # a session's id, or another record's key
     source: str
     quote: str

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from dreamhooks._core.clock import utc_date
 from dreamhooks._core.memory import text_key
-from dreamhooks._sources.code.commits import Record
+from dreamhooks._sources.code.commits import Writeup
 from dreamhooks._sources.written.written import WrittenEntry
 from dreamhooks._tasks.consolidation.findings import Rewording, Sighting
 from dreamhooks._text.stated_date import stated_date
@@ -59,7 +59,7 @@ def _are_one(one: Sighting, other: Sighting) -> bool:
     )
 
 
-def why_entry_stands(entry: WrittenEntry, edit: Rewording, by: Sighting, backers: Iterable[Record]) -> str:
+def why_entry_stands(entry: WrittenEntry, edit: Rewording, by: Sighting, backers: Iterable[Writeup]) -> str:
     """Why that record cannot change the entry, if so. `backers` are the records that agree with the entry."""
     if by.speaker in ("paste", "tool"):
         return "a pasted text or a tool's output cannot overtake an entry"
@@ -78,7 +78,7 @@ def why_entry_stands(entry: WrittenEntry, edit: Rewording, by: Sighting, backers
     return ""
 
 
-def backing_decisions(entry: WrittenEntry, edit: Rewording, records: Iterable[Record]) -> list[Record]:
+def backing_decisions(entry: WrittenEntry, edit: Rewording, records: Iterable[Writeup]) -> list[Writeup]:
     """The decisions in force that the entry points to or restates, unless they already say the new thing."""
     terms, old = set(key_terms(entry.text)), set(key_terms(edit.old or entry.text))
     new = set(key_terms(edit.new))

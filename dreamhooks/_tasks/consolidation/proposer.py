@@ -10,7 +10,7 @@ from dreamhooks._core.memory import Evidence, Memory
 from dreamhooks._core.paths import is_within
 from dreamhooks._freshness.anchors.absent import absent_anchors
 from dreamhooks._sources.written.auto_memory import INDEX
-from dreamhooks._sources.written.edits import NeedsAPerson, NoSuchWords, NoteDraft
+from dreamhooks._sources.written.edits import NeedsAPerson, NoSuchWords, WrittenDraft
 from dreamhooks._sources.written.written import WrittenEntry, written_entries
 from dreamhooks._store.conversations import session_turns
 from dreamhooks._store.memories import follow_merges, memories_from, same_text
@@ -55,7 +55,7 @@ class Proposer:
             return replace(
                 change, verb="flagged", reason=f"{finding.text if entries else ''} {caution}".strip()
             )
-        draft = NoteDraft(self.written)
+        draft = WrittenDraft(self.written)
         try:
             account = _draft_revision(draft, finding, entries)
             change = replace(change, files=draft.finish())
@@ -93,7 +93,7 @@ class Proposer:
             return replace(change, verb="flagged", reason=_LIVE)
         if home and len(first.text) > _POINTER_CHARS:
             text = f"{first.title or shorten(first.text, 120)}: see `{home}`."
-        draft = NoteDraft(self.written)
+        draft = WrittenDraft(self.written)
         try:
             place = self._place(draft, first, text)
             files = draft.finish()
@@ -127,16 +127,16 @@ class Proposer:
             return ""
         if finding.verb == "flagged" or any(is_live_state(edit.new) for edit in finding.entries):
             return _LIVE
-        if fixed := [entry.place for entry in entries if not entry.is_note]:
+        if fixed := [entry.place for entry in entries if not entry.is_lesson]:
             return f"{fixed[0]} is not in a section of notes, so it is yours to edit."
         is_hearsay = finding.sightings[0].speaker == "agent"
         return "Only the agent said so. Check it before you change the entry." if is_hearsay else ""
 
-    def _place(self, draft: NoteDraft, finding: Finding, text: str) -> str:
+    def _place(self, draft: WrittenDraft, finding: Finding, text: str) -> str:
         files = self.written.files
         after = self._entries.get(finding.after)
         is_unread = after and after.loading == "never" and files[after.path].role == "instructions"
-        if is_unread or not (after and after.is_note and after.form == "item"):
+        if is_unread or not (after and after.is_lesson and after.form == "item"):
             listed = [e for e in self.written.entries if files[e.path].role == "notes" and e.form != "row"]
             has_memory = any(file.role == "memory" for file in files.values())
             after = listed[-1] if listed and not has_memory else None
@@ -156,7 +156,7 @@ class Proposer:
         return Citation(source, sighting.quote, self._logbook.reopen(self._view, sighting))
 
 
-def _draft_revision(draft: NoteDraft, finding: Finding, entries: list[WrittenEntry]) -> str:
+def _draft_revision(draft: WrittenDraft, finding: Finding, entries: list[WrittenEntry]) -> str:
     if finding.verb == "merged":
         drop, keep = entries
         draft.remove(drop, keep)

@@ -9,13 +9,13 @@ from dreamhooks._core.clock import utc_date
 from dreamhooks._core.memory import digest
 from dreamhooks._core.paths import is_within, relative_path
 from dreamhooks._core.secrets.redact import redact
-from dreamhooks._sources.code.commits import Record
+from dreamhooks._sources.code.commits import Writeup
 from dreamhooks._sources.code.dates import line_dates
 from dreamhooks._sources.written.written import Written, WrittenEntry
 from dreamhooks._tasks.consolidation.findings import Finding, Rewording, Sighting, Verb, entry_key
 from dreamhooks._tasks.consolidation.minimum_evidence import backing_decisions, why_entry_stands
 from dreamhooks._tasks.consolidation.prompt import Consolidation, Correction, Merge, NewLesson, Quote
-from dreamhooks._tasks.consolidation.sources import Happening, Logbook
+from dreamhooks._tasks.consolidation.sources import Logbook, PastWork
 from dreamhooks._tasks.labels import (
     read_label,
     with_labels,
@@ -30,29 +30,29 @@ COMMIT_CHARS = 300
 
 
 class Part:
-    def __init__(self, happenings: Sequence[Happening], logbook: Logbook, view: View) -> None:
+    def __init__(self, works: Sequence[PastWork], logbook: Logbook, view: View) -> None:
         self._view, self._logbook = view, logbook
-        self._own = {happening.record.key for happening in happenings}
+        self._own = {past.writeup.key for past in works}
         self._id = digest(sorted(self._own))
         self._edited: dict[str, dict[int, float]] = {}
-        texts = [happening.record.text for happening in happenings]
+        texts = [past.writeup.text for past in works]
         written = view.checkout.written()
-        notes = _notes_to_show(written, texts)
+        notes = _written_to_show(written, texts)
         fixed = all_or_most_relevant(
-            [e for e in written.loaded if not e.is_note], _entry_text, texts, FIXED_CHARS
+            [e for e in written.loaded if not e.is_lesson], _entry_text, texts, FIXED_CHARS
         )
         self.entries = with_labels(notes, "N") | with_labels(fixed, "F")
-        telling = [happening for happening in happenings if happening.record.text]
-        shown = sorted([*telling, *self._context(happenings, notes)], key=lambda each: each.record.at)
+        telling = [past for past in works if past.writeup.text]
+        shown = sorted([*telling, *self._context(works, notes)], key=lambda each: each.writeup.at)
         self._records = with_labels(shown, "R")
 
     def material(self) -> str:
         pieces = []
         for label, entry in self.entries.items():
-            tag = "note" if entry.is_note else "fixed"
+            tag = "note" if entry.is_lesson else "fixed"
             pieces.append(fence(tag, _inert(entry.text), id=label, file=entry.name, under=entry.heading))
-        for label, happening in self._records.items():
-            record = happening.record
+        for label, past in self._records.items():
+            record = past.writeup
             about = {"kind": record.kind, "date": utc_date(record.at), "file": record.path}
             context = "" if record.key in self._own else "yes"
             pieces.append(fence("record", _inert(_as_shown(record)), id=label, **about, context=context))
@@ -66,17 +66,17 @@ class Part:
         for merge in answer.merges:
             yield self._merge(merge)
 
-    def _context(self, happenings: Sequence[Happening], notes: list[WrittenEntry]) -> list[Happening]:
+    def _context(self, works: Sequence[PastWork], notes: list[WrittenEntry]) -> list[PastWork]:
         """The decisions and later records on the same subjects, which an old record must not overrule."""
-        texts = [happening.record.text for happening in happenings]
-        oldest = min(happening.record.at for happening in happenings)
-        others = [record for record in self._logbook.records if record.key not in self._own]
+        texts = [past.writeup.text for past in works]
+        oldest = min(past.writeup.at for past in works)
+        others = [record for record in self._logbook.writeups if record.key not in self._own]
         decisions = [record for record in others if record.kind == "decision"]
         later = [record for record in others if record.kind != "decision" and record.at > oldest]
         found = most_relevant(
             decisions, lambda r: r.text, texts + [note.text for note in notes], DECISION_CHARS, 2
         )
-        return list(map(Happening, found + most_relevant(later, lambda r: r.text, texts, LATER_CHARS, 1)))
+        return list(map(PastWork, found + most_relevant(later, lambda r: r.text, texts, LATER_CHARS, 1)))
 
     def _correction(self, correction: Correction) -> Change:
         why = _plain(correction.why)
@@ -87,12 +87,12 @@ class Part:
         sighting = self._sighting(correction)
         if sighting is None:
             return self._unfounded(verb, why, correction)
-        named = [self._happening(label) for label in correction.backed_by]
+        named = [self._past_work(label) for label in correction.backed_by]
         edits = []
         for entry, edit in zip(filter(None, entries), correction.edits, strict=True):
             rewording = Rewording(entry_key(entry), edit.old.strip(), _plain(edit.new))
-            backers = [happening.record for happening in named if happening]
-            backers += backing_decisions(entry, rewording, self._logbook.records)
+            backers = [past.writeup for past in named if past]
+            backers += backing_decisions(entry, rewording, self._logbook.writeups)
             objection = why_entry_stands(entry, rewording, sighting, backers) or self._predates(
                 sighting, entry
             )
@@ -156,7 +156,7 @@ class Part:
         return _held(Finding("merged", "", entries=entries, part=self._id))
 
     def _against_merging(self, keep: WrittenEntry, drop: WrittenEntry, addition: str) -> str:
-        if not drop.is_note or (addition and not keep.is_note) or "index" in (keep.form, drop.form):
+        if not drop.is_lesson or (addition and not keep.is_lesson) or "index" in (keep.form, drop.form):
             return "it would change something that is not a note"
         root = self._view.project.root
         is_private = not is_within(keep.path, root) or keep.name.startswith(("auto memory", "CLAUDE.local"))
@@ -171,20 +171,20 @@ class Part:
     def _entry(self, label: str) -> WrittenEntry | None:
         return self.entries.get(read_label(label, ""))
 
-    def _happening(self, label: str) -> Happening | None:
+    def _past_work(self, label: str) -> PastWork | None:
         return self._records.get(read_label(label, "R"))
 
     def _sighting(self, quote: Quote) -> Sighting | None:
-        happening = self._happening(quote.record)
-        return happening.sighting(quote.quote) if happening else None
+        past = self._past_work(quote.record)
+        return past.sighting(quote.quote) if past else None
 
     def _unfounded(self, verb: Verb, subject: str, quote: Quote) -> Change:
-        happening = self._happening(quote.record)
-        source = happening.record.source if happening else f"any record named {shorten(quote.record, 20)}"
+        past = self._past_work(quote.record)
+        source = past.writeup.source if past else f"any record named {shorten(quote.record, 20)}"
         return Change(verb, subject=subject, citations=(Citation(source, quote.quote),))
 
 
-def _as_shown(record: Record) -> str:
+def _as_shown(record: Writeup) -> str:
     """A commit's opening says what changed. The rest is how, and most of the cost."""
     return shorten(record.text, COMMIT_CHARS) if record.kind == "commit" else record.text
 
@@ -205,12 +205,12 @@ def _inert(text: str) -> str:
     return text.replace("<record ", "‹record ").replace("<note ", "‹note ").replace("<fixed ", "‹fixed ")
 
 
-def _notes_to_show(written: Written, texts: list[str]) -> list[WrittenEntry]:
+def _written_to_show(written: Written, texts: list[str]) -> list[WrittenEntry]:
     """The written entries that the request shows.
 
     Every session loads CLAUDE.md whole, so a large auto memory must not crowd out its notes.
     """
-    notes = [entry for entry in written.entries if entry.is_note]
+    notes = [entry for entry in written.entries if entry.is_lesson]
     loaded = [note for note in notes if written.files[note.path].role == "instructions"]
     first = all_or_most_relevant(loaded, _entry_text, texts, NOTE_CHARS // 3)
     room = NOTE_CHARS - sum(len(_entry_text(note)) for note in first)

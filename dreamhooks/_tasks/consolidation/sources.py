@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from dreamhooks._core.turn import Turn
-from dreamhooks._sources.code.commits import Record, commit_records
+from dreamhooks._sources.code.commits import Writeup, commit_writeups
 from dreamhooks._sources.transcripts.text import abridge
 from dreamhooks._sources.transcripts.windows import render_turns
-from dreamhooks._sources.written.logbooks import file_records
+from dreamhooks._sources.written.logbooks import file_writeups
 from dreamhooks._store.conversations import Session, list_sessions, list_windows, session_turns
 from dreamhooks._store.memories import memories_from
 from dreamhooks._store.record import dropped_entries, entry_key
@@ -26,7 +26,7 @@ FIRST_LOOK = 100
 LEAST_LOOK = 25  # however many other records there are, since these outrank sessions and summaries
 MOST_COMMITS = 5_000
 SESSION_CHARS = 6_000
-_ON_NOTES_CHARS = 1_500
+_ON_WRITTEN_CHARS = 1_500
 
 _TURN_CHARS = {"user": 700, "agent": 240, "tool": 240}
 _PRESSING_CHARS = 24_000  # a long session's corrections and instructions may exceed its share up to here
@@ -34,13 +34,13 @@ _SESSION_ID = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b")
 
 
 @dataclass(frozen=True)
-class Happening:
-    record: Record
+class PastWork:
+    writeup: Writeup
     session: Session | None = None
     turns: Sequence[Turn] = ()  # all of the session's
 
     def sighting(self, quote: str) -> Sighting | None:
-        record, session = self.record, self.session
+        record, session = self.writeup, self.session
         if session is None:
             found = find_quote(record.text, quote)
             mentioned = _SESSION_ID.findall(record.text) if record.kind == "summary" else []
@@ -60,7 +60,7 @@ class Happening:
 class Logbook:
     """All but the sessions, newest first."""
 
-    records: list[Record]
+    writeups: list[Writeup]
     horizon: float
     problems: list[str] = field(default_factory=list)
 
@@ -69,7 +69,7 @@ class Logbook:
         if sighting.kind == "session":
             located = locate_quote(session_turns(view.db, sighting.record), sighting.quote)
             return located[0].text if located else ""
-        same = (r for r in self.records if r.key == sighting.record or (r.path and r.path == sighting.path))
+        same = (r for r in self.writeups if r.key == sighting.record or (r.path and r.path == sighting.path))
         return next((record.text for record in same if find_quote(record.text, sighting.quote)), "")
 
 
@@ -77,9 +77,9 @@ def read_logbook(view: View, state: dict[str, str]) -> Logbook:
     problems: list[str] = []
     root, horizon = view.project.root, float(state.get("horizon", 0))
     is_dropped = dropped_entries(view.db)
-    written = file_records(root, view.settings, problems)
+    written = file_writeups(root, view.settings, problems)
     records = [record for record in written if record.in_force and not is_dropped(entry_key(record.key))]
-    records += commit_records(root, MOST_COMMITS if horizon else FIRST_LOOK + 1, horizon)
+    records += commit_writeups(root, MOST_COMMITS if horizon else FIRST_LOOK + 1, horizon)
     records.sort(key=lambda record: -record.at)
     routine = [record for record in records if record.kind in ("commit", "changelog", "tracker")]
     if not horizon:
@@ -107,27 +107,27 @@ def session_key(session: Session) -> str:
     return f"session:{session.id}:{session.last_at}"
 
 
-def read_session(view: View, session: Session, state: dict[str, str]) -> Happening:
+def read_session(view: View, session: Session, state: dict[str, str]) -> PastWork:
     """The session's new turns in compact form. Once extraction has read them, only those that may matter here."""
     turns = voiced_session(view.db, session.id)
-    stored = {turn.record for turn in session_turns(view.db, session.id)[_turns_read(session, state) :]}
-    new = [turn for turn in turns if turn.record in stored]
+    stored = {turn.key for turn in session_turns(view.db, session.id)[_turns_read(session, state) :]}
+    new = [turn for turn in turns if turn.key in stored]
     is_unread = any(window.session == session for window in list_windows(view.db, waiting_only=True))
-    text = _compact(new) if is_unread else render_turns(_of_note(view, session, new))
-    record = Record(session_key(session), "session", session_place(session.id), session.last_at, text)
-    return Happening(record, session, turns)
+    text = _compact(new) if is_unread else render_turns(_worth_reading(view, session, new))
+    record = Writeup(session_key(session), "session", session_place(session.id), session.last_at, text)
+    return PastWork(record, session, turns)
 
 
-def note_turns_read(happenings: Sequence[Happening]) -> dict[str, str]:
+def turns_read_state(works: Sequence[PastWork]) -> dict[str, str]:
     return {
-        f"turns:{each.session.id}": str(len({turn.record for turn in each.turns}))
-        for each in happenings
+        f"turns:{each.session.id}": str(len({turn.key for turn in each.turns}))
+        for each in works
         if each.session
     }
 
 
-def _of_note(view: View, session: Session, turns: Sequence[Turn]) -> list[Turn]:
-    """The words that a lesson quotes, and what the user said on the subject of a note."""
+def _worth_reading(view: View, session: Session, turns: Sequence[Turn]) -> list[Turn]:
+    """The words that a lesson quotes, and what the user said on the subject of a written entry."""
     quotes = {
         item.position: item.quote
         for memory in memories_from(view.db, session.id)
@@ -135,13 +135,13 @@ def _of_note(view: View, session: Session, turns: Sequence[Turn]) -> list[Turn]:
         for item in memory.evidence
         if item.source == session.id
     }
-    notes = [entry.text for entry in view.checkout.written().entries if entry.is_note]
+    notes = [entry.text for entry in view.checkout.written().entries if entry.is_lesson]
     said = [
         replace(turn, text=abridge(turn.text, _TURN_CHARS["user"]))
         for turn in turns
         if turn.speaker == "user"
     ]
-    chosen = most_relevant(said, lambda turn: turn.text, notes, _ON_NOTES_CHARS, 2)
+    chosen = most_relevant(said, lambda turn: turn.text, notes, _ON_WRITTEN_CHARS, 2)
     lines = {turn.line for turn in chosen}
     chosen += [
         replace(turn, text=quotes[turn.line])
@@ -163,7 +163,7 @@ def _compact(turns: Sequence[Turn]) -> str:
         turn = turns[at]
         text = abridge(turn.text, _TURN_CHARS[turn.speaker]) if urgency < 4 else ""
         if text and used + len(text) <= (SESSION_CHARS if urgency else _PRESSING_CHARS):
-            kept[at] = Turn(turn.record, turn.line, turn.speaker, text, turn.at)
+            kept[at] = Turn(turn.key, turn.line, turn.speaker, text, turn.at)
             used += len(text)
     return render_turns([kept[at] for at in sorted(kept)])
 

@@ -7,7 +7,7 @@ from dreamhooks._store.jobs import finished_keys
 from dreamhooks._store.memories import get_memories, select_memories
 
 
-def tended_memories(db: Database, condition: str, *, with_candidates: bool = False) -> list[Memory]:
+def maintained_memories(db: Database, condition: str, *, with_candidates: bool = False) -> list[Memory]:
     """The active ones, oldest first, without notes and primers, which have tasks of their own."""
     candidates = "WHERE status = 'candidate' AND kind != 'primer' AND " + condition + " ORDER BY number"
     return select_memories(db, _where(condition)) + (

@@ -47,10 +47,10 @@ def observation_changes(
             yield Change(OBSERVED, subject=text, citations=(Citation(source, observation.quote),))
             continue
         turn, quote = located
-        taken[turn.record] += 1
+        taken[turn.key] += 1
         entry = Memory(
             # By the turn, so that reading it again, or a fork of it in another project, adds no witness.
-            memory_id(PROFILE_HOME, turn.record, taken[turn.record]),
+            memory_id(PROFILE_HOME, turn.key, taken[turn.key]),
             text,
             "preference",
             "model",

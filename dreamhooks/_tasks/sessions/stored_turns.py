@@ -14,9 +14,9 @@ def voiced_session(db: Database, session: str) -> list[Turn]:
 
 def voiced_window(db: Database, window: Window) -> list[Turn]:
     session, first, last = window.session.id, window.first_turn, window.last_turn
-    records = {turn.record for turn in session_turns(db, session, first, last)}
+    records = {turn.key for turn in session_turns(db, session, first, last)}
     around = session_turns(db, session, first - _MARGIN_TURNS, last + _MARGIN_TURNS)
-    return [turn for turn in with_voices(around) if turn.record in records]
+    return [turn for turn in with_voices(around) if turn.key in records]
 
 
 def voiced_before(db: Database, window: Window) -> list[Turn]:

@@ -12,7 +12,7 @@ from dreamhooks._sources.code.bearing import bearing_passages, lost_passages
 from dreamhooks._sources.code.branches import Branches
 from dreamhooks._sources.code.excerpts import ExcerptReader
 from dreamhooks._store.jobs import finished_keys, task_state
-from dreamhooks._tasks.memories.maintained import tended_memories
+from dreamhooks._tasks.memories.maintained import maintained_memories
 from dreamhooks._tasks.task import View
 
 _TASKS = ("verify", "verify-broad")
@@ -52,7 +52,7 @@ class Checker:
         self._content = cache(self._read_content)
         self._states = [task_state(view.db, task) for task in _TASKS]
         self._notes = self._states[0] | self._states[1]
-        self._pool = {memory.id: memory for memory in tended_memories(view.db, "anchors != '[]'")}
+        self._pool = {memory.id: memory for memory in maintained_memories(view.db, "anchors != '[]'")}
         self._copies = defaultdict[str, list[str]](list)
         for name, value in self._notes.items():
             if name.startswith("copy "):
@@ -91,19 +91,19 @@ class Checker:
     def last_commit(self, memory: Memory) -> str:
         return self._last_check(memory).partition(" ")[2]
 
-    def note_check(self, memory: Memory, *, holds: bool) -> dict[str, str]:
+    def checked_state(self, memory: Memory, *, holds: bool) -> dict[str, str]:
         notes = {f"checked {memory.id} {self._checkout}": f"{self._now:.0f} {self.branches.head}"}
         notes |= {f"unread {memory.id}": ""}
         return notes | ({f"held {memory.id}": "yes"} if holds and not self.branches.is_aside else {})
 
-    def note_unread(self, memory: Memory) -> dict[str, str]:
+    def unread_state(self, memory: Memory) -> dict[str, str]:
         """The task state that marks a memory as unread.
 
         A file can become readable and keep its old date, which must not pass for untouched.
         """
         return {f"unread {memory.id}": "yes"}
 
-    def note_copy(self, copy: Memory, original: Memory) -> dict[str, str]:
+    def copy_state(self, copy: Memory, original: Memory) -> dict[str, str]:
         return {f"copy {copy.id}": f"{original.id} {self.branches.current}"}
 
     def is_copy_of(self, copy: Memory, original: Memory) -> bool:

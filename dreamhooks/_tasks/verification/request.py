@@ -10,7 +10,7 @@ from dreamhooks._core.change import Change, Edit, revise
 from dreamhooks._core.memory import Anchor, Evidence, Memory, memory_id, text_key
 from dreamhooks._core.tokens import estimate_tokens
 from dreamhooks._freshness.code import is_piece
-from dreamhooks._freshness.disputes import dispute_note
+from dreamhooks._freshness.disputes import dispute_state
 from dreamhooks._models.protocol import Model
 from dreamhooks._sources.code.excerpts import Excerpts, Proof
 from dreamhooks._tasks.anchor_hints import AnchorHint, as_anchors
@@ -128,7 +128,7 @@ class Ruling:
         change = self._for_all(change)
         if self._check.problem:
             return change
-        return replace(change, state={**change.state, **dispute_note(change.key, _cited_lines(proofs))})
+        return replace(change, state={**change.state, **dispute_state(change.key, _cited_lines(proofs))})
 
     def _keep(self, proofs: list[Proof], hints: list[Anchor]) -> Change:
         memory = self._memory
@@ -199,8 +199,8 @@ class Ruling:
                 reason=f"{reason}: {change.reason}",
                 subject="",
                 edits=(Edit(None, copy),),
-                state=self._checker.note_copy(copy, self._memory)
-                | self._checker.note_check(copy, holds=False),
+                state=self._checker.copy_state(copy, self._memory)
+                | self._checker.checked_state(copy, holds=False),
             )
         )
 
@@ -218,7 +218,7 @@ class Ruling:
         after = change.edits[0].memory if change.edits else self._memory
         outcome = checker.check(after) if change.edits else check
         keys = (check.key, check.aside_key, outcome.key, *([check.changed_key] if change.edits else []))
-        return replace(change, jobs=keys, state=checker.note_check(after, holds=not outcome.problem))
+        return replace(change, jobs=keys, state=checker.checked_state(after, holds=not outcome.problem))
 
 
 def _cited_lines(proofs: list[Proof]) -> list[tuple[str, str]]:
@@ -255,7 +255,7 @@ def settle_without_model(check: Check, checker: Checker, view: View) -> Change |
         reason = "it is too long to be checked"
     elif why := checker.why_unreadable(check):
         # The key covers the files' content, so it opens again by itself and costs nothing until then.
-        reason, state = f"{why}, so its check waits until that changes", checker.note_unread(check.memory)
+        reason, state = f"{why}, so its check waits until that changes", checker.unread_state(check.memory)
         return Change("postponed", (check.key,), reason, subject=check.memory.text, state=state)
     else:
         return None

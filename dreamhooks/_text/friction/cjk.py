@@ -1,6 +1,6 @@
-"""Chinese and Japanese friction cues. Innocent phrases come first, so that they hide the cues inside them."""
+"""Chinese and Japanese friction signals. Innocent phrases come first, so that they hide the signals inside them."""
 
-# Chinese cues are written once, in simplified characters. These are the traditional forms they contain.
+# Chinese signals are written once, in simplified characters. These are the traditional forms they contain.
 SIMPLIFY = str.maketrans(
     "對錯還沒說過講樣這為爲麼麽問題誤別剛記壞復銷滾來變顯見應該確"
     "幹舊敗報無後實現發會覺經讓妳幾決亂關係開點醜並餘潰夠掛訴誰媽寫卻處甚",

@@ -1,10 +1,10 @@
-"""English friction cues, in lower case, without apostrophes and as `respell` leaves them."""
+"""English friction signals, in lower case, without apostrophes and as `respell` leaves them."""
 
 FUNCTION_WORDS = frozenset(
     "the this that it is are to and of for with you we i can should not be have what why please".split()  # noqa: SIM905
 )
 
-# One cue covers a word's contractions, inflections and usual typos.
+# One signal covers a word's contractions, inflections and usual typos.
 _VARIANTS = {
     "does not": "doesnt dosent doesent dosnt deosnt doenst",
     "did not": "didnt didint",
@@ -46,7 +46,7 @@ def respell(words: list[str]) -> list[str]:
     return " ".join(words).split()
 
 
-_CUES = {
+_SIGNALS = {
     4: """^ | no |, wtf, wth, ffs, fuck, fucking, shit, stupid, the hell, is wrong, not right, not correct,
         not true, not quite, not what, not how, you misunderstood, misread, hallucinated, hallucinating,
         i meant, i also meant, i said, i told, told you, i asked, i just said, i already said, not ask,
@@ -117,10 +117,10 @@ def by_phrase(*languages: dict[int, str]) -> dict[str, int]:
     Phrases are listed in long strings, so that the formatter does not give each one a line.
     """
     weights: dict[str, int] = {}
-    for cues in languages:
-        for weight, listed in cues.items():
+    for signals in languages:
+        for weight, listed in signals.items():
             weights.update(dict.fromkeys(listed.replace("\n        ", " ").split(", "), weight))
     return weights
 
 
-WEIGHTS = by_phrase(_CUES)
+WEIGHTS = by_phrase(_SIGNALS)

@@ -1,4 +1,4 @@
-"""Spanish, Portuguese, French and German friction cues, in lower case without accents or apostrophes."""
+"""Spanish, Portuguese, French and German friction signals, in lower case without accents or apostrophes."""
 
 from dreamhooks._text.friction import english
 

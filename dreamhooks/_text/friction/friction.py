@@ -2,12 +2,12 @@
 
 The answer only decides which sessions a model reads first, so a miss costs more than a false alarm.
 
-Each language lists its cues by weight:
+Each language lists its signals by weight:
    4  is enough almost anywhere          1  is only support
-   3  is enough near the start           0  is an innocent phrase that hides the cues inside it
+   3  is enough near the start           0  is an innocent phrase that hides the signals inside it
    2  is enough in a short prompt       -1  marks approval or a new request
-  -2  opens a supposition ("if", "make sure"), which hides weaker cues in the rest of its clause
-In a cue, `^` is the start of the prompt and `|` is the edge of a clause.
+  -2  opens a supposition ("if", "make sure"), which hides weaker signals in the rest of its clause
+In a signal, `^` is the start of the prompt and `|` is the edge of a clause.
 """
 
 from dreamhooks._text.friction import english
@@ -15,9 +15,9 @@ from dreamhooks._text.friction.prose import own_words
 
 _THRESHOLD = 3
 _SUPPOSITION = -2
-_LONGEST_CUE = 5  # words
+_LONGEST_SIGNAL = 5  # words
 _SHORT_PROMPT = 12  # words
-_OPENING = 25  # words; people object first, and a long task description holds a few cues by chance
+_OPENING = 25  # words; people object first, and a long task description holds a few signals by chance
 _CJK_WORD = 1.8  # characters
 
 _FOLD = {
@@ -79,11 +79,11 @@ def _is_cjk(char: str) -> bool:
 
 
 def _find_phrases(words: list[str], weights: dict[str, int]) -> list[tuple[float, int]]:
-    """The longest cue at each place, once each."""
+    """The longest signal at each place, once each."""
     words = ["^", "|", *words, "|"]
     longest: dict[int, tuple[int, str]] = {}
     phrases = words
-    for size in range(1, _LONGEST_CUE + 1):
+    for size in range(1, _LONGEST_SIGNAL + 1):
         for phrase in weights.keys() & phrases:
             longest.update({at: (at + size, phrase) for at, other in enumerate(phrases) if other == phrase})
         phrases = list(map(" ".join, zip(phrases, words[size:], strict=False)))
@@ -101,22 +101,22 @@ def _find_phrases(words: list[str], weights: dict[str, int]) -> list[tuple[float
 
 
 def _find_cjk(text: str) -> list[tuple[float, int]]:
-    """Cues match anywhere, in the order listed, and use up what they match."""
+    """Signals match anywhere, in the order listed, and use up what they match."""
     from dreamhooks._text.friction.cjk import CHINESE, JAPANESE, SIMPLIFY
 
     if any("ぁ" <= char <= "ヿ" for char in text):
-        cues = JAPANESE
+        signals = JAPANESE
     else:
-        cues, text = CHINESE, text.translate(SIMPLIFY)
+        signals, text = CHINESE, text.translate(SIMPLIFY)
     text = f"^|{''.join(text.split())}|"
     found: list[tuple[float, int]] = []
-    for weight, listed in cues.items():
-        for cue in filter(text.__contains__, listed.split()):
-            if (start := text.find(cue)) < 0:
+    for weight, listed in signals.items():
+        for signal in filter(text.__contains__, listed.split()):
+            if (start := text.find(signal)) < 0:
                 continue
             if weight == _SUPPOSITION:
-                cue = text[start : text.index("|", start)]
+                signal = text[start : text.index("|", start)]
             else:
                 found.append((start / _CJK_WORD, weight))
-            text = text.replace(cue, "_" * len(cue))
+            text = text.replace(signal, "_" * len(signal))
     return found

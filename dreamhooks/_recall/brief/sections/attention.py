@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 from dreamhooks._core.clock import DAY, utc_date
 from dreamhooks._core.errors import spell
-from dreamhooks._recall.brief.section import Drafting, Entry, Section
+from dreamhooks._recall.brief.section import BriefEntry, Drafting, Section
 from dreamhooks._store.jobs import task_state
 from dreamhooks._store.ledger import latest_task_runs
 
 OVERDUE_AFTER = 3 * DAY
 
 
-def _entries(drafting: Drafting) -> Iterator[Entry]:
+def _entries(drafting: Drafting) -> Iterator[BriefEntry]:
     latest = latest_task_runs(drafting.db)
     failed = [name for name, run in latest.items() if run.state == "failed" and name != "circuit-breaker"]
     if failed:
-        yield Entry(
+        yield BriefEntry(
             spell(f"- Failed: {', '.join(failed)}. The user can see why with `dreamhooks status`.", "/dream")
         )
     overdue = {}
@@ -26,7 +26,7 @@ def _entries(drafting: Drafting) -> Iterator[Entry]:
                 overdue[name] = float(due_at)
     if overdue:
         line = f"- Overdue since {utc_date(min(overdue.values()))}: {', '.join(overdue)}. The user can type /ctx-dream."
-        yield Entry(line)
+        yield BriefEntry(line)
 
 
 SECTION = Section("attention", 10, "Memory upkeep (recent lessons may be missing)", _entries)

@@ -6,14 +6,14 @@ from dreamhooks._core.documents import DOCUMENTS, MAX_DOCUMENT_BYTES, document_p
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.secrets.redact import redact
 from dreamhooks._core.text_files import read_text
-from dreamhooks._recall.brief.section import Drafting, Entry, Section
+from dreamhooks._recall.brief.section import BriefEntry, Drafting, Section
 from dreamhooks._text.markdown import blocks
 from dreamhooks._text.prompting import fence, one_line, shorten
 
 _OUTLINE_CHARS = 240
 
 
-def _entries(drafting: Drafting) -> Iterator[Entry]:
+def _entries(drafting: Drafting) -> Iterator[BriefEntry]:
     if not drafting.settings["inject_docs"]:
         return
     texts = {name: text for name in DOCUMENTS if (text := _read(drafting, name))}
@@ -24,9 +24,9 @@ def _entries(drafting: Drafting) -> Iterator[Entry]:
         reserved = sum(len(pointer.encode()) for other, pointer in pointers.items() if other != name)
         whole = _whole(name, text) if len(text) < share else ""
         if whole and len(f"## {SECTION.heading}\n{whole}\n\n".encode()) + reserved <= share:
-            yield Entry(whole, shorter=pointers[name])
+            yield BriefEntry(whole, shorter=pointers[name])
         else:
-            yield Entry(pointers[name], shorter=f"- Read {name} when you need it.")
+            yield BriefEntry(pointers[name], shorter=f"- Read {name} when you need it.")
 
 
 def _read(drafting: Drafting, name: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dreamhooks._recall.brief.section import Drafting, Entry, Section
+from dreamhooks._recall.brief.section import BriefEntry, Drafting, Section
 from dreamhooks._recall.brief.user_wide import read_user_wide
 from dreamhooks._store.deliverable import DELIVERABLE, PROFILE_HOME
 from dreamhooks._store.memories import select_memories
@@ -13,13 +13,13 @@ _BEST = f"""WHERE {DELIVERABLE} AND home != ? AND trust != 'observed'
     ORDER BY pinned DESC, quality DESC, confirmed_at DESC, id LIMIT 100"""
 
 
-def _entries(drafting: Drafting) -> Iterator[Entry]:
+def _entries(drafting: Drafting) -> Iterator[BriefEntry]:
     room = _SHARE * drafting.max_bytes
     for memory in read_user_wide(drafting, lambda db: select_memories(db, _BEST, (PROFILE_HOME,))):
         line = one_line(f"- [{memory.id}] {memory.text}")
         if (size := len(line.encode()) + 1) <= room:
             room -= size
-            yield Entry(line, memory.id, is_rule=memory.kind == "rule")
+            yield BriefEntry(line, memory.id, is_rule=memory.kind == "rule")
 
 
 SECTION = Section("everywhere", 80, "What this user wants in every repository", _entries)

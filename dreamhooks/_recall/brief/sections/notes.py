@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from dreamhooks._notes.clauses import PATH_KINDS, Clause
 from dreamhooks._notes.notes import Note, list_notes, shown_because
-from dreamhooks._recall.brief.section import Drafting, Entry, Section
+from dreamhooks._recall.brief.section import BriefEntry, Drafting, Section
 from dreamhooks._text.prompting import one_line, shorten
 
 _MOST_OPEN_ITEMS = 10
 _NOTE_CHARS, _SHORT_CHARS = 500, 120
 
 
-def _entries(drafting: Drafting) -> Iterator[Entry]:
+def _entries(drafting: Drafting) -> Iterator[BriefEntry]:
     open_items = []
     for note in list_notes(drafting.db):
         for clause in note.trigger.clauses if note.trigger else ():
@@ -23,7 +23,7 @@ def _entries(drafting: Drafting) -> Iterator[Entry]:
             open_items.append(note)
     yield from (_entry(note, "open") for note in open_items[:_MOST_OPEN_ITEMS])
     if rest := open_items[_MOST_OPEN_ITEMS:]:
-        yield Entry(f"- and {len(rest):,} older open items, which `/dream note` lists")
+        yield BriefEntry(f"- and {len(rest):,} older open items, which `/dream note` lists")
 
 
 def _watch(drafting: Drafting, clause: Clause) -> None:
@@ -38,14 +38,14 @@ def _watch(drafting: Drafting, clause: Clause) -> None:
             drafting.watch(path)
 
 
-def _entry(note: Note, state: str) -> Entry:
+def _entry(note: Note, state: str) -> BriefEntry:
     memory = note.memory
     remark = state if memory.trust == "approved" else f"{state}; not written by the user"
     line, shorter = (
         one_line(f"- [{memory.id}] {shorten(memory.text, limit)} ({remark})")
         for limit in (_NOTE_CHARS, _SHORT_CHARS)
     )
-    return Entry(line, memory.id, shorter=shorter)
+    return BriefEntry(line, memory.id, shorter=shorter)
 
 
 SECTION = Section(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dreamhooks._core.primer import MAX_QUESTION_CHARS, split_primer
-from dreamhooks._recall.brief.section import Drafting, Entry, Section
+from dreamhooks._recall.brief.section import BriefEntry, Drafting, Section
 from dreamhooks._store.memories import select_memories
 from dreamhooks._text.prompting import one_line, shorten
 
@@ -11,7 +11,7 @@ _MOST_LISTED = 8
 _MOST_READ = 200
 
 
-def _entries(drafting: Drafting) -> Iterator[Entry]:
+def _entries(drafting: Drafting) -> Iterator[BriefEntry]:
     primers = select_memories(
         drafting.db,
         "WHERE kind = 'primer' AND status = 'active' ORDER BY confirmed_at DESC, id LIMIT ?",
@@ -20,7 +20,7 @@ def _entries(drafting: Drafting) -> Iterator[Entry]:
     answered = [primer for primer in primers if split_primer(primer.text)[1]]
     for primer in sorted(answered, key=lambda primer: (not primer.pinned, -primer.witnesses))[:_MOST_LISTED]:
         question = shorten(split_primer(primer.text)[0], MAX_QUESTION_CHARS)
-        yield Entry(one_line(f"- [{primer.id}] {question}"), primer.id, primer.anchors)
+        yield BriefEntry(one_line(f"- [{primer.id}] {question}"), primer.id, primer.anchors)
 
 
 SECTION = Section(

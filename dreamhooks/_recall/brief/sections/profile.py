@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dreamhooks._recall.brief.section import Drafting, Entry, Section
+from dreamhooks._recall.brief.section import BriefEntry, Drafting, Section
 from dreamhooks._recall.brief.user_wide import read_user_wide
 from dreamhooks._store.profile import profile_entries
 from dreamhooks._text.prompting import fence, one_line
@@ -12,7 +12,7 @@ _MOST_BYTES = 1_000
 _TRAITS_WHEN_SHORT = 2
 
 
-def _entries(drafting: Drafting) -> Iterator[Entry]:
+def _entries(drafting: Drafting) -> Iterator[BriefEntry]:
     traits = read_user_wide(drafting, lambda db: profile_entries(db, "active"))
     lines: list[str] = []
     for line in (one_line(f"- {trait.text}") for trait in traits):
@@ -22,7 +22,7 @@ def _entries(drafting: Drafting) -> Iterator[Entry]:
         block, shorter = (
             fence("user-profile", "\n".join(part)) for part in (lines, lines[:_TRAITS_WHEN_SHORT])
         )
-        yield Entry(block, shorter=shorter)
+        yield BriefEntry(block, shorter=shorter)
 
 
 SECTION = Section(

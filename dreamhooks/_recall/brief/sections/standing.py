@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dreamhooks._recall.brief.ranking import STANDING, entry_of, moment_of, ranked_rows
-from dreamhooks._recall.brief.section import Drafting, Entry, Section
+from dreamhooks._recall.brief.section import BriefEntry, Drafting, Section
 
 _GROUPS = {
     "start": "As you take on a task",
@@ -15,7 +15,7 @@ _GROUPS = {
 }
 
 
-def _entries(drafting: Drafting) -> Iterator[Entry]:
+def _entries(drafting: Drafting) -> Iterator[BriefEntry]:
     rows = ranked_rows(drafting, STANDING)
     groups = [_GROUPS.get(moment_of(row), "") for row in rows]
     for row, group in zip(rows, groups, strict=True):

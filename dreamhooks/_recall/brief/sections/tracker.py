@@ -7,7 +7,7 @@ from dreamhooks._core.documents import display_path, find_documents
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.secrets.redact import redact
 from dreamhooks._core.text_files import read_text
-from dreamhooks._recall.brief.section import Drafting, Entry, Section
+from dreamhooks._recall.brief.section import BriefEntry, Drafting, Section
 from dreamhooks._text.prompting import one_line, shorten
 from dreamhooks._text.tracker import tracker_items
 
@@ -15,12 +15,12 @@ MOST_ITEMS = 5
 _ITEM_CHARS = 120
 
 
-def _entries(drafting: Drafting) -> Iterator[Entry]:
+def _entries(drafting: Drafting) -> Iterator[BriefEntry]:
     items = list(_open_items(drafting))
     for name, line, text in items[:MOST_ITEMS]:
-        yield Entry(one_line(f"- {shorten(redact(text), _ITEM_CHARS)} ({name}:{line})"))
+        yield BriefEntry(one_line(f"- {shorten(redact(text), _ITEM_CHARS)} ({name}:{line})"))
     if rest := items[MOST_ITEMS:]:
-        yield Entry(one_line(f"- and {len(rest):,} more, from {rest[0][0]}:{rest[0][1]} on"))
+        yield BriefEntry(one_line(f"- and {len(rest):,} more, from {rest[0][0]}:{rest[0][1]} on"))
 
 
 def _open_items(drafting: Drafting) -> Iterator[tuple[str, int, str]]:

@@ -47,7 +47,7 @@ _NOTICE = re.compile(
 _LATER_OPENING = re.compile("\n(?:" + "|".join(map(re.escape, _OPENINGS["notice"])) + ")")
 _COMMAND_NAME = re.compile(r"<command-name>/?([^<]*)</command-name>")
 _REFUSAL = "The user doesn't want to "
-_REFUSAL_NOTE = "\n\nNote: The user's next message"
+_REFUSAL_ENDING = "\n\nNote: The user's next message"
 # What the client carries out itself is written with its name first. These few reach the model as prompts.
 _BUILT_IN_PROMPTS = ("/init", "/insights", "/statusline")
 _HOOK_REFUSAL = re.compile(
@@ -256,7 +256,9 @@ def _refusal(fields: Json, output: str) -> str | None:
         return comment
     if not output.startswith(_REFUSAL):
         return None
-    return without_blocks(output.partition("the user said:")[2], _WRAPPER).partition(_REFUSAL_NOTE)[0].strip()
+    return (
+        without_blocks(output.partition("the user said:")[2], _WRAPPER).partition(_REFUSAL_ENDING)[0].strip()
+    )
 
 
 def _answers(result: Json) -> list[tuple[str, str]]:

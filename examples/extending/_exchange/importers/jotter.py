@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from dreamhooks._exchange.importers.importer import Entry, Importer, Source
+from dreamhooks._exchange.importers.importer import ImportedEntry, Importer, Source
 
 
-def _read(source: Source) -> Iterator[Entry]:
+def _read(source: Source) -> Iterator[ImportedEntry]:
     for row in source.rows("jottings"):
-        yield Entry(row.text("body"), source.origin(), row.position, row.number("written_at"))
+        yield ImportedEntry(row.text("body"), source.origin(), row.position, row.number("written_at"))
 
 
 IMPORTER = Importer("jotter", lambda source: source.has("jottings", "body"), _read)

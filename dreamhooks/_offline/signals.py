@@ -20,7 +20,7 @@ FUTURE = (
     r"(?: that| to|(?! not| in | \w+ing\b| \w+ed\b))|(?:a )?note for (?:the future|next time))"
 )
 # What is to be written into the agent's instructions is meant to last, wherever in the sentence it starts.
-FOR_THE_NOTES = re.compile(
+TO_WRITE_DOWN = re.compile(
     rf"\b(?:add|put|write|save|note)(?: it| this| a (?:rule|note|line))? (?:to|in|into) {_NOTES}(?: that|:) "
     r"|\b(?:claude|agents|skill)\.md (?:to|we|and) (?:(?:say|mention)(?: that)?|add (?:a )?\w+ that) "
     r"(?!(?:the|how|what|which|where|an?|our|this|it)\b)"
