@@ -1,8 +1,11 @@
 """What a run leaves behind: its report, the lines for the next session start, and when to look again."""
 
 import math
+import os
+from contextlib import suppress
 
 from dreamhooks._core.clock import now
+from dreamhooks._core.files import read_small
 from dreamhooks._core.memory import digest
 from dreamhooks._core.project import Project
 from dreamhooks._dreamer.context import RunContext
@@ -12,7 +15,6 @@ from dreamhooks._dreamer.report_markdown import save_report
 from dreamhooks._dreamer.schedule import next_look, schedule_problems, timings
 from dreamhooks._store.backups import back_up
 from dreamhooks._store.batches import prune_batched
-from dreamhooks._store.checkout_caches import prune_checkout_caches
 from dreamhooks._store.database import transaction
 from dreamhooks._store.jobs import save_task_state
 from dreamhooks._store.ledger import prune_idle_runs
@@ -22,6 +24,10 @@ from dreamhooks._store.notices import DIGEST, mark_said, post_notice, was_said, 
 from dreamhooks._store.origin import save_origin
 from dreamhooks._store.record import compact_indexes
 from dreamhooks._store.user import open_user_store, register_project
+
+# What `Project.checkout_cache` is asked for. A worktree's name follows, then SQLite's ending, if any.
+CHECKOUT_CACHES = ("freshness", "mirror", "key-of-mirror", "lock-of-mirror")
+_ENDINGS = ("", "-journal", "-wal", "-shm")
 
 
 def plan_next_run(context: RunContext) -> None:
@@ -84,3 +90,27 @@ def _once(project: Project, topic: str, line: str) -> None:
     if line and not was_said(project, topic, occasion):
         post_notice(project, topic, line)
         mark_said(project, topic, occasion)
+
+
+def prune_checkout_caches(project: Project) -> None:
+    """Removes the caches of worktrees that are gone.
+
+    A cache is rebuilt when it is missed, so nothing here is worth an error.
+    """
+    folder, owners = project.state_path("cache"), ["", *(f"-{name}" for name in _worktrees(project))]
+    kept = {f"{cache}{owner}{end}" for cache in CHECKOUT_CACHES for owner in owners for end in _ENDINGS}
+    with suppress(OSError):
+        for name in set(os.listdir(folder)) - kept:
+            if name.startswith(tuple(f"{cache}-" for cache in CHECKOUT_CACHES)):
+                os.unlink(os.path.join(folder, name))
+
+
+def _worktrees(project: Project) -> list[str]:
+    """The names of the worktrees that still exist. git keeps listing one that was simply deleted."""
+    listed, names = os.path.join(project.common_dir, "worktrees"), [os.path.basename(project.git_dir)]
+    with suppress(OSError):
+        for name in os.listdir(listed):
+            marker = read_small(os.path.join(listed, name, "gitdir")).strip()
+            if marker and os.path.exists(os.path.join(listed, name, marker)):
+                names.append(name)
+    return names

@@ -4,6 +4,8 @@ So a guard is proposed, rejected, undone and forgotten like any other part of a 
 """
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
 from typing import Literal
@@ -139,3 +141,36 @@ def _check_size(pattern: str) -> None:
         raise UsageError(f"A pattern has 1 to {MAX_PATTERN_CHARS} characters.", "Try `npm install`.")
     if redact(pattern) != pattern:
         raise UsageError("That pattern holds a secret.", "Leave the secret out.")
+
+
+class GuardIndex:
+    """Guards by their words.
+
+    Of two patterns that overlap, one has all the other's words, so it has that one's rarest too.
+    """
+
+    def __init__(self, guards: Iterable[Guard] = ()) -> None:
+        self._guards: list[Guard] = []
+        self._by_word = defaultdict[str, list[int]](list)
+        self._by_rarest = defaultdict[str, list[int]](list)
+        for guard in guards:
+            self.add(guard)
+
+    def __contains__(self, guard: Guard) -> bool:
+        return self.first_overlapping(guard) is not None
+
+    def add(self, guard: Guard) -> None:
+        for words in guard.main_words:
+            self._by_rarest[self._rarest(words)].append(len(self._guards))
+            for word in words:
+                self._by_word[word].append(len(self._guards))
+        self._guards.append(guard)
+
+    def first_overlapping(self, guard: Guard) -> Guard | None:
+        near: set[int] = set()
+        for words in guard.main_words:
+            near.update(self._by_word[self._rarest(words)], *(self._by_rarest[word] for word in words))
+        return next(filter(guard.overlaps, (self._guards[at] for at in sorted(near))), None)
+
+    def _rarest(self, words: set[str]) -> str:
+        return min(words, key=lambda word: len(self._by_word[word]))

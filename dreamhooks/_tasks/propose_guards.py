@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from dreamhooks._core.change import Change, Citation, Edit
 from dreamhooks._core.memory import Evidence, Memory, digest, memory_id, text_key, unique_evidence
 from dreamhooks._guards.from_wording import guard_for, without_opening
-from dreamhooks._guards.guard import Guard, guard_of, with_guard
-from dreamhooks._guards.overlap import GuardIndex
+from dreamhooks._guards.guard import Guard, GuardIndex, guard_of, with_guard
 from dreamhooks._guards.replay import Replay, replay_guards
 from dreamhooks._models.protocol import Model
 from dreamhooks._offline.own_sentences import own_sentences

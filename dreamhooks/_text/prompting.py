@@ -33,5 +33,15 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
+def shorten_by_word(text: str, limit: int) -> str:
+    """The text, cut between words so that no name is left half. Scripts without spaces are cut anywhere else."""
+    if len(text) <= limit:
+        return text
+    end = limit - 1
+    while end and all(character.isascii() and character != " " for character in text[end - 1 : end + 1]):
+        end -= 1
+    return text[: end or limit - 1].rstrip(" ,;:.") + "…"
+
+
 def _attribute(value: object) -> str:
     return " ".join(str(value).split()).replace('"', "'").replace("<", "‹").replace(">", "›")

@@ -10,6 +10,7 @@ from dreamhooks._core.clock import now, parse_time
 from dreamhooks._core.errors import spell
 from dreamhooks._core.memory import Memory, text_key
 from dreamhooks._core.plurals import counted
+from dreamhooks._text.prompting import shorten_by_word
 
 _DAYS_IN_WORDS = {-1: "yesterday", 0: "today", 1: "tomorrow"}
 
@@ -31,10 +32,8 @@ def message(text: str) -> Markup:
 
 def clipped(text: str, limit: int) -> str:
     """The text, cut between words, and not within a code span."""
-    if len(text) <= limit:
-        return text
-    start = text[:limit].rpartition(" ")[0] or text[:limit]
-    return f"{start}…" + "`" * (start.count("`") % 2)
+    start = shorten_by_word(text, limit)
+    return start + "`" * (start != text and start.count("`") % 2)
 
 
 def best_quote(memory: Memory) -> str:

@@ -1,7 +1,6 @@
 import random
 
-from dreamhooks._guards.guard import Guard
-from dreamhooks._guards.overlap import GuardIndex
+from dreamhooks._guards.guard import Guard, GuardIndex
 
 
 def test_it_finds_what_comparing_every_pair_finds():

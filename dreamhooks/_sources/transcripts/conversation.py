@@ -17,7 +17,7 @@ from dreamhooks._sources.transcripts.fixes import FixFinder, hides_failure
 from dreamhooks._sources.transcripts.lines import Position
 from dreamhooks._sources.transcripts.pastes import split_pastes
 from dreamhooks._sources.transcripts.replies import is_finding, is_narration, named_items
-from dreamhooks._sources.transcripts.text import abridge, clean, split_sentences
+from dreamhooks._sources.transcripts.text import abridged_by_sentence, clean, split_sentences
 from dreamhooks._text.friction.friction import is_friction
 
 MAX_TYPED_CHARS = 4000  # longer text becomes several turns
@@ -101,11 +101,13 @@ class Conversation:
         self.restart = self._interrupted or stamp.position
         speaks = kind == "typed" or (kind in ("command", "built-in") and _SAYS_SOMETHING.match(text))
         if kind == "plan":
-            self._keep("agent", abridge(clean(text), MAX_REPLY_CHARS), stamp, "plan")
+            self._keep("agent", abridged_by_sentence(clean(text), MAX_REPLY_CHARS), stamp, "plan")
         elif speaks and not ours and self._keep_said(text, stamp, "said"):
             self._keep_objected()
         elif kind == "command" and not (speaks or ours or self._in_subagent_file):
-            self._keep("user", abridge(clean(text), MAX_PASTE_CHARS), stamp, "command", is_extra=True)
+            self._keep(
+                "user", abridged_by_sentence(clean(text), MAX_PASTE_CHARS), stamp, "command", is_extra=True
+            )
         self._interrupted = None
         self._exchange = _Exchange(ours)
 
@@ -123,7 +125,10 @@ class Conversation:
             for number, (question, answer) in enumerate(result.answers):
                 if answer:
                     self._keep(
-                        "agent", abridge(clean(question), _MAX_QUESTION_CHARS), stamp, f"question{number}"
+                        "agent",
+                        abridged_by_sentence(clean(question), _MAX_QUESTION_CHARS),
+                        stamp,
+                        f"question{number}",
                     )
                     self._keep_said(answer, stamp, f"answer{number}")
         elif call and not call.is_ours():
@@ -150,7 +155,7 @@ class Conversation:
         self._keep_named(typed)
         for number, (speaker, piece) in enumerate(pieces):
             if speaker == "paste":
-                self._keep(speaker, abridge(piece, MAX_PASTE_CHARS), stamp, f"{part}.{number}")
+                self._keep(speaker, abridged_by_sentence(piece, MAX_PASTE_CHARS), stamp, f"{part}.{number}")
                 continue
             for cut, sentences in enumerate(split_sentences(piece, MAX_TYPED_CHARS)):
                 self._keep(speaker, sentences, stamp, f"{part}.{number}.{cut}", friction=friction)
@@ -160,7 +165,7 @@ class Conversation:
         """Keeps what the person names of the middle that a long reply lost."""
         if reply := self._exchange.abridged:
             text = clean(reply.text)
-            items = named_items(text, abridge(text, MAX_REPLY_CHARS), typed[:MAX_TYPED_CHARS])
+            items = named_items(text, abridged_by_sentence(text, MAX_REPLY_CHARS), typed[:MAX_TYPED_CHARS])
             self._keep("agent", items, reply.stamp, f"{reply.index}.named", is_extra=True)
 
     def _keep_reply(self) -> None:
@@ -177,7 +182,12 @@ class Conversation:
 
     def _keep_words(self) -> None:
         if words := self._exchange.words:
-            self._keep("agent", abridge(clean(words.text), MAX_REPLY_CHARS), words.stamp, str(words.index))
+            self._keep(
+                "agent",
+                abridged_by_sentence(clean(words.text), MAX_REPLY_CHARS),
+                words.stamp,
+                str(words.index),
+            )
             self._exchange.abridged = words if len(words.text) > MAX_REPLY_CHARS else None
             self._exchange.words = None
 

@@ -50,7 +50,7 @@ def without_blocks(text: str, opening: re.Pattern[str]) -> str:
     return "".join(piece for inside, piece in split_blocks(text, opening) if not inside)
 
 
-def abridge(text: str, limit: int) -> str:
+def abridged_by_sentence(text: str, limit: int) -> str:
     """The start and the end of a long text, which is where its point usually is."""
     if len(text) <= limit:
         return text

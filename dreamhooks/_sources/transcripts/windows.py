@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from dreamhooks._core.tokens import estimate_tokens
 from dreamhooks._core.turn import Turn
-from dreamhooks._sources.transcripts.text import abridge
+from dreamhooks._sources.transcripts.text import abridged_by_sentence
 from dreamhooks._text.prompting import fence
 
 _LABEL_TOKENS = 4
@@ -78,7 +78,7 @@ def _account(earlier: Sequence[Turn]) -> str:
 
 
 def _in_brief(turn: Turn) -> str:
-    return _labelled(turn, " ".join(abridge(turn.text, _ACCOUNT_TURN_CHARS).split()))
+    return _labelled(turn, " ".join(abridged_by_sentence(turn.text, _ACCOUNT_TURN_CHARS).split()))
 
 
 def _labelled(turn: Turn, text: str) -> str:

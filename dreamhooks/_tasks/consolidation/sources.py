@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from dreamhooks._core.turn import Turn
 from dreamhooks._sources.code.commits import Writeup, commit_writeups
-from dreamhooks._sources.transcripts.text import abridge
+from dreamhooks._sources.transcripts.text import abridged_by_sentence
 from dreamhooks._sources.transcripts.windows import render_turns
 from dreamhooks._sources.written.logbooks import file_writeups
 from dreamhooks._store.conversations import Session, list_sessions, list_windows, session_turns
@@ -137,7 +137,7 @@ def _worth_reading(view: View, session: Session, turns: Sequence[Turn]) -> list[
     }
     notes = [entry.text for entry in view.checkout.written().entries if entry.is_lesson]
     said = [
-        replace(turn, text=abridge(turn.text, _TURN_CHARS["user"]))
+        replace(turn, text=abridged_by_sentence(turn.text, _TURN_CHARS["user"]))
         for turn in turns
         if turn.speaker == "user"
     ]
@@ -161,7 +161,7 @@ def _compact(turns: Sequence[Turn]) -> str:
     used = 0
     for urgency, at in sorted((_urgency(turns, at), at) for at in range(len(turns))):
         turn = turns[at]
-        text = abridge(turn.text, _TURN_CHARS[turn.speaker]) if urgency < 4 else ""
+        text = abridged_by_sentence(turn.text, _TURN_CHARS[turn.speaker]) if urgency < 4 else ""
         if text and used + len(text) <= (SESSION_CHARS if urgency else _PRESSING_CHARS):
             kept[at] = Turn(turn.key, turn.line, turn.speaker, text, turn.at)
             used += len(text)

@@ -7,6 +7,7 @@ from dreamhooks._core.memory import Memory, digest
 from dreamhooks._store.database import Database
 from dreamhooks._store.deliverable import DELIVERABLE
 from dreamhooks._store.memories import select_memories
+from dreamhooks._text.prompting import shorten_by_word
 
 CAPTION_TASK = "compress-cues"
 MAX_CAPTION_CHARS = 75
@@ -69,11 +70,11 @@ def mechanical_caption(text: str) -> str:
     if len(plain(text)) <= MAX_CAPTION_CHARS:
         return plain(text)
     text = plain(_ARTICLE.sub(lambda match: match[1] or "", text))
-    caption = _cut(text, MAX_CAPTION_CHARS)
+    caption = shorten_by_word(text, MAX_CAPTION_CHARS)
     negation = _PROHIBITION.search(text) or _NEGATION.search(text)
     if negation and _forbids(text) and caption != text and negation.start() > MAX_CAPTION_CHARS // 2:
-        start = _cut(text, MAX_CAPTION_CHARS // 2)
-        return f"{start} {_cut(text[negation.start() :], MAX_CAPTION_CHARS - len(start) - 1)}"
+        start = shorten_by_word(text, MAX_CAPTION_CHARS // 2)
+        return f"{start} {shorten_by_word(text[negation.start() :], MAX_CAPTION_CHARS - len(start) - 1)}"
     return caption
 
 
@@ -92,13 +93,3 @@ def _forbids(text: str) -> bool:
 def _identifiers(text: str) -> list[str]:
     words = (word.rstrip(".:") for word in _WORD.findall(text))
     return [part for word in words for part in re.split("[=+]", word) if _CODE_LIKE.search(part)]
-
-
-def _cut(text: str, limit: int) -> str:
-    """The text, cut between words so that no name is left half. Scripts without spaces are cut anywhere else."""
-    if len(text) <= limit:
-        return text
-    end = limit - 1
-    while end and all(character.isascii() and character != " " for character in text[end - 1 : end + 1]):
-        end -= 1
-    return text[: end or limit - 1].rstrip(" ,;:.") + "…"
