@@ -165,7 +165,8 @@ class Door:
             log_change(self.db, LedgerEntry(self.run(), task, "proposed", str(number), change))
             return Outcome("proposed", change, number)
         if self.by.role != "task":
-            log_change(self.db, LedgerEntry(self.run(), task, "noted", "", replace(change, edits=())))
+            remark = replace(change, edits=(), subject=change.summary)
+            log_change(self.db, LedgerEntry(self.run(), task, "noted", "", remark))
         number = waiting_proposal(self.db, change.key)
         return Outcome("proposed" if number else "rejected", change, number)
 

@@ -19,11 +19,12 @@ class FreeText(TyperCommand):
     is_query = False
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        self.refuse_slips(list(takewhile(lambda word: word != "--", args)))
+        self.refuse_slips(args)
         return super().parse_args(ctx, args)
 
     def refuse_slips(self, args: list[str]) -> None:
         """Raises for an unknown option before the text, outside its quotes, or close to a known one."""
+        args = list(takewhile(lambda word: word != "--", args))
         options = [param for param in self.params if param.param_type_name == "option"]
         takes_value = {
             n: not getattr(p, "is_flag", False) for p in options for n in (*p.opts, *p.secondary_opts)
@@ -32,7 +33,8 @@ class FreeText(TyperCommand):
         words = [word for before, word in zip(["", *args], args, strict=False) if not takes_value.get(before)]
         words = [word for word in words if word.partition("=")[0] not in takes_value]
         text_starts = len(self.params) - len(options) - 1  # after an id, for one
-        is_quoted = any(" " in word for word in words)
+        text = [word for word in words[text_starts:] if not _OPTION.fullmatch(word)]
+        is_quoted = len(text) == 1 and " " in text[0]
         for at, word in enumerate(words):
             if not (match := _OPTION.fullmatch(word)):
                 continue

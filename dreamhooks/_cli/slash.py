@@ -9,6 +9,7 @@ import time
 from contextlib import redirect_stderr, redirect_stdout
 from typing import Any
 
+from dreamhooks._cli.free_text import FreeText
 from dreamhooks._cli.invocation import SLASH, Slash
 from dreamhooks._core.errors import DreamhooksError, UsageError, spell
 from dreamhooks._hooks.event import Event
@@ -101,10 +102,13 @@ def _command_arguments(command: Any, typed: str) -> list[str]:
     if not positional or positional[-1] not in _FREE_TEXT_ARGUMENTS or typed.strip() in ("--help", "-h"):
         return _split(typed)
     options, typed = _peel_options(command, typed, is_stored=positional[-1] == "text")
+    if isinstance(command, FreeText):
+        command.refuse_slips(_split(typed))
     leading = []
     for _ in positional[:-1]:
         word, typed = _first_word(typed)
         leading.append(word)
+    typed = typed.removeprefix("-- ").strip()
     return [*options, "--", *filter(None, leading), *([_unquoted(typed)] if typed else [])]
 
 

@@ -26,6 +26,11 @@ def user_store_path() -> str:
     return os.path.join(data_dir(), "user.db")
 
 
+def user_wide_flag() -> str:
+    """A file that exists while the user-wide store has anything for a prompt, so that hooks need not open it."""
+    return USER_WIDE.state_path("has-memories")
+
+
 def old_profile_stamp() -> str:
     """A file that 0.1.0 wrote with each trait. While it exists, its profile may have yet to be taken in."""
     return os.path.join(data_dir(), "profile.stamp")

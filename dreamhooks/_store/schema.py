@@ -7,10 +7,12 @@ There are no triggers and no custom functions, so plain sqlite3 can use the file
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
+from dreamhooks._core.files import remove_file, replace_file
 from dreamhooks._core.project import Project
 from dreamhooks._store.database import PATIENCE_SECONDS, Database, Migrations
+from dreamhooks._store.deliverable import DELIVERABLE, PROFILE_HOME
 from dreamhooks._store.format_2 import move_into_checks
-from dreamhooks._store.location import USER_WIDE, store_path
+from dreamhooks._store.location import USER_WIDE, store_path, user_wide_flag
 from dreamhooks._store.redacting import open_redacted
 
 _BUSY_PATIENCE_SECONDS = 30  # SQLite serves waiting writers in no order
@@ -121,7 +123,16 @@ def changing_store(project: Project, *, busy: bool = False) -> Iterator[Database
 
     with open_store(project, write=True, patience=_BUSY_PATIENCE_SECONDS if busy else PATIENCE_SECONDS) as db:
         yield db
+        if project is USER_WIDE:
+            _flag_user_wide(db)
         back_up(db, store_path(project), has_changed=db.total_changes > 0, in_a_hurry=busy)
     if project is not USER_WIDE:
         with suppress(OSError):  # the change is made, and the next one tries again
             save_origin(project)
+
+
+def _flag_user_wide(db: Database) -> None:
+    if db.execute(f"SELECT 1 FROM memories WHERE {DELIVERABLE} AND home != ?", (PROFILE_HOME,)).fetchone():
+        replace_file(user_wide_flag(), b"1")
+    else:
+        remove_file(user_wide_flag())

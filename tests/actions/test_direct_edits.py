@@ -10,7 +10,7 @@ from dreamhooks._core.memory import Anchor, Evidence
 from dreamhooks._text.negation import are_opposed
 from tests.support.agents import Server
 from tests.support.checkout import commit, write
-from tests.support.commands import decision
+from tests.support.commands import decision, slash
 from tests.support.dreaming import make_memory, run_task, store_memories, stored_memories, submit_as_task
 from tests.support.sandbox import git
 
@@ -234,3 +234,11 @@ def test_a_later_confirmation_does_not_block_undo_and_a_later_edit_is_named(dh, 
 
     submit_as_task(repo, Change("corrected", edits=(revise(*stored_memories(repo), text="Carts last."),)))
     assert "`dreamhooks undo 5`" in dh("undo", 1, code=1).err
+
+
+def test_the_slash_command_tells_an_option_from_text_too(dh):
+    assert "No such option" in slash("remember --globl Use pnpm")
+    slash("remember -- --force is forbidden")
+    slash('remember Run "make test" with --fast')
+
+    assert dh.texts() == ["--force is forbidden", 'Run "make test" with --fast']

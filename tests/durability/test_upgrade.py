@@ -3,6 +3,7 @@
 import json
 import marshal
 import os
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -10,11 +11,18 @@ from pathlib import Path
 import pytest
 
 from dreamhooks._actions.actor import Actor
+from dreamhooks._actions.reviewing import undo
 from dreamhooks._actions.submit import submit
 from dreamhooks._core.change import Change, Edit
 from dreamhooks._core.project import find_project
 from dreamhooks._store.ledger import list_runs
-from dreamhooks._store.location import USER_WIDE, old_profile_stamp, store_path, store_signature
+from dreamhooks._store.location import (
+    USER_WIDE,
+    old_profile_stamp,
+    store_path,
+    store_signature,
+    user_wide_flag,
+)
 from dreamhooks._store.schema import open_store
 from dreamhooks._tasks.task import named_tasks
 from dreamhooks._team.init import init_agent_dir
@@ -85,7 +93,11 @@ def test_no_finished_job_is_paid_for_again(project, repo):
 
     run_task(repo, [task.name for task in named_tasks() if task.name in paid], model := Taught())
 
-    assert [request.schema["title"] for request in model.requests] == []
+    # 0.1.0 anchored one memory by its wording alone, so asking a model about that one is new work.
+    assert [request.schema["title"] for request in model.requests] == ["Mappings"]
+    assert re.findall(r"<claim>\s*(.*?)\s*</claim>", model.requests[0].material) == [
+        "`MAX_ITEMS` in limits.py is 50."
+    ]
 
 
 def test_proposals_keep_their_keys():
@@ -192,3 +204,5 @@ def test_the_user_wide_store_is_one_more_store_once_it_exists(dh, repo, sandbox)
     assert rule.text in json.dumps(hook("UserPromptSubmit", prompt=prompt, session_id="another"))
     assert [each["id"] for each in dh.json("search", "changelog")["memories"]] == [rule.id]
     assert dh.json("show", rule.id)["evidence"] == []
+    undo(USER_WIDE, None, by_user=True)
+    assert not os.path.exists(user_wide_flag())

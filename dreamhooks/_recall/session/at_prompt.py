@@ -6,7 +6,12 @@ from dreamhooks._core.project import Project
 from dreamhooks._core.settings import load_settings
 from dreamhooks._recall.session.delivery import Parcel
 from dreamhooks._recall.session.matching import Match, Query
-from dreamhooks._store.location import USER_WIDE, may_have_agent_dir, store_path, store_signature
+from dreamhooks._store.location import (
+    USER_WIDE,
+    may_have_agent_dir,
+    store_signature,
+    user_wide_flag,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +32,7 @@ _EARLIER_CHARS = 260
 
 def recall_for_prompt(project: Project, session: str, prompt: str) -> str:
     has_store, has_shared = bool(store_signature(project)), may_have_agent_dir(project)
-    has_user_wide = os.access(store_path(USER_WIDE), os.F_OK)
+    has_user_wide = os.access(user_wide_flag(), os.F_OK)
     if (
         not (has_store or has_shared or has_user_wide)
         or not (settings := load_settings(project))["recall.prompts"]
