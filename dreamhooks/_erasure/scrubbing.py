@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from dreamhooks._core.change import Change
+from dreamhooks._core.check import GUARD, READY, Check
 from dreamhooks._core.memory import FORGOTTEN_MARKER, Memory, count_witnesses, text_key
 from dreamhooks._store.database import Database
 from dreamhooks._store.memories import delete_memory, put_memory, select_memories
@@ -95,6 +96,7 @@ class Scrubber:
     def _settle(self, memory: Memory, memories: Sequence[Memory], said: Wording) -> bool:
         """Whether its text stays."""
         rest = _without(memory, self._target)
+        rest = replace(rest, checks=tuple(check for check in rest.checks if not self._repeats(check)))
         if _is_users_wording(memory):
             put_memory(self._db, rest)
             self.result.kept += [rest] if memory.status in _LIVE else []
@@ -113,6 +115,11 @@ class Scrubber:
         else:
             self._erase_memory(memory, for_good=not rest.witnesses or memory.status == "forgotten")
         return text == memory.text
+
+    def _repeats(self, check: Check) -> bool:
+        """Whether it is a model's cue in the target's words. Guards and triggers are the user's."""
+        values = (value for _, each in check.test for value in each)
+        return check.when not in (GUARD, READY) and any(map(self.wording.shares_word, values))
 
     def _wording_of_others(self, rest: Memory, memories: Sequence[Memory], said: Wording) -> str:
         """Its text, a merged twin's or the user's quote: the first with no word from the target alone."""

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 from dreamhooks._core.change import Edit
 from dreamhooks._core.check import Check
-from dreamhooks._core.memory import text_key
+from dreamhooks._core.memory import Evidence, text_key
 from dreamhooks._core.project import find_project
 from dreamhooks._store.deliverable import parse_checks
 from dreamhooks._store.schema import open_store
 from tests.support.dreaming import make_memory, store_memories, stored_memories
 from tests.support.sandbox import make_repo
+from tests.support.transcripts import Session
 
 PLAIN = make_memory("Prices are integer cents.")
 CUES = Check.of("prompt", "deliver", text_key(PLAIN.text), cues=["rounding error", "off by a penny"])
@@ -47,3 +48,15 @@ def test_only_edits_of_the_same_moment_outdate_each_other():
 
     assert timed.rebased(CUED).after.checks == (CUES, MOMENT)
     assert other_cues.rebased(CUED) is None
+
+
+def test_erasing_a_session_takes_the_cues_in_its_words(dh, repo):
+    Session(repo, "leaky").user("The Zanzibar ledger is off by a penny.").agent("Fixed.").write()
+    dh("dream", "--backend", "none")
+    said = Evidence("leaky", 1, "off by a penny", PLAIN.created_at, lineage="leaky")
+    cues = CUES._replace(test=(("cues", ("Zanzibar ledger",)),))
+    store_memories(repo, replace(PLAIN.with_evidence([said]), checks=(cues, MOMENT)))
+
+    dh("forget", "leaky")
+
+    assert [memory.checks for memory in stored_memories(repo)] == [(MOMENT,)]

@@ -160,7 +160,7 @@ def test_a_python_without_fts5_is_named(repo, dh, has_store):
     Session(repo).user("Never push to main in this repo.").write()
 
     assert (FACT in hook_outputs(without_fts5)["SessionStart"]) == has_store
-    for arguments in (("remember", "More."), ("search", "till"), ("dream", "--backend", "none"), ("doctor",)):
+    for arguments in (("remember", "More."), ("dream", "--backend", "none"), ("search", "till"), ("doctor",)):
         ending = in_child(command(*arguments), without_fts5)
         assert ending.code == 1 and "lacks FTS5" in ending.text, (arguments, ending.text)
     assert_sound()

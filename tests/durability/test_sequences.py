@@ -134,6 +134,7 @@ class Team:
 
     def share(self):
         self.dh("share", self.dh.remember(text := self.text()))
+        self.private.add(text)
         self.save(text)
 
     def save(self, text):
@@ -159,19 +160,17 @@ class Team:
 
     def stash(self):
         self.dh("share", self.dh.remember(text := self.text()))
+        self.private.add(text)
         git(self.repo, "stash", "--quiet", "--include-untracked")
         self.assert_holds()
         git(self.repo, "stash", "pop", "--quiet")
         self.save(text)
 
     def clean(self):
-        """Takes a shared memory that was never committed. The private store still has its text."""
-        memory = self.dh.remember(text := self.text())
-        self.dh("share", memory)
-        git(self.repo, "clean", "-fdxq")
-        self.assert_holds()
-        self.dh("restore", memory)
+        """Takes the file of a shared memory that was never committed. It is still the user's."""
+        self.dh("share", self.dh.remember(text := self.text()))
         self.private.add(text)
+        git(self.repo, "clean", "-fdxq")
 
     def remove_worktree(self):
         tree = self.repo.with_name("tree")

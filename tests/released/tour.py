@@ -92,6 +92,10 @@ def _edit(visit, output, repo):
     visit("note", "--dismiss", dismissed)
     visit("init")
     visit("share", visit("remember", "The till closes at six.")["id"])
+    # Some keys are counts that appear only above zero: here, of the team's memories and of merged ones.
+    commit(repo, {".agent/memories/tax.md": "Tax is added last.\n"})
+    visit("remember", "The door opens at nine.")
+    visit("edit", visit("remember", "The door opens early.")["id"], "The door opens at nine.")
 
 
 def _guard(visit):

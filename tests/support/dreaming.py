@@ -1,6 +1,7 @@
 """Runs tasks through the real runner, gate and store, with a scripted model."""
 
 import json
+from contextlib import nullcontext
 from dataclasses import replace
 from unittest import mock
 
@@ -17,6 +18,7 @@ from dreamhooks._dreamer.run import run_tasks
 from dreamhooks._models.protocol import Reply, Usage
 from dreamhooks._store.ledger import start_run
 from dreamhooks._store.memories import select_memories
+from dreamhooks._store.profile import changing_profile_for, is_profile
 from dreamhooks._store.schema import open_store
 from dreamhooks._store.writer import apply_change, writing
 from dreamhooks._tasks.task import find_task
@@ -69,8 +71,9 @@ def make_memory(text, kind="fact", **fields):
 def store_memories(folder, *memories):
     with open_store(find_project(str(folder)), write=True) as db, writing(db):
         run = start_run(db, "test", "done")
-        for memory in memories:
-            apply_change(db, run, "test", Change("stored", edits=(Edit(None, memory),)))
+        with changing_profile_for(db) if any(map(is_profile, memories)) else nullcontext() as user_wide:
+            for memory in memories:
+                apply_change(db, run, "test", Change("stored", edits=(Edit(None, memory),)), user_wide)
     return memories
 
 
