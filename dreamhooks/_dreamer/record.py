@@ -33,6 +33,7 @@ from dreamhooks._store.record import (
     put_entry,
 )
 from dreamhooks._text.error_shape import error_shape
+from dreamhooks._text.friction.friction import is_friction
 from dreamhooks._text.prompting import abridged
 from dreamhooks._text.subject_words import root, telling_words
 
@@ -48,6 +49,8 @@ _PAUSE_SECONDS = 6 * 3600
 _SUBJECT_WORDS = 28
 _LEAST_ANSWER_BYTES = 60
 _LEAST_COMMIT_WORDS = 12
+_SHORT_TALK_TURNS = 4
+_RULING_CHARS = 600  # a longer turn is a paste or a brief
 
 _LOCATION = re.compile(r"^\S+\.\w+(?:(?::\d+)+:?|\(\d+,\d+\):) ")
 _RULING = re.compile(
@@ -85,6 +88,7 @@ def update_record(context: RunContext) -> None:
         for entry, found in zip(fresh, anchors, strict=True):
             put_entry(db, entry, found)
         _prune(context)
+        note_rulings(db)
         link_amendments(db)
     if not context.request.dry_run:
         prune_deliveries(context.project)
@@ -219,6 +223,36 @@ def _decides(said: Sequence[Row]) -> bool:
     return any(turn["friction"] or _RULING.search(turn["text"]) for turn in said) or any(
         len(turn["text"].encode("utf-8", "replace")) > _LEAST_ANSWER_BYTES for turn in said[1:]
     )
+
+
+def note_rulings(db: Database) -> None:
+    """Stores, for each entry that lacks them, the words that it decides about."""
+    for number, kind, text in db.execute(
+        "SELECT id, kind, text FROM record WHERE ruled_on IS NULL"
+    ).fetchall():
+        words = (
+            _ruled_in_conversation(text) if kind == "conversation" else telling_words(text[:_RULING_CHARS])
+        )
+        ruled_on = "\n".join(dict.fromkeys(map(root, filter(None, words))))
+        db.execute("UPDATE record SET ruled_on = ? WHERE id = ?", (ruled_on, number))
+
+
+def _ruled_in_conversation(text: str) -> Iterator[str]:
+    """The words of the user's rulings, and the code that the agent names in reply.
+
+    A short talk has one subject, so there all of the user's words count.
+    """
+    turns = [line.partition(": ")[::2] for line in text.split("\n")]
+    said = [(at, words) for at, (speaker, words) in enumerate(turns) if speaker == "user"]
+    for at, words in said:
+        if len(words) <= _RULING_CHARS and (_is_ruling(words) or len(said) <= _SHORT_TALK_TURNS):
+            yield from telling_words(words)
+            for _, reply in turns[at + 1 : at + 2]:
+                yield from (word for word in telling_words(reply[:_RULING_CHARS]) if " " in word)
+
+
+def _is_ruling(words: str) -> bool:
+    return bool(_RULING.search(words) or _AMENDING.search(words) or is_friction(words))
 
 
 def _revises(text: str) -> int:

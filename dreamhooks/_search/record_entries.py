@@ -11,9 +11,8 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
     from typing import Any
 
-_COLUMNS = (
-    "id, key, kind, source, at, first_line, last_line, decides, revises, cues, anchors, text, amended_by"
-)
+_COLUMNS = """id, key, kind, source, at, first_line, last_line, decides, revises, cues, anchors, text,
+    amended_by, ruled_on"""
 _LEAST_QUOTE_CHARS = 20  # a shorter one is known by its place alone
 _LEAST_TURN_CHARS = 120
 _MOST_TURN_CHARS = 600
@@ -37,6 +36,7 @@ class RecordEntry:
         self._anchors: str = row[10]
         self.text: str = row[11]  # of a conversation, one line per turn
         self.amended_by: str = row[12] or ""  # the key of the later entry that changes it
+        self.ruled_on: list[str] = (row[13] or "").split("\n")  # what the user or the commit decides about
 
     @property
     def label(self) -> str:

@@ -99,6 +99,7 @@ _FORMAT_2 = (
     """CREATE INDEX memories_with_guards ON memories (number) WHERE instr(checks, '["tool", [')""",
     "CREATE VIRTUAL TABLE cue_index USING fts5 (terms, tokenize = 'porter unicode61')",
     "ALTER TABLE record ADD COLUMN amended_by TEXT",  # a key, '' for none, NULL until a dream has looked
+    "ALTER TABLE record ADD COLUMN ruled_on TEXT",  # roots of words, one to a line; NULL as above
     "CREATE INDEX record_by_amendment ON record (amended_by)",
     move_into_checks,
 )

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 MOST_TERMS = 40
 _MOST_HOLDERS = 200  # a word in more documents than this singles none out
+_FEW_HOLDERS, _RARE_SHARE = 3, 0.02
 _NAME_WEIGHT = 1.5
 _PAIR_WEIGHT = 0.5
 _MOST_PAIRS = 16
@@ -32,11 +33,12 @@ class Query:
 
 
 class Match:
-    def __init__(self, document: int, weight: float, share: float, terms: list[str]) -> None:
+    def __init__(self, document: int, weight: float, share: float, terms: list[str], rare: set[str]) -> None:
         self.document = document
         self.weight = weight  # about the number of rare words shared
         self.share = share  # of the query's weight
         self.terms = terms
+        self.rare_terms = [term for term in terms if term in rare]
 
 
 def best_matches(db: "Connection", index: str, query: Query, count: int, least: float) -> list[Match]:
@@ -66,8 +68,9 @@ def best_matches(db: "Connection", index: str, query: Query, count: int, least: 
         for document in found:
             if document in scores:
                 scores[document] += _PAIR_WEIGHT * log(documents / len(found)) / log(documents)
+    rare = {term for term in holders if len(holders[term]) <= max(_FEW_HOLDERS, documents * _RARE_SHARE)}
     return [
-        Match(int(each), scores[each], scores[each] / total, [t for t in holders if each in holders[t]])
+        Match(int(each), scores[each], scores[each] / total, [t for t in holders if each in holders[t]], rare)
         for each in sorted(best, key=scores.__getitem__, reverse=True)[:count]
         if scores[each] >= least
     ]

@@ -63,7 +63,7 @@ def sure_entries(db: "Connection", query: Query, own: set[str]) -> tuple[list[Re
             if entry.source not in own:
                 scored.append((_bearing(entry, match), entry, match))
     scored.sort(key=lambda each: -each[0])
-    deciding = next((each for each in scored if each[1].decides), None)
+    deciding = next((each for each in scored if _rules_on_rare_word(*each[1:])), None)
     if not deciding:
         return [], None
     bearing, entry, match = deciding
@@ -87,6 +87,11 @@ def in_succession(db: "Connection", entry: RecordEntry, linked: list[RecordEntry
     if not is_unread or is_struck(db, pair[0], outdated_too=True):
         return []
     return [pair[0], *(each for each in pair[1:] if not is_struck(db, each))]
+
+
+def _rules_on_rare_word(entry: RecordEntry, match: Match) -> bool:
+    """Whether the user's own words there, or the commit, decide something about a rare word of the prompt."""
+    return entry.decides and any(root(term) in entry.ruled_on for term in match.rare_terms)
 
 
 def _is_about(entry: RecordEntry, match: Match, weight: float, share: float) -> bool:
