@@ -36,7 +36,7 @@ def test_the_architecture_names_only_modules_that_exist():
 def test_the_demo_prints_a_brief_and_leaves_the_users_store_alone(sandbox):
     out = subprocess.run([ROOT / "scripts" / "demo"], capture_output=True, text=True, check=True).stdout
 
-    assert "] Always use pnpm, not npm.\n" in out  # said in two sessions, so not marked as unconfirmed
+    assert "] Always use pnpm, not npm. (said in 2 sessions)\n" in out
     assert "because the next build overwrites them" in out
     assert "commit yet" not in out
     assert not sandbox.state.exists()

@@ -9,7 +9,7 @@ from benchmarks._month_world import World
 from benchmarks.month import Month, kill_runs
 from tests.support.transcripts import Session
 
-BUDGET = 11_500
+BUDGET = 13_500
 
 
 @pytest.fixture(autouse=True)

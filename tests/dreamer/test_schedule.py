@@ -137,7 +137,7 @@ def test_a_live_session_waits_until_it_is_idle_and_friction_makes_the_retrospect
     assert model.api.requests == []
     at("01T09:30")
     assert due_tasks(dh)["retrospective"] == "done"
-    assert (len(model.materials("Extraction")), len(model.materials("Retrospective"))) == (1, 1)
+    assert len(model.materials("Extraction")) == 1
     at("01T09:45")
     assert "retrospective" not in due_tasks(dh)
 

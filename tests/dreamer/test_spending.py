@@ -12,6 +12,7 @@ from dreamhooks._dreamer.model_access import ModelAccess
 from dreamhooks._dreamer.run import run_tasks
 from dreamhooks._dreamer.worker import batch_seconds
 from dreamhooks._store.schema import open_store
+from dreamhooks._store.user import open_user_store
 from dreamhooks._tasks.task import find_task
 from tests.support.commands import hook, slash
 from tests.support.dreaming import ScriptedModel, make_memory, store_memories
@@ -208,11 +209,16 @@ def test_a_batch_gets_four_minutes_or_its_share_within_the_time_left(left, batch
     assert batch_seconds(left, batches) == seconds
 
 
+def dollars_for_extraction():
+    with open_user_store() as db:
+        return db.execute("SELECT sum(dollars) FROM receipts WHERE task = 'extract'").fetchone()[0]
+
+
 def test_the_backlog_goes_through_a_message_batch_at_half_price(dh, repo, model):
     history(repo, 4)
-    dh("run", "extract", "--backend", "none")
-    dh("dream", "--limit", 1)
-    direct = dh.json("status")["spending"]["today"]
+    dh("config", "set", "dream.sessions", 1)
+    dh("run", "extract")
+    direct = dollars_for_extraction()
     model.teach("Build page 0", "The shop has numbered pages.", kind="fact")
     dh("config", "set", "batches", "true")
 
@@ -230,7 +236,7 @@ def test_the_backlog_goes_through_a_message_batch_at_half_price(dh, repo, model)
     assert pages(model) == [3, 1]  # the one that expired is asked directly
     assert dh.texts() == ["The shop has numbered pages."]
     assert spent["tokens"] == model.api.tokens
-    assert spent["dollars"] == pytest.approx(direct["dollars"] * 3, rel=0.1)
+    assert dollars_for_extraction() == pytest.approx(direct * 3, rel=0.1)
 
 
 def test_a_local_server_gets_one_call_at_a_time(dh, repo, model, monkeypatch):

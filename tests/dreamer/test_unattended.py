@@ -67,7 +67,7 @@ def test_a_backlog_run_that_starts_again_keeps_to_its_limit(dh, repo, model):
     assert pages(model) == [5, 4]
 
     dh("dream")
-    assert pages(model) == [5, 4, 9]
+    assert pages(model) == [5, 4, 9, 3, 2, 1, 0]
 
 
 def test_an_unreadable_no_is_not_a_yes(dh, repo, model, sandbox):

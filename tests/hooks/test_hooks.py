@@ -193,7 +193,8 @@ def test_an_empty_project_asks_git_about_a_move_only_once_a_day(dh, repo, sandbo
 def test_a_backlog_is_mentioned_with_the_command_that_takes_it(dh, repo, model):
     for page in ("cart", "till"):
         Session(repo).user(f"Please rename the {page} module and update its callers.").write()
-    dh("dream", "--limit", 1)
+    dh("config", "set", "dream.sessions", 1)
+    dh("dream")
 
     assert (
         "1 session is waiting to be mined: type `/dream --backlog`" in hook("SessionStart")["systemMessage"]

@@ -201,8 +201,9 @@ def test_of_sessions_under_two_logins_each_goes_by_its_own(hosts, dh):
     assert "the work waits" in dh("dream", code=1).out
     assert "quince" in json.dumps(hosts.personal.requests) and hosts.reached() == "nobody"
     with variables(hosts.gateway):
-        dh("dream")
-        assert "the work waits" in dh("run", "consolidate", "--force", code=1).out  # it shows both
+        dh("run", "extract")
+        for task in ("habits", "consolidate"):  # they show both
+            assert "the work waits" in dh("run", task, "--force", code=1).out
     assert "quince" not in json.dumps(hosts.company.requests) and hosts.reached() == "company"
 
 

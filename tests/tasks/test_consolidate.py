@@ -434,7 +434,11 @@ def test_a_session_that_extraction_has_read_shows_only_its_quotes_and_words_on_a
     Session(repo).user("Paint the sidebar green").agent("Painted.").user(MOVED).user(
         "keep sums in cents"
     ).write()
-    found = {"lessons": [lesson("keep sums in cents", "Keep sums in cents.")]}
+    found = {
+        "lessons": [lesson("keep sums in cents", "Keep sums in cents.")],
+        "withdrawn": [],
+        "friction": [],
+    }
     run_task(repo, "extract", ScriptedModel(Extraction=found))
     (material,) = consolidate(repo, NOTHING)[1].materials("Consolidation")
 
