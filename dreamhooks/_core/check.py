@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-GUARD = "tool"  # the moment before a tool call, at which only the user's guards act
+GUARD = "tool"  # the moment of every guard, whatever its events; only the user changes these checks
 READY = "ready"  # the moment at which a waiting note surfaces
 YES = ("yes",)  # the values of a name that is a flag
 

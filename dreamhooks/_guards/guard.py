@@ -17,6 +17,7 @@ from dreamhooks._core.secrets.redact import redact
 
 Mode = Literal["deny", "ask"]
 
+_KNOWN_NAMES = {"on", "direct", "paused"}
 MAX_PATTERNS = 12
 MAX_PATTERN_CHARS = 200
 _MAY_WANT_A_RUNNER = re.compile(
@@ -78,6 +79,8 @@ def guard_of(memory: Memory | None) -> Guard | None:
     check = memory and memory.kind != "note" and next((c for c in memory.checks if c.when == GUARD), None)
     if not (memory and check and check.values("on") and check.then in ("deny", "ask")):
         return None
+    if not _KNOWN_NAMES.issuperset(name for name, _ in check.test):
+        return None  # from a later version's export; without that part it would catch too much
     try:
         patterns = tuple(map(_checked, check.values("on")[:MAX_PATTERNS]))
     except UsageError:

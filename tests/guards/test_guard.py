@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from dreamhooks._core.check import GUARD, Check
+from dreamhooks._core.memory import text_key
 from dreamhooks._guards.guard import Guard, with_guard
 from tests.support.commands import decision, hook, slash, state_path
 from tests.support.dreaming import make_memory, store_memories
@@ -129,6 +131,9 @@ def test_only_what_the_user_approved_is_in_force(repo):
         guarded("The team's", author="repository"),
         guarded("Archived", status="archived"),
         guarded("Edited by hand", pattern="run *"),
+        guarded("Later").with_checks(
+            GUARD, [Check.of(GUARD, "deny", text_key("Later"), on=["run npm"], has=["x"])]
+        ),
     )
 
     assert decision("npm install") is None
