@@ -1,5 +1,6 @@
 """What a person should know about a change that goes through: contradictions, suspended checks, staleness."""
 
+import sqlite3
 from collections.abc import Iterator
 
 from dreamhooks._core.change import Change, Edit
@@ -7,7 +8,10 @@ from dreamhooks._core.check import GUARD
 from dreamhooks._core.memory import Memory, text_key
 from dreamhooks._core.project import Project
 from dreamhooks._store.database import Database
+from dreamhooks._store.location import may_have_agent_dir
 from dreamhooks._store.memories import select_memories
+from dreamhooks._team.folder import not_overruled
+from dreamhooks._team.mirror import Mirror
 from dreamhooks._text.instructions import is_instruction
 from dreamhooks._text.negation import are_opposed
 from dreamhooks._text.prompting import one_line, shorten
@@ -21,12 +25,12 @@ _NEAREST_RULES = f"""JOIN memory_index ON memory_index.rowid = number
 
 def cautions_about(db: Database, project: Project, change: Change) -> Iterator[str]:
     """Whole sentences. Call it before the change is applied."""
-    edited = {edit.memory.id for edit in change.edits}
+    edited = {text_key(edit.before.text) for edit in change.edits if edit.before}
     for edit in change.edits:
         if edit.after and edit.after.status == "active":
             yield from _suspensions(edit)
             if _is_new_rule(edit):
-                yield from _contradictions(db, edit.after, edited)
+                yield from _contradictions(db, project, edit.after, edited)
     if change.verb == "shared" and change.edits:
         yield from _staleness(project, change.edits[0].memory)
 
@@ -37,10 +41,16 @@ def _is_new_rule(edit: Edit) -> bool:
     return is_new and (after.kind in _RULE_KINDS or (after.kind == "fact" and is_instruction(after.text)))
 
 
-def _contradictions(db: Database, rule: Memory, edited: set[str]) -> Iterator[str]:
+def _contradictions(db: Database, project: Project, rule: Memory, edited: set[str]) -> Iterator[str]:
     if not (query := " OR ".join(f'"{term}"' for term in key_terms(rule.text)[:_MOST_TERMS])):
         return
-    nearest = (each for each in select_memories(db, _NEAREST_RULES, (query,)) if each.id not in edited)
+
+    def nearest_in(store: Database) -> list[Memory]:
+        store.row_factory = sqlite3.Row
+        return [m for m in select_memories(store, _NEAREST_RULES, (query,)) if text_key(m.text) not in edited]
+
+    shared = Mirror(project).peek(nearest_in) if project.is_checkout and may_have_agent_dir(project) else None
+    nearest = nearest_in(db) + not_overruled(db, shared or [])
     for old in [each for each in nearest if are_opposed(rule.text, each.text)][:_MOST_NAMED]:
         yield (
             f"It seems to contradict {old.kind} {old.id}: “{shorten(one_line(old.text), 200)}”. "

@@ -242,3 +242,11 @@ def test_the_slash_command_tells_an_option_from_text_too(dh):
     slash('remember Run "make test" with --fast')
 
     assert dh.texts() == ["--force is forbidden", 'Run "make test" with --fast']
+
+
+def test_a_rule_that_contradicts_the_teams_is_pointed_out(dh, repo):
+    write(repo, {".agent/memories/a.md": "Use pnpm, not npm."})
+    dh("init")
+    (shared,) = dh.memories()
+
+    assert f"contradict rule {shared['id']}" in dh("remember", "Use npm, not pnpm.").err
