@@ -83,7 +83,7 @@ class Change:
     needs_approval: bool = False
     state: Mapping[str, str] = field(
         default_factory=dict
-    )  # the task's own notes, saved with it; never undone
+    )  # the task's own state, saved with it; never undone
     reversals: tuple[FileEdit, ...] = ()  # what undoes `files`; the writer fills it in
 
     @property

@@ -42,7 +42,7 @@ def _may_amend(entry: RecordEntry) -> bool:
 def _on_subject_of(db: Database, entry: RecordEntry) -> list[tuple[RecordEntry, Match]]:
     return [
         (other, match)
-        for match in best_matches(db, "record_index", Query(entry.cues), _MOST_KIN, _LEAST_SHARED_SUBJECT)
+        for match in best_matches(db, "record_index", Query(entry.keywords), _MOST_KIN, _LEAST_SHARED_SUBJECT)
         if match.document != entry.id and match.share >= _LEAST_KINSHIP[2] / 2
         for other in read_entries(db, "WHERE id = ? AND kind != 'fix'", (match.document,))
     ]
@@ -66,7 +66,7 @@ def _least_kinship(entry: RecordEntry, later: RecordEntry) -> float:
 
     People seldom announce an amendment, so a later word on the same name in the code needs less.
     """
-    if has_name(central_terms(entry, later.cues)):
+    if has_name(central_terms(entry, later.keywords)):
         return _LEAST_KINSHIP[3 if later.revises else 2]
     return _LEAST_KINSHIP[later.revises]
 
@@ -74,5 +74,7 @@ def _least_kinship(entry: RecordEntry, later: RecordEntry) -> float:
 def _kinship(entry: RecordEntry, other: RecordEntry, match: Match) -> float:
     """How much of each one's subject the other has, since a long text holds the words of many in passing."""
     text = entry.text.lower().replace("_", "")
-    returned = sum(root(cue).replace(" ", "") in text for cue in other.cues) / max(1, len(other.cues))
+    returned = sum(root(word).replace(" ", "") in text for word in other.keywords) / max(
+        1, len(other.keywords)
+    )
     return float((match.share * length_discount(other) * returned * length_discount(entry)) ** 0.5)

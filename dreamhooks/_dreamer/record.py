@@ -122,7 +122,10 @@ def _commits(context: RunContext) -> Iterator[NewRecordEntry]:
 
 
 def _decisions(context: RunContext) -> Iterator[NewRecordEntry]:
-    """These follow their files: one that was reworded, removed or superseded leaves the record."""
+    """The entries for decisions.
+
+    They follow their files: one that was reworded, removed or superseded leaves the record.
+    """
     db = context.db
     records = file_writeups(context.project.root, context.settings, [])
     current = {entry_key(r.key): r for r in records if r.kind == "decision" and r.in_force}
@@ -149,7 +152,7 @@ def _oldest_kept(context: RunContext) -> float:
 
 
 def _prune(context: RunContext) -> None:
-    """What is too old, then the oldest until the rest fits. Sessions that no model has read go last."""
+    """Removes what is too old, then the oldest until the rest fits. Sessions that no model has read go last."""
     db, oldest = context.db, _oldest_kept(context)
     sources = db.execute(
         """SELECT source, min(key) AS key, kind = 'commit' AS is_commit, max(at) AS at, sum(size) AS size
@@ -200,7 +203,7 @@ def session_entries(session: str, turns: Sequence[Row]) -> Iterator[NewRecordEnt
             session,
             last["at"],
             text,
-            cues=_subject("\n".join(turn["text"] for turn in passage if turn["speaker"] != "paste")),
+            keywords=_subject("\n".join(turn["text"] for turn in passage if turn["speaker"] != "paste")),
             decides=_decides(said) or bool(_AMENDING.search(words)),
             revises=_revises(f"{words}\n{last['text']}"),
             first_turn=first["id"],
@@ -219,7 +222,10 @@ def written_entry(
 
 
 def _decides(said: Sequence[Row]) -> bool:
-    """The user laid something down, or answered the agent at some length. A chore that went through does neither."""
+    """Whether the user laid something down, or answered the agent at some length.
+
+    A chore that went through does neither.
+    """
     return any(turn["friction"] or _RULING.search(turn["text"]) for turn in said) or any(
         len(turn["text"].encode("utf-8", "replace")) > _LEAST_ANSWER_BYTES for turn in said[1:]
     )
@@ -260,7 +266,9 @@ def _revises(text: str) -> int:
 
 
 def _passages(turns: Sequence[Row]) -> Iterator[Sequence[Row]]:
-    """Cut before a prompt where one can, but never between the agent's words and their correction."""
+    """The turns in passages, cut before a prompt where one can, but never between the agent's words and their
+    correction.
+    """
     start = size = 0
     for at, turn in enumerate(turns):
         opens = turn["speaker"] == "user" and not turn["friction"]
@@ -279,10 +287,10 @@ def _fix(session: str, turn: Row) -> NewRecordEntry:
     lines = (re.split(r"\S*(?:…|REDACTED)", line)[0] for line in error.split(" | "))
     if not re.search(r"(?m)^Between: (?:.*; )?edited ", turn["text"]):  # then it mends the error in any file
         lines = (_LOCATION.sub("", line) for line in lines)
-    cues = "\n".join(filter(None, map(error_shape, lines))) if error != "no output" else ""
+    keywords = "\n".join(filter(None, map(error_shape, lines))) if error != "no output" else ""
     place = (turn["id"], turn["id"], turn["line"], turn["line"])
     return NewRecordEntry(
-        entry_key(turn["record"]), "fix", session, turn["at"], turn["text"], cues, False, 0, *place
+        entry_key(turn["record"]), "fix", session, turn["at"], turn["text"], keywords, False, 0, *place
     )
 
 

@@ -7,7 +7,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-    # The proposal's number, the memory's text and its first anchor, and the note below.
+    # The proposal's number, the memory's text and its first anchor, and the state below.
     Dispute = tuple[int, str, str, str, str]
 
 _COMPARED_CHARS = 400  # a delivered line may be abridged after these

@@ -1,4 +1,4 @@
-"""UserPromptSubmit: note that a prompt was a correction, and add what it strongly matches."""
+"""UserPromptSubmit: flag a correction, and add what it strongly matches."""
 
 from dreamhooks._hooks.event import Event, added_context
 from dreamhooks._recall.session.at_prompt import recall_for_prompt

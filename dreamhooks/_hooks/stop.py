@@ -1,4 +1,4 @@
-"""Stop and SessionEnd: note the transcript, and with it the repository that the session belongs to."""
+"""Stop and SessionEnd: queue the transcript, and with it the repository that the session belongs to."""
 
 from dreamhooks._core.settings import load_settings
 from dreamhooks._hooks.background import start_if_due

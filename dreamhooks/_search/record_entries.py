@@ -30,7 +30,7 @@ class RecordEntry:
         self.lines: tuple[int, int] = row[5:7]
         self.decides: bool = row[7]
         self.revises: int = row[8]  # 2 if it says that it amends something, 1 if it hints at a change
-        self.cues: list[str] = (
+        self.keywords: list[str] = (
             row[9].split("\n") if row[9] else []
         )  # its subject's words, or an error's lines
         self._anchors: str = row[10]
@@ -58,7 +58,7 @@ class RecordEntry:
             return abridged(one_line(self.text), limit)
         turns = [one_line(turn) for turn in self.text.split("\n")]
         chosen: dict[int, str] = {}
-        for at in _by_importance(turns, terms, self.cues):
+        for at in _by_importance(turns, terms, self.keywords):
             if limit >= min(len(turns[at]), _LEAST_TURN_CHARS):
                 most = _MOST_TURN_CHARS if chosen and turns[at].startswith("user:") else _MOST_CLOSING_CHARS
                 chosen[at] = abridged(turns[at], min(limit, most))

@@ -1,1 +1,1 @@
-"""What a dream reads: transcripts, written notes and code."""
+"""What a dream reads: transcripts, instruction files and code."""

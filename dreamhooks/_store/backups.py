@@ -41,8 +41,8 @@ def ranked_backups(store: str) -> list[str]:
 def purge_copies(db: Database, store: str) -> bool:
     """Removes deleted text from the store's own files and from the copies beside it.
 
-    Returns whether the log could be emptied. False if another program's open read keeps some in the write-ahead
-    log.
+    Returns whether the log could be emptied. Returns whether the log could be emptied. False if another program's
+    open read keeps some in the write-ahead log.
     """
     with transaction(db):
         for (index,) in db.execute("SELECT name FROM sqlite_master WHERE sql LIKE '%USING fts5%'").fetchall():

@@ -1,4 +1,4 @@
-"""The notes that hooks leave for a dream: one small file each, so that no hook waits for a lock.
+"""The hints that hooks leave for a dream: one small file each, so that no hook waits for a lock.
 
 SESSION.session holds a transcript's path (SESSION.headless if nobody attended it), and
 SESSION.ended and SESSION.PROMPT.friction are empty. No prompt text is ever written.
@@ -26,7 +26,7 @@ def queue_friction(project: Project, session: str, prompt: str) -> None:
 
 
 class Inbox:
-    """The notes that are there now. Ones that arrive later outlive `clear`."""
+    """The hints that are there now. Ones that arrive later outlive `clear`."""
 
     def __init__(self, project: Project) -> None:
         self._folder = project.state_path("inbox")

@@ -1,4 +1,4 @@
-"""Which jobs are finished or keep failing, and the notes that tasks keep for themselves."""
+"""Which jobs are finished or keep failing, and the state that tasks keep for themselves."""
 
 from collections.abc import Iterable, Mapping
 

@@ -41,7 +41,7 @@ def backup_path(store: str, date: str) -> str:
 
 
 def backups_of(store: str) -> list[str]:
-    """Newest first."""
+    """The store's backups, newest first."""
     folder, start = os.path.split(backup_path(store, ""))
     try:
         names = [name for name in os.listdir(folder) if name[: -len("YYYY-MM-DD")] == start]
@@ -51,11 +51,11 @@ def backups_of(store: str) -> list[str]:
 
 
 def store_signature(project: Project) -> tuple[int, ...]:
-    """Changes with every commit, and is empty while there is no store."""
+    """A value that changes with every commit, and is empty while there is no store."""
     path = store_path(project)
     return signature(path) + signature(f"{path}-wal")
 
 
 def may_have_agent_dir(project: Project) -> bool:
-    """One look, which spares most hooks the imports of `has_agent_dir`."""
+    """Whether `.agent` is a folder: one look, which spares most hooks the imports of `has_agent_dir`."""
     return os.path.isdir(f"{project.root}/.agent")

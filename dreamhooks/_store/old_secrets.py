@@ -139,9 +139,9 @@ def _follow_entry(db: Database, row: int, old: str, new: str) -> None:
         return {*split_terms(text), *re.findall(r"[^\W_]+", text.lower())}
 
     gone = words(old) - words(new)
-    (cues,) = db.execute("SELECT cues FROM record WHERE id = ?", (row,)).fetchone()
-    cues = "\n".join(cue for cue in cues.split("\n") if gone.isdisjoint(words(cue)))
-    db.execute("UPDATE record SET cues = ?, size = ? WHERE id = ?", (cues, len(new.encode()), row))
+    (stored,) = db.execute("SELECT cues FROM record WHERE id = ?", (row,)).fetchone()
+    kept = "\n".join(keyword for keyword in stored.split("\n") if gone.isdisjoint(words(keyword)))
+    db.execute("UPDATE record SET cues = ?, size = ? WHERE id = ?", (kept, len(new.encode()), row))
     db.execute("UPDATE record_index SET terms = ? WHERE rowid = ?", (" ".join(split_terms(new)), row))
 
 

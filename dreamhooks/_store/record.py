@@ -25,7 +25,7 @@ class NewRecordEntry:
     source: str
     at: float
     text: str
-    cues: str = ""
+    keywords: str = ""  # its subject, or the shape of its error; stored in the column `cues`
     decides: bool = False
     revises: int = 0
     first_turn: int = 0

@@ -1,4 +1,4 @@
-"""Notes in a store's header which redaction rules its text has been through. A backup carries the note along."""
+"""Marks in a store's header which redaction rules its text has been through. A backup carries the mark along."""
 
 from dreamhooks._core.secrets.rules_version import RULES_VERSION
 

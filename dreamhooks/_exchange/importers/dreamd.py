@@ -28,7 +28,7 @@ def _recognises(source: Source) -> bool:
         lessons = [path for path in _locate(source, LESSONS) if os.path.dirname(path) != source.path]
         return bool(_locate(source, LOG) or lessons)
     head = source.text[:200_000]
-    is_log = _EVENT.search(head) and not re.search(r"(?m)^```", head)  # else notes that show an event
+    is_log = _EVENT.search(head) and not re.search(r"(?m)^```", head)  # else a text that shows an event
     return bool(is_log or _LESSON.search(head))
 
 

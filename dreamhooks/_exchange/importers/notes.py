@@ -1,4 +1,4 @@
-"""A Markdown or plain notes file, or a folder of them: one memory for each bullet or paragraph."""
+"""A Markdown or plain text file, or a folder of them: one memory for each bullet or paragraph."""
 
 import os
 import re

@@ -70,8 +70,8 @@ def _is_same_failure(entry: "RecordEntry", command: str, shape: str) -> bool:
     failed, *_, worked = (line.partition(": ")[2] for line in entry.text.split("\n"))
     if worked.split() == command.split() and worked != failed:
         return False  # the fix is what has just failed
-    matched = sum(len(line) for line in entry.cues if line in shape)
-    if matched < _LEAST_CHARS or 3 * matched < 2 * sum(map(len, entry.cues)):
+    matched = sum(len(line) for line in entry.keywords if line in shape)
+    if matched < _LEAST_CHARS or 3 * matched < 2 * sum(map(len, entry.keywords)):
         return False
     return matched >= _ENOUGH_ALONE_CHARS or bool(_programs(failed) & _programs(command))
 

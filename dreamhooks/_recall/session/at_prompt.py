@@ -116,7 +116,9 @@ def _amendment_of(db: "Connection", memory: "Recalled", own: set[str]) -> "list[
             for later in read_entries(
                 db, "WHERE key = ? AND revises AND at > ?", (entry.amended_by, memory.at)
             ):
-                if own.isdisjoint((source, later.source)) and 2 * len({*about} & {*later.cues}) >= len(about):
+                if own.isdisjoint((source, later.source)) and 2 * len({*about} & {*later.keywords}) >= len(
+                    about
+                ):
                     return in_succession(db, entry, [later])
     return []
 
@@ -153,5 +155,5 @@ def _add_entries(parcel: Parcel, entries: "list[RecordEntry]", query: Query, why
 
 
 def _why(match: Match) -> str:
-    """Without the words themselves, which are the prompt's."""
+    """Why it matched, without the words themselves, which are the prompt's."""
     return f"shares {len(match.terms)} telling words, {min(1.0, match.share):.0%} of the prompt"

@@ -77,7 +77,7 @@ def best_matches(db: "Connection", index: str, query: Query, count: int, least: 
 
 
 def _holders(db: "Connection", index: str, phrase: str) -> list[str]:
-    """A phrase holds only letters, digits and spaces, so quoting it is enough."""
+    """The documents that hold a phrase. A phrase holds only letters, digits and spaces, so quoting it is enough."""
     (found,) = db.execute(
         f"SELECT group_concat(rowid) FROM (SELECT rowid FROM {index}(?) LIMIT {_MOST_HOLDERS + 1})",
         (f'"{phrase}"',),

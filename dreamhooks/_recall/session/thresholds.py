@@ -81,7 +81,10 @@ def sure_entries(db: "Connection", query: Query, own: set[str]) -> tuple[list[Re
 
 
 def in_succession(db: "Connection", entry: RecordEntry, linked: list[RecordEntry]) -> list[RecordEntry]:
-    """At most two, the later first. None if the later has been struck, or a model has read it."""
+    """The entry and its amendment, the later first.
+
+    Nothing if the later has been struck, or a model has read it.
+    """
     pair = sorted([entry, *linked[:1]], key=lambda each: (-each.at, -each.id))
     is_unread = db.execute(f"SELECT 1 FROM record WHERE id = ? AND {_UNREAD}", (pair[0].id,)).fetchone()
     if not is_unread or is_struck(db, pair[0], outdated_too=True):
@@ -95,7 +98,10 @@ def _rules_on_rare_word(entry: RecordEntry, match: Match) -> bool:
 
 
 def _is_about(entry: RecordEntry, match: Match, weight: float, share: float) -> bool:
-    """A text can hold the prompt's words and be about something else, so a partial match must hit its subject."""
+    """Whether the entry is about what the prompt asks.
+
+    A text can hold the prompt's words and be about something else, so a partial match must hit its subject.
+    """
     central = central_terms(entry, match.terms)
     if has_name(central):
         return weight >= _LEAST_WEIGHT_WITH_NAME and share >= _LEAST_SHARE_WITH_NAME
@@ -113,7 +119,7 @@ def _bearing(entry: RecordEntry, match: Match) -> float:
 def central_terms(entry: RecordEntry, terms: list[str]) -> set[str]:
     """The roots of those terms that are of the entry's subject."""
     roots = tuple(map(root, terms))
-    return {root(cue) for cue in entry.cues if cue.startswith(roots)}.intersection(roots)
+    return {root(word) for word in entry.keywords if word.startswith(roots)}.intersection(roots)
 
 
 def has_name(terms: set[str]) -> bool:

@@ -1,4 +1,4 @@
-"""Notes each error that the agent got past, or that names its cause, so that errors can be counted across sessions.
+"""Keeps each error that the agent got past, or that names its cause, so that errors can be counted across sessions.
 
 A "tool" turn tells a model about one fix. These turns are for code alone: one per error line, errors that a
 pipe hid included, with the lines `Failed`, `Folder`, `Error`, `Between` and `Worked`.

@@ -36,7 +36,7 @@ class Scan:
         self.malformed_lines: list[int] = []
         self.objects = 0
         self.end = start.offset
-        # The reader notes these as it goes.
+        # The reader fills these in as it goes.
         self.session = self.stem
         self.cwd = ""  # where the session began
         self.is_subagent = False

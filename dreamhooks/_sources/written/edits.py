@@ -1,4 +1,4 @@
-"""Drafts edits to written notes. Every byte that an edit does not name stays as it is."""
+"""Drafts edits to written entries. Every byte that an edit does not name stays as it is."""
 
 import json
 import os

@@ -94,7 +94,7 @@ def _read(root: str, path: str, logbook: _Logbook, problems: list[str]) -> Itera
 
 
 def _bounded(text: str) -> str:
-    """The text within its limit. The middle goes: a record opens with its subject and closes with its outcome."""
+    """The text within its limit. The middle goes: a write-up opens with its subject and closes with its outcome."""
     half = MAX_WRITEUP_CHARS // 2 - 3
     return text if len(text) <= MAX_WRITEUP_CHARS else f"{text[:half]}\n[…]\n{text[-half:]}"
 

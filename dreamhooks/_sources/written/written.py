@@ -1,4 +1,4 @@
-"""What the agent is already told in writing: CLAUDE.md and its kin, auto memory, and notes files."""
+"""What the agent is already told in writing: CLAUDE.md and its kin, auto memory, and other files of lessons."""
 
 import math
 import os
@@ -47,7 +47,7 @@ _LESSONS_HEADING = re.compile(
     re.IGNORECASE,
 )
 
-# Which entries of a file are notes: all, those under a heading that says so, or none.
+# Which entries of a file are lessons: all, those under a heading that says so, or none.
 Role = Literal["memory", "notes", "instructions", "rules"]
 
 

@@ -43,7 +43,7 @@ class Check:
 
 
 class Checker:
-    """One run's look at the checkout. Its notes are task state, read from both tasks."""
+    """One run's look at the checkout. What it saves is task state, read from both tasks."""
 
     def __init__(self, view: View) -> None:
         project = view.project

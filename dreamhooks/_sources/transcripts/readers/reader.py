@@ -15,7 +15,7 @@ _HEAD_BYTES = 4096
 class Reader:
     name: str
     find: Callable[[], Iterator[str]]  # the paths of that agent's sessions on this machine
-    read: Callable[[Scan], Iterator[Event]]  # in order; it notes the session and its folder on the scan
+    read: Callable[[Scan], Iterator[Event]]  # in order; it sets the session and its folder on the scan
     # From a file's first bytes. The one reader without it takes the rest, such as a file with a damaged start.
     recognises: Callable[[bytes], bool] | None = None
 
