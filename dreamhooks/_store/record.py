@@ -34,7 +34,7 @@ class NewRecordEntry:
     last_line: int = 0
 
 
-_COLUMNS = (*(field.name for field in fields(NewRecordEntry)), "size", "anchors")
+_COLUMNS = (*(field.name.replace("keywords", "cues") for field in fields(NewRecordEntry)), "size", "anchors")
 _INSERT = f"INSERT INTO record ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
 
 
