@@ -88,7 +88,7 @@ def update_record(context: RunContext) -> None:
         for entry, found in zip(fresh, anchors, strict=True):
             put_entry(db, entry, found)
         _prune(context)
-        note_rulings(db)
+        store_rulings(db)
         link_amendments(db)
     if not context.request.dry_run:
         prune_deliveries(context.project)
@@ -231,7 +231,7 @@ def _decides(said: Sequence[Row]) -> bool:
     )
 
 
-def note_rulings(db: Database) -> None:
+def store_rulings(db: Database) -> None:
     """Stores, for each entry that lacks them, the words that it decides about."""
     for number, kind, text in db.execute(
         "SELECT id, kind, text FROM record WHERE ruled_on IS NULL"

@@ -141,7 +141,9 @@ def _follow_entry(db: Database, row: int, old: str, new: str) -> None:
     gone = words(old) - words(new)
     (stored,) = db.execute("SELECT cues FROM record WHERE id = ?", (row,)).fetchone()
     kept = "\n".join(keyword for keyword in stored.split("\n") if gone.isdisjoint(words(keyword)))
-    db.execute("UPDATE record SET cues = ?, size = ? WHERE id = ?", (kept, len(new.encode()), row))
+    db.execute(
+        "UPDATE record SET cues = ?, size = ?, ruled_on = NULL WHERE id = ?", (kept, len(new.encode()), row)
+    )
     db.execute("UPDATE record_index SET terms = ? WHERE rowid = ?", (" ".join(split_terms(new)), row))
 
 
