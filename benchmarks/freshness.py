@@ -6,8 +6,8 @@ Memories are anchored at OLD and checked at NEW. FILE holds memories in natural 
 {"text": …, "kind": …, "stale": true|false|null} a line, as benchmarks/freshness_memories.py writes them. Without it,
 claims about the repository's Python files are generated, and Python's own parser says which became false.
 
-A memory counts as caught if it is withheld, flagged, corrected or archived, or if it names a file that has moved and
-is delivered with the new path. With --answers the model's requests wait in the queue `model`, as in benchmarks/repeats.
+A memory counts as caught if it is withheld, flagged, corrected or archived, or if a natural one is delivered with the
+new path of a file that it names. With --answers the requests wait in the queue `model`, as in benchmarks/repeats.
 """
 
 import argparse
@@ -41,6 +41,7 @@ class Case:
     kind: str = "fact"
     anchors: tuple[Anchor, ...] = ()
     problem: str = ""
+    is_natural: bool = False  # the truth of a generated claim follows a rename
 
 
 def git(repo: Path, *args: str) -> str:
@@ -107,7 +108,11 @@ def check(cases: list[Case], project: Project) -> None:
     for case in cases:
         case.problem = freshness.problem(case.anchors, case.text)
         moved = [a.path for a in case.anchors if a.path in freshness.renames]
-        if not case.problem and any(path.rpartition("/")[2] in case.text for path in moved):
+        if (
+            case.is_natural
+            and not case.problem
+            and any(path.rpartition("/")[2] in case.text for path in moved)
+        ):
             case.problem = "delivered with the new path"
 
 
@@ -199,7 +204,11 @@ def main() -> None:
     model = QueueModel(Queue("model", args.work, args.answers)) if args.answers else None
     lines = args.memories.read_text(encoding="utf-8-sig").splitlines() if args.memories else []
     rows = map(json.loads, filter(str.strip, lines))
-    natural = [Case(r["text"], r["stale"], r.get("kind", "fact")) for r in rows if r["stale"] is not None]
+    natural = [
+        Case(r["text"], r["stale"], r.get("kind", "fact"), is_natural=True)
+        for r in rows
+        if r["stale"] is not None
+    ]
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(DREAMHOOKS_HOME=f"{scratch}/state", CLAUDE_CONFIG_DIR=f"{scratch}/client")
         trial = Trial(args.repo, args.old, args.new, Path(scratch, "checkout"), misses=args.misses)

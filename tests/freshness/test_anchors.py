@@ -63,6 +63,8 @@ def finder(shop):
         ("MAX_RETRIES is 7", [("src/config.py", "MAX_RETRIES", "")]),
         ("The request timeout is 30 seconds (TIMEOUT_SECONDS)", [("src/config.py", "TIMEOUT_SECONDS", "30")]),
         ("CACHE_TTL_MS keeps entries for 5 minutes", [("src/config.py", "CACHE_TTL_MS", "300_000")]),
+        ("The dev server listens on port 8080, see config.toml", [PORT]),
+        ("config.toml has had 8080 edits", [("config.toml", "", "")]),
         ("LOG_LEVEL defaults to debug", [("src/config.py", "LOG_LEVEL", "debug")]),
         ("USE_CACHE is false", [("src/config.py", "USE_CACHE", "False")]),
         (

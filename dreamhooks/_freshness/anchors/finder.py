@@ -10,7 +10,7 @@ from dreamhooks._core.project import Project
 from dreamhooks._freshness.anchors.asserted import asserted_text
 from dreamhooks._freshness.anchors.mentions import Mentions, Value, read_mentions
 from dreamhooks._freshness.anchors.tree import Tree
-from dreamhooks._freshness.anchors.values_in_code import piece_giving, pin
+from dreamhooks._freshness.anchors.values_in_code import piece_giving, pin, pin_closest_key
 from dreamhooks._freshness.code import IMPORTED
 from dreamhooks._freshness.syntax import DATA, is_test, language_of
 
@@ -45,6 +45,7 @@ class AnchorFinder:
         for name, is_code in list(mentions.names.items())[:_MAX_MENTIONS]:
             if not ("." in name and self._tree.matches(name)):
                 found += self._module(name, mentions) or self._symbol(name, is_code, mentions, cited)
+        found += self._unnamed_values(text, mentions, cited, found)
         found += self._claimed([hint for hint in hints if not _is_disowned(hint, text)], mentions)
         return _most_specific([*map(self._marked_if_imported, found), *map(Anchor, cited)])
 
@@ -116,6 +117,20 @@ class AnchorFinder:
         is_acronym = not is_code and name.isupper()
         is_common = len(homes) > (_MAX_USERS if is_code else _MAX_NAMESAKES)
         return [] if is_plain_word or is_acronym or is_common else _first(homes, name)
+
+    def _unnamed_values(
+        self, text: str, mentions: Mentions, cited: list[str], found: list[Anchor]
+    ) -> list[Anchor]:
+        """For "port 8080, see config.toml": the key that has the value in a cited file."""
+        codes = [(path, code) for path in cited if (code := self._tree.code(path))]
+        return [
+            anchor
+            for value in mentions.values[:_MAX_MENTIONS]
+            if any(map(str.isdigit, value.text))
+            and not any(self._pinned([a.path], a.symbol, [value]) for a in found)
+            for path, code in codes
+            for anchor in pin_closest_key(path, code, value, text)
+        ]
 
     def _hinted(self, hint: Anchor, values: list[Value]) -> list[Anchor]:
         paths = self._existing(hint.path.strip("` ")) if hint.path else []

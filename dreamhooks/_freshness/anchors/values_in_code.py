@@ -9,11 +9,13 @@ from dreamhooks._freshness.anchors.mentions import Value
 from dreamhooks._freshness.code import Code
 from dreamhooks._freshness.syntax import DATA
 from dreamhooks._freshness.values import canonical, is_arithmetic, is_release_of, literals
+from dreamhooks._text.terms import key_roots
 
 _MAX_WHOLE_CHARS = 60
 _UNIT = re.compile(r"second|minute|hour|day|milli|_secs|_ms", re.IGNORECASE)
 _WITH_SUFFIX = re.compile(r"(\d+(?:\.\d+)?)[A-Za-z]{1,3}")
 _OPTION = re.compile(r", *(?!default)\w+=-?[\d.]+")  # the bound in Field(40, ge=1) is not its value
+_KEY = re.compile(r"[A-Za-z_][\w-]*")
 _BLOCK = re.compile(
     r"[\s\[\"'-]*(?:(?:export|default|const|let|var|class|def|async|function|func|fn|pub|public|private|static"
     r"|final|type|struct|impl|return|if|for|with|else|try)\b\s*)*([A-Za-z_][\w.-]*)?"
@@ -34,6 +36,16 @@ def pin(path: str, code: Code, symbol: str, values: Iterable[Value]) -> list[Anc
                 found.append(Anchor(path, name, written))
                 break
     return found
+
+
+def pin_closest_key(path: str, code: Code, value: Value, text: str) -> list[Anchor]:
+    """An anchor for the key with that value that shares most words with the text, unless there is a tie."""
+    words = key_roots(text) - key_roots(value.text)
+    lines = (code.line_before(start)[-120:] for start in code.places(value.text, limit=20))
+    keys = dict.fromkeys(key for line in lines for key in _KEY.findall(line) if key_roots(key) & words)
+    shared = {a: len(key_roots(a.symbol) & words) for key in keys for a in pin(path, code, key, [value])}
+    best = [anchor for anchor, count in shared.items() if count == max(shared.values())]
+    return best if len(best) == 1 else []
 
 
 def piece_giving(code: Code, symbol: str, value: str) -> str:
