@@ -175,7 +175,7 @@ def _mapped(memory: Memory, anchors: tuple[Anchor, ...]) -> Change:
 
 TASK = Task(
     "map-memories",
-    "Finds the files that back each memory.",
+    "Finds what in the code makes each memory true.",
     order=60,
     schedule="0 2 * * *",
     plan=plan,

@@ -27,7 +27,7 @@ def plan(view: View) -> Iterator[Job]:
 
 TASK = Task(
     "verify",
-    "Checks the memories whose files have changed: keeps, corrects or archives them.",
+    "Checks the memories that a change to the code bears on: keeps, corrects or archives them.",
     order=70,
     schedule="0 3 * * *",
     plan=plan,
