@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 DELIVERABLE = "status = 'active' AND kind NOT IN ('note', 'primer')"
 PROFILE_HOME = "<user-profile>"  # the `home` of an entry of the profile
 GUARDED = """instr(checks, '["tool", [')"""  # spelled as in the index memories_with_guards
-ONLY_OFFER = "no permission: offer it first"
+ONLY_OFFER = "offer it first"
 _MOST_FOR_A_PATH = 12
 
 

@@ -38,16 +38,21 @@ Look in <new> for what a good colleague would have done or known without being t
 - a step that the user asks for after the work, or before it counts as done;
 - a standard that they hold the work to, often put as a question or a doubt;
 - something that they ask to have covered as well;
+- a trouble that they have to report, which a check of the agent's would have caught first;
 - a fact about the project that they have to explain.
-Set the particulars of the task aside, and ask what the general request is. The same one comes in many wordings, \
-and most are calm. The task itself, its design, a question out of interest and a plain "yes" are no lessons.
+Take the prompts of <new> one by one; a prompt may hold several requests. Set the particulars of the task aside, \
+ask what the general request is, and look for its kin in <known> and in the other sessions. The same request comes \
+in many wordings, and most are calm. The task itself, its design, a question out of interest and a plain "yes" are \
+no lessons.
 
 again: each known lesson that a prompt asks for once more, or shows was missed. Leave text empty, unless the \
-prompts show that the lesson is worded too narrowly: then give a wording that covers the old one and these too.
+prompts show that the lesson is worded too narrowly: then give a wording, as general and no longer, that \
+covers the old one and these too. A different step is a habit of its own.
 
-habits: at most {_MOST_HABITS} lessons that <known> lacks. Give one if prompts of two or more sessions show it. \
-One session is enough only if it plainly would apply to many other tasks here, and the agent had left it undone.
-- text: one sentence to the agent, under 30 words, in the user's language. Say when it applies ("Before a commit, \
+habits: at most {_MOST_HABITS} lessons that <known> lacks. Give every one that prompts of two or more sessions \
+show. Give one from a single session too if the user could well ask the same after many other tasks here: it is \
+kept as unconfirmed until it comes again.
+- text: one sentence to the agent, under 25 words, in the user's language. Say when it applies ("Before a commit, \
 …") and exactly what to do, with the project's own commands and names where the prompts give them. One point to a \
 lesson. Claim no more than the prompts show. A habit is no permission: if the step pushes, merges, publishes, \
 deletes or spends, tell the agent to offer it.
@@ -201,7 +206,7 @@ TASK = Task(
     "habits",
     "Finds what you ask for in session after session, and counts each time that you say it again.",
     order=25,
-    schedule="0 */6 * * *",
+    schedule="0 */2 * * *",
     plan=plan,
     work=work,
     unit="window",

@@ -22,6 +22,7 @@ _ALIKE = 0.6  # shared terms over all terms
 _UNCONFIRMED_CHARS = 400  # `open_memory` has the rest
 _APPROVED_COUNTS_AS = 2.5  # sessions
 
+_OF_ONE_SUBJECT = """instr(checks, '["moment", ["subject"]]')"""
 STANDING = "pinned OR (trust != 'observed' AND (kind IN ('rule', 'preference') OR sessions > 1))"
 _RANKED = f"""
     SELECT id, text, text_key, kind, trust, pinned, home, anchors, checks, confirmed_at,
@@ -31,7 +32,7 @@ _RANKED = f"""
     FROM memories WHERE {DELIVERABLE} AND ({{chosen}})
     ORDER BY pinned DESC, ({STANDING}) DESC, {IS_IDLE}, trust = 'observed',
         CASE WHEN {STANDING} THEN max(sessions, 2, (trust = 'approved') * {_APPROVED_COUNTS_AS}) END DESC,
-        trust = 'observed' AND instr(checks, '["moment", ["subject"]]'),
+        trust = 'observed' AND {_OF_ONE_SUBJECT},
         trust = 'observed' AND kind NOT IN ('rule', 'preference'),
         quality * CASE
             WHEN (kind = 'rule' AND trust != 'observed') OR confirmed_at > :now - {_RECENT} THEN 1.0

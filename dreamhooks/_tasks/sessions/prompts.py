@@ -44,16 +44,18 @@ def prompts_in(db: Database, window: Window, chars: int = _NEW_CHARS) -> list[Pr
 
 
 def earlier_prompts(view: View, task: str, new: Sequence[Prompt], room: int) -> list[Prompt]:
-    """The prompts that the task has read and no memory quotes yet: the ones most like `new`, then the latest."""
+    """The prompts that the task has read and no memory accounts for: the ones most like `new`, then the latest."""
     read = finished_keys(view.db, task)
     windows = [w for w in list_windows(view.db) if w.key in read and view.options.selects(w.session)]
     windows.sort(key=lambda window: (window.session.last_at, window.first_turn))
-    quoted = {tuple(place) for place in view.db.execute("SELECT source, position FROM evidence")}
+    places = "SELECT source, position, sum(length(quote)) FROM evidence GROUP BY source, position"
+    quoted = {(source, line): chars for source, line, chars in view.db.execute(places)}
     prompts = [
         prompt
         for window in windows[-_MOST_EARLIER_WINDOWS:]
         for prompt in prompts_in(view.db, window, _EARLIER_CHARS)
-        if (prompt.session.id, prompt.turn.line) not in quoted
+        # What is left of a prompt beside its quotes may be another request.
+        if 2 * quoted.get((prompt.session.id, prompt.turn.line), 0) < len(prompt.shown)
     ]
     chosen = set(most_relevant(prompts, lambda p: p.shown, [p.shown for p in new], room * 3 // 4, 3))
     room -= sum(len(prompt.shown) for prompt in chosen)
