@@ -71,7 +71,7 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
         return
     for works in _by_size([current.read(job.key, view) for job in jobs]):
         part = Part(works, current.logbook, view)
-        if any(past.writeup.text for past in works) or view.options.force:
+        if part.telling or view.options.force:
             yield from part.changes(model.ask(INSTRUCTIONS, part.material(), Consolidation))
         state = turns_read_state(works)
         state |= {"horizon": str(current.logbook.horizon), "owed": json.dumps(list(current.pending))}

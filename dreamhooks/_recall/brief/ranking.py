@@ -20,18 +20,22 @@ _MOST_ROWS = 3_000
 _ALIKE = 0.6  # shared terms over all terms
 
 _UNCONFIRMED_CHARS = 400  # `open_memory` has the rest
-_APPROVED_COUNTS_AS = 2.5  # sessions
+_APPROVED_COUNTS_AS = 2.5  # sessions in which the user said it; one in which the agent failed counts half
 
 _OF_ONE_SUBJECT = """instr(checks, '["moment", ["subject"]]')"""
-STANDING = "pinned OR (trust != 'observed' AND (kind IN ('rule', 'preference') OR sessions > 1))"
+_SESSIONS = """CASE WHEN trust = 'observed' THEN 0 ELSE (
+    SELECT count(DISTINCT CASE lineage WHEN '' THEN source ELSE lineage END) FROM evidence
+    WHERE memory = id AND voice = '{}' AND position) END"""
+STANDING = (
+    "pinned OR (trust != 'observed' AND (kind IN ('rule', 'preference') OR sessions > 1 OR failures > 2))"
+)
 _RANKED = f"""
     SELECT id, text, text_key, kind, trust, pinned, home, anchors, checks, confirmed_at,
-        CASE WHEN trust = 'observed' THEN 0 ELSE (
-            SELECT count(DISTINCT CASE lineage WHEN '' THEN source ELSE lineage END) FROM evidence
-            WHERE memory = id AND voice = 'user' AND position) END AS sessions
+        {_SESSIONS.format("user")} AS sessions, {_SESSIONS.format("tool")} AS failures
     FROM memories WHERE {DELIVERABLE} AND ({{chosen}})
     ORDER BY pinned DESC, ({STANDING}) DESC, {IS_IDLE}, trust = 'observed',
-        CASE WHEN {STANDING} THEN max(sessions, 2, (trust = 'approved') * {_APPROVED_COUNTS_AS}) END DESC,
+        CASE WHEN {STANDING}
+            THEN max(sessions, failures / 2.0, 2, (trust = 'approved') * {_APPROVED_COUNTS_AS}) END DESC,
         trust = 'observed' AND {_OF_ONE_SUBJECT},
         trust = 'observed' AND kind NOT IN ('rule', 'preference'),
         quality * CASE

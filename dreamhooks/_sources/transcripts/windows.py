@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import zip_longest
 
 from dreamhooks._core.tokens import estimate_tokens
 from dreamhooks._core.turn import Turn
+from dreamhooks._sources.transcripts.replies import named_items
 from dreamhooks._sources.transcripts.text import abridged_by_sentence
 from dreamhooks._text.prompting import fence
 
 _LABEL_TOKENS = 4
+_REPLY_CHARS = 700
 _ACCOUNT_TOKENS = 500
 _ACCOUNT_TURN_CHARS = 280
 
@@ -38,9 +42,23 @@ def render_turns(turns: Sequence[Turn]) -> str:
 
 
 def render_window(window: Sequence[Turn], earlier: Sequence[Turn]) -> str:
-    conversation = fence("conversation", render_turns(window))
+    conversation = fence("conversation", render_turns(list(_with_short_replies(window))))
     account = _account(earlier)
     return f"{fence('earlier', account)}\n{conversation}" if account else conversation
+
+
+def _with_short_replies(window: Sequence[Turn]) -> Iterator[Turn]:
+    """The turns, with each long reply cut down to its ends and the items that the user then names.
+
+    Replies are four fifths of a conversation. One that the user objects to stays whole.
+    """
+    for turn, following in zip_longest(window, window[1:]):
+        said = following if following and following.speaker == "user" else None
+        if turn.speaker != "agent" or len(turn.text) <= _REPLY_CHARS or (said and said.friction):
+            yield turn
+            continue
+        kept = abridged_by_sentence(turn.text, _REPLY_CHARS)
+        yield replace(turn, text=f"{kept}\n{named_items(turn.text, kept, said.text) if said else ''}".strip())
 
 
 def _exchanges(turns: Sequence[Turn]) -> Iterator[Sequence[Turn]]:

@@ -25,7 +25,7 @@ from dreamhooks._tasks.task import View
 from dreamhooks._text.prompting import fence, one_line, shorten
 from dreamhooks._text.terms import key_terms
 
-NOTE_CHARS, FIXED_CHARS, DECISION_CHARS, LATER_CHARS = 14_000, 5_000, 8_000, 3_000
+NOTE_CHARS, FIXED_CHARS, DECISION_CHARS, LATER_CHARS = 14_000, 3_500, 8_000, 3_000
 COMMIT_CHARS = 300
 
 
@@ -35,15 +35,18 @@ class Part:
         self._own = {past.writeup.key for past in works}
         self._id = digest(sorted(self._own))
         self._edited: dict[str, dict[int, float]] = {}
-        texts = [past.writeup.text for past in works]
         written = view.checkout.written()
+        self.telling = [past for past in works if past.writeup.text]
+        if not (view.options.force or any(entry.is_lesson for entry in written.entries)):
+            self.telling = _without_chores(self.telling, written)
+        texts = [past.writeup.text for past in self.telling]
         notes = _written_to_show(written, texts)
         fixed = all_or_most_relevant(
             [e for e in written.loaded if not e.is_lesson], _entry_text, texts, FIXED_CHARS
         )
         self.entries = with_labels(notes, "N") | with_labels(fixed, "F")
-        telling = [past for past in works if past.writeup.text]
-        shown = sorted([*telling, *self._context(works, notes)], key=lambda each: each.writeup.at)
+        context = self._context(self.telling, notes) if self.telling else []
+        shown = sorted([*self.telling, *context], key=lambda each: each.writeup.at)
         self._records = with_labels(shown, "R")
 
     def material(self) -> str:
@@ -182,6 +185,14 @@ class Part:
         past = self._past_work(quote.record)
         source = past.writeup.source if past else f"any record named {shorten(quote.record, 20)}"
         return Change(verb, subject=subject, citations=(Citation(source, quote.quote),))
+
+
+def _without_chores(works: list[PastWork], written: Written) -> list[PastWork]:
+    """With no note to correct, a commit matters only if it is on the subject of a written instruction."""
+    commits = [past for past in works if past.writeup.kind == "commit"]
+    instructions = [entry.text for entry in written.loaded]
+    bearing = most_relevant(commits, lambda past: _as_shown(past.writeup), instructions, LATER_CHARS, 1)
+    return [past for past in works if past.writeup.kind != "commit" or past in bearing]
 
 
 def _as_shown(record: Writeup) -> str:

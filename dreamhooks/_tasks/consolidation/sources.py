@@ -136,6 +136,8 @@ def _worth_reading(view: View, session: Session, turns: Sequence[Turn]) -> list[
         if item.source == session.id
     }
     notes = [entry.text for entry in view.checkout.written().entries if entry.is_lesson]
+    if not notes:
+        return []  # its lessons are memories, and there is no note to add them to or to correct
     said = [
         replace(turn, text=abridged_by_sentence(turn.text, _TURN_CHARS["user"]))
         for turn in turns
