@@ -7,15 +7,17 @@ schema and searched, so that a new one needs no code here.
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 
 from dreamhooks._core.change import Change
-from dreamhooks._core.check import GUARD, READY, Check
+from dreamhooks._core.check import Check
 from dreamhooks._core.memory import FORGOTTEN_MARKER, Memory, count_witnesses, text_key
 from dreamhooks._store.database import Database
 from dreamhooks._store.memories import delete_memory, put_memory, select_memories
 from dreamhooks._store.profile import profile_entries
 from dreamhooks._store.record import erase_entry, erase_session
 from dreamhooks._store.traces import Target, Wording, strings_in
+from dreamhooks._text.terms import split_terms
 
 ERASED = "(erased)"
 _WITH_OWN_RULES = ("memories", "evidence", "turns", "record", "changes", "proposals")
@@ -48,7 +50,7 @@ class Scrubber:
         self.texts = [*texts]
         self.wording = Wording()
         self.result = Scrubbed()
-        self._ids: set[str] = set()  # of the memories whose history cites it
+        self._ids: set[str] = set()  # of the memories whose history may hold its words
 
     def scrub(self) -> None:
         self._erase_record()
@@ -59,13 +61,13 @@ class Scrubber:
         self.wording.add(self.texts)
         said = Wording(set(self.wording.words))
         self.wording.subtract(self._column("SELECT text FROM turns UNION ALL SELECT text FROM record"))
-        self.result.kept += (
-            m
-            for m in memories
-            if m.id not in self._ids and m.status in _LIVE
-            if self.wording.shares_phrase(m.text)
-        )
-        former = [memory.text for memory in linked if not self._settle(memory, memories, said)]
+        echoes = [m for m in memories if m.id not in self._ids and self.wording.shares_phrase(m.text)]
+        self.result.kept += (m for m in echoes if m.author != "model" and m.status in _LIVE)
+        # A model sees many sessions at once, and may take words from one that it does not cite.
+        suspects = [(memory, said) for memory in (*linked, *(m for m in echoes if m.author == "model"))]
+        suspects += _successors([memory for memory, _ in suspects], memories, said)
+        self._ids = {memory.id for memory, _ in suspects}
+        former = [memory.text for memory, words in suspects if not self._settle(memory, memories, words)]
         self.texts += former
         more = Wording()
         more.add(former)
@@ -96,17 +98,18 @@ class Scrubber:
     def _settle(self, memory: Memory, memories: Sequence[Memory], said: Wording) -> bool:
         """Whether its text stays."""
         rest = _without(memory, self._target)
-        rest = replace(rest, checks=tuple(check for check in rest.checks if not self._repeats(check)))
+        rest = replace(rest, checks=tuple(map(self._without_its_cues, rest.checks)))
+        is_cited = rest.evidence != memory.evidence
         if _is_users_wording(memory):
             put_memory(self._db, rest)
-            self.result.kept += [rest] if memory.status in _LIVE else []
+            self.result.kept += [rest] if is_cited and memory.status in _LIVE else []
             return True
-        text = self._wording_of_others(rest, memories, said) if rest.witnesses else ""
+        text = self._wording_of_others(rest, memories, said) if rest.witnesses or not is_cited else ""
         if text == memory.text:
             put_memory(
                 self._db, replace(rest, topic="" if self.wording.shares_word(rest.topic) else rest.topic)
             )
-            self.result.unquoted += [rest] if memory.status in _LIVE else []
+            self.result.unquoted += [rest] if is_cited and memory.status in _LIVE else []
         elif text and memory.status in _LIVE and memory.kind not in ("note", "primer"):
             plain = Memory(memory.id, text, memory.kind, memory.author, memory.created_at, memory.status)
             spoken = (item for item in rest.evidence if item.voice != "code")
@@ -116,10 +119,12 @@ class Scrubber:
             self._erase_memory(memory, for_good=not rest.witnesses or memory.status == "forgotten")
         return text == memory.text
 
-    def _repeats(self, check: Check) -> bool:
-        """Whether it is a model's cue in the target's words. Guards and triggers are the user's."""
-        values = (value for _, each in check.test for value in each)
-        return check.when not in (GUARD, READY) and any(map(self.wording.shares_word, values))
+    def _without_its_cues(self, check: Check) -> Check:
+        """The check without the cues in the target's words. Other checks are the user's, or hold no prose."""
+        if check.when != "prompt":
+            return check
+        test = {name: filterfalse(self.wording.shares_word, values) for name, values in check.test}
+        return Check.of(check.when, check.then, check.made_from, **test)
 
     def _wording_of_others(self, rest: Memory, memories: Sequence[Memory], said: Wording) -> str:
         """Its text, a merged twin's or the user's quote: the first with no word from the target alone."""
@@ -260,6 +265,25 @@ def scrub_profile(user: Database, target: Target, texts: Iterable[str]) -> list[
         else:
             delete_memory(user, entry.id)
     return linked
+
+
+def _successors(
+    suspects: Sequence[Memory], memories: Sequence[Memory], said: Wording
+) -> list[tuple[Memory, Wording]]:
+    """The memories that replaced the suspects, each with the words of `said` that it may have inherited.
+
+    A model writes a successor and its cues from the old text, though it cites only what came later.
+    """
+    known = {memory.id for memory in suspects}
+    others = {memory.id: memory for memory in memories if memory.id not in known}
+    inherited: dict[str, Wording] = {}
+    for suspect in suspects:
+        words, heir, seen = said.words & set(split_terms(suspect.text)), suspect, set()
+        while heir.replaced_by in others and heir.replaced_by not in seen:
+            heir = others[heir.replaced_by]
+            seen.add(heir.id)
+            inherited.setdefault(heir.id, Wording()).words |= words
+    return [(others[each], wording) for each, wording in inherited.items()]
 
 
 def _without(memory: Memory, target: Target) -> Memory:

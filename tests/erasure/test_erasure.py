@@ -105,11 +105,25 @@ class World:
             numbered = re.findall(r"^(\d+)\. (.*)", text, re.MULTILINE)
             return {"cues": [{"number": int(n), "cue": " ".join(line.split()[8:13])} for n, line in numbered]}
 
+        def habits(text):
+            said = [{"prompt": int(n), "quote": SAID} for n in re.findall(rf"(?m)^(\d+)\. .*{SAID}", text)]
+            return {
+                "habits": [{"said": said, "text": f"Ask how {MARKER} goes.", "kind": "rule"}] if said else []
+            }
+
+        def timings(text):
+            shown = re.findall(r"(?m)^(M\d+): (.*)", text)
+            return {
+                "timings": [{"memory": m, "moment": "any", "cues": [f"and {line}?"]} for m, line in shown]
+            }
+
         question = {"checks": [], "question": "Payments use Stripe", "words": ["stripe"]}
         self.model.answers |= {
             "ExtractionWithObservations": extract,
             "Consolidation": consolidate,
             "Cues": cue,
+            "Habits": habits,
+            "Timings": timings,
             "CompiledCondition": lambda _: {"translation": question},
             "Judgement": lambda text: {"reason": f"Not yet: {text[-300:]}", "holds": False},
             "NewDocument": lambda _: {"text": "# Shop\n\n## Layers\n- `CLAUDE.md` has the notes.\n"},

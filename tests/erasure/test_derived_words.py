@@ -1,0 +1,115 @@
+"""An erased session's words also leave what a model or a count made of them without citing it."""
+
+import json
+import re
+
+import pytest
+
+from tests.support.commands import briefing
+from tests.support.dreaming import stored_memories
+from tests.support.leaks import files_holding
+from tests.support.transcripts import Session
+
+WORD = "quokkaberg"
+OLD = f"Telemetry in the installer defaults to false, as {WORD} asked."
+
+
+def talk(repo, day, prompt):
+    session = Session(repo, start=f"2026-03-{day:02}T09:00:00Z").user(f"Build endpoint number {day}")
+    session.agent("Built.").user(prompt).agent("Done.").write()
+    return session
+
+
+def cueing(model, cues, **fields):
+    """`cues` is a function of all that the model is shown about a memory."""
+    model.answers["Timings"] = lambda material: {
+        "timings": [
+            {"memory": label, "moment": "release", "cues": cues(shown), **fields}
+            for label, shown in re.findall(r"(?m)^(M\d+): (.*(?:\n  .*)?)", material)
+        ]
+    }
+
+
+@pytest.fixture
+def erase(dh, model, sandbox):
+    def erase(session):
+        assert files_holding([WORD], sandbox.state)
+        dh("forget", session.session_id)
+        assert files_holding([WORD[2:]], sandbox.state) == []
+        model.api.requests.clear()
+        dh("dream", "--force")
+        assert WORD not in json.dumps(model.api.requests) + briefing()
+        assert files_holding([WORD[2:]], sandbox.state) == []
+
+    return erase
+
+
+@pytest.mark.parametrize("inherited", ["in its text", "in its cues"])
+def test_a_successor_loses_the_words_that_it_inherited(dh, repo, model, erase, inherited):
+    said = "so, installer telemetry defaults to true then"
+    new = (OLD if inherited == "in its text" else "Installer telemetry defaults to false.").replace(
+        "false", "true"
+    )
+    cueing(model, lambda shown: ["we get no usage data", *[f"what did {WORD} want?"] * (WORD in shown)])
+    first = talk(repo, 2, f"installer telemetry defaults to false, {WORD} wants that")
+    model.teach("telemetry defaults to false", OLD, kind="decision")
+    dh("dream")
+    reversal = {"memory": "M1", "quote": "telemetry defaults to true", "text": new}
+    model.answers["Reversals"] = lambda _: {"reversals": [reversal]}
+    talk(repo, 4, said)
+    dh("dream")
+    assert dh.texts() == [new]
+    del model.answers["Reversals"]
+
+    erase(first)
+    (memory,) = stored_memories(repo)
+    assert "telemetry defaults to true" in memory.text
+    assert memory.checks_at("prompt")[0].values("cues") == ("we get no usage data",)
+
+
+def habit(model, text, words):
+    def answer(material):
+        said = [{"prompt": int(n), "quote": words} for n in re.findall(rf"(?m)^(\d+)\. .*{words}", material)]
+        return {"habits": [{"said": said, "text": text, "kind": "rule"}] * (len(said) > 1)}
+
+    model.answers["Habits"] = answer
+
+
+def test_a_habit_loses_a_phrase_from_a_session_that_it_does_not_cite(dh, repo, model, erase):
+    uncited = talk(repo, 1, f"send it to the {WORD} legal team first")
+    talk(repo, 2, "get the contract reviewed")
+    talk(repo, 3, "did you get the contract reviewed?")
+    habit(model, f"Get a contract reviewed: send it to the {WORD} legal team.", "get the contract reviewed")
+    dh("dream")
+    del model.answers["Habits"]
+    erase(uncited)
+    assert dh.texts() == ["get the contract reviewed"]
+
+
+def test_a_routine_that_stays_is_still_only_offered(dh, repo, model, erase):
+    erased = talk(repo, 1, f"publish the package, it is the {WORD} release")
+    talk(repo, 2, "publish the package")
+    talk(repo, 3, "now publish the package")
+    habit(model, "Publish the package.", "publish the package")
+    cueing(model, lambda _: ["ship it", f"is {WORD} out?"], offer=True)
+    dh("dream")
+    del model.answers["Habits"], model.answers["Timings"]
+    erase(erased)
+    (memory,) = stored_memories(repo)
+    assert [check.then for check in memory.checks_at("start")] == ["offer"]
+    assert memory.checks_at("prompt")[0].values("cues") == ("ship it",)
+
+
+@pytest.mark.parametrize("others", [1, 2])
+def test_a_repeated_failure_loses_the_erased_sessions_commands(dh, repo, erase, others):
+    def failing(day, option):
+        session = Session(repo, start=f"2026-03-{day:02}T09:00:00Z").user("Go on")
+        session.bash(f"cargo test {option}", "error: linking with the system allocator failed", failed=True)
+        session.bash(f"cargo test {option} --features jemalloc").write()
+        return session
+
+    sessions = [failing(day + 2, "" if day else f"-p {WORD}") for day in range(others + 1)]
+    dh("dream")
+    assert any("jemalloc" in text for text in dh.texts())
+    erase(sessions[0])
+    assert others < 2 or any("jemalloc" in text for text in dh.texts())
