@@ -13,6 +13,7 @@ from dreamhooks._core.paths import settings_file
 from dreamhooks._core.setting_check import find_setting, normal_key
 from dreamhooks._core.setting_list import SETTINGS
 from dreamhooks._core.settings import Settings, load_settings
+from dreamhooks._store.location import USER_WIDE
 from dreamhooks._store.next_run import has_consent
 
 commands = typer.Typer()
@@ -96,7 +97,8 @@ def _change(key: str, typed: str | None, for_project: bool, as_json: bool) -> No
     from dreamhooks._setup.configuring import change_setting, projects_with_own
 
     key, project = normal_key(key), current_project()
-    if (typed is not None or key not in load_settings(project).problems) and find_setting(key).guarded:
+    is_known = typed is not None or key not in load_settings(project).problems
+    if (is_known and find_setting(key).guarded) or _lifts_exclusion(key, typed, for_project):
         words = ["unset", key] if typed is None else ["set", key, typed or '""']
         require_person("config", *words, *["--project"][:for_project])
     change_setting(key, typed, project if for_project else None)
@@ -115,6 +117,15 @@ def _change(key: str, typed: str | None, for_project: bool, as_json: bool) -> No
         show(
             f"{key} is {_written(value)} here." if key in settings.chosen else f"{key} has its default here."
         )
+
+
+def _lifts_exclusion(key: str, typed: str | None, for_project: bool) -> bool:
+    from dreamhooks._setup.configuring import typed_value
+
+    if key != "transcripts.exclude":
+        return False
+    excluded = load_settings(current_project() if for_project else USER_WIDE).chosen.get(key, [])
+    return not set(excluded) <= set(() if typed is None else typed_value(key, typed, for_project=for_project))
 
 
 def _look_up(key: str, settings: Settings) -> tuple[str, Any]:

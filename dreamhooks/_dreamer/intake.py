@@ -24,6 +24,7 @@ from dreamhooks._store.conversations import (
     add_window,
     end_sessions,
     flag_sessions,
+    list_sessions,
     reopen_unread_turns,
 )
 from dreamhooks._store.database import transaction
@@ -50,6 +51,7 @@ class Intake:
         self._places = Places(context.project, context.settings["transcripts.exclude"])
         self._doorkeeper = Doorkeeper(context.project)
         self._known = known_transcripts(context.db)
+        self._stored = {session.id for session in list_sessions(context.db)}
         self._counts: Counter[str] = Counter()
 
     def sweep(self, inbox: Inbox) -> bool:
@@ -168,6 +170,8 @@ class Intake:
         if not isinstance(error, FileNotFoundError):
             if file.claim or file.state == "ours":
                 self._remark("skipped", f"{path} cannot be read ({error}). Check its permissions.")
+        elif file.session in self._stored:  # only its row says in which folder the session was held
+            self._save(replace(file, state="vanished"))
         elif file.state == "new" and file.claim:
             self._counts["vanished"] += 1
             self._save(replace(file, state="vanished"))
@@ -221,8 +225,9 @@ class Intake:
 def withdraw_excluded(context: RunContext) -> None:
     """Before any task runs, since not every run sweeps and any task could send a stored turn."""
     places, db = Places(context.project, context.settings["transcripts.exclude"]), context.db
+    stored = {session.id for session in list_sessions(db)}
     for file in known_transcripts(db).values():
-        if file.state == "ours" and places.of(file.cwd) == "excluded":
+        if file.session in stored and places.of(file.cwd) == "excluded":
             with transaction(db):
                 withdraw_session(db, file.session)
                 put_transcript(db, replace(file, state="excluded"))

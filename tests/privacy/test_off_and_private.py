@@ -245,6 +245,41 @@ def test_an_exclusion_holds_back_what_was_read_but_not_yet_sent(dh, repo, model,
     assert "zebra" in sent(model)
 
 
+@pytest.mark.parametrize("meanwhile", ["its transcript is deleted", "a reset", "it goes on while off"])
+def test_an_exclusion_reaches_every_stored_session(dh, repo, model, meanwhile):
+    (repo / "secret").mkdir()
+    session = Session(repo / "secret").user("Why is the zebra page slow?").agent("It loads every row.")
+    path = session.write()
+    dh("dream", "--backend", "none")
+    if meanwhile == "a reset":
+        dh("reset")
+        path.unlink()
+    elif meanwhile == "it goes on while off":
+        dh("off")
+        go_on(session, "okapi").write()
+        dh("on")
+    else:
+        path.unlink()
+    for _ in range(2):
+        assert "vanished" not in dh("dream", "--backend", "none").out
+    dh("transcripts")
+
+    dh("config", "set", "transcripts.exclude", repo / "secret")
+    for word in ("quince", "medlar"):
+        saying(repo, word).write()
+    dh("dream")
+    assert "quince" in sent(model) and "zebra" not in sent(model)
+
+
+def test_an_agent_may_add_an_exclusion_but_not_lift_one(dh, monkeypatch):
+    dh("config", "set", "transcripts.exclude", "/work/a")
+    monkeypatch.setenv("CLAUDECODE", "1")
+    dh("config", "set", "transcripts.exclude", "/work/a,/work/b")
+    for words in (("set", "transcripts.exclude", "/work/b"), ("unset", "transcripts.exclude")):
+        assert "Only the user" in dh("config", *words, code=1).err
+    assert dh.json("config", "get", "transcripts.exclude")["value"] == ["/work/a", "/work/b"]
+
+
 def test_private_erases_the_session_and_keeps_its_sequel_and_forks_out(dh, repo, model, sandbox):
     model.teach("Always run zebra before you commit.", "Run zebra before each commit.")
     session = saying(repo, "zebra")
