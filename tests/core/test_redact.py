@@ -16,6 +16,11 @@ HARMLESS = [
     "the password is wrong",
     "**Password hashing** is slow",
     "git clone git@github.com:team/app.git",
+    "uses: team/login@9fceb02d0ae598e95dc970b74767f19372d61af8 # fetches the token",
+    'rev = "9fceb02d0ae598e95dc970b74767f19372d61af8"  # the auth fix',
+    "git revert 9fceb02d0ae598e95dc970b74767f19372d61af8  # it broke the token refresh",
+    "9fceb02d0ae598e95dc970b74767f19372d61af8 (fix the auth token)",
+    'hasher = "argon2id"  # for the password',
 ]
 
 

@@ -45,6 +45,7 @@ def old(dh, repo, sandbox, model):
     session = Session(repo).user(f"No. {TEXT}.").agent("Done.")
     session.user(f"No. <private>{'Ask quincejelly about all of this first. ' * 300}</private> Use tabs.")
     session.agent("Done.").user("Thanks.").write()
+    Session(repo).user("No, never call <private>quincejelly</private> from the till.").agent("Done.").write()
     with weaker_rules():
         dh("dream")
         dh.remember(f"The staging bucket opens with {SECRET} on weekdays")
@@ -57,7 +58,7 @@ def old(dh, repo, sandbox, model):
 
 def test_the_first_command_takes_it_out_of_every_file(old, dh, sandbox):
     assert CLEAN in dh.texts()
-    assert files_holding([SECRET, "quincejelly"], sandbox.state) == []
+    assert files_holding([SECRET, "quincejel"], sandbox.state) == []  # its stem too
     assert CLEAN in dh("search", "invoices").out
     assert list(state_path().glob("store.db.backup-*"))
 

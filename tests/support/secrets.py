@@ -32,6 +32,7 @@ BESIDE_A_KEY = [
     "ENV SECRET_KEY_BASE §",
     "define('AUTH_KEY', '§');",
     "args:\n  - --api-key\n  - §",
+    "§  # this is the key that the billing service in production uses",
 ]
 BESIDE_A_PASSWORD = [
     "- name: DB_PASSWORD\n  value: §",
@@ -49,6 +50,10 @@ BESIDE_A_PASSWORD = [
     "password: >-\n  §",
     "setx API_KEY §",
     "psk=§",
+    'X = "§"  # prod database password',
+    'connect("ada", "§", 30); // the admin password',
+    "<v>§</v> <!-- password -->",
+    "ada / § (password)",
     "keytool -list -storepass §",
     "\x1b[33mpassword\x1b[0m=\x1b[32m§\x1b[0m",
     "I changed the admin password yesterday, use § from now on",
@@ -128,6 +133,7 @@ def planted_secrets(seed=0):
         "netrc": ("machine git.internal login ci password §", password()),
         "sql": ("CREATE USER app WITH PASSWORD '§';", password()),
         "--password": ("deploy --user ci --password §", password()),
+        "trailing comment, hex": ('MAPS = "§"  # API key', chars(32, HEX)),
         "--token": ("vercel deploy --token §", chars(24)),
         "--otp": ("npm publish --otp §", chars(6, string.digits)),
         "mysql -p": ("mysql -u root -p§ shop", password()),

@@ -50,7 +50,9 @@ _VALUE = (
     rf"{_IN_VALUE}{{6,}}+=*+"
 )
 _CELL_END = r"[ *\"]{0,40}+[|│,\t\r\n]"
+_COMMENT = r"[^\n#]{0,20}?\s(?:\#|//|/\*|--\s|<!--|<-|\()"
 _GENERATED = r"[\s\"'`=:](?=[!-~]*[a-z])(?=[!-~]*[A-Z])([!#-&(-\[\]-_a-{}~]{10,64}+)(?![^\s\"'`])"
+_COMMIT = r"(?:.*@)?[0-9a-f]{40}"
 _HASH = r"(?:(?:0x)?(?:[0-9a-f]{7,}|[0-9A-F]{7,})|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})"
 # Long, with a digit between letters, and no name for a secret itself. By chance some can be read as words.
 _UNBROKEN = r"(?!.*(?:Key|Token|Secret|Auth|Cred|Pass))(?=.*[A-Za-z]\d+[A-Za-z])[A-Za-z0-9]{16,}"
@@ -141,6 +143,8 @@ def _secret_at(text: str, span: Span, names: list[tuple[int, int, bool]]) -> Spa
             distance = _distance_after(text[name_end : min(start, name_end + _AFTER_CHARS + 1)])
         elif name_start >= end:
             distance = _distance_before(text[end : min(name_start, end + _BEFORE_CHARS)])
+            if distance and compiled(_COMMIT).fullmatch(value):
+                continue  # what follows a commit's hash is its subject
         else:  # the name is a part of it, as in `prod_key_…`
             distance = 1 if len(value) > 24 and is_noise(text[name_end:end]) else None
         if distance is None or (is_labelled and distance):
@@ -187,6 +191,8 @@ def _distance_before(between: str) -> int | None:
     words = compiled(r"[a-z]+").findall(between.lower())
     if compiled(r"[\"'\s\\]*+\|(?!\|)").match(between) or words[:1] in (["is"], ["as"]):
         return 0 if len(words) <= _MOST_WORDS_BETWEEN + 4 else None
+    if compiled(_COMMENT).match(between) and len(words) <= _MOST_WORDS_BETWEEN:
+        return 1
     return (1 if words[:1] in (["name"], ["key"]) else 2) if len(words) <= 4 else None
 
 
