@@ -2,15 +2,22 @@
 
 import gc
 import json
+import os
 import re
+import shutil
+import subprocess
+import sys
 
 import pytest
 
 from dreamhooks._models.client_program import find_client
 from dreamhooks._models.prices import dollars
+from tests.support.api import schema_title
 from tests.support.checkout import write
 from tests.support.commands import hook
 from tests.support.dashboard import Site
+from tests.support.sandbox import ROOT
+from tests.support.taught import TaughtModel
 from tests.support.transcripts import Session
 
 
@@ -92,6 +99,23 @@ def test_a_client_that_is_not_on_the_path_is_found_in_the_editors_extension(sand
     (sandbox.bin / "claude").rename(folder / "claude")
     monkeypatch.setenv("PATH", str(sandbox.bin))
     assert find_client() == [str(folder / "claude")]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows is not asked for a process's program")
+def test_a_client_that_is_in_no_usual_place_is_found_by_the_process_that_runs_the_hook(
+    repo, sandbox, api, client, monkeypatch
+):
+    program = (sandbox.bin / "claude").resolve()
+    (sandbox.bin / "claude").unlink()
+    folders = [folder for folder in os.get_exec_path() if not shutil.which("claude", path=folder)]
+    monkeypatch.setenv("PATH", os.pathsep.join(folders))
+    assert find_client() == []
+    TaughtModel(api)
+    Session(repo).user("Why is the zebra page slow?").agent("It loads every row.").write()
+    command = [program, "-p", "/dream run extract", "--plugin-dir", ROOT]
+    subprocess.run(command, cwd=repo, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+    sandbox.wait_for_background()
+    assert any(schema_title(body) and "zebra" in json.dumps(body) for body in api.requests)
 
 
 def test_on_windows_the_program_behind_npms_script_is_started(sandbox, monkeypatch):
