@@ -73,6 +73,11 @@ class Route:
     def line(self) -> str:
         return f"{self.source} {self.host} {self.account}"
 
+    def differs_in_credential_alone(self, other: "Route") -> bool:
+        """Whether both lead to the same address by the same source, each with a value of its own."""
+        ours, theirs = self.account.partition("."), other.account.partition(".")
+        return self.name == other.name and ours[:2] == theirs[:2] and ours[2] != theirs[2]
+
 
 def session_route(
     file_layers: list[Layer], folder: str, *, masked: bool = False, takes_key: bool = False
@@ -96,8 +101,8 @@ def session_route(
             name != KEY or takes_key or is_custom or chosen[KEY][0] != "environment" or _uses_key()
         ):
             # A project's own file names the project's account, so a new value there is a renewed credential.
-            secret = "" if chosen[name][0] == "project" else values[name]
-            return Route(source, host, _fingerprint(path if is_custom else "", secret), is_custom)
+            secret = "" if chosen[name][0] == "project" else f".{values[name]}"
+            return Route(source, host, _fingerprint(path if is_custom else "") + secret, is_custom)
     return Route("login", host, _stored_account(), is_custom)
 
 

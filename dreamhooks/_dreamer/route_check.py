@@ -21,7 +21,7 @@ from dreamhooks._dreamer.model_access import backend_options
 from dreamhooks._models.connection import connection_in
 from dreamhooks._models.protocol import Backend, Routed
 from dreamhooks._store.database import Database
-from dreamhooks._store.routes import saved_routes, session_route_path, usual_route
+from dreamhooks._store.routes import route_uses, saved_routes, session_route_path, usual_route
 from dreamhooks._store.transcripts import TranscriptFile, known_transcripts
 from dreamhooks._store.user import known_projects
 
@@ -65,6 +65,7 @@ class RouteCheck:
         self._dry_run = dry_run
         self._others: dict[str, str] = {}
         self._route_in = cache(self._configured_route)
+        self._uses = cache(route_uses)
 
     def objection(self, db: Database, only_session: str = "") -> WrongRoute | None:
         route = self.route
@@ -105,7 +106,7 @@ class RouteCheck:
         if self.route is None or _allows(settings, self.route):
             return True
         routes = saved_routes(home, session) or [usual_route(home) or self._route_in(home.root)]
-        return all(self._matches(each, self.route) for each in routes)
+        return all(self._matches(each, self.route, home=home) for each in routes)
 
     def _other_route(self, route: Route, session: str, file: TranscriptFile | None) -> str:
         """How the session's words went, if that is not `route`."""
@@ -125,12 +126,28 @@ class RouteCheck:
         connection = connection_in(folder)
         return connection.route_by_key if self.route and self.route.source == "key" else connection.route
 
-    def _matches(self, known: Route, route: Route, *, is_guess: bool = False) -> bool:
+    def _matches(
+        self, known: Route, route: Route, *, is_guess: bool = False, home: Project | None = None
+    ) -> bool:
         """Who types a command accepts another payer at the same host, unless a hook saw the session's own."""
         is_host_enough = self._is_key_chosen or (
             is_guess and not self._unattended and route.source != "login"
         )
-        return known.host == route.host if is_host_enough else known.line == route.line
+        if is_host_enough:
+            return known.host == route.host
+        return known.line == route.line or self._was_renewed(known, route, home or self._project)
+
+    def _was_renewed(self, old: Route, new: Route, home: Project) -> bool:
+        """Whether the new credential has taken the old one's place in `home`.
+
+        A key does not show its account. But two accounts are used side by side, and a renewed key only ever
+        after the old one, in whichever project.
+        """
+        if not old.differs_in_credential_alone(new):
+            return False
+        before, after = (self._uses().get(route.line, []) for route in (old, new))
+        is_used_there = any(project == home.key for _, project in after)
+        return is_used_there and (not before or max(before) < min(after))
 
     def _fits(self, told: str, route: Route) -> bool:
         assert isinstance(self._backend, Routed)

@@ -6,6 +6,7 @@ from dreamhooks._core.cache import load_cache, save_cache
 from dreamhooks._core.client_settings import client_settings_files
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.files import read_small, replace_file, signature
+from dreamhooks._core.paths import data_dir
 from dreamhooks._core.project import Project
 from dreamhooks._core.route import NO_ACCOUNT, Layer, Route, file_layer, mask, session_route
 
@@ -27,6 +28,18 @@ def save_route(project: Project, session: str, folder: str) -> None:
 def saved_routes(project: Project, session: str) -> list[Route]:
     """The session's routes: more than one, if it was resumed under another login."""
     return _read(session_route_path(project, session))
+
+
+def route_uses() -> dict[str, list[tuple[int, str]]]:
+    """By a route's line: when each session that is on it took it, with the key of the session's project."""
+    import glob
+
+    uses: dict[str, list[tuple[int, str]]] = {}
+    for path in glob.glob(os.path.join(glob.escape(data_dir()), "projects", "*", "routes", "*")):
+        *_, project, _, session = path.split(os.sep)
+        for route in _read(path)[-1:] if "." not in session else ():
+            uses.setdefault(route.line, []).append((os.stat(path).st_mtime_ns, project))
+    return uses
 
 
 def usual_route(project: Project) -> Route | None:

@@ -247,6 +247,50 @@ def test_another_account_at_the_same_host_is_another_route(hosts, dh):
     assert hosts.personal.headers == []
 
 
+def renewed(login):
+    return {name: value.replace(SECRET, f"{SECRET}-renewed") for name, value in login.items()}
+
+
+@pytest.mark.parametrize("login", ["key", "token"])
+def test_a_renewed_credential_takes_over_once_a_session_has_used_it(hosts, dh, login):
+    with variables(hosts.logins[login]):
+        hosts.hold()
+        dh("run", "extract")
+    assert hosts.reached() == "company"
+    with variables(renewed(hosts.logins[login])):
+        hosts.hold("Why does the first page of the shop take so long to load in the morning?")
+        dh("run", "habits")
+    assert hosts.reached() == "company"
+
+
+@pytest.mark.parametrize("sign", ["unused here", "used before", "the old one goes on", "another path"])
+def test_a_second_credential_is_no_renewal(hosts, dh, repo, tmp_path, monkeypatch, sign):
+    def hold_elsewhere(login):
+        monkeypatch.chdir(make_repo(tmp_path / "hobby"))
+        with variables(login):
+            hosts.hold("Paint the shed")
+        monkeypatch.chdir(repo)
+
+    second = renewed(hosts.gateway)
+    if sign == "another path":
+        second["ANTHROPIC_BASE_URL"] += "/another-team"
+    if sign == "used before":
+        hold_elsewhere(second)
+    with variables(hosts.gateway):
+        hosts.hold()
+        hosts.hold(f"{SAID} And again.")
+    if sign == "unused here":
+        hold_elsewhere(second)
+    else:
+        with variables(second):
+            hosts.hold("Paint the fence")
+    if sign == "the old one goes on":
+        hold_elsewhere(hosts.gateway)
+    with variables(second):
+        assert "the work waits" in dh("run", "habits", code=1).out
+    assert hosts.reached() == "nobody"
+
+
 def test_a_run_ends_when_the_user_logs_in_to_another_account(hosts, dh):
     hosts.hold()
     hosts.hold(f"{SAID} And again.")
