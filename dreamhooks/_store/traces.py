@@ -26,6 +26,10 @@ class Target:
     def gave(self, item: Evidence) -> bool:
         if self.kind == "session":  # a command that ran in the session has it as its lineage
             return item.source == self.source or (not item.position and item.lineage == self.source)
+        if self.kind == "commit":  # tasks cite it by the start of its hash
+            return item.source.removeprefix("commit ").startswith(self.source[:8])
+        if self.kind == "decision":  # tasks cite its file, which may hold others
+            return self.source.startswith(item.source) and any(item.quote in text for text in self.texts)
         return item.source == self.source and self.lines[0] <= item.position <= self.lines[1]
 
     def is_named_in(self, text: str) -> bool:

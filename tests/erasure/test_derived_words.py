@@ -5,9 +5,11 @@ import re
 
 import pytest
 
+from tests.support.checkout import commit
 from tests.support.commands import briefing
 from tests.support.dreaming import stored_memories
 from tests.support.leaks import files_holding
+from tests.support.sandbox import git
 from tests.support.transcripts import Session
 
 WORD = "quokkaberg"
@@ -113,3 +115,37 @@ def test_a_repeated_failure_loses_the_erased_sessions_commands(dh, repo, erase, 
     assert any("jemalloc" in text for text in dh.texts())
     erase(sessions[0])
     assert others < 2 or any("jemalloc" in text for text in dh.texts())
+
+
+@pytest.mark.parametrize("record", ["commit", "decision"])
+def test_a_reversal_goes_with_its_own_record_and_no_other(dh, repo, model, sandbox, record):
+    claims = {
+        "Installer telemetry defaults to": f"true for {WORD}",
+        "Nightly backup retention lasts": "a year",
+    }
+    for day, claim in enumerate(claims, 1):
+        talk(repo, day, f"{claim} whatever it is now")
+        model.teach(f"{claim} whatever", f"{claim} whatever it is now.", kind="decision")
+    dh("dream")
+    later = [f"{claim} {value}" for claim, value in claims.items()]
+    if record == "commit":
+        for text in reversed(later):
+            git(repo, "commit", "--allow-empty", "-m", text)
+    else:
+        commit(repo, {"DECISIONS.md": "".join(f"## 2026-04-01 A change\n{text}.\n\n" for text in later)})
+    model.answers["Reversals"] = lambda material: {
+        "reversals": [
+            {"memory": label, "quote": text, "text": text}
+            for label, block in re.findall(r"(?s)\b(M\d+)\b(.*?)</memory>", material)
+            for text in later
+            if text in block
+        ]
+    }
+    dh("dream")
+    assert dh.texts() == later
+    name = re.search(r"rec_\w+", dh("search", WORD).out)[0]
+    dh("forget", git(repo, "rev-parse", "HEAD") if record == "commit" else name)
+    assert (dh.texts(), files_holding([WORD[2:]], sandbox.state)) == (later[1:], [])
+    model.api.requests.clear()
+    dh("dream", "--force")
+    assert WORD not in json.dumps(model.api.requests)
