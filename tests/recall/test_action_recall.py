@@ -35,13 +35,17 @@ def test_a_gotcha_that_the_brief_gave_is_only_pointed_to(gotcha):
     assert touched("cart.py") == ""
 
 
-def test_a_gotcha_still_comes_with_its_file_once_it_is_shared(gotcha, dh, repo):
+@pytest.mark.parametrize("label", ["written by the user", "not the user's words"], ids=["author", "teammate"])
+def test_a_gotcha_still_comes_with_its_file_once_it_is_shared(gotcha, dh, repo, label):
     dh("init")
     dh("share", gotcha)
+    if label == "not the user's words":
+        dh("reset", "--everything", "--yes")  # a teammate has only the file
+        (gotcha,) = (memory["id"] for memory in dh.json("list")["memories"])
     assert touched("other.py") == ""
     text = touched("cart.py")
-    assert GOTCHA in text
-    assert "not the user's words" in text
+    assert text.count(GOTCHA) == 1
+    assert label in text
     assert touched("cart.py") == ""
     (repo / "cart.py").write_text("def total(): ...\n")
     assert touched("cart.py", session_id="stale") == ""
