@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
@@ -135,6 +136,14 @@ def _run_due(backend: str, dry_run: bool, everywhere: bool, as_json: bool) -> No
 
 
 def _perform(request: "RunRequest", as_json: bool) -> None:
+    from dreamhooks._dreamer.erasure_watch import stopping_at_reset
+    from dreamhooks._hooks.background import LOCK_VARIABLE
+
+    with nullcontext() if request.dry_run else stopping_at_reset(os.environ.pop(LOCK_VARIABLE, "")):
+        _run_and_report(request, as_json)
+
+
+def _run_and_report(request: "RunRequest", as_json: bool) -> None:
     from dreamhooks._cli.run_summary import report_json, show_report
     from dreamhooks._dreamer.background import run_unwatched
     from dreamhooks._dreamer.run import run_tasks

@@ -43,9 +43,9 @@ def minding_erasures(run: Callable[[RunRequest], Result], request: RunRequest) -
 
 
 @contextmanager
-def stopping_at_reset() -> Iterator[None]:
-    """Ends the command if a reset happens during the work between runs."""
-    with _watching(erasures=False):
+def stopping_at_reset(since_file: str = "") -> Iterator[None]:
+    """Ends the command if a reset happens between runs, or has removed `since_file` before the first."""
+    with _watching(erasures=False, since_file=since_file):
         yield
 
 
@@ -65,9 +65,14 @@ def resetting() -> Iterator[None]:
 
 
 @contextmanager
-def _watching(*, erasures: bool) -> Iterator[None]:
+def _watching(*, erasures: bool, since_file: str = "") -> Iterator[None]:
     path, seen = _stamp_path(), ""
+    if since_file and not os.path.exists(since_file):
+        raise ResetMeanwhile
     with suppress(OSError), _lock():  # the store will say why nothing can be written
+        if since_file and not os.path.exists(since_file):  # it waited for the reset's lock
+            remove_file(_lock_path())
+            raise ResetMeanwhile
         if not read_small(path).strip("."):
             append_file(path, os.urandom(8).hex().encode())
         seen = read_small(path)

@@ -11,6 +11,7 @@ from dreamhooks._store.location import user_store_path
 from dreamhooks._store.next_run import has_consent, is_due
 
 MOST_STARTS_AN_HOUR = 20
+LOCK_VARIABLE = "DREAMHOOKS_HOOK_LOCK"  # if that file is gone, a reset came while the run was starting
 
 
 def start_if_due(project: Project, settings: Settings, *, session_ended: bool = False) -> bool:
@@ -26,7 +27,8 @@ def start_if_due(project: Project, settings: Settings, *, session_ended: bool = 
             return False
         from dreamhooks._core.detach import start_detached
 
-        start_detached(project.root, ["run", "--due"], keep_open=lock)  # so the lock ends with the run
+        environment = {**os.environ, LOCK_VARIABLE: project.state_path("background.lock")}
+        start_detached(project.root, ["run", "--due"], lock, environment)  # the lock ends with the run
         return True
     finally:
         os.close(lock)

@@ -1,5 +1,6 @@
 """What the user erased is in no file that we wrote, and in no later request."""
 
+import fcntl
 import json
 import re
 import shutil
@@ -12,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from dreamhooks._core.clock import DAY, now, rfc3339
+from dreamhooks._core.files import try_lock
 from dreamhooks._core.memory import Evidence
 from dreamhooks._core.project import find_project
 from dreamhooks._core.settings import load_settings
@@ -259,6 +261,24 @@ def test_an_erased_word_is_in_no_file_and_no_later_request(
     assert files_with_marker(sandbox.root, repo) == []
     assert MARKER not in world.sent_since()
     assert IN_CENTS in dh.texts()
+
+
+def test_a_run_that_was_still_starting_brings_nothing_back_after_a_reset(dh, repo, sandbox, monkeypatch):
+    dh("dream", "--backend", "none")
+    session = session_of(repo, SAID)
+    go, slow = sandbox.tmp / "go", sandbox.tmp / "slow-launcher"
+    slow.write_text(f'#!/bin/sh\nuntil [ -e "{go}" ]; do sleep 0.05; done\nexec "{LAUNCHER}" "$@"\n')
+    slow.chmod(0o700)
+    monkeypatch.setenv("DREAMHOOKS_LAUNCHER", str(slow))
+    hook("SessionEnd", session)
+    with state_path("background.lock").open() as lock:
+        try:
+            assert not try_lock(lock.fileno())
+            dh("reset", "--everything", "--yes")
+        finally:
+            go.touch()
+        fcntl.flock(lock, fcntl.LOCK_EX)
+    assert list(sandbox.state.rglob("*")) == []
 
 
 def test_the_current_session_is_erased_by_the_slash_command_or_from_its_shell(dh, repo, sandbox, monkeypatch):
