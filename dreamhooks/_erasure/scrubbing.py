@@ -14,7 +14,7 @@ from dreamhooks._core.check import Check
 from dreamhooks._core.memory import FORGOTTEN_MARKER, Memory, count_witnesses, text_key
 from dreamhooks._store.database import Database
 from dreamhooks._store.memories import delete_memory, put_memory, select_memories
-from dreamhooks._store.profile import profile_entries
+from dreamhooks._store.profile import is_profile, profile_entries
 from dreamhooks._store.record import erase_entry, erase_session
 from dreamhooks._store.traces import Target, Wording, strings_in
 from dreamhooks._text.terms import split_terms
@@ -63,8 +63,14 @@ class Scrubber:
         self.wording.subtract(self._column("SELECT text FROM turns UNION ALL SELECT text FROM record"))
         echoes = [m for m in memories if m.id not in self._ids and self.wording.shares_phrase(m.text)]
         self.result.kept += (m for m in echoes if m.author != "model" and m.status in _LIVE)
+        suspects = [(memory, said) for memory in linked]
         # A model sees many sessions at once, and may take words from one that it does not cite.
-        suspects = [(memory, said) for memory in (*linked, *(m for m in echoes if m.author == "model"))]
+        suspects += (
+            (memory, Wording(words))
+            for memory in echoes
+            if memory.author == "model" and not is_profile(memory)
+            if (words := self.wording.words_in_phrases(memory.text))
+        )
         suspects += _successors([memory for memory, _ in suspects], memories, said)
         self._ids = {memory.id for memory, _ in suspects}
         former = [memory.text for memory, words in suspects if not self._settle(memory, memories, words)]

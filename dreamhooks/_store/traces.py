@@ -71,6 +71,11 @@ class Wording:
         """Whether the text has one of the phrases, which shows that it repeats them."""
         return not self.phrases.isdisjoint(_phrases(split_terms(text)))
 
+    def words_in_phrases(self, text: str) -> set[str]:
+        """The words that the text has within one of the phrases. Common words form the same phrase by chance."""
+        shared = self.phrases.intersection(_phrases(split_terms(text)))
+        return self.words.intersection(word for phrase in shared for word in phrase)
+
 
 def strings_in(cell: str) -> list[str]:
     """The strings of a JSON object or list, without its keys and escapes. Any other text is its own."""

@@ -88,6 +88,18 @@ def test_a_habit_loses_a_phrase_from_a_session_that_it_does_not_cite(dh, repo, m
     assert dh.texts() == ["get the contract reviewed"]
 
 
+def test_a_memory_that_shares_common_words_by_chance_is_left_alone(dh, repo, model, erase):
+    erased = talk(repo, 1, f"ping {WORD} if it is a bug, and ask for help")
+    talk(repo, 2, "get the contract reviewed")
+    talk(repo, 3, "did you get the contract reviewed?")
+    text = "Ask to get it reviewed if it is a contract."
+    habit(model, text, "get the contract reviewed")
+    dh("dream")
+    del model.answers["Habits"]
+    erase(erased)
+    assert dh.texts() == [text]
+
+
 def test_a_routine_that_stays_is_still_only_offered(dh, repo, model, erase):
     erased = talk(repo, 1, f"publish the package, it is the {WORD} release")
     talk(repo, 2, "publish the package")
