@@ -9,7 +9,7 @@ from typer.core import TyperCommand
 
 from dreamhooks._core.errors import UsageError
 
-_OPTION = re.compile(r"(--[A-Za-z][\w-]*)(?:=\S*)?")
+_OPTION = re.compile(r"(--[A-Za-z][\w-]*|-[A-Za-z])(?:=\S*)?")
 
 
 class FreeText(TyperCommand):
@@ -29,7 +29,7 @@ class FreeText(TyperCommand):
         takes_value = {
             n: not getattr(p, "is_flag", False) for p in options for n in (*p.opts, *p.secondary_opts)
         }
-        takes_value["--help"] = False
+        takes_value |= {"--help": False, "-h": False}
         words = [word for before, word in zip(["", *args], args, strict=False) if not takes_value.get(before)]
         words = [word for word in words if word.partition("=")[0] not in takes_value]
         text_starts = len(self.params) - len(options) - 1  # after an id, for one
@@ -39,7 +39,9 @@ class FreeText(TyperCommand):
             if not (match := _OPTION.fullmatch(word)):
                 continue
             close = difflib.get_close_matches(match[1], takes_value, n=1, cutoff=0.8)
-            is_slip = len(words) > 1 if self.is_query else is_quoted or at <= text_starts
+            is_slip = is_quoted or at <= text_starts
+            if self.is_query:
+                is_slip = len(words) > 1 and (is_slip or word.startswith("--"))
             if close or is_slip:
                 guess = f"Did you mean {close[0]}? " if close else ""
                 raise UsageError(
@@ -49,6 +51,6 @@ class FreeText(TyperCommand):
 
 
 class Query(FreeText):
-    """Search ignores dashes, so an unknown option is a slip unless it is all that is searched for."""
+    """Search ignores dashes, so an unknown long option is a slip unless it is all that is searched for."""
 
     is_query = True

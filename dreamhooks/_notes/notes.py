@@ -39,7 +39,12 @@ class Note:
         if not self.memory.condition:
             why = f"It is ready: {self.ready_because}." if self.ready_because else "It is an open item."
             return f"{why} It stays in the brief until it is dismissed."
-        if self.trigger and self.trigger.is_compiled:
+        if not self.trigger:
+            return (
+                f"It stays hidden until a dream has read its condition, “{self.memory.condition}”:"
+                f" `dreamhooks run {NOTES_TASK}` does that now."
+            )
+        if self.trigger.is_compiled:
             return f"It stays hidden until {self.trigger.describe()}."
         return (
             f"No rule understands “{self.memory.condition}”, so it stays hidden until a model has read it:"

@@ -12,14 +12,15 @@ NEGATION = re.compile(
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(r"[,;:.!?](?:\s|$)|[()\n。，；]|\s[-–—]+\s")
+_MOST_SWAPPED_WORDS = 4
 
 Clauses = list[list[str]]
 
 
 def are_opposed(one: str, other: str) -> bool:
-    """True for "vitest, never jest" and "use jest". Rules that clash with no negation need a model."""
+    """True for "vitest, never jest" and "use jest". Rules that clash only in their meaning need a model."""
     if not (NEGATION.search(one) or NEGATION.search(other)):
-        return False
+        return _are_reversed(one, other)
     (asks, forbids), (other_asks, other_forbids) = _stance(one), _stance(other)
     mine, theirs = _all(forbids) - _all(other_forbids), _all(other_forbids) - _all(forbids)
     if mine and theirs and mine <= _all(other_asks) - _all(asks) and theirs <= _all(asks) - _all(other_asks):
@@ -28,6 +29,23 @@ def are_opposed(one: str, other: str) -> bool:
         return False
     # Otherwise what one forbids must be the point of a clause of the other.
     return max(_share_forbidden(forbids, other_asks), _share_forbidden(other_forbids, asks)) >= 0.5
+
+
+def _are_reversed(one: str, other: str) -> bool:
+    """True for "A over B" and "B over A" among the same words, but not for a list in another order."""
+    mine, theirs = (text.casefold().rstrip(".!").split() for text in (one, other))
+    if sorted(mine) != sorted(theirs) or mine == theirs:
+        return False
+    moved = [at for at, word in enumerate(mine) if word != theirs[at]]
+    mine, theirs = mine[moved[0] : moved[-1] + 1], theirs[moved[0] : moved[-1] + 1]
+    if any(word in ("and", "or", "&") or word.endswith(",") for word in mine):
+        return False
+    sides = range(1, _MOST_SWAPPED_WORDS + 1)
+    return any(
+        left + right < len(mine) and mine[-right:] + mine[left:-right] + mine[:left] == theirs
+        for left in sides
+        for right in sides
+    )
 
 
 def _all(clauses: Clauses) -> set[str]:

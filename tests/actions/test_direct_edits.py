@@ -96,6 +96,11 @@ def test_a_rule_and_its_reverse_are_pointed_out_and_both_shown(dh, repo):
         ("Use tabs, not spaces", "Use spaces", True),
         ("Don't squash commits", "Always squash commits", True),
         ("Use ruff instead of black for the API code", "Use black rather than ruff for the API code", True),
+        ("Prefer httpx over requests", "Prefer requests over httpx.", True),
+        ("Run the unit tests before the linter in CI", "Run the linter before the unit tests in CI", True),
+        ("Run ruff and mypy", "Run mypy and ruff", False),
+        ("Run ruff, mypy, black, pytest", "Run black, mypy, ruff, pytest", False),
+        ("Always squash commits", "Squash commits always", False),
         ("Never push to main", "Do not push to main", False),
         ("Use pnpm, not npm", "Use pnpm, not yarn", False),
         ("Use pnpm, not npm", "Publish releases to the npm registry", False),
@@ -200,6 +205,9 @@ def test_what_only_an_agent_wrote_survives_damage_and_a_move(dh, repo, sandbox, 
         "guard --soft pnpm, not npm",
         "note --urgent Order bags",
         "edit abc --force Use pnpm",
+        "remember -g Use pnpm",
+        "remember 'Use pnpm' -p",
+        "search -a carts",
     ],
 )
 def test_a_mistyped_option_is_not_taken_for_text(dh, typed):
@@ -234,6 +242,20 @@ def test_a_later_confirmation_does_not_block_undo_and_a_later_edit_is_named(dh, 
 
     submit_as_task(repo, Change("corrected", edits=(revise(*stored_memories(repo), text="Carts last."),)))
     assert "`dreamhooks undo 5`" in dh("undo", 1, code=1).err
+
+
+def test_a_short_option_within_a_sentence_is_text(dh):
+    dh("remember", "Never", "push", "with", "-f")
+
+    assert "Never push with -f" in dh("search", "push", "-f").out
+
+
+def test_an_imported_note_says_that_its_condition_is_unread(dh, repo):
+    store_memories(repo, make_memory("Renew it.", "note", condition="after 2999-01-01"))
+
+    assert "until a dream has read its condition" in dh("note").out
+    dh("run", "evaluate-smart-notes", "--backend", "none")
+    assert "until a dream" not in dh("note").out
 
 
 def test_the_slash_command_tells_an_option_from_text_too(dh):
