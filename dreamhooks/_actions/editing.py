@@ -91,7 +91,7 @@ def reword(project: Project, memory: Memory, text: str, *, by_user: bool) -> Sub
     after = replace(after.with_evidence([said]), trust="approved", anchors=anchors, mapped=bool(anchors))
     with open_store(project) as db:
         if memory.author != "repository":
-            change = own_rewording(db, project, memory, after)
+            change = own_rewording(project, memory, after)
         elif memory.home.startswith(MEMORIES) and not get_memory(db, memory.id):
             change = Change("edited", files=(rewording(project, memory, after),), subject=text)
         else:

@@ -26,6 +26,7 @@ from dreamhooks._store.profile import changing_profile_for, is_profile
 from dreamhooks._store.proposals import add_proposal, waiting_proposal
 from dreamhooks._store.schema import changing_store, open_store
 from dreamhooks._store.writer import apply_change, writing
+from dreamhooks._team.sharing import with_old_copies_withheld
 from dreamhooks._text.prompting import shorten
 
 _MAX_REMARK_CHARS = 4_000
@@ -119,6 +120,8 @@ class Door:
         else:
             self._decide(change)  # as asked, so that an agent is refused even where nothing would change
             change = without_twins(self.db, _without_secrets(change), self.by)
+            if self.by.speaks_for_user:  # nobody else may change what the user has shared
+                change = with_old_copies_withheld(self.db, change)
             outcome = self._settle(change, proposed_by or self.by.name)
         self.submitted.outcomes.append(outcome)
         return outcome

@@ -74,6 +74,11 @@ def sharing(project: Project, memory: Memory) -> Change:
     path = memory_path(public)
     full = agent_path(project, path)
     before = read_bytes(full)
+    if before and not _has_file(project, replace(public, home=path)):
+        raise DreamhooksError(
+            f"Memory {memory.id} was shared as {path}, which has other words now.",
+            "Edit that file, or delete it and share again.",
+        )
     files = () if before else (FileEdit.between(full, before, render_memory(public).encode()),)
     edit = Edit(memory, _as_shared(memory, public.text, path))
     return Change("shared", reason=f"to {path}", edits=(edit,), files=files, subject=public.text)
@@ -94,18 +99,27 @@ def key_in_format_1(change: Change) -> str:
     return replace(change, edits=tuple(Edit(edit.before, None) for edit in change.edits)).key
 
 
-def own_rewording(db: Database, project: Project, memory: Memory, reworded: Memory) -> Change:
-    """The edit of a private memory. If it is shared, its file follows, and other branches' copies are withheld."""
-    if not memory.home.startswith(MEMORIES) or memory.status != "active":
+def own_rewording(project: Project, memory: Memory, reworded: Memory) -> Change:
+    """The edit of a private memory. If it is shared, its file follows."""
+    if memory.status != "active" or not _has_file(project, memory):
         return Change("edited", edits=(Edit(memory, reworded),))
-    files = (rewording(project, memory, reworded),) if _has_file(project, memory) else ()
-    if files:
-        reworded = replace(reworded, text=_public(project, reworded).text)
-    edits = [Edit(memory, reworded)]
-    if text_key(reworded.text) != text_key(memory.text):
-        copy = Memory(memory.id, memory.text, memory.kind, "repository", memory.created_at, home=memory.home)
-        edits.append(overruling(db, copy, "archived"))
-    return Change("edited", edits=tuple(edits), files=files)
+    edit = Edit(memory, replace(reworded, text=_public(project, reworded).text))
+    return Change("edited", edits=(edit,), files=(rewording(project, memory, reworded),))
+
+
+def with_old_copies_withheld(db: Database, change: Change) -> Change:
+    """The change with a marker for each shared memory of the user's that it rewords or retires.
+
+    Its file, here or on another branch, would otherwise hand the old words back as the team's.
+    """
+    markers = {}
+    for old, new in ((edit.before, edit.after) for edit in change.edits):
+        if not (old and new and old.status == "active" and old.home.startswith(MEMORIES)):
+            continue
+        if new.status not in ("active", "forgotten") or text_key(new.text) != text_key(old.text):
+            copy = Memory(old.id, old.text, old.kind, "repository", old.created_at, home=old.home)
+            markers[_marker_id(copy)] = overruling(db, copy, "archived")
+    return replace(change, edits=(*change.edits, *markers.values()))
 
 
 def rewording(project: Project, memory: Memory, reworded: Memory) -> FileEdit:

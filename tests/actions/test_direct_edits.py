@@ -145,6 +145,21 @@ def test_a_teammates_later_wording_is_not_hidden(dh, repo):
     write(repo, {shared["path"]: "Carts expire daily."})
 
     assert dh.texts() == ["Carts expire daily.", "Carts expire hourly."]
+    assert "has other words now" in dh("share", dh.memories()[1]["id"], code=1).err
+
+
+@pytest.mark.parametrize(
+    "revision", [{"status": "archived"}, {"status": "replaced"}, {"text": "Carts expire daily."}], ids=str
+)
+def test_shared_words_that_the_user_gave_up_do_not_return_as_the_teams(dh, repo, revision):
+    dh("init")
+    dh("share", own := dh.remember("Carts expire hourly."))
+    submit_as_task(repo, Change("corrected", edits=(revise(*stored_memories(repo), **revision),)))
+    dh("apply", 1)
+
+    assert "hourly" not in dh("brief").out + dh("list").out + dh("search", "carts").out
+    dh("undo")
+    assert [each["id"] for each in dh.memories()] == [own]
 
 
 def test_a_guard_can_be_put_on_a_teammates_rule_by_its_id(dh, repo):
