@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from dreamhooks._actions.actor import Actor
-from dreamhooks._actions.submit import Submitted, submit
+from dreamhooks._actions.actor import Actor, OnlyTheUser
+from dreamhooks._actions.submit import Outcome, Submitted, submit
 from dreamhooks._core.change import Change, Edit, revise
 from dreamhooks._core.clock import now
 from dreamhooks._core.errors import DreamhooksError, UsageError
@@ -22,9 +22,18 @@ from dreamhooks._core.project import Project
 from dreamhooks._core.secrets.redact import redact
 from dreamhooks._freshness.anchors.finder import AnchorFinder
 from dreamhooks._store.memories import get_memory, unused_id
+from dreamhooks._store.notices import post_notice
 from dreamhooks._store.schema import open_store
 from dreamhooks._team.paths import MEMORIES
-from dreamhooks._team.sharing import overruling, own_rewording, rewording, sharing, withholding
+from dreamhooks._team.sharing import (
+    marker_of,
+    overruling,
+    own_copy,
+    own_rewording,
+    rewording,
+    sharing,
+    withholding,
+)
 from dreamhooks._text.instructions import is_instruction
 from dreamhooks._text.quotes import MAX_QUOTE_CHARS
 
@@ -151,3 +160,31 @@ def pin(project: Project, memories: Sequence[Memory], pinned: bool, *, by_user: 
 
 def one_change_each(verb: str, edits: Iterable[Edit]) -> list[Change]:
     return [Change(verb, edits=(edit,)) for edit in {edit.memory.id: edit for edit in edits}.values()]
+
+
+def report_wrong(project: Project, memory: Memory, reason: str) -> Outcome:
+    """Withholds the memory or proposes that, and returns which.
+
+    Either way the run's log has the reason, and the next session start tells the user.
+    """
+    with open_store(project) as db:
+        memory = own_copy(db, memory)
+        is_shared = memory.author == "repository"
+        if not (is_shared or get_memory(db, memory.id)):
+            raise OnlyTheUser(f"Memory {memory.id} is theirs for every project, so tell them what is wrong.")
+        current = (marker_of(db, memory) if is_shared else None) or memory
+        edit = overruling(db, memory, "archived") if is_shared else revise(memory, status="archived")
+    if current.status != "active":
+        successor = f"Its successor is {current.replaced_by}." if current.replaced_by else ""
+        raise DreamhooksError(f"Memory {memory.id} is {current.status} already.", successor)
+    reason = f"an agent reported it as wrong: {reason}"
+    change = Change("withheld", reason=reason, edits=(edit,), needs_approval=memory.is_protected)
+    submitted = submit(project, [change], Actor("agent", "report_wrong"))
+    (outcome,) = submitted.outcomes
+    outlooks = {
+        "applied": f"It is withheld; `dreamhooks undo {submitted.run}` brings it back.",
+        "proposed": "It stays until you decide: `dreamhooks review`.",
+    }
+    if outlook := outlooks.get(outcome.action):
+        post_notice(project, "reported", f"An agent reported memory {memory.id} as wrong. {outlook}")
+    return outcome

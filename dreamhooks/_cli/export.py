@@ -27,8 +27,7 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write this project's private memories as JSONL for `import`, or as Markdown for people."""
-    from dreamhooks._exchange.export_format import export_lines
-    from dreamhooks._exchange.exporting import as_markdown, save_export
+    from dreamhooks._exchange.export_format import as_markdown, export_lines, save_export
 
     project = current_project()
     form = form or ("markdown" if file.lower().endswith((".md", ".markdown")) else "jsonl")

@@ -1,13 +1,18 @@
-"""Starts one of our commands so that it outlives the hook or terminal that asked for it."""
+"""Starts one of our commands or modules in a process of its own, which may outlive the one that asked for it."""
 
 import os
 import sys
 
+import dreamhooks
 from dreamhooks._core.errors import DreamhooksError
 
 # The shell changes the folder, and closes any pipe of the client's that it might wait on.
 _IN_FOLDER = 'cd "$0" && exec "$@" 3<&- 4<&- 5<&- 6<&- 7<&- 8<&-'
 _KEPT_AS = 9
+_START = """import importlib, sys
+_, module, argument, *sys.path = sys.argv
+importlib.import_module(module).main(argument)"""
+_DETACH = "import os\nif os.fork(): os._exit(0)\n"  # so that nobody has to wait for it
 
 
 def own_command() -> list[str]:
@@ -69,3 +74,37 @@ def _open_process(
         | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         pass_fds=() if keep_open is None or sys.platform == "win32" else (keep_open,),
     )
+
+
+def child_command(module: str, argument: str, prelude: str = "") -> list[str]:
+    """What runs a module's `main` with the packages that this process sees, or that the launcher would give it."""
+    root = os.path.dirname(os.path.dirname(os.path.abspath(dreamhooks.__file__)))
+    path = [root, *filter(os.path.isabs, sys.path)]
+    if provided := os.environ.get("DREAMHOOKS_ENVIRONMENT"):
+        path.append(os.path.abspath(provided))
+    return [sys.executable, "-ISXutf8", "-c", prelude + _START, module, argument, *path]
+
+
+def start_detached_child(module: str, argument: str, lock: int) -> None:
+    """Starts a module's `main` in a process that outlives us.
+
+    For a `main` that neither reads nor prints. It holds the descriptor `lock` too, except on Windows. The
+    caller's work must not depend on it: a child that cannot be started is left out.
+    """
+    import subprocess
+
+    is_posix, quiet = sys.platform != "win32", subprocess.DEVNULL
+    try:
+        child = subprocess.Popen(
+            child_command(module, argument, _DETACH * is_posix),
+            stdin=quiet,
+            stdout=quiet,
+            stderr=quiet,
+            start_new_session=True,
+            pass_fds=[lock] * is_posix,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+    except OSError:
+        return
+    if is_posix:
+        child.wait()

@@ -1,13 +1,18 @@
-"""What an export holds: a header line, then a line for each memory and each rejected proposal."""
+"""Exports: Markdown for people, or JSONL with a header, then each memory and each rejected proposal."""
 
 import json
+import os
 import re
+import textwrap
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
+from typing import get_args
 
 from dreamhooks._core.change import Change
 from dreamhooks._core.clock import now, rfc3339
-from dreamhooks._core.memory import Memory, text_key
+from dreamhooks._core.errors import DreamhooksError
+from dreamhooks._core.files import read_small, replace_file
+from dreamhooks._core.memory import Kind, Memory, text_key
 from dreamhooks._store.database import Database
 from dreamhooks._store.memories import follow_merges, select_memories
 from dreamhooks._store.profile import PROFILE_TASK, is_profile
@@ -20,6 +25,7 @@ VERSION = 1
 
 # Valid in JSON, but a terminal obeys some and many readers end a line at others.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_MARK = f"{MARKDOWN_START} the active memories, for reading. Only JSONL restores them. -->"
 
 
 @dataclass(frozen=True)
@@ -71,3 +77,39 @@ def _rejections(db: Database, gone: set[str]) -> Iterator[Rejection]:
                 text_key(each.text) in gone for each in memories
             )
             yield Rejection(key, task, change.verb, "" if is_gone else change.subject)
+
+
+def as_markdown(memories: list[Memory], project_name: str) -> list[str]:
+    lines = [_MARK, f"# Memories of {project_name}"]
+    for kind in get_args(Kind):
+        for trust in ("approved", "confirmed", "observed"):
+            if listed := [memory for memory in memories if (memory.kind, memory.trust) == (kind, trust)]:
+                lines += ["", f"## {kind.capitalize()}s, {trust}", ""]
+                lines += map(_bullet, sorted(listed, key=lambda memory: not memory.pinned))
+    return lines
+
+
+def save_export(typed: str, text: str, *, force: bool) -> str:
+    """Returns the path. Only an earlier export of the same format is replaced unasked."""
+    path = os.path.realpath(os.path.expanduser(typed))
+    if not os.path.isdir(os.path.dirname(path)) or (os.path.exists(path) and not os.path.isfile(path)):
+        raise DreamhooksError(f"{typed} cannot be a file.", "Name a file in a folder that exists.")
+    opening = text[: text.index(FORMAT) + len(FORMAT)]
+    if os.path.exists(path) and os.path.getsize(path) and not (force or read_small(path).startswith(opening)):
+        raise DreamhooksError(
+            f"{typed} exists and is not such an export.", "Name another file, or add --force to replace it."
+        )
+    try:
+        replace_file(path, text.encode("utf-8", "replace"))
+    except OSError as error:
+        raise DreamhooksError(
+            f"{typed} cannot be written: {error.strerror}.", "Name another file."
+        ) from error
+    return path
+
+
+def _bullet(memory: Memory) -> str:
+    waits = memory.kind == "note" and memory.condition
+    text = f"{memory.text}{WAITS}{memory.condition}" if waits else memory.text
+    indented = textwrap.indent(text, "  ")
+    return f"- \n{indented}" if text.startswith(("```", "~~~")) else f"- {indented.lstrip()}"

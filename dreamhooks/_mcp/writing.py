@@ -68,7 +68,7 @@ def _append_node(
 
 
 def _report_wrong(memories: Memories, id: str, reason: str) -> list[Block]:
-    from dreamhooks._actions.objections import report_wrong
+    from dreamhooks._actions.editing import report_wrong
     from dreamhooks._core.secrets.redact import redact
 
     if not 0 < len(reason.strip()) <= _MAX_REASON_CHARS:

@@ -98,7 +98,7 @@ class Mirror:
                 update_briefly(self)
                 self.exists, self.is_behind = True, self.cost_left > 0
             if self.cost_left or not here:
-                from dreamhooks._core.child import start_detached_child
+                from dreamhooks._core.detach import start_detached_child
 
                 start_detached_child("dreamhooks._team.mirror_update", self.project.root, lock)
         finally:

@@ -90,7 +90,7 @@ def test_a_prompt_takes_in_a_bounded_part_of_a_crowded_folder_and_the_rest_follo
         write(repo, {f".agent/memories/{n}.md": text for n, text in enumerate(texts)})
     else:
         log_events(repo, *(event(n, content=text) for n, text in enumerate(texts)))
-    with mock.patch("dreamhooks._core.child.start_detached_child"):
+    with mock.patch("dreamhooks._core.detach.start_detached_child"):
         in_child(hook("UserPromptSubmit", prompt="Which colour table does the widget need?"))
     mirror = Mirror(find_project("."), follow=False)
     mirror.load_progress()

@@ -166,7 +166,7 @@ def test_a_log_near_the_limit_is_left_to_another_process_and_search_says_so(
     monkeypatch.setattr("dreamhooks._search.stores.WAIT_SECONDS", 0)
     event = log(repo, "Deploy with helm. " * 3000)
     (repo / LOG).write_text(event_line(event) * (99_000_000 // len(event_line(event))))
-    with mock.patch("dreamhooks._core.child.start_detached_child") as start:
+    with mock.patch("dreamhooks._core.detach.start_detached_child") as start:
         assert found(searcher, "helm") == []
     assert start.called
     assert "still being indexed" in searcher.problems[0]

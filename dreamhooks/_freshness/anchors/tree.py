@@ -3,9 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import islice
 
 from dreamhooks._core.git import run_git
 from dreamhooks._core.paths import is_within
@@ -20,7 +18,6 @@ MAX_SEARCHED_CHARS = 40_000_000
 
 # Indexing costs about as much as this many scans, so one `remember` scans and a long run indexes.
 _SCANS_BEFORE_INDEX = 50
-_MAX_LINES_SIEVED = 20
 _NOT_WORD = {code: " " for code in range(128) if not re.match(r"\w", chr(code))}
 _NOT_OURS = frozenset(("node_modules", "__pycache__", "venv", "vendor", "third_party"))
 _BUILD_OUTPUT = frozenset(("dist", "build", "target"))
@@ -56,14 +53,6 @@ class Tree:
         """The project's own files of that name, nearest the root first."""
         paths = self._by_name.get(name, [])
         return [path for path in paths if not is_test(path) and _NOT_OURS.isdisjoint(path.split("/"))]
-
-    def text_before(self, literal: str) -> Iterator[tuple[str, str]]:
-        """Each file that has the literal, with what precedes it on a line."""
-        whole = re.compile(rf"{re.escape(literal)}(?!\w)(?<!\w{re.escape(literal)})")
-        for path in self.files_with(literal.partition(".")[0]):
-            text = self._texts[path]
-            for match in islice(whole.finditer(text), _MAX_LINES_SIEVED):
-                yield path, text[max(0, match.start() - 120) : match.start()].rpartition("\n")[2]
 
     def files_with(self, symbol: str) -> list[str]:
         """Code files that may contain the symbol, judging by the longest word in its last part."""

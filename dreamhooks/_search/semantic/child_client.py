@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from typing import IO, Any
 
-from dreamhooks._core.child import child_command
+from dreamhooks._core.detach import child_command
 from dreamhooks._core.project import Project
 from dreamhooks._store.notices import post_notice, withdraw_notice
 
