@@ -48,7 +48,7 @@ def timer_removal_path() -> str:
 
 
 def install_stable_launcher() -> str:
-    """Returns its path."""
+    """Writes the launcher that outlasts plugin updates, and returns its path."""
     launcher, path = os.environ.get("DREAMHOOKS_LAUNCHER", ""), stable_launcher_path()
     if not os.path.isfile(launcher):
         raise DreamhooksError(

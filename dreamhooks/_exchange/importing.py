@@ -66,7 +66,7 @@ class Plan:
 
 
 def plan_import(db: Database, project: Project, request: Request) -> Plan:
-    """Writes nothing."""
+    """What importing that source would do. Nothing is written."""
     planner = _Planner(db, project, request)
     plan = planner.plan
     with open_source(request.path, project) as (importer, source):

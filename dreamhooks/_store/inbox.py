@@ -36,7 +36,7 @@ class Inbox:
             self._names = []
 
     def sessions(self) -> set[str]:
-        """The attended ones."""
+        """The ids of the queued sessions that a person attended."""
         return self._sessions_with(".session")
 
     def ended_sessions(self) -> set[str]:

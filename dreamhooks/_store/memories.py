@@ -1,4 +1,4 @@
-"""Memories as rows. Only the writer calls `put_memory` and `delete_memory`."""
+"""Memories as rows. A lint rule names the few modules that may call `put_memory` and `delete_memory`."""
 
 import json
 import os

@@ -30,7 +30,7 @@ class Branches:
 
     @cached_property
     def local(self) -> list[str]:
-        """The latest first."""
+        """The names of the local branches, the latest first."""
         args = ("for-each-ref", "--sort=-committerdate", "--format=%(refname:lstrip=2)", "refs/heads")
         return (self._git(*args) or "").split()
 
