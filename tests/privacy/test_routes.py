@@ -15,6 +15,7 @@ import pytest
 from dreamhooks._core import client_settings
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.project import find_project
+from dreamhooks._dreamer.budget import BudgetMeter
 from dreamhooks._store.notices import take_notices
 from dreamhooks._store.user import open_user_store
 from tests.support.api import StandInApi, schema_title
@@ -291,11 +292,11 @@ def test_a_second_credential_is_no_renewal(hosts, dh, repo, tmp_path, monkeypatc
     assert hosts.reached() == "nobody"
 
 
-def test_a_run_ends_when_the_user_logs_in_to_another_account(hosts, dh):
+def test_a_run_ends_when_the_user_logs_in_to_another_account(hosts, dh, monkeypatch):
     hosts.hold()
     hosts.hold(f"{SAID} And again.")
-    respond = hosts.personal.respond
-    hosts.personal.respond = lambda body: hosts.log_in("grace") or respond(body)
+    settle = BudgetMeter.settle  # between two calls, since a running client may write its old state back
+    monkeypatch.setattr(BudgetMeter, "settle", lambda *receipt: hosts.log_in("grace") or settle(*receipt))
     assert "login changed" in dh("run", "extract", code=1).out
     assert len(hosts.personal.requests) == 1
 
