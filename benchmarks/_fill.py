@@ -9,7 +9,7 @@ from dreamhooks._core.memory import Anchor, Evidence, Memory, memory_id
 from dreamhooks._core.project import Project
 from dreamhooks._core.settings import load_settings
 from dreamhooks._core.turn import Turn
-from dreamhooks._dreamer.record import session_entries
+from dreamhooks._dreamer.record import session_entries, store_rulings
 from dreamhooks._recall.brief.draft import load_draft
 from dreamhooks._store.conversations import add_turns
 from dreamhooks._store.database import transaction
@@ -40,7 +40,7 @@ def fill_record(project: Project, count: int) -> list[list[Turn]]:
         for number in range(count):
             session, at = f"recorded-{number}", now() - (count - number) * 3600
             subject = " ".join(chance.sample(words[1_000:], 8))
-            said = [("user", f"{subject} {text(25)}"), ("agent", f"{text(90)} {subject}")]
+            said = [("user", f"Always {subject} {text(25)}"), ("agent", f"{text(90)} {subject}")]
             said += [("user", f"Never {text(30)}"), ("agent", text(90))] * 5
             said.append(("tool", f"Failed: make {number}\nError: {text(12)}\nWorked: make {text(2)}"))
             sessions.append([Turn(f"{session}:{n}", n + 1, *turn, at) for n, turn in enumerate(said)])
@@ -48,6 +48,7 @@ def fill_record(project: Project, count: int) -> list[list[Turn]]:
             rows = db.execute("SELECT * FROM turns WHERE session = ? ORDER BY id", (session,)).fetchall()
             for entry in session_entries(session, rows):
                 put_entry(db, entry)
+        store_rulings(db)
     return sessions
 
 
