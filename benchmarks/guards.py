@@ -8,7 +8,8 @@ import subprocess
 import sys
 import time
 
-from dreamhooks._guards.matching import MAX_COMMAND_CHARS, ToolCall
+from dreamhooks._guards.matching import caught_by
+from dreamhooks._guards.steps import MAX_COMMAND_CHARS, Checkout, steps_of
 from dreamhooks._shell.syntax import simple_commands
 from dreamhooks._sources.transcripts.events import Call
 from dreamhooks._sources.transcripts.sweep import transcripts_at
@@ -20,7 +21,9 @@ HOSTILE = ("npm;", "$(npm)", "'npm' ", "sudo ", "eval ", "<<E npm\n", "npm -a ",
 
 def milliseconds(command: str) -> float:
     started = time.process_time()
-    ToolCall("Bash", {"command": command}, "/", "/").match(PATTERNS)
+    for step in steps_of("Bash", {"command": command}, "/", Checkout("/")):
+        for pattern in PATTERNS:
+            caught_by(pattern, step)
     return (time.process_time() - started) * 1000
 
 

@@ -27,7 +27,8 @@ from dreamhooks._freshness.anchors.mentions import read_mentions
 from dreamhooks._freshness.code import Code
 from dreamhooks._guards.from_wording import guard_for
 from dreamhooks._guards.guard import command_pattern, path_pattern
-from dreamhooks._guards.matching import ToolCall
+from dreamhooks._guards.matching import caught_by
+from dreamhooks._guards.steps import Checkout, steps_of
 from dreamhooks._mcp.server import reply
 from dreamhooks._mcp.tool import Memories
 from dreamhooks._notes.rules import compile_by_rules
@@ -154,7 +155,13 @@ def targets(project):
         "changelog": (of_file("CHANGELOG.md", records), [MARKDOWN]),
         "import": (of_file("import.md", imported), [MARKDOWN, log]),
         "shell": (
-            of_text(lambda text: ToolCall("Bash", {"command": text}, root, root).match(patterns)),
+            of_text(
+                lambda text: [
+                    caught_by(p, s)
+                    for s in steps_of("Bash", {"command": text}, root, Checkout(root))
+                    for p in patterns
+                ]
+            ),
             SHELL,
         ),
         "code": (of_text(lambda text: Code("a.ts", text).verdict("a.b", "3")), ["a = {b: 3} /* `b` */ // b"]),

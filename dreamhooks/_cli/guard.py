@@ -20,22 +20,23 @@ from dreamhooks._core.plurals import counted
 from dreamhooks._core.project import Project
 from dreamhooks._core.settings import load_settings
 from dreamhooks._guards.guard import (
-    MAX_PATTERNS,
+    CONDITIONS,
+    FINISH,
     Guard,
-    command_pattern,
     enforcing,
     guard_of,
     is_suspended,
-    path_pattern,
+    make_guard,
+    with_mode,
 )
-from dreamhooks._guards.listing import list_guards, reason_for
-from dreamhooks._guards.matching import MAX_COMMAND_CHARS, ToolCall
+from dreamhooks._guards.listing import clauses_of, list_guards
 from dreamhooks._store.database import Database
 from dreamhooks._store.deliveries import list_deliveries
 from dreamhooks._store.memories import get_memory
 from dreamhooks._store.schema import open_store
 
 if TYPE_CHECKING:
+    from dreamhooks._guards.evaluator import Finding
     from dreamhooks._guards.replay import Replay
 
 Ids = Annotated[
@@ -44,12 +45,10 @@ Ids = Annotated[
 ]
 _ACTIONS = ("add", "list", "test", "pause", "resume", "remove")
 _EXAMPLES = (
-    'Say it like "pnpm, not npm" or "never edit generated/", or name the pattern: '
-    '`dreamhooks guard add RULE --run "git push --force"` or `--edit "*.lock"`.'
+    'Type its flags: `dreamhooks guard add RULE --run "git push --force"`, `--edit "*.ts" --has console.log`, '
+    '`--run "git commit" --branch main` or `--run "git commit" --after "edit src/" --needs "run make test"`.'
 )
-
-if TYPE_CHECKING:
-    from dreamhooks._guards.replay import Replay
+Texts = list[str] | None
 
 
 class _AddsByDefault(TyperGroup):
@@ -81,29 +80,48 @@ def list_all(as_json: AsJson = False) -> None:
 
 @_guard.command(cls=FreeText)
 def add(
-    text: Annotated[
-        list[str] | None, typer.Argument(help='A rule such as "pnpm, not npm", or its id.')
-    ] = None,
+    text: Annotated[Texts, typer.Argument(help='A rule such as "pnpm, not npm", or its id.')] = None,
     run: Annotated[
-        list[str] | None, typer.Option(metavar="PATTERN", help='A command to stop: "git push --force|-f".')
+        Texts, typer.Option(metavar="PATTERN", help='A command to stop: "git push --force|-f".')
     ] = None,
-    edit: Annotated[
-        list[str] | None, typer.Option(metavar="GLOB", help="Files that must not be edited.")
+    edit: Annotated[Texts, typer.Option(metavar="GLOB", help="Files that must not be edited.")] = None,
+    tool: Annotated[
+        Texts, typer.Option(metavar="NAME", help="A tool, and perhaps text in its input.")
     ] = None,
+    prompt: Annotated[Texts, typer.Option(metavar="WORDS", help="Words in a prompt of yours.")] = None,
+    finish: Annotated[bool, typer.Option("--finish", help="The end of a turn that changed a file.")] = False,
+    has: Annotated[Texts, typer.Option(metavar="TEXT", help="Only with this text.")] = None,
+    lacks: Annotated[Texts, typer.Option(metavar="TEXT", help="Only without this text.")] = None,
+    branch: Annotated[Texts, typer.Option(metavar="NAME", help="Only on this branch.")] = None,
+    after: Annotated[Texts, typer.Option(metavar="EVENT", help='Only after this: "edit src/**".')] = None,
+    needs: Annotated[
+        Texts, typer.Option(metavar="EVENT", help='Unless this came since: "run make test".')
+    ] = None,
+    along: Annotated[Texts, typer.Option(metavar="EVENT", help="Unless this came too, in any order.")] = None,
     ask: Annotated[bool | None, typer.Option("--ask/--deny", help="Ask you, or deny the call.")] = None,
+    remind: Annotated[bool, typer.Option("--remind", help="Only tell the agent the rule.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the replay.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Add a guard, and show what it would have stopped in your past sessions."""
     from dreamhooks._actions.editing import storable
     from dreamhooks._guards.editing import add_guard
+    from dreamhooks._guards.proving import require_that_it_can_fire
 
+    if remind and ask is not None:
+        raise UsageError("A guard does one thing.", "Choose one of --remind, --ask and --deny.")
     rule, project = " ".join(text or ()), current_project()
-    patterns = (*map(command_pattern, run or ()), *map(path_pattern, edit or ()))
+    mode = "remind" if remind else "" if ask is None else "ask" if ask else "deny"
+    moments = {"run": run, "edit": edit, "tool": tool, "prompt": prompt}
+    on = [f"{kind} {each}" for kind, values in moments.items() for each in values or ()] + [FINISH] * finish
+    typed = zip(CONDITIONS, (has, lacks, branch, after, needs, along), strict=True)
+    conditions = {name: values for name, values in typed if values}
     with open_store(project) as db:
         memory = _memory_with_id(db, rule)
-        new = _chosen_guard(rule, memory, patterns, ask)
-        rule = memory.text if memory else storable(rule or f"Avoid {new.subject}.")
+    new = _chosen_guard(memory.text if memory else rule, memory, on, conditions, mode)
+    require_that_it_can_fire(new)
+    rule = memory.text if memory else storable(rule or f"Avoid {new.subject}.")
+    with open_store(project) as db:
         (replay,) = _replays(db, [new])
     if not dry_run:
         submitted = add_guard(project, rule, new, memory, by_user=is_person())
@@ -115,15 +133,19 @@ def add(
     name = f"Guard {memory.id}" if memory and not dry_run else "This guard, which was not added,"
     show(f"{name} {new.meaning}.\nThe agent is told: {rule}")
     show_replay(replay)
-    if not dry_run:
+    if not dry_run and project.is_off:
+        say("It does nothing until `dreamhooks on`.")
+    elif not dry_run:
         say("It is on now. `dreamhooks undo` takes that back.")
 
 
 @_guard.command(context_settings=FREE_TEXT)
 def test(
     text: Annotated[
-        list[str] | None,
-        typer.Argument(help="A command or a path. An id, or nothing, replays past sessions."),
+        Texts, typer.Argument(help="A command or a path. An id, or nothing, replays past sessions.")
+    ] = None,
+    given: Annotated[
+        Texts, typer.Option(metavar="EVENT", help='What happened before it, such as "edit src/cart.py".')
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -135,7 +157,7 @@ def test(
         replayed = [pair for pair in guards if typed in ("", pair[0].id)]
         replays = _replays(db, [each for _, each in replayed]) if replayed else []
     if typed and not replayed:
-        _test_call(typed, guards, as_json)
+        _test_call(typed, given or [], guards, as_json)
     elif as_json:
         pairs = zip(replayed, replays, strict=True)
         show_json(
@@ -180,20 +202,29 @@ def _memory_with_id(db: Database, typed: str) -> Memory | None:
     return next((own_copy(db, each) for each in shared if each.id.lower() == bare_id(typed)), None)
 
 
-def _chosen_guard(rule: str, memory: Memory | None, patterns: tuple[str, ...], ask: bool | None) -> Guard:
+def _chosen_guard(
+    rule: str, memory: Memory | None, on: list[str], conditions: dict[str, list[str]], mode: str
+) -> Guard:
+    if on:
+        typed = make_guard(on, mode, **conditions)
+        return replace(typed, direct=enforcing(rule, typed.patterns).direct)
+    if conditions:
+        raise UsageError(
+            f"--{next(iter(conditions))} needs a moment.", "Add --run, --edit, --tool or --finish."
+        )
+    found = (None if memory and is_suspended(memory) else guard_of(memory)) or _understood(rule)
+    return replace(with_mode(found, mode), paused=False)
+
+
+def _understood(rule: str) -> Guard:
     from dreamhooks._guards.from_wording import guard_for
 
-    if len(patterns) > MAX_PATTERNS:
-        raise UsageError(f"A guard holds {MAX_PATTERNS} patterns.", "Split it into several.")
-    rule = memory.text if memory else rule
-    kept = None if memory and is_suspended(memory) else guard_of(memory)
-    found = enforcing(rule, patterns) if patterns else kept or guard_for(rule)
-    if found is None:
-        if close := difflib.get_close_matches(rule.lower()[:20], _ACTIONS, n=1):
-            raise UsageError(f"{rule[:20]!r} is no rule.", f"Did you mean `dreamhooks guard {close[0]}`?")
-        problem = f"{rule[:80]!r} names no command or file that a guard could stop."
-        raise UsageError(problem if rule else "There is no rule to guard.", _EXAMPLES)
-    return replace(found, mode=found.mode if ask is None else "ask" if ask else "deny", paused=False)
+    if found := guard_for(rule):
+        return found
+    if close := difflib.get_close_matches(rule.lower()[:20], _ACTIONS, n=1):
+        raise UsageError(f"{rule[:20]!r} is no rule.", f"Did you mean `dreamhooks guard {close[0]}`?")
+    problem = f"{rule[:80]!r} names no command or file that a guard could stop."
+    raise UsageError(problem if rule else "There is no rule to guard.", _EXAMPLES)
 
 
 def _replays(db: Database, guards: list[Guard]) -> "list[Replay]":
@@ -202,26 +233,35 @@ def _replays(db: Database, guards: list[Guard]) -> "list[Replay]":
     return replay_guards(db, current_project(), load_settings(current_project()), guards)
 
 
-def _test_call(typed: str, guards: list[tuple[Memory, Guard]], as_json: bool) -> None:
-    root = current_project().root
-    calls = [ToolCall("Bash", {"command": typed}, root, root)]
-    if len(typed.split()) == 1 or os.path.exists(typed):
-        calls.append(ToolCall("Edit", {"file_path": typed}, os.getcwd(), root))
-    matching = [
-        pair for pair in guards if any(call.match(pair[1].patterns, direct=pair[1].direct) for call in calls)
-    ]
-    memory, found = min(matching, key=lambda p: (p[1].paused, p[1].mode != "deny"), default=(None, None))
-    reason = reason_for(memory, found) if memory and found and not found.paused else None
+def _test_call(typed: str, given: list[str], guards: list[tuple[Memory, Guard]], as_json: bool) -> None:
+    from dreamhooks._guards.evaluator import verdict
+    from dreamhooks._guards.proving import rehearse
+    from dreamhooks._guards.steps import MAX_COMMAND_CHARS, Checkout
+
+    is_path = len(typed.split()) == 1 or os.path.exists(typed)
+    calls = [f"run {typed}", *([f"edit {os.path.abspath(typed)}"] if is_path else [])]
+
+    def findings(paused: bool) -> "list[Finding]":
+        clauses = [c for memory, each in guards if each.paused == paused for c in clauses_of(memory, each)]
+        return [
+            f for call in calls for f in rehearse(clauses, [*given, call], Checkout(current_project().root))
+        ]
+
+    live = findings(paused=False)
+    decision, reason = verdict(live)
+    firing = (each for each in live or findings(paused=True) if each.action and decision in ("", each.action))
+    named = next((each.clause["id"] for each in firing), None)
+    memory, found = next((pair for pair in guards if pair[0].id == named), (None, None))
     if as_json:
-        decision = found.mode if found and reason else None
-        show_json({"decision": decision, "id": memory.id if memory else None, "reason": reason})
+        show_json({"decision": decision or None, "id": named, "reason": reason or None})
     elif memory and found:
         rest = "suspended, since its rule was reworded" if is_suspended(memory) else "paused"
         show(f"Guard {memory.id} {found.meaning}" + (f".\n{reason}" if reason else f", but it is {rest}."))
     elif len(typed) > MAX_COMMAND_CHARS:
         show(f"No guard stops that: commands over {MAX_COMMAND_CHARS:,} characters are not checked.")
     else:
-        show("No guard stops that.")
+        depends = not given and any(part.after for _, each in guards for part in each.parts)
+        show("No guard stops that." + ' To test it after an edit, add --given "edit PATH".' * depends)
 
 
 def _switch(action: str, ids: list[str], as_json: bool) -> None:
@@ -289,6 +329,7 @@ def guard_json(memory_id: str | None, text: str, guard: Guard) -> dict[str, obje
         "mode": guard.mode,
         "paused": guard.paused,
         "patterns": guard.patterns,
+        "checks": [{"when": part.patterns, **part.conditions, "do": part.mode} for part in guard.parts],
     }
 
 
@@ -301,7 +342,9 @@ def replay_json(replay: "Replay") -> dict[str, object]:
             "date": rfc3339(catch.at),
             "reaction": catch.reaction,
             "false_alarm": catch.is_false_alarm,
+            "missing": catch.missing,
         }
         for catch in sorted(replay.catches, key=lambda catch: catch.at)
     ]
-    return {"sessions": replay.sessions, "calls": replay.calls, "stopped": stopped}
+    counts = ("sessions", "calls", "turns", "occasions", "broken", "ordered")
+    return {name: getattr(replay, name) for name in counts} | {"stopped": stopped}

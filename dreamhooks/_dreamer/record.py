@@ -20,6 +20,7 @@ from dreamhooks._sources.written.logbooks import MAX_WRITEUP_CHARS, file_writeup
 from dreamhooks._store.conversations import list_windows
 from dreamhooks._store.database import Database, transaction
 from dreamhooks._store.deliveries import prune_deliveries
+from dreamhooks._store.event_log import prune_marks
 from dreamhooks._store.notices import post_notice
 from dreamhooks._store.record import (
     NewRecordEntry,
@@ -92,6 +93,7 @@ def update_record(context: RunContext) -> None:
         link_amendments(db)
     if not context.request.dry_run:
         prune_deliveries(context.project)
+        prune_marks(context.project)
 
 
 def _conversations(db: Database) -> Iterator[NewRecordEntry]:

@@ -24,6 +24,7 @@ from dreamhooks._store.conversations import sessions_holding
 from dreamhooks._store.database import Database, transaction
 from dreamhooks._store.deliveries import erase_deliveries, erase_reasons
 from dreamhooks._store.erased import is_erased, mark_erased, turn_name
+from dreamhooks._store.event_log import erase_marks
 from dreamhooks._store.ledger import list_runs
 from dreamhooks._store.location import USER_WIDE, store_path, user_store_path
 from dreamhooks._store.profile import changing_profile, open_user_wide
@@ -93,6 +94,7 @@ class _Erasure:
         target, store = self._target, store_path(project)
         if target.kind == "session":
             erase_deliveries(project, target.source)
+            erase_marks(project, target.source)
         with open_store(project) as db:
             if not (is_due or has_traces(db, target) or self._is_copied(store)):
                 return

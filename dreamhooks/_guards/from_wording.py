@@ -7,7 +7,8 @@ from contextlib import suppress
 from dreamhooks._core.errors import UsageError
 from dreamhooks._core.memory import MAX_TEXT_CHARS
 from dreamhooks._guards.guard import MAX_PATTERNS, Guard, command_pattern, enforcing, path_pattern
-from dreamhooks._guards.matching import ToolCall
+from dreamhooks._guards.matching import caught_by
+from dreamhooks._guards.steps import Checkout, steps_of
 from dreamhooks._offline.known_commands import PROGRAMS, command_at, spellings
 from dreamhooks._offline.signals import CHATTER, TOLD
 
@@ -78,6 +79,7 @@ def guard_for(rule: str) -> Guard | None:
     It asks instead of denying when the rule has conditions or exceptions.
     """
     text = rule[:MAX_TEXT_CHARS].replace("’", "'")
+    text = re.sub(r"(?<![\w/*])\*\*(\w[^*\n]*)\*\*(?![\w/*])", r"\1", text)  # Markdown's bold
     found: dict[str, bool] = {}
     for sentence in re.split(r"(?<=\S[.!?])\s+|\n", text) if _SIGNAL.search(text) else ():
         sentence = without_opening(" ".join(sentence.split()))
@@ -121,8 +123,8 @@ def _commands(sentence: str) -> Iterator[tuple[str, int]]:
         for command, _ in items:
             with suppress(UsageError):
                 patterns = [command_pattern(each) for each in spellings(command, rest)]
-                wanted = (ToolCall("Bash", {"command": named}, "", "") for named in _named(rest))
-                if not any(call.match(patterns, direct=True) for call in wanted):
+                wanted = steps_of("Bash", {"command": "\n".join(_named(rest))}, "", Checkout("", ""))
+                if not any(caught_by(each, step, direct=True) for each in patterns for step in wanted):
                     yield from ((pattern, items[-1][1]) for pattern in patterns)
 
 

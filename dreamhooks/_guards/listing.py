@@ -1,7 +1,10 @@
 """The guards in the store, and what each tells the agent."""
 
+from typing import Any
+
 from dreamhooks._core.clock import utc_date
 from dreamhooks._core.memory import Memory
+from dreamhooks._guards.clauses import clauses
 from dreamhooks._guards.guard import Guard, approved_guard
 from dreamhooks._store.database import Database
 from dreamhooks._store.deliverable import GUARDED
@@ -17,13 +20,9 @@ def list_guards(db: Database) -> list[tuple[Memory, Guard]]:
     return [(memory, guard) for memory in memories if (guard := approved_guard(memory))]
 
 
-def reason_for(memory: Memory, guard: Guard) -> str:
-    advice = (
-        "Do it the way the rule says, and do not work around the guard. "
-        f"If the user wants an exception, they can type `/dream guard pause {memory.id}`."
-    )
+def clauses_of(memory: Memory, guard: Guard) -> list[dict[str, Any]]:
     rule = f"The user's rule [{memory.id}]: {one_line(memory.text)}\nSource: {source_of(memory)}."
-    return f"{rule}\n{advice}" if guard.mode == "deny" else rule
+    return clauses(guard, memory.id, rule)
 
 
 def source_of(memory: Memory) -> str:

@@ -1,92 +1,73 @@
-"""Whether a guard's pattern matches a tool call. Light enough for the hooks.
+"""Whether a guard's pattern matches a step. Light enough for the hooks.
 
 `run git commit --no-verify|-n` names a program, its subcommand, later operands and flags.
-`edit src/generated/` names files as .gitignore does. `|` separates alternatives, `*` is the only wildcard,
+`edit src/ !*.md` names files as .gitignore does. `|` separates alternatives, `*` is the only wildcard,
 and nothing backtracks further than the pattern is long.
 """
 
-import os
-
-from dreamhooks._core.tool_names import EDITING_TOOLS, SHELL_TOOLS
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from dreamhooks._guards.steps import Step
 
-MAX_COMMAND_CHARS = 20_000
-_MAX_PATH_CHARS = 4_096
-_MOST_EDITED_FILES = 50
 _ONLY_ASKING = (["--version"], ["-v"], ["-V"], ["-h"])
-# A pattern for any program leaves out those whose arguments are mere text.
-_TEXT_TOOLS = ("echo", "printf", "grep", "rg", "ag", "man")
+# Their arguments are mere text.
+_TEXT_TOOLS = (
+    "echo",
+    "printf",
+    "grep",
+    "rg",
+    "ag",
+    "man",
+    "tldr",
+    "which",
+    "type",
+    "ls",
+    "cat",
+    "pgrep",
+    "for",
+)
 # "Not `python`" is about which one runs, and a runner chooses the project's.
 _INTERPRETERS = ("python", "node", "ruby", "bash")
-_TELLTALES_OF_EDITS = ["echo", "printf", "<<", "sed"]
+# Their second operand is a subcommand too.
+_NESTED = ("gh", "glab", "docker", "podman", "aws", "az", "gcloud")
+_MOST_HITS = 10_000
 
 
-class ToolCall:
-    """Parses its command only for a pattern whose telltales it holds, and keeps what it found."""
-
-    def __init__(self, tool: str, tool_input: "Mapping[str, object]", cwd: str, root: str) -> None:
-        command = tool_input.get("command") if tool in SHELL_TOOLS else ""
-        path = tool_input.get("file_path") or tool_input.get("notebook_path") if tool in EDITING_TOOLS else ""
-        self._command = command if isinstance(command, str) and len(command) <= MAX_COMMAND_CHARS else ""
-        self._paths = [path] if path and isinstance(path, str) else []
-        self._cwd = cwd or root
-        self._root = root
-        self._programs: dict[bool, list[list[str]]] = {}  # without and with those behind runners
-        self._edited: list[str] | None = None
-
-    def match(self, patterns: "Sequence[str]", *, direct: bool = False) -> str:
-        """The part of the call that the first matching pattern caught, or "". For `direct`, see Guard."""
-        for pattern in patterns:
-            action, _, what = pattern.partition(" ")
-            is_told = bool(self._command) and any(sign in self._command for sign in telltales(pattern))
-            if action == "run":
-                caught = self._match_command(what.split(), direct) if is_told else ""
-            else:
-                caught = self._match_paths(what, self._edited_by_command() if is_told else self._paths)
-            if caught:
-                return caught
+def caught_by(pattern: str, step: "Step", *, direct: bool = False) -> str:
+    """The part of the step that the pattern matches, or "". For `direct`, see Guard."""
+    kind, _, what = pattern.partition(" ")
+    if kind != step.kind:
         return ""
-
-    def _match_command(self, pattern: list[str], direct: bool) -> str:
-        behind_runners = not direct and (len(pattern) > 1 or not pattern[0].startswith(_INTERPRETERS))
-        if behind_runners not in self._programs:
-            from dreamhooks._shell.programs import started_programs
-
-            self._programs[behind_runners] = started_programs(self._command, behind_runners=behind_runners)
-        programs = self._programs[behind_runners]
-        names = {name for name in {words[0] for words in programs} if _is_program(pattern[0], name)}
-        found = (words for words in programs if words[0] in names and _runs(pattern, words[0], words[1:]))
-        return " ".join(next(found, ()))
-
-    def _match_paths(self, glob: str, paths: list[str]) -> str:
-        inside = (self._in_checkout(path) for path in paths if len(path) <= _MAX_PATH_CHARS)
-        return next((path for path in inside if path and path_matches(glob, path)), "")
-
-    def _edited_by_command(self) -> list[str]:
-        if self._edited is None:
-            from dreamhooks._shell.edits import edited_files
-
-            self._edited = edited_files(self._command, self._cwd)[:_MOST_EDITED_FILES]
-        return self._edited
-
-    def _in_checkout(self, path: str) -> str:
-        """The path relative to the checkout's root, or "" for one outside."""
-        full = os.path.normpath(os.path.join(self._cwd, path))
-        root = self._root.rstrip(os.sep) + os.sep
-        if not full.startswith(root) and "\0" not in full:
-            full = os.path.realpath(full)  # the checkout may have been entered through a link
-        return full[len(root) :].replace(os.sep, "/") if full.startswith(root) else ""
+    if kind == "run":
+        return _caught_command(what.split(), step, direct)
+    if kind == "edit":
+        glob, *excluded = what.split(" !")
+        is_named = path_matches(glob, step.name) and not any(path_matches(g, step.name) for g in excluded)
+        return step.name if is_named else ""
+    if kind == "tool":
+        names, _, text = what.partition(" ")
+        is_named = fits_any(names.lower(), step.name.lower())
+        return step.name if is_named and (not text or holds_text(step, text)) else ""
+    if kind == "prompt":
+        return next((words for words in what.split("|") if holds_text(step, words)), "")
+    return "the end of the turn"
 
 
-def telltales(pattern: str) -> list[str]:
-    """A command that the pattern catches contains one of these strings."""
-    action, programs, *_ = pattern.split()
-    return (
-        [name.partition("*")[0] for name in programs.split("|")] if action == "run" else _TELLTALES_OF_EDITS
-    )
+def holds_text(step: "Step", text: str) -> bool:
+    """Whether the step has those whole words in any letter case. An edit must add them, spelled just so."""
+    if step.kind != "edit":
+        return _count(text.lower(), step.text.lower()) > 0
+    times = _count(text, step.text)
+    return times > 0 and times > _count(text, step.replaced_text())
+
+
+def is_ignored(step: "Step") -> bool:
+    if step.kind != "edit":
+        return False
+    for line in reversed(step.checkout.ignored()):
+        if path_matches(line.removeprefix("!"), step.name):
+            return not line.startswith("!")
+    return False
 
 
 def path_matches(glob: str, path: str) -> bool:
@@ -108,28 +89,90 @@ def path_matches(glob: str, path: str) -> bool:
     return True
 
 
-def _is_program(programs: str, name: str) -> bool:
-    return _fits_any(programs, name) and not (programs == "*" and name in _TEXT_TOOLS)
+def _count(words: str, text: str) -> int:
+    def joins(pair: str) -> bool:
+        return len(pair) == 2 and pair.isascii() and pair.replace("_", "a").isalnum()
+
+    times, at = 0, -1
+    for _ in range(_MOST_HITS):
+        if (at := text.find(words, at + 1)) < 0:
+            break
+        end = at + len(words)
+        times += not (joins(text[max(at - 1, 0) : at + 1]) or joins(text[end - 1 : end + 1]))
+    return times
 
 
-def _runs(pattern: list[str], name: str, arguments: list[str]) -> bool:
-    from dreamhooks._shell.programs import has_clusters, split_arguments, with_synonyms
+def _caught_command(pattern: list[str], step: "Step", direct: bool) -> str:
+    programs = step.programs
+    if not programs or (pattern[0].isalnum() and pattern[0] not in step.text):
+        return ""
+    from dreamhooks._shell.programs import guessed_program, unwrapped
+
+    if direct or (len(pattern) == 1 and pattern[0].startswith(_INTERPRETERS)):
+        programs = unwrapped(step.command or [])
+    elif (pattern[1:] or programs[-1][1:2] == ["-m"]) and programs[-1][0] not in _TEXT_TOOLS:
+        programs = programs + unwrapped(
+            guessed_program(programs[-1][0], programs[-1][1:]), behind_runners=True
+        )
+    for name, *arguments in programs:
+        is_named = fits_any(pattern[0], name) and not (pattern[0] == "*" and name in _TEXT_TOOLS)
+        if is_named and _runs(pattern, name, arguments, step):
+            return " ".join([name, *arguments])
+    return ""
+
+
+def _runs(pattern: list[str], name: str, arguments: list[str], step: "Step") -> bool:
+    from dreamhooks._shell.programs import has_clusters, script_spellings, split_arguments, with_synonyms
 
     operands, flags = split_arguments(name, arguments)
     if (len(pattern) == 1 and arguments in _ONLY_ASKING) or "--help" in flags:
         return False
     wanted = [word for word in pattern[1:] if not word.startswith("-")]
-    later, subcommands = iter(operands[1:]), with_synonyms({*operands[:1]}, name)
     flags = with_synonyms(flags, name, *operands[:1])
-    return (
-        (not wanted or any(_fits_any(wanted[0], each) for each in subcommands))
-        and all(any(_fits_any(word, operand) for operand in later) for word in wanted[1:])
-        and all(
-            any(_has_flag(flag, flags, has_clusters(name)) for flag in word.split("|"))
-            for word in pattern[1:]
-            if word.startswith("-")
-        )
+    if name == "git" and operands[:1] == ["push"] and wanted[1:]:
+        operands = _with_pushed_branch(operands, flags, step)
+    # An operand that follows a flag may be its value.
+    doubtful = {
+        word for at, word in enumerate(arguments[1:]) if _may_take_value(arguments[at]) and name != "git"
+    }
+    return any(
+        _has_operands(wanted, name, each, doubtful) for each in script_spellings(name, operands)
+    ) and all(
+        any(_has_flag(flag, flags, has_clusters(name)) for flag in word.split("|"))
+        for word in pattern[1:]
+        if word.startswith("-")
     )
+
+
+def _may_take_value(word: str) -> bool:
+    return word.startswith("-") and word != "--" and "=" not in word
+
+
+def _with_pushed_branch(operands: list[str], flags: set[str], step: "Step") -> list[str]:
+    """The operands of a push, with the branch that a bare one or `HEAD` stands for."""
+    if operands[2:]:
+        return [step.branch if word == "HEAD" else word for word in operands]
+    is_bare = step.is_inside and flags.isdisjoint(("--tags", "--delete"))
+    return [*operands, *([] if operands[1:] else ["origin"]), step.branch] if is_bare else operands
+
+
+def _has_operands(wanted: list[str], name: str, operands: list[str], doubtful: set[str]) -> bool:
+    from dreamhooks._shell.programs import with_synonyms
+
+    if wanted and not any(fits_any(wanted[0], each) for each in with_synonyms({*operands[:1]}, name)):
+        return False
+    later = iter(operands[1:])
+    for number, word in enumerate(wanted[1:]):
+        is_adjacent = True
+        for operand in later:
+            if fits_any(word, operand) and (is_adjacent or operand not in doubtful):
+                break
+            is_adjacent = is_adjacent and operand in doubtful
+            if not (is_adjacent or number) and (name in _NESTED or operands[0] == "run"):
+                return False
+        else:
+            return False
+    return True
 
 
 def _has_flag(flag: str, flags: set[str], clusters: bool) -> bool:
@@ -137,7 +180,7 @@ def _has_flag(flag: str, flags: set[str], clusters: bool) -> bool:
     return flag in flags or (is_cluster and all(f"-{letter}" in flags for letter in flag[1:]))
 
 
-def _fits_any(alternatives: str, word: str) -> bool:
+def fits_any(alternatives: str, word: str) -> bool:
     return any(_fits(glob, word) for glob in alternatives.split("|"))
 
 

@@ -10,6 +10,7 @@ _MODULES = {
     "SessionStart": "session_start",
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before_tool",
+    "PostToolUse": "after_tool",
     "PostToolUseFailure": "tool_failure",
     "SubagentStart": "subagent_start",
     "Stop": "stop",

@@ -30,6 +30,7 @@ def handle(event: Event) -> dict[str, object]:
     is_compacted = event.text("source") == "compact"
     if is_compacted:
         _log_brief(project, event, None)
+        _note_compaction(project, event)
     try:
         draft = load_draft(project, settings, patience=0.02)
         waiting = draft["waiting_sessions"], draft["backlog_sessions"]
@@ -49,6 +50,12 @@ def handle(event: Event) -> dict[str, object]:
     ):
         output["systemMessage"] = "\n".join(f"dreamhooks: {spell(line, '/dream')}" for line in lines)
     return output
+
+
+def _note_compaction(project: Project, event: Event) -> None:
+    from dreamhooks._guards.checking import Watch
+
+    Watch(project, event.text("session_id")).at_compaction()
 
 
 def _log_brief(project: Project, event: Event, brief: Brief | None) -> None:

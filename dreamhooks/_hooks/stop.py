@@ -1,12 +1,28 @@
-"""Stop and SessionEnd: queue the transcript, and with it the repository that the session belongs to."""
+"""Stop and SessionEnd: queue the transcript, and with it the repository that the session belongs to.
+
+At Stop, a guard may ask the agent to go on.
+"""
 
 from dreamhooks._core.settings import load_settings
+from dreamhooks._guards.checking import Watch, told
 from dreamhooks._hooks.background import start_if_due
-from dreamhooks._hooks.event import Event
+from dreamhooks._hooks.event import Event, added_context
 from dreamhooks._store.inbox import queue_end, queue_transcript
 
 
-def handle(event: Event) -> None:
+def handle(event: Event) -> dict[str, object]:
+    _queue(event)
+    # A continuation would replace a headless session's printed result.
+    is_left_alone = (
+        event.is_headless or event.fields.get("stop_hook_active") or event.fields.get("background_tasks")
+    )
+    if is_left_alone or event.text("hook_event_name") != "Stop":
+        return {}
+    watch = Watch(event.project(), event.text("session_id"))
+    return added_context("Stop", told(watch.at_finish(event.text("last_assistant_message")))[1])
+
+
+def _queue(event: Event) -> None:
     session, path = event.text("session_id"), event.text("transcript_path")
     if not (session and path):
         return

@@ -75,7 +75,7 @@ class Lesson(TypedDict):
 class GuardCount(TypedDict):
     id: str
     text: str
-    state: Literal["deny", "ask", "paused", "removed"]
+    state: Literal["deny", "ask", "remind", "continue", "paused", "removed"]
     fired: int
     last_fired_at: str | None
 

@@ -4,34 +4,26 @@ A generator writes to the very files that a guard protects, so `protoc … > api
 does, and text that stands in the command itself and goes to a file through `>` or `tee`.
 """
 
-import os
-
+from dreamhooks._shell.folders import resolved
 from dreamhooks._shell.programs import unwrapped
-from dreamhooks._shell.syntax import UNKNOWN, Command, simple_commands
+from dreamhooks._shell.syntax import UNKNOWN, Command
 
 _KEEP_THE_PATHS = ("sudo", "doas", "command", "time")  # unlike `find`, `xargs` and `env -C`
-_CHANGE_FOLDER = ("cd", "pushd", "popd")
 _VALUED_IN_SED = ("-e", "-f", "-l", "--expression", "--file", "--line-length")
 
 
-def edited_files(script: str, cwd: str) -> list[str]:
-    """The absolute paths of the files that a command edits, which may hold wildcards.
+def written_files(command: Command, folder: str) -> list[str]:
+    """The absolute paths of the files that a simple command edits, which may hold wildcards.
 
     One that only the shell could work out is left out.
     """
-    files = []
-    for command in simple_commands(script):
-        name, *arguments = _program(command)
-        if name in _CHANGE_FOLDER:
-            is_plain = name == command[0] == "cd" and len(arguments) == 1 and not command.is_nested
-            cwd = _resolved(cwd, arguments[0]) if is_plain else ""
-        written = [*command.outputs] if _prints_own_text(command) else []
-        if name in ("sed", "gsed"):
-            written += _edited_by_sed(arguments)
-        elif name == "tee" and (command.has_inline_input or _prints_own_text(command.piped_from)):
-            written += [word for word in arguments if not word.startswith("-")]
-        files += [_resolved(cwd, path) for path in written]
-    return list(filter(None, files))
+    name, *arguments = _program(command)
+    written = [*command.outputs] if _prints_own_text(command) else []
+    if name in ("sed", "gsed"):
+        written += _edited_by_sed(arguments)
+    elif name == "tee" and (command.has_inline_input or _prints_own_text(command.piped_from)):
+        written += [word for word in arguments if not word.startswith("-")]
+    return list(filter(None, (resolved(folder, path) for path in written)))
 
 
 def _program(command: Command) -> list[str]:
@@ -71,9 +63,3 @@ def _is_a_suffix(word: str) -> bool:
     On macOS `-i` takes the backup's suffix as a word of its own.
     """
     return word == "" or (word.startswith(".") and word[1:].isalnum())
-
-
-def _resolved(cwd: str, path: str) -> str:
-    """The absolute path, or "" if it depends on a variable or on a folder that is not known."""
-    is_known = path and "$" not in path and not path.startswith(("~", "-")) and (cwd or os.path.isabs(path))
-    return os.path.normpath(os.path.join(cwd, path)) if is_known else ""

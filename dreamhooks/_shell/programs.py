@@ -1,7 +1,7 @@
 """Which programs a command line starts, and with what. Light enough for the hooks."""
 
 from dreamhooks._shell.runners import PACKAGE_RUNNERS, SHORT_RUNNERS, WRAPPERS
-from dreamhooks._shell.syntax import KEYWORDS, SHELLS, simple_commands
+from dreamhooks._shell.syntax import KEYWORDS, SHELLS
 
 _MAX_WRAPPERS = 8
 # The options that take the next word as their value, by program or by program and subcommand.
@@ -66,20 +66,6 @@ _SYNONYMS = {
 _ONE_DASH = frozenset({"find", "go", "java", "javac", "terraform", "ffmpeg", "xcodebuild", "gcc", "clang"})
 
 
-def started_programs(script: str, *, behind_runners: bool, nesting: int = 3) -> list[list[str]]:
-    """The programs that a script starts, each as its bare name and its arguments.
-
-    A wrapper counts, and so does what it wraps.
-    """
-    found: list[list[str]] = []
-    for words in simple_commands(script):
-        for name, *arguments in unwrapped(words, behind_runners=behind_runners):
-            found.append([name, *arguments])
-            if nesting and (inner := _inner_script(name, arguments)):
-                found += started_programs(inner, behind_runners=behind_runners, nesting=nesting - 1)
-    return found
-
-
 def unwrapped(words: list[str], *, behind_runners: bool = False) -> list[list[str]]:
     """The programs of one simple command, the outermost first: of `sudo tee a`, `sudo tee a` and `tee a`."""
     chain: list[list[str]] = []
@@ -124,6 +110,30 @@ def with_synonyms(words: set[str], name: str, subcommand: str = "") -> set[str]:
     return words.union(*(group for group in groups if not words.isdisjoint(group)))
 
 
+def script_spellings(name: str, operands: list[str]) -> list[list[str]]:
+    """The operands in each spelling that runs the same script: `pnpm lint` is `pnpm run lint`."""
+    bare = operands[1:] if operands[:1] == ["run"] else operands
+    if bare[:1] == ["test"]:  # `bun test` is a runner of its own
+        is_script = name in ("npm", "pnpm", "yarn")
+    else:
+        is_script = name in SHORT_RUNNERS and bool(bare) and bare[0] not in _THEIR_OWN.split()
+    return [bare, ["run", *bare]] if is_script else [operands]
+
+
+def guessed_program(name: str, arguments: list[str]) -> list[str]:
+    """What a program that we do not know may start, as in `doppler run -- make test`."""
+    if name in _VALUED or name in SHELLS or name in WRAPPERS:
+        return []
+    if name.startswith("python"):
+        return arguments[1:] if arguments[:1] == ["-m"] else []
+    return arguments[arguments.index("--") + 1 :] if "--" in arguments else arguments
+
+
+def takes_values(name: str, subcommand: str) -> bool:
+    """Whether that subcommand has options with free text, such as a message."""
+    return f"{name} {subcommand}" in _VALUED
+
+
 def has_clusters(name: str) -> bool:
     return name not in _ONE_DASH
 
@@ -162,7 +172,7 @@ def _bare_name(word: str) -> str:
     return word.replace("\\", "/").rpartition("/")[2].removesuffix(".exe").removesuffix(".cmd")
 
 
-def _inner_script(name: str, arguments: list[str]) -> str:
+def inner_script(name: str, arguments: list[str]) -> str:
     if name == "eval":
         return " ".join(arguments)
     for at, word in enumerate(arguments[:-1] if name in SHELLS else ()):

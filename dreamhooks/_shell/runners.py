@@ -16,6 +16,7 @@ WRAPPERS = frozenset(
         "watch",
         "corepack",
         "cross-env",
+        "rtk",
     }
 )
 # They start a package's program. A rule often prescribes them, as in "npx tsc, not tsc".

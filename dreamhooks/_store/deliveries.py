@@ -77,11 +77,11 @@ def since_compaction(project: Project, session: str, agent: str = "") -> tuple[d
     return items, spent
 
 
-def list_deliveries(project: Project) -> list[Delivery]:
+def list_deliveries(project: Project, channels: tuple[str, ...] = CHANNELS) -> list[Delivery]:
     """The deliveries of the last `KEPT_DAYS`, oldest first."""
     oldest = now() - KEPT_DAYS * DAY
     found = (each for session in _sessions(project) for each in _read(_path(project, session), session))
-    return sorted((d for d in found if d.channel in CHANNELS and d.at >= oldest), key=lambda d: d.at)
+    return sorted((d for d in found if d.channel in channels and d.at >= oldest), key=lambda d: d.at)
 
 
 def prune_deliveries(project: Project) -> None:

@@ -91,7 +91,7 @@ def test_typed_in_the_client(repo):
 
 def test_the_replay_tells_catches_from_false_alarms_even_before_a_dream(dh, repo):
     session = Session(repo).user("Add zod").bash("cd web && npm i zod").user("No, use pnpm")
-    session.user("Check with npm whether it is published").bash("npm view shop").user("Thanks, now the tests")
+    session.user("Ask npm whether it is published").bash("npm view shop").user("Thanks, now the tests")
     session.bash("npm test").bash("pnpm lint").user("Good. Ship it").denied("npm publish")
     session.write()
     session.fork().user("Go on").bash("npm ci").write()
@@ -169,8 +169,8 @@ def test_a_check_loads_nothing_slow_even_after_the_store_changed(dh):
     dh.remember("Prices are integer cents")
     code = f"""import sys; sys.path.append({os.environ["PYTHONPATH"]!r})
 from dreamhooks._core.project import find_project
-from dreamhooks._guards.checking import check_guards
-print(check_guards(find_project("."), "Bash", {{"command": "npm ci"}}, ".")[0], *sys.modules)"""
+from dreamhooks._guards.checking import Watch, told
+print(told(Watch(find_project("."), "s").before_tool("Bash", {{"command": "npm ci"}}, ""))[0], *sys.modules)"""
 
     first, *modules = subprocess.check_output([sys.executable, "-I", "-S", "-c", code], text=True).split()
 

@@ -6,12 +6,18 @@ from hypothesis import strategies as st
 
 from dreamhooks._core.errors import UsageError
 from dreamhooks._guards.guard import command_pattern, path_pattern
-from dreamhooks._guards.matching import MAX_COMMAND_CHARS, ToolCall, path_matches
+from dreamhooks._guards.matching import caught_by, path_matches
+from dreamhooks._guards.steps import MAX_COMMAND_CHARS, Checkout, steps_of
 from dreamhooks._shell.syntax import simple_commands
 
 
+def match(patterns, tool="Bash", cwd="/shop", root="/shop", **arguments):
+    steps = steps_of(tool, arguments, str(cwd), Checkout(str(root), "topic"))
+    return next(filter(None, (caught_by(pattern, step) for step in steps for pattern in patterns)), "")
+
+
 def stops(pattern, command):
-    return bool(ToolCall("Bash", {"command": command}, "/shop", "/shop").match([command_pattern(pattern)]))
+    return bool(match([command_pattern(pattern)], command=command))
 
 
 @pytest.mark.parametrize(
@@ -148,6 +154,18 @@ def test_mentions_and_what_does_not_parse_are_let_through(command):
         ("alembic downgrade", "poetry run bash -c 'alembic downgrade base'", True),
         ("alembic downgrade", "poetry run alembic upgrade head", False),
         ("python manage.py flush", "uv run python manage.py flush", True),
+        ("gh pr reviews", "gh pr view --json reviews", False),
+        ("docker image prune", "docker image ls --format prune", False),
+        ("docker compose down", "docker compose -f a.yml down", True),
+        ("npm install lodash", "npm install zod lodash", True),
+        ("git push --force", "rtk git push --force", True),
+        ("git push --force", "any-wrapper git push --force", True),
+        ("git push --force", "mise exec node@20 -- git push --force", True),
+        ("git push", "man git push", False),
+        ("pytest", "python3 -m pytest", True),
+        ("bun run verify", "bun verify", True),
+        ("npm test", "npm run test", True),
+        ("bun test", "bun run test", False),
         ("cargo publish", "cargo +nightly publish", True),
         ("kubectl delete --namespace=prod", "kubectl --namespace prod delete pod a", True),
     ],
@@ -185,9 +203,7 @@ def test_only_edits_inside_the_checkout_count(tmp_path):
     (tmp_path / "link").symlink_to(root)
 
     def caught(tool, path):
-        return ToolCall(tool, {"file_path": str(path)}, str(root / "web"), str(root)).match(
-            ["edit generated/"]
-        )
+        return match(["edit generated/"], tool, root / "web", root, file_path=str(path))
 
     assert caught("Write", "../generated/a.ts") == "generated/a.ts"
     assert caught("Edit", tmp_path / "link/generated/a.ts") == "generated/a.ts"
@@ -198,7 +214,7 @@ def test_only_edits_inside_the_checkout_count(tmp_path):
 
 
 def edited(command):
-    return ToolCall("Bash", {"command": command}, "/shop", "/shop").match(["edit generated/"])
+    return match(["edit generated/"], command=command)
 
 
 @pytest.mark.parametrize(
@@ -301,6 +317,6 @@ def test_quoted_words_come_back_as_they_were(words):
 @settings(max_examples=500)
 @given(SHELL_TEXT.map("".join))
 def test_any_soup_of_syntax_ends_and_is_caught_only_for_a_program_that_it_names(soup):
-    caught = ToolCall("Bash", {"command": soup}, "/", "/").match(["run npm", "edit generated/"])
+    caught = match(["run npm", "edit generated/"], command=soup)
 
     assert caught.split()[:1] in ([], ["npm"])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dreamhooks._cli.app import execute
 from dreamhooks._core.project import find_project
-from dreamhooks._guards.checking import check_guards
+from dreamhooks._guards.checking import Watch, told
 from tests.support.plugin import context_of, run_hook
 
 
@@ -73,5 +73,5 @@ def slash(arguments, command="dream"):
 
 def decision(command):
     """What the guards say to that shell command: deny, ask or None."""
-    caught = check_guards(find_project(os.getcwd()), "Bash", {"command": command}, os.getcwd())
-    return caught and caught[0]
+    watch = Watch(find_project(os.getcwd()), "another")
+    return told(watch.before_tool("Bash", {"command": command}, os.getcwd()))[0] or None
