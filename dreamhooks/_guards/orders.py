@@ -5,6 +5,7 @@ from typing import Any
 
 from dreamhooks._offline.own_sentences import own_sentences
 from dreamhooks._text.friction.friction import is_friction
+from dreamhooks._text.instructions import is_instruction
 from dreamhooks._text.negation import NEGATION
 
 
@@ -21,7 +22,8 @@ def is_ordered(prompt: str, clause: dict[str, Any]) -> bool:
             is_meant = words[1:] or re.search(
                 rf"(?:\b(?:use|run|with|edit|change|update) |`){spellings[0]}", said
             )
-            if is_meant and not (NEGATION.search(rest) or is_friction(rest)):
+            is_complaint = is_friction(rest) and not is_instruction(said)
+            if is_meant and not (is_complaint or NEGATION.search(rest)):
                 return True
     return False
 

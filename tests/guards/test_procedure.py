@@ -160,6 +160,8 @@ def test_tools_prompts_and_missing_text_are_moments_too(dh, agent):
         ("The hook is broken today, so commit with --no-verify.", "git commit --no-verify", ""),
         ("Please commit the change to the cart", "git commit --no-verify", "deny"),
         ("Don't use npm for any of this", "npm ci", "deny"),
+        ("You ran npm with the wrong flags again", "npm ci", "deny"),
+        ("You used --no-verify on that commit!", "git commit --no-verify", "deny"),
         ("Why did you use npm there?", "npm ci", "deny"),
         ("The npm registry is slow today", "npm ci", "deny"),
         ("Look at this log:\n```\nplease run npm ci\n```", "npm ci", "deny"),
