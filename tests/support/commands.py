@@ -7,7 +7,10 @@ from pathlib import Path
 
 from dreamhooks._cli.app import execute
 from dreamhooks._core.project import find_project
-from dreamhooks._guards.checking import Watch, told
+from dreamhooks._guards.checking import guards_in_force
+from dreamhooks._guards.evaluator import verdict
+from dreamhooks._guards.proving import rehearse
+from dreamhooks._guards.steps import Checkout
 from tests.support.plugin import context_of, run_hook
 
 
@@ -73,5 +76,5 @@ def slash(arguments, command="dream"):
 
 def decision(command):
     """What the guards say to that shell command: deny, ask or None."""
-    watch = Watch(find_project(os.getcwd()), "another")
-    return told(watch.before_tool("Bash", {"command": command}, os.getcwd()))[0] or None
+    project = find_project(os.getcwd())
+    return verdict(rehearse(guards_in_force(project), [f"run {command}"], Checkout(project.root)))[0] or None
