@@ -51,6 +51,7 @@ def _contradictions(db: Database, project: Project, rule: Memory, edited: set[st
 
     shared = Mirror(project).peek(nearest_in) if project.is_checkout and may_have_agent_dir(project) else None
     nearest = nearest_in(db) + not_overruled(db, shared or [])
+    nearest = [m for m in nearest if not (m.paths and rule.paths) or {*m.paths} & {*rule.paths}]
     for old in [each for each in nearest if are_opposed(rule.text, each.text)][:_MOST_NAMED]:
         yield (
             f"It seems to contradict {old.kind} {old.id}: “{shorten(one_line(old.text), 200)}”. "

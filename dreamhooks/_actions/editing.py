@@ -23,8 +23,10 @@ from dreamhooks._core.secrets.redact import redact
 from dreamhooks._freshness.anchors.finder import AnchorFinder
 from dreamhooks._store.memories import get_memory, unused_id
 from dreamhooks._store.notices import post_notice
+from dreamhooks._store.profile import as_global, is_global
 from dreamhooks._store.schema import open_store
 from dreamhooks._team.paths import MEMORIES
+from dreamhooks._team.rules_file import sharing_as_rule
 from dreamhooks._team.sharing import (
     marker_of,
     overruling,
@@ -65,7 +67,15 @@ def actor_for(command: str, by_user: bool) -> Actor:
     return Actor("user" if by_user else "agent", command)
 
 
-def remember(project: Project, text: str, *, by_user: bool, kind: Kind | None = None) -> Submitted:
+def remember(
+    project: Project,
+    text: str,
+    *,
+    by_user: bool,
+    kind: Kind | None = None,
+    paths: tuple[str, ...] = (),
+    everywhere: bool = False,
+) -> Submitted:
     text = storable(text)
     kind = kind or ("rule" if is_instruction(text) else "fact")
     anchors = AnchorFinder(project).find(text)
@@ -84,6 +94,7 @@ def remember(project: Project, text: str, *, by_user: bool, kind: Kind | None = 
         anchors=anchors,
         evidence=(said,),
     )
+    new = as_global(new) if everywhere else new.confined_to(paths)
     return submit(project, [Change("remembered", edits=(Edit(None, new),))], actor_for("remember", by_user))
 
 
@@ -93,7 +104,7 @@ def reword(project: Project, memory: Memory, text: str, *, by_user: bool) -> Sub
     A shared memory's own file is rewritten. The log is a record, so the new words become a private memory.
     """
     text = storable(text)
-    anchors = AnchorFinder(project).find(text)
+    anchors = () if is_global(memory) else AnchorFinder(project).find(text)
     said = Evidence(EDITED, 0, text[:MAX_QUOTE_CHARS], now())
     # A note's trigger was made from its condition, which stays.
     after = memory.with_same_meaning(text) if memory.kind == "note" else replace(memory, text=text)
@@ -110,8 +121,11 @@ def reword(project: Project, memory: Memory, text: str, *, by_user: bool) -> Sub
     return submit(project, [change], actor_for("edit", by_user))
 
 
-def share(project: Project, memories: Sequence[Memory], *, by_user: bool) -> Submitted:
-    changes = [sharing(project, memory) for memory in {memory.id: memory for memory in memories}.values()]
+def share(
+    project: Project, memories: Sequence[Memory], *, by_user: bool, as_rules: bool = False
+) -> Submitted:
+    change_for = sharing_as_rule if as_rules else sharing
+    changes = [change_for(project, memory) for memory in {memory.id: memory for memory in memories}.values()]
     return submit(project, changes, actor_for("share", by_user))
 
 

@@ -7,6 +7,7 @@ from dreamhooks._core.change import Change, Edit
 from dreamhooks._core.check import GUARD
 from dreamhooks._core.memory import MAX_TEXT_CHARS, Memory
 from dreamhooks._core.secrets.redact import redact
+from dreamhooks._store.profile import is_global
 from dreamhooks._text.prompting import shorten
 from dreamhooks._text.quotes import find_quote
 
@@ -31,7 +32,12 @@ def decide(change: Change, by: Actor, *, review_everything: bool = False) -> Ver
 def _is_for_the_user(edit: Edit) -> bool:
     """An agent adds what is unapproved and retires what is not the user's, and no more."""
     before, after = edit.before, edit.after
-    if after is None or after.is_protected or (after.status == "active" and _touches_a_guard(edit)):
+    if (
+        after is None
+        or after.is_protected
+        or is_global(after)
+        or (after.status == "active" and _touches_a_guard(edit))
+    ):
         return True
     return before is not None and (before.is_protected or after.status == "active")
 

@@ -22,7 +22,7 @@ from dreamhooks._store.database import Database
 from dreamhooks._store.fitting import check_change
 from dreamhooks._store.jobs import finish_jobs, save_task_state
 from dreamhooks._store.ledger import LedgerEntry, log_change, start_run
-from dreamhooks._store.profile import changing_profile_for, is_profile
+from dreamhooks._store.profile import changing_profile_for, is_user_wide
 from dreamhooks._store.proposals import add_proposal, waiting_proposal
 from dreamhooks._store.schema import changing_store, open_store
 from dreamhooks._store.writer import apply_change, writing
@@ -119,12 +119,19 @@ class Door:
             outcome = self._from_task(change)
         else:
             self._decide(change)  # as asked, so that an agent is refused even where nothing would change
-            change = without_twins(self.db, _without_secrets(change), self.by)
+            change = without_twins(self._store_for(change), _without_secrets(change), self.by)
             if self.by.speaks_for_user:  # nobody else may change what the user has shared
                 change = with_old_copies_withheld(self.db, change)
             outcome = self._settle(change, proposed_by or self.by.name)
         self.submitted.outcomes.append(outcome)
         return outcome
+
+    def _store_for(self, change: Change) -> Database:
+        """The store of the change's memories. The user-wide one joins the transaction when it is first needed."""
+        if not any(is_user_wide(edit.memory) for edit in change.edits):
+            return self.db
+        self._user_wide = self._user_wide or self._stack.enter_context(changing_profile_for(self.db))
+        return self._user_wide or self.db
 
     def _from_task(self, change: Change) -> Outcome:
         """Its jobs are finished in the same transaction, unless it is refuted."""
@@ -155,8 +162,7 @@ class Door:
         if verdict.action == "propose":
             return self._propose(change, task)
         if alters:
-            if self._user_wide is None and any(is_profile(edit.memory) for edit in change.edits):
-                self._user_wide = self._stack.enter_context(changing_profile_for(self.db))
+            self._store_for(change)
             return Outcome("applied", apply_change(self.db, self.run(), task, change, self._user_wide))
         if change.reason and self.by.role == "task":
             log_change(self.db, LedgerEntry(self.run(), task, "noted", "", replace(change, edits=())))

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from dreamhooks._actions.actor import Actor
 from dreamhooks._core.change import Change, Edit, revise
-from dreamhooks._core.check import GUARD, in_order
+from dreamhooks._core.check import GUARD, PLACE, in_order
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.memory import Memory, text_key
 from dreamhooks._store.database import Database
 from dreamhooks._store.memories import follow_merges, get_memory, memories_from, select_memories
+from dreamhooks._store.profile import is_profile
 from dreamhooks._text.quotes import quotes_overlap
 
 _LIVE = ("active", "candidate")
@@ -51,6 +52,7 @@ def _same_text(db: Database, memory: Memory) -> list[Memory]:
     found = select_memories(db, "WHERE text_key = ? ORDER BY number", (text_key(memory.text),))
     if memory.kind == "note":
         return [m for m in found if (m.kind, m.status, m.condition) == ("note", "active", memory.condition)]
+    found = [m for m in found if is_profile(m) == is_profile(memory)]
     return [m for m in found if m.kind != "note" and (m.kind == "primer") == (memory.kind == "primer")]
 
 
@@ -87,6 +89,8 @@ def _taken_over(twin: Memory, new: Memory) -> tuple[Edit, ...]:
         return Edit(None, new), Edit(twin, None)
     earlier = (item for item in twin.evidence if item.position or item.source not in _TYPING_COMMANDS)
     moments = set() if twin.kind == "note" else {check.when for check in new.checks}
+    if any(item.source == "remember" for item in new.evidence):
+        moments.add(PLACE)  # without --path it holds in the whole repository again
     # A guard that was never the user's must not come on with their approval of the words.
     kept = [c for c in twin.checks if c.when not in moments and (c.when != GUARD or twin.may_guard)]
     own = replace(
@@ -128,6 +132,7 @@ def _taking_in(memory: Memory, twin: Memory) -> Memory:
     for when in {check.when for check in twin.checks}:
         if not memory.checks_at(when) and twin.checks_at(when):
             memory = memory.with_checks(when, twin.checks_at(when))
+    memory = memory.confined_to(memory.paths and twin.paths and tuple(sorted({*memory.paths, *twin.paths})))
     trust = "approved" if twin.trust == "approved" else memory.trust
     memory = replace(memory, trust=trust, pinned=memory.pinned or twin.pinned, home=memory.home or twin.home)
     return memory.with_evidence(twin.evidence)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from dreamhooks._cli.invocation import current_project
+from dreamhooks._cli.invocation import current_folder, current_project
 from dreamhooks._cli.output import AsJson, show, show_json, warn
 from dreamhooks._core.errors import UsageError
 from dreamhooks._core.settings import load_settings
@@ -30,7 +30,9 @@ def brief(
     wanted = [name.strip().lower() for name in sections.split(",") if name.strip()]
     if unknown := [name for name in wanted if name not in known]:
         raise UsageError(f"The brief has no section {unknown[0]!r}.", f"It has {', '.join(known)}.")
-    made = Brief(project, settings["brief.max_bytes"] if max_bytes is None else max_bytes).fill(draft, wanted)
+    made = Brief(
+        project, settings["brief.max_bytes"] if max_bytes is None else max_bytes, current_folder()
+    ).fill(draft, wanted)
     if as_json:
         sizes = {
             "bytes": len(made.text.encode()),

@@ -35,6 +35,10 @@ def current_project() -> Project:
         ) from error
 
 
+def current_folder() -> str:
+    return os.environ.get("CLAUDE_PROJECT_DIR", os.getcwd()) if SLASH.get() else os.getcwd()
+
+
 def current_session() -> str:
     """The id of the session in which the command was typed, or "" in a terminal."""
     slash = SLASH.get()

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from dreamhooks._core.clock import rfc3339
 from dreamhooks._core.errors import spell
 from dreamhooks._core.memory import Memory
+from dreamhooks._store.deliverable import GLOBAL_HOME
 
 if TYPE_CHECKING:
     from dreamhooks._store.ledger import LedgerEntry, Run
@@ -27,6 +28,7 @@ def memory_json(memory: Memory, stale: str) -> dict[str, Any]:
         "scope": memory.scope,
         "shareable": memory.shareable,
         "pinned": memory.pinned,
+        **reach_json(memory),
         "home": memory.home or None,
         "replaced_by": memory.replaced_by or None,
         "created_at": rfc3339(memory.created_at),
@@ -44,6 +46,10 @@ def memory_json(memory: Memory, stale: str) -> dict[str, Any]:
             for e in memory.evidence
         ],
     }
+
+
+def reach_json(memory: Memory) -> dict[str, Any]:
+    return {"global": memory.home == GLOBAL_HOME, "paths": list(memory.paths)}
 
 
 def run_json(run: "Run") -> dict[str, Any]:

@@ -4,6 +4,7 @@ from dreamhooks._cli.json_objects import memory_json
 from dreamhooks._cli.output import say, show_json, show_rows, warn
 from dreamhooks._core.memory import Memory
 from dreamhooks._core.plurals import counted
+from dreamhooks._store.profile import is_global
 from dreamhooks._team.paths import AGENT
 
 MOST_ROWS = 10**9
@@ -31,6 +32,7 @@ def awaited(memory: Memory) -> str:
 def _as_row(memory: Memory, stale: str) -> tuple[str, ...]:
     standing = memory.status if memory.status != "active" else "waiting" if awaited(memory) else memory.trust
     marks = {"until": awaited(memory), "stale": stale, "from": memory.author == "repository" and AGENT}
+    marks |= {"in": "every repository" if is_global(memory) else ", ".join(memory.paths)}
     text = memory.text + "".join(f" [{name}: {mark}]" for name, mark in marks.items() if mark)
     return (memory.id, memory.kind, standing, text)
 

@@ -6,9 +6,11 @@ from typing import Annotated, Literal
 import typer
 
 from dreamhooks._cli.free_text import FreeText
-from dreamhooks._cli.invocation import current_project, is_person
+from dreamhooks._cli.invocation import current_folder, current_project, is_person
+from dreamhooks._cli.json_objects import reach_json
 from dreamhooks._cli.output import AsJson, say, show, show_json
 from dreamhooks._cli.submitted import conclude, shown_as_proposed
+from dreamhooks._core.errors import UsageError
 from dreamhooks._core.memory import Memory
 from dreamhooks._store.schema import open_store
 from dreamhooks._team.paths import MEMORIES
@@ -26,20 +28,33 @@ def remember(
     kind: Annotated[
         ChosenKind | None, typer.Option(case_sensitive=False, help="Instead of the guess.")
     ] = None,
+    everywhere: Annotated[bool, typer.Option("--global", help="For every repository.")] = False,
+    path: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Only for this part of the repository.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Store a fact, or a rule when the text is an instruction."""
     from dreamhooks._actions import editing
+    from dreamhooks._actions.scopes import scope_of
 
-    submitted = editing.remember(current_project(), " ".join(text), by_user=is_person(), kind=kind)
+    if everywhere and path:
+        raise UsageError("A path belongs to one repository.", "Choose one of --global and --path.")
+    project = current_project()
+    paths = scope_of(project, current_folder(), path or ())
+    submitted = editing.remember(
+        project, " ".join(text), by_user=is_person(), kind=kind, paths=paths, everywhere=everywhere
+    )
     memory = submitted.sole_outcome().memory
     fields = {"id": memory.id, "kind": memory.kind, "trust": memory.trust, "text": memory.text}
     if shown_as_proposed(submitted, as_json, **fields):
         pass
     elif as_json:
-        show_json(fields)
+        show_json(fields | reach_json(memory))
     else:
         show(f"Remembered as {memory.kind} {memory.id} ({memory.trust}): {memory.text}")
+        if everywhere or memory.paths:
+            show(f"It holds {'in every repository' if everywhere else 'only in ' + ', '.join(memory.paths)}.")
         if memory.anchors:
             show(f"Checked from now on against {', '.join(dict.fromkeys(a.path for a in memory.anchors))}.")
     conclude(submitted)

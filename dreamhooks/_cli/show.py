@@ -20,7 +20,7 @@ from dreamhooks._reports.delivery_reasons import Explanation, explain_delivery
 from dreamhooks._search.record_search import Found, open_entry
 from dreamhooks._store.ledger import history_of
 from dreamhooks._store.memories import resolve_memory
-from dreamhooks._store.profile import user_wide_memories
+from dreamhooks._store.profile import global_memories, is_global, user_wide_memories
 from dreamhooks._store.schema import open_store
 from dreamhooks._team.folder import shared_memories
 from dreamhooks._team.sharing import as_overruled, own_copy
@@ -40,7 +40,7 @@ def show_memory(
         if found := open_entry(db, id):
             _show_entry(found, as_json)
             return
-        memory = resolve_memory(db, id, lambda: shared.memories + user_wide_memories())
+        memory = resolve_memory(db, id, lambda: shared.memories + user_wide_memories() + global_memories())
         memory = as_overruled(db, own_copy(db, memory))
         history = history_of(db, memory.id)
     warn_of(shared.problems)
@@ -79,7 +79,8 @@ def _memory_rows(memory: Memory, stale: str) -> Iterator[tuple[str, str]]:
     yield "suspended", counted(len(memory.suspended_checks), "check") * bool(memory.suspended_checks)
     yield "waiting until", awaited(memory)
     yield "stale", stale and spell(f"{stale}; `dreamhooks run verify` checks it")
-    yield "written in", memory.home
+    yield "holds in", "every repository" if is_global(memory) else ", ".join(memory.paths)
+    yield "written in", "" if is_global(memory) else memory.home
     yield from (("anchor", " ".join(anchor)) for anchor in memory.anchors)
     for item in memory.evidence:
         place = f"{item.source} line {item.position}" if item.position else item.source

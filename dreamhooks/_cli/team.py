@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -48,23 +48,32 @@ def init(as_json: AsJson = False) -> None:
 @commands.command()
 def share(
     ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Ids, or their starts.")],
+    to: Annotated[
+        Literal["agent", "rules"],
+        typer.Option(case_sensitive=False, help="`rules` is .claude/rules/, which needs no plugin."),
+    ] = "agent",
     as_json: AsJson = False,
 ) -> None:
-    """Copy memories into files of their own in .agent/, without their quotes."""
+    """Copy memories into files of their own in the checkout, without their quotes."""
     from dreamhooks._actions import editing
     from dreamhooks._team.memory_file import shared_id
+    from dreamhooks._team.rules_file import rules_path
     from dreamhooks._team.sharing import find_memory
 
     project = current_project()
     with open_store(project) as db:
         memories = [find_memory(db, project, each) for each in ids]
-    submitted = editing.share(project, memories, by_user=is_person())
-    shared = [outcome.memory for outcome in submitted.outcomes]
-    if as_json:
-        show_json({"shared": [{"id": shared_id(m.home), "was": m.id, "path": m.home} for m in shared]})
+    submitted = editing.share(project, memories, by_user=is_person(), as_rules=to == "rules")
+    if to == "rules":
+        shared = [{"id": m.id, "was": m.id, "path": rules_path(project, m)} for m in memories]
     else:
-        for memory in shared:
-            show(f"Shared {memory.id} as {shared_id(memory.home)}: {memory.home}")
+        copies = (outcome.memory for outcome in submitted.outcomes)
+        shared = [{"id": shared_id(m.home), "was": m.id, "path": m.home} for m in copies]
+    if as_json:
+        show_json({"shared": shared})
+    else:
+        for each in shared:
+            show(f"Shared {each['was']} as {'a rule' if to == 'rules' else each['id']}: {each['path']}")
         say(
             "It stays yours too, on every branch. Review and commit the file. `dreamhooks undo` takes it back."
         )

@@ -132,7 +132,7 @@ def _delivered(memory: Memory | None) -> str:
     if not memory or memory.status != "active":
         return ""
     guards = "".join(guard_string(check) for check in memory.checks if check.when == GUARD)
-    return text_key(memory.text) + memory.condition + guards
+    return text_key(memory.text) + memory.condition + guards + "".join(memory.paths)
 
 
 def _saved(memory: Memory | None) -> dict[str, Any] | None:

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 GUARD = "tool"  # the moment of every guard, whatever its events; only the user changes these checks
+PLACE = "path"  # confines a memory to some paths; unlike the others, it outlasts a rewording
 READY = "ready"  # the moment at which a waiting note surfaces
 YES = ("yes",)  # the values of a name that is a flag
 
 
 class Check(NamedTuple):
-    when: str  # the moment: start, prompt, GUARD or READY
+    when: str  # the moment: start, prompt, GUARD, PLACE or READY
     test: tuple[tuple[str, tuple[str, ...]], ...]  # names with their values, sorted; new names are free
     then: str  # deliver, offer, ask or deny
     made_from: str  # the `text_key` of the wording; under any other wording the check is suspended

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, NamedTuple
 
-from dreamhooks._core.check import GUARD, Check, in_order
+from dreamhooks._core.check import GUARD, PLACE, Check, in_order
 from dreamhooks._core.guard_string import guard_string, parse_guard_string
 
 Kind = Literal["rule", "decision", "gotcha", "pattern", "fact", "primer", "note", "preference"]
@@ -101,7 +101,15 @@ class Memory:
     @property
     def suspended_checks(self) -> tuple[Check, ...]:
         """The checks that were made from another wording, and so do nothing."""
-        return tuple(check for check in self.checks if check.made_from != text_key(self.text))
+        return tuple(c for c in self.checks if c.when != PLACE and c.made_from != text_key(self.text))
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """The globs that it is confined to. There are none if it holds in the whole repository."""
+        return tuple(glob for check in self.checks if check.when == PLACE for glob in check.values("paths"))
+
+    def confined_to(self, paths: tuple[str, ...]) -> "Memory":
+        return self.with_checks(PLACE, [Check.of(PLACE, "deliver", "", paths=paths)] if paths else [])
 
     def checks_at(self, when: str) -> tuple[Check, ...]:
         """The checks of that moment, without the suspended ones."""

@@ -270,5 +270,6 @@ def _decision(here: Memory, exported: Memory) -> Edit | None:
     if exported.status == "active" and exported.is_protected:
         trust = "approved" if exported.trust == "approved" else here.trust
         checks = here.with_checks(GUARD, exported.checks_at(GUARD) or here.checks_at(GUARD)).checks
+        checks = replace(here, checks=checks).confined_to(exported.paths).checks
         return revise(here, status="active", trust=trust, pinned=exported.pinned, checks=checks)
     return None

@@ -34,7 +34,9 @@ def handle(event: Event) -> dict[str, object]:
     try:
         draft = load_draft(project, settings, patience=0.02)
         waiting = draft["waiting_sessions"], draft["backlog_sessions"]
-        brief = Brief(project, settings["brief.max_bytes"]).fill(draft, compacted=is_compacted)
+        brief = Brief(project, settings["brief.max_bytes"], event.launch_folder).fill(
+            draft, compacted=is_compacted
+        )
         if brief.text:
             output = added_context("SessionStart", brief.text)
             _log_brief(project, event, brief)

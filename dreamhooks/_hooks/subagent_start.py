@@ -26,14 +26,15 @@ def rules_for_subagent(project: Project, session: str, agent: str) -> str:
     if not settings["recall.subagents"]:
         return ""
     try:
-        sections = load_draft(project, settings, patience=0)["sections"]
+        draft = load_draft(project, settings, patience=0)
     except StoreError:
         return ""  # a session's start reports it
     parcel = Parcel(project, settings, "subagent", session, agent)
     misses = 0
-    for _, heading, _, entries in sections:
+    for _, heading, _, entries in draft["sections"]:
         parcel.head(f"Standing rules. {heading}:")
         for line, memory, anchors, is_rule, *_ in entries:
-            if is_rule and memory not in parcel.given and misses < _MOST_MISSES:
+            is_general = memory not in draft.get("confined", ())  # the others come with their first file
+            if is_rule and is_general and memory not in parcel.given and misses < _MOST_MISSES:
                 misses += not parcel.add(memory, parcel.checked(line, anchors, is_rule=True), "a rule")
     return parcel.finish()

@@ -80,6 +80,8 @@ def in_brief(project: Project, settings: Settings, memory: Memory, stale: str) -
         return True, f"it is number {brief.shown.index(memory.id) + 1} of {len(brief.shown)}{flag}{sunk}"
     if stale and memory.kind != "rule":
         return False, f"it is withheld because {stale}"
+    if memory.paths:
+        return False, f"only a session that starts in {', '.join(memory.paths)} has it there"
     if memory.kind == "note" and memory.condition:
         return False, f"it waits until {memory.condition}"
     is_drafted = any(entry[1] == memory.id for *_, entries in draft["sections"] for entry in entries)
@@ -93,7 +95,7 @@ def in_brief(project: Project, settings: Settings, memory: Memory, stale: str) -
 
 
 def _at_the_moment(settings: Settings, memory: Memory, stale: str) -> dict[str, tuple[bool, str]]:
-    paths = ", ".join(dict.fromkeys(anchor.path for anchor in memory.anchors))
+    paths = ", ".join(memory.paths or dict.fromkeys(anchor.path for anchor in memory.anchors))
     on_file = f"on the first read or edit of {paths}" if paths else "it names no file"
     moments = (
         ("prompt", "recall.prompts", True, "when a prompt strongly matches it and the context lacks it"),
@@ -105,6 +107,8 @@ def _at_the_moment(settings: Settings, memory: Memory, stale: str) -> dict[str, 
     for channel, setting, applies, why in moments:
         if not settings[setting]:
             found[channel] = (False, f"{setting} is off")
+        elif memory.paths and channel != "file":
+            found[channel] = (False, f"it is confined to {paths}")
         elif applies and stale and memory.kind != "rule":
             found[channel] = (False, "it is withheld as stale")
         else:

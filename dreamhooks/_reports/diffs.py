@@ -12,7 +12,9 @@ from dreamhooks._core.secrets.redact import redact
 from dreamhooks._core.text_files import decode
 from dreamhooks._guards.guard import guard_of, is_suspended
 from dreamhooks._store.database import Database
-from dreamhooks._store.profile import is_profile
+from dreamhooks._store.deliverable import GLOBAL_HOME, PROFILE_HOME
+
+_NOUNS = {PROFILE_HOME: "trait of your profile", GLOBAL_HOME: "memory for every repository"}
 
 
 class Diff(NamedTuple):
@@ -33,10 +35,12 @@ def diff_of(db: Database, change: Change) -> Diff:
 
 def _memory_diff(edit: Edit) -> Iterator[str]:
     if edit.is_visible:
-        yield f"@@ {'trait of your profile' if is_profile(edit.memory) else 'memory'} {edit.memory.id} @@"
+        yield f"@@ {_NOUNS.get(edit.memory.home, 'memory')} {edit.memory.id} @@"
         for sign, memory in (("-", edit.before), ("+", edit.after)):
             if memory and memory.status == "active":
                 yield from (sign + line for line in memory.text.splitlines())
+                if memory.paths:
+                    yield f"{sign}(only in {', '.join(memory.paths)})"
                 if guard := guard_of(memory):
                     rest = ", suspended," if is_suspended(memory) else ", paused," * guard.paused
                     yield f"{sign}(its guard{rest} {guard.meaning})"

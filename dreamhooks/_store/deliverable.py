@@ -9,17 +9,30 @@ if TYPE_CHECKING:
 
 DELIVERABLE = "status = 'active' AND kind NOT IN ('note', 'primer')"
 PROFILE_HOME = "<user-profile>"  # the `home` of an entry of the profile
+GLOBAL_HOME = "<every-repository>"  # and of the other memories in the user-wide store
+CONFINED = """instr(checks, '["path", [')"""
+GLOB_MARK = "/"  # no anchor starts with it
 GUARDED = """instr(checks, '["tool", [')"""  # spelled as in the index memories_with_guards
 ONLY_OFFER = "offer it first"
 _MOST_FOR_A_PATH = 12
 
 
 def numbers_by_path(db: "Connection") -> dict[str, list[int]]:
-    """The memories that are anchored in each file or folder, gotchas first."""
+    """The memories that are anchored in each file or folder, gotchas first.
+
+    The first keys are the globs that memories are confined to, each behind `GLOB_MARK`.
+    """
     by_path: dict[str, list[int]] = {}
+    for number, checks in db.execute(
+        f"""SELECT number, checks FROM memories NOT INDEXED WHERE {CONFINED} AND {DELIVERABLE}
+            ORDER BY pinned DESC, trust != 'approved', trust = 'observed', confirmed_at DESC"""
+    ):
+        for glob in confining_globs(checks):
+            by_path.setdefault(GLOB_MARK + glob, []).append(number)
     for path, number in db.execute(
         f"""SELECT DISTINCT rtrim(json_extract(anchor.value, '$[0]'), '/'), number
-            FROM memories NOT INDEXED, json_each(anchors) AS anchor WHERE anchors != '[]' AND {DELIVERABLE}
+            FROM memories NOT INDEXED, json_each(anchors) AS anchor
+            WHERE anchors != '[]' AND {DELIVERABLE} AND NOT {CONFINED}
             ORDER BY pinned DESC, kind != 'gotcha', trust = 'observed', pain * quality DESC, confirmed_at DESC"""
     ):
         if len(numbers := by_path.setdefault(path, [])) < _MOST_FOR_A_PATH:
@@ -36,6 +49,11 @@ def parse_checks(column: str, text_key: str, when: str) -> list[tuple[dict[str, 
     """The test and the `then` of a row's checks for that moment, without the suspended ones."""
     checks: Any = parse_object(f'{{"":{column}}}'.encode()).get("", [])
     return [(dict(test), then) for at, test, then, made_from in checks if (at, made_from) == (when, text_key)]
+
+
+def confining_globs(checks: str) -> list[str]:
+    """A row's `Memory.paths`."""
+    return [glob for test, _ in parse_checks(checks, "", "path") for glob in test.get("paths", ())]
 
 
 def needs_leave(checks: str, trust: str) -> bool:

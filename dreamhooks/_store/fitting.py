@@ -12,7 +12,7 @@ from dreamhooks._core.memory import Memory
 from dreamhooks._core.text_files import read_bytes
 from dreamhooks._store.database import Database
 from dreamhooks._store.memories import get_memory
-from dreamhooks._store.profile import is_profile, open_user_wide
+from dreamhooks._store.profile import is_user_wide, open_user_wide
 
 
 class Outdated(DreamhooksError):
@@ -33,7 +33,7 @@ def check_change(
 
 def as_stored(db: Database, memory: Memory, user_wide: Database | None = None) -> Memory | None:
     """The memory as its own store has it now."""
-    if not is_profile(memory):
+    if not is_user_wide(memory):
         return get_memory(db, memory.id)
     with nullcontext(user_wide) if user_wide else open_user_wide() as store:
         return get_memory(store, memory.id)

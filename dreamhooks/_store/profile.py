@@ -18,9 +18,10 @@ from dreamhooks._core.paths import data_dir, is_within
 from dreamhooks._core.settings import Settings
 from dreamhooks._store.backups import back_up, purge_copies
 from dreamhooks._store.database import Database, path_of, transaction
+from dreamhooks._store.deliverable import GLOBAL_HOME
 from dreamhooks._store.deliverable import PROFILE_HOME as PROFILE_HOME
 from dreamhooks._store.location import USER_WIDE, old_profile_stamp, store_path, user_store_path
-from dreamhooks._store.memories import memories_with_status, put_memory, select_memories
+from dreamhooks._store.memories import memories_with_status, put_memory, select_memories, unused_id
 from dreamhooks._store.schema import changing_store, open_store
 from dreamhooks._store.user import open_user_store
 
@@ -31,6 +32,30 @@ OBSERVED = "observed"  # the verb of a change that adds an observation
 
 def is_profile(memory: Memory) -> bool:
     return memory.home == PROFILE_HOME
+
+
+def is_global(memory: Memory) -> bool:
+    return memory.home == GLOBAL_HOME
+
+
+def is_user_wide(memory: Memory) -> bool:
+    """Whether it lives in the user-wide store, though its changes are recorded in the project that makes them."""
+    return is_profile(memory) or is_global(memory)
+
+
+def as_global(memory: Memory) -> Memory:
+    """A new memory with those words for every repository, and so tied to the files of none."""
+    with open_user_wide() as db:
+        own_id = unused_id(db, f"{GLOBAL_HOME} {memory.text}")
+    return replace(memory, id=own_id, home=GLOBAL_HOME, anchors=(), mapped=True)
+
+
+def global_memories(condition: str = "1") -> list[Memory]:
+    """Those of any status that meet our own SQL condition, oldest first."""
+    if not signature(store_path(USER_WIDE)):
+        return []
+    with open_store(USER_WIDE) as db:
+        return select_memories(db, f"WHERE home = ? AND {condition} ORDER BY number", (GLOBAL_HOME,))
 
 
 def is_collecting(settings: Settings) -> bool:

@@ -11,7 +11,7 @@ from dreamhooks._store.database import Database
 from dreamhooks._store.fitting import Outdated, as_stored
 from dreamhooks._store.ledger import Run, entries_of, get_run, start_run
 from dreamhooks._store.noticeable_changes import news_among
-from dreamhooks._store.profile import changing_profile_for, is_profile
+from dreamhooks._store.profile import changing_profile_for, is_profile, is_user_wide
 from dreamhooks._store.proposals import decide_proposal, list_proposals, reopen_proposals
 from dreamhooks._store.writer import apply_change, writing
 
@@ -24,8 +24,8 @@ def undo_run(db: Database, number: int | None) -> tuple[Run, list[Change]]:
         run = _latest(db) if number is None else _named(db, number)
         undoing = start_run(db, f"{_UNDO} {run.id}", "done")
         applied = [entry.change for entry in entries_of(db, run.id) if entry.outcome == "applied"]
-        has_profile = any(is_profile(edit.memory) for change in applied for edit in change.edits)
-        user_wide = stack.enter_context(changing_profile_for(db)) if has_profile else None
+        reaches_all = any(is_user_wide(edit.memory) for change in applied for edit in change.edits)
+        user_wide = stack.enter_context(changing_profile_for(db)) if reaches_all else None
         reopen_proposals(db, run.id)  # first, so that they follow their files back
         try:
             reversals = [

@@ -20,7 +20,7 @@ from dreamhooks._store.database import Database, transaction
 from dreamhooks._store.fitting import check_change, unwritten_files
 from dreamhooks._store.ledger import LedgerEntry, log_change
 from dreamhooks._store.memories import delete_memory, put_memory
-from dreamhooks._store.profile import is_profile
+from dreamhooks._store.profile import is_user_wide
 from dreamhooks._store.proposals import carry_proposals_over
 
 
@@ -40,11 +40,11 @@ def writing(db: Database) -> Iterator[None]:
 def apply_change(
     db: Database, run: int, task: str, change: Change, user_wide: Database | None = None
 ) -> Change:
-    """Returns the change as it was applied. Edits of the profile go to `user_wide`, which a dry run lacks."""
+    """Returns the change as it was applied. User-wide memories go to `user_wide`, which a dry run lacks."""
     assert db.in_transaction
     change, contents = check_change(db, change, user_wide)
     for edit in change.edits:
-        if store := user_wide if is_profile(edit.memory) else db:
+        if store := user_wide if is_user_wide(edit.memory) else db:
             put_memory(store, edit.after) if edit.after else delete_memory(store, edit.memory.id)
     reversals = []
     for file, before in zip(change.files, contents, strict=True):

@@ -42,6 +42,7 @@ def render_memory(memory: Memory) -> str:
         "importance": f"{memory.importance:g}",
         "date": utc_date(memory.confirmed_at),
         "anchors": json.dumps(memory.anchors, ensure_ascii=False) if memory.anchors else "",
+        "paths": json.dumps(memory.paths, ensure_ascii=False) if memory.paths else "",
     }
     head = "".join(f"{name}: {value}\n" for name, value in fields.items() if value)
     return f"---\n{head}---\n{memory.text}\n"
@@ -52,10 +53,11 @@ def memory_path(memory: Memory) -> str:
 
     Two clones choose the same name only for the same content, so their files never conflict.
     """
-    words = re.findall(r"[a-z0-9]+", memory.text.lower())[:6]
-    return (
-        f"{MEMORIES}/{'-'.join(words)[:48].strip('-') or memory.kind}-{digest(render_memory(memory))[:6]}.md"
-    )
+    return f"{MEMORIES}/{file_stem(memory)}-{digest(render_memory(memory))[:6]}.md"
+
+
+def file_stem(memory: Memory) -> str:
+    return "-".join(re.findall(r"[a-z0-9]+", memory.text.lower())[:6])[:48].strip("-") or memory.kind
 
 
 def parse_memory(path: str, text: str, modified_at: float, problems: list[str]) -> Memory:
@@ -79,9 +81,10 @@ def parse_memory(path: str, text: str, modified_at: float, problems: list[str]) 
     at = at or modified_at
     try:
         anchors = parse_anchors(_listed(fields.get("anchors", "")))
+        paths = tuple(each.path for each in parse_anchors(_listed(fields.get("paths", ""))))
     except (ValueError, RecursionError) as error:
         raise DreamhooksError(
-            f"{path} has anchors that cannot be read.",
+            f"{path} has anchors or paths that cannot be read.",
             'Write them like [["src/cart.py", "total"]], with paths inside the checkout.',
         ) from error
     return Memory(
@@ -98,7 +101,7 @@ def parse_memory(path: str, text: str, modified_at: float, problems: list[str]) 
         mapped=bool(anchors),
         anchors=anchors,
         evidence=(Evidence("repository", 0, body[:MAX_QUOTE_CHARS], at, "code"),),
-    )
+    ).confined_to(paths)
 
 
 def _listed(field: str) -> object:

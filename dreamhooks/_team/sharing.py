@@ -11,6 +11,7 @@ from dreamhooks._core.secrets.redact import MARK, is_private, redact
 from dreamhooks._core.text_files import decode, read_bytes
 from dreamhooks._store.database import Database
 from dreamhooks._store.memories import get_memory, resolve_memory, select_memories
+from dreamhooks._store.profile import global_memories, is_global
 from dreamhooks._team.folder import Shared, read_memory_file, shared_memories
 from dreamhooks._team.memory_file import memory_path, render_memory
 from dreamhooks._team.paths import MEMORIES, agent_path, has_agent_dir
@@ -19,8 +20,10 @@ from dreamhooks._text.markdown import front_matter
 
 
 def find_memory(db: Database, project: Project, typed: str) -> Memory:
-    """A private memory, else a shared one, by its id or a unique start of it."""
-    return own_copy(db, resolve_memory(db, typed, lambda: shared_memories(project).memories))
+    """A private memory, else a shared or a global one, by its id or a unique start of it."""
+    return own_copy(
+        db, resolve_memory(db, typed, lambda: shared_memories(project).memories + global_memories())
+    )
 
 
 def own_copy(db: Database, memory: Memory) -> Memory:
@@ -61,6 +64,11 @@ def as_overruled(db: Database, memory: Memory) -> Memory:
 
 def sharing(project: Project, memory: Memory) -> Change:
     """Gives a private memory a file of its own. It stays the user's, in the file's words, on every branch."""
+    if is_global(memory):
+        raise DreamhooksError(
+            f"Memory {memory.id} is yours for every repository.",
+            "Add `--to rules`, or `remember` its text here and share that.",
+        )
     if not has_agent_dir(project):
         raise DreamhooksError("This project has no .agent/ folder.", "`dreamhooks init` creates it.")
     is_shared = memory.author == "repository" or _has_file(project, memory)
@@ -70,7 +78,7 @@ def sharing(project: Project, memory: Memory) -> Change:
             f"Memory {memory.id} is {state}, so it stays as it is.",
             "`dreamhooks list` shows the ones that can be shared.",
         )
-    public = _public(project, memory)
+    public = public_copy(project, memory)
     path = memory_path(public)
     full = agent_path(project, path)
     before = read_bytes(full)
@@ -103,7 +111,7 @@ def own_rewording(project: Project, memory: Memory, reworded: Memory) -> Change:
     """The edit of a private memory. If it is shared, its file follows."""
     if memory.status != "active" or not _has_file(project, memory):
         return Change("edited", edits=(Edit(memory, reworded),))
-    edit = Edit(memory, replace(reworded, text=_public(project, reworded).text))
+    edit = Edit(memory, replace(reworded, text=public_copy(project, reworded).text))
     return Change("edited", edits=(edit,), files=(rewording(project, memory, reworded),))
 
 
@@ -129,7 +137,7 @@ def rewording(project: Project, memory: Memory, reworded: Memory) -> FileEdit:
     path = agent_path(project, memory.home)
     before = read_bytes(path) or b""
     saved = decode(before, path)
-    public = _public(project, reworded)
+    public = public_copy(project, reworded)
     head = saved.text.split("\n")[: front_matter(saved.text)[1]]
     head = [line for line in head if not line.lower().startswith("anchors:")] or [
         "---",
@@ -161,7 +169,7 @@ def _marker_id(shared: Memory) -> str:
     return memory_id("overruled", text_key(shared.text))
 
 
-def _public(project: Project, memory: Memory) -> Memory:
+def public_copy(project: Project, memory: Memory) -> Memory:
     text = without_user_folders(with_portable_paths(project, redact(memory.text)))
     if is_private(text.replace(MARK, "")):
         raise DreamhooksError(

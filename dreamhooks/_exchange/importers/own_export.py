@@ -12,7 +12,7 @@ from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.memory import Memory
 from dreamhooks._exchange.export_format import FORMAT, VERSION, Rejection
 from dreamhooks._exchange.importers.importer import MAX_ENTRY_CHARS, Importer, Source
-from dreamhooks._store.profile import is_profile
+from dreamhooks._store.profile import is_user_wide
 
 _HEADER = re.compile(rf'^[ \t]*\{{.*"format"\s*:\s*"{FORMAT}".*', re.MULTILINE)
 _EXPORTED = re.compile(r'\s*\{"record":\s*"memory"')
@@ -93,7 +93,7 @@ def _exported(fields: dict[str, Any]) -> Memory | Rejection:
         "an anchor lies outside the checkout": any(
             re.search(r"^[/\\]|^\w:|(?:^|[/\\])\.\.(?:[/\\]|$)|\0", anchor.path) for anchor in memory.anchors
         ),
-        "it belongs to a user profile": is_profile(memory),
+        "it belongs to a user profile": is_user_wide(memory),
     }
     if fault := next((why for why, is_so in faults.items() if is_so), ""):
         raise ValueError(fault)

@@ -17,7 +17,9 @@ _MISSES_WHEN_FULL = 3
 
 
 class Brief:
-    def __init__(self, project: Project, max_bytes: int) -> None:
+    def __init__(self, project: Project, max_bytes: int, folder: str = "") -> None:
+        """`folder` is where the session started, if that may be below the root."""
+        self._project, self._folder = project, folder
         self.max_bytes = capped(max_bytes)
         self.section_bytes: dict[str, int] = {}
         self.shown: list[str] = []  # memory ids
@@ -34,7 +36,10 @@ class Brief:
         self, draft: "dict[str, Any]", only: "Collection[str]" = (), *, compacted: bool = False
     ) -> "Brief":
         background_room, is_crowded = self.max_bytes // 3, False
+        elsewhere = self._confined_elsewhere(draft.get("confined", {}))
         for name, heading, flags, entries in draft["sections"]:
+            if elsewhere:
+                entries = [entry for entry in entries if entry[1] not in elsewhere]
             is_background, is_leading, gives_way, after_compaction = flags
             if name not in only and (
                 only or (after_compaction and not compacted) or (gives_way and is_crowded)
@@ -49,6 +54,20 @@ class Brief:
                 self.section_bytes[name] = self.section_bytes.get(name, 0) + used
         self._freshness.save()
         return self
+
+    def _confined_elsewhere(self, confined: dict[str, tuple[str, ...]]) -> set[str]:
+        """The memories that wait for a file, because the session did not start in their part of the checkout."""
+        if not (confined and self._folder) or self._folder == self._project.root:
+            return set(confined)
+        from dreamhooks._guards.matching import path_matches
+        from dreamhooks._guards.steps import Checkout
+
+        here = Checkout(self._project.root).relative(self._folder)
+        return {
+            memory
+            for memory, globs in confined.items()
+            if not (here and any(path_matches(_folder_of(glob), here) for glob in globs))
+        }
 
     def _add_section(self, heading: str, entries: "list[Any]", room: int) -> tuple[int, bool]:
         """The bytes used, and whether an entry did not fit. Groups come in the order of their best entries."""
@@ -95,6 +114,12 @@ class Brief:
         return "; ".join(
             f"{path} is now {renames[path]}" for path in cited if path.rpartition("/")[2] in line
         )
+
+
+def _folder_of(glob: str) -> str:
+    """The glob without its pattern for files: `api/**/*.ts` gives `api/**`."""
+    folder, _, name = glob.rpartition("/")
+    return f"{folder}/**" if "*" in name and folder.strip("*") else glob
 
 
 def capped(max_bytes: int) -> int:

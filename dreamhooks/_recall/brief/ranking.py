@@ -7,7 +7,7 @@ from dreamhooks._core.clock import DAY, utc_date
 from dreamhooks._core.memory import Anchor
 from dreamhooks._recall.brief.idle_lessons import IS_IDLE
 from dreamhooks._recall.brief.section import BriefEntry, Drafting
-from dreamhooks._store.deliverable import DELIVERABLE, ONLY_OFFER, needs_leave, parse_checks
+from dreamhooks._store.deliverable import DELIVERABLE, ONLY_OFFER, confining_globs, needs_leave, parse_checks
 from dreamhooks._team.paths import MEMORIES
 from dreamhooks._text.negation import are_opposed
 from dreamhooks._text.prompting import one_line, shorten
@@ -73,6 +73,7 @@ def _adds_nothing(terms: set[str], row: sqlite3.Row, better_terms: set[str], bet
     With other anchors, the better one could be withheld where this one holds.
     """
     is_part = terms <= better_terms and len(better_terms - terms) <= 2
+    is_part = is_part and confining_globs(better["checks"]) in ([], confining_globs(row["checks"]))
     return is_part and row["anchors"] == better["anchors"] and not are_opposed(row["text"], better["text"])
 
 
@@ -103,6 +104,8 @@ def entry_of(row: sqlite3.Row) -> BriefEntry:
         remarks.append(f"written in {row['home']}, yet the user had to repeat it")
     if needs_leave(row["checks"], row["trust"]):
         remarks.append(ONLY_OFFER)
+    if paths := tuple(confining_globs(row["checks"])):
+        remarks.append(f"only in {', '.join(paths)}")
     line = one_line(f"- [{row['id']}] {text}" + (f" ({'; '.join(remarks)})" if remarks else ""))
     anchors = tuple(Anchor(*anchor) for anchor in json.loads(row["anchors"]))
-    return BriefEntry(line, row["id"], anchors, is_rule=row["kind"] == "rule")
+    return BriefEntry(line, row["id"], anchors, is_rule=row["kind"] == "rule", paths=paths)

@@ -111,5 +111,6 @@ def _ranked(drafting: Drafting, shared: Shared, own: set[str]) -> list[Memory]:
 
 def _entry(memory: Memory) -> BriefEntry:
     remark = f" (unconfirmed, {utc_date(memory.created_at)})" if memory.trust == "observed" else ""
+    remark += f" (only in {', '.join(memory.paths)})" * bool(memory.paths)
     line = one_line(f"- [{memory.id}] {shorten(memory.text, MAX_TEXT_CHARS)}{remark}")
-    return BriefEntry(line, memory.id, memory.anchors, is_rule=memory.kind == "rule")
+    return BriefEntry(line, memory.id, memory.anchors, is_rule=memory.kind == "rule", paths=memory.paths)

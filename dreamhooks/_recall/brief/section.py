@@ -23,6 +23,7 @@ class BriefEntry(NamedTuple):
     is_rule: bool = False  # flagged instead of withheld when an anchor is gone
     shorter: str = ""  # shown instead when the line does not fit
     group: str = ""  # the subheading that it stands under
+    paths: tuple[str, ...] = ()  # only a session that starts there is shown it
 
 
 @dataclass
@@ -73,18 +74,20 @@ def all_sections() -> list[Section]:
 
 def make_draft(drafting: Drafting) -> dict[str, Any]:
     """Everything that could go into the brief, in types that marshal can save."""
+    filled = [(section, list(section.entries(drafting))) for section in all_sections()]
     sections = [
         (
             s.name,
             s.heading,
             (s.is_background, s.is_leading, s.gives_way, s.after_compaction),
-            [_plain(entry) for entry in s.entries(drafting)],
+            list(map(_plain, entries)),
         )
-        for s in all_sections()
+        for s, entries in filled
     ]
     waiting = {window.session for window in list_windows(drafting.db, waiting_only=True)}
     return {
         "sections": sections,
+        "confined": {entry.memory: entry.paths for _, entries in filled for entry in entries if entry.paths},
         "waiting_sessions": sum(not session.backlog for session in waiting),
         "backlog_sessions": sum(session.backlog for session in waiting),
         "made_at": drafting.now,
@@ -94,4 +97,4 @@ def make_draft(drafting: Drafting) -> dict[str, Any]:
 
 
 def _plain(entry: BriefEntry) -> tuple[object, ...]:
-    return (entry.line, entry.memory, tuple(map(tuple, entry.anchors)), *entry[3:])
+    return (entry.line, entry.memory, tuple(map(tuple, entry.anchors)), *entry[3:-1])

@@ -2,7 +2,14 @@
 
 from dreamhooks._core.clock import utc_date
 from dreamhooks._recall.session.delivery import Parcel
-from dreamhooks._store.deliverable import DELIVERABLE, ONLY_OFFER, needs_leave, parse_anchors, parse_checks
+from dreamhooks._store.deliverable import (
+    DELIVERABLE,
+    ONLY_OFFER,
+    confining_globs,
+    needs_leave,
+    parse_anchors,
+    parse_checks,
+)
 from dreamhooks._text.prompting import abridged, one_line
 
 TYPE_CHECKING = False
@@ -42,17 +49,22 @@ class Recalled:
     def has_cues(self) -> bool:
         return bool(parse_checks(self._checks, self._text_key, "prompt"))
 
-    def line(self, parcel: Parcel) -> str:
+    def line(self, parcel: Parcel, *, in_scope: bool = False) -> str:
         """The memory as a line with its source.
 
-        Empty if it is stale or overruled, or if the session that is asking is all it rests on.
+        Empty if it is stale or overruled, or if the session that is asking is all it rests on. One that is
+        confined to some paths needs the caller's word that the agent is there.
         """
+        paths = confining_globs(self._checks)
+        if paths and not in_scope:
+            return ""
         if self.places and all(source == parcel.session for source, _, _ in self.places):
             return ""
         if self._author == "repository" and self._is_overruled(parcel):
             return ""
         remarks = [self.kind, *["unconfirmed"] * (self.trust == "observed"), utc_date(self.at)]
         remarks += [self._source(parcel.session), *[ONLY_OFFER] * needs_leave(self._checks, self.trust)]
+        remarks += [f"only in {' and '.join(paths)}"] * bool(paths)
         line = one_line(f"- [{self.id}] {abridged(self.text, _MAX_TEXT_CHARS)} ({', '.join(remarks)})")
         return parcel.checked(line, parse_anchors(self._anchors), is_rule=self.kind == "rule")
 
