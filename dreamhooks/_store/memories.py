@@ -116,7 +116,8 @@ def put_memory(db: Database, memory: Memory) -> None:
     _unindex(db, memory.id)
     if memory.status in _INDEXED:
         _index(db, "memory_index", memory.id, [memory.text, memory.topic])
-    if memory.status == "active" and (cued := memory.checks_at("prompt")):
+    if memory.status == "active" and memory.checks_at("start"):
+        cued = memory.checks_at("prompt")
         _index(
             db, "cue_index", memory.id, [memory.text, *(cue for each in cued for cue in each.values("cues"))]
         )

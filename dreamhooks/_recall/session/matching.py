@@ -43,10 +43,8 @@ class Match:
 
 def best_matches(db: "Connection", index: str, query: Query, count: int, least: float) -> list[Match]:
     """The best first, and none that weighs less than `least`."""
-    newest = db.execute(f"SELECT rowid FROM {index} ORDER BY rowid DESC LIMIT 1").fetchone()
-    if not newest:
+    if not (size := _size(db, index)):
         return []
-    documents = newest[0] + _UNSEEN_DOCUMENTS
     holders: dict[str, set[str]] = {}
     scores: dict[str, float] = {}
     total = 0.0
@@ -54,7 +52,7 @@ def best_matches(db: "Connection", index: str, query: Query, count: int, least: 
         found = _holders(db, index, term)
         if len(found) > _MOST_HOLDERS:
             continue
-        weight = log(documents / len(found)) / log(documents) if found else _UNKNOWN_WEIGHT
+        weight = _rarity(len(found), size) if found else _UNKNOWN_WEIGHT
         weight *= _NAME_WEIGHT if " " in term else 1
         total += weight
         holders[term] = set(found)
@@ -67,13 +65,42 @@ def best_matches(db: "Connection", index: str, query: Query, count: int, least: 
         found = _holders(db, index, f"{first} {second}")
         for document in found:
             if document in scores:
-                scores[document] += _PAIR_WEIGHT * log(documents / len(found)) / log(documents)
-    rare = {term for term in holders if len(holders[term]) <= max(_FEW_HOLDERS, documents * _RARE_SHARE)}
+                scores[document] += _PAIR_WEIGHT * _rarity(len(found), size)
+    rare = {term for term in holders if len(holders[term]) <= max(_FEW_HOLDERS, size * _RARE_SHARE)}
     return [
         Match(int(each), scores[each], scores[each] / total, [t for t in holders if each in holders[t]], rare)
         for each in sorted(best, key=scores.__getitem__, reverse=True)[:count]
         if scores[each] >= least
     ]
+
+
+def weighed_in_project(db: "Connection", match: Match, query: Query) -> Match:
+    """The match of a memory's cues, with no word counting for more than its rarity in the record.
+
+    A word such as the product's name is in few memories and in every conversation.
+    """
+    sizes = {index: _size(db, index) for index in ("cue_index", "record_index")}
+    weights = {}
+    for term in query.terms:
+        in_cues, in_record = (len(_holders(db, index, term)) for index in sizes)
+        weights[term] = min(
+            _rarity(in_cues, sizes["cue_index"]) if in_cues else _UNKNOWN_WEIGHT,
+            _rarity(in_record or 1, sizes["record_index"]),
+        ) * (_NAME_WEIGHT if " " in term else 1)
+    weight = sum(weights[term] for term in match.terms)
+    return Match(match.document, weight, weight / (sum(weights.values()) or 1), match.terms, set())
+
+
+def _size(db: "Connection", index: str) -> int:
+    """About the number of its documents, or 0 if it has none."""
+    newest = db.execute(f"SELECT rowid FROM {index} ORDER BY rowid DESC LIMIT 1").fetchone()
+    return int(newest[0]) if newest else 0
+
+
+def _rarity(holders: int, size: int) -> float:
+    """1 for a word in a single document, down to 0 for one in all."""
+    documents = size + _UNSEEN_DOCUMENTS
+    return log(documents / holders) / log(documents)
 
 
 def _holders(db: "Connection", index: str, phrase: str) -> list[str]:

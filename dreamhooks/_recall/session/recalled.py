@@ -46,8 +46,9 @@ class Recalled:
         ).fetchall()
 
     @property
-    def has_cues(self) -> bool:
-        return bool(parse_checks(self._checks, self._text_key, "prompt"))
+    def is_cued(self) -> bool:
+        """Whether a model has worked out when it matters, which puts it in the index of cues."""
+        return bool(parse_checks(self._checks, self._text_key, "start"))
 
     def line(self, parcel: Parcel, *, in_scope: bool = False) -> str:
         """The memory as a line with its source.

@@ -1,6 +1,6 @@
 """When a match is strong enough to speak up about. A wrong delivery costs more than a missed one."""
 
-from dreamhooks._recall.session.matching import Match, Query, best_matches
+from dreamhooks._recall.session.matching import Match, Query, best_matches, weighed_in_project
 from dreamhooks._recall.session.recalled import Recalled, recalled_memories
 from dreamhooks._search.record_entries import RecordEntry, is_struck, read_entries
 from dreamhooks._text.subject_words import root, telling_words
@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
 
 _LEAST_MEMORY_WEIGHT = 1.5
-_LEAST_CUED_WEIGHT, _LEAST_CUED_SHARE = 1.7, 0.4
+_LEAST_CUED_WEIGHT, _LEAST_CUED_SHARE = 2.0, 0.3
+_LEAST_CLEAR_CUED_WEIGHT, _CLEAR_CUED_SHARE = 1.3, 0.8
+_MOST_CUED = 3
 _NEAR_BEST = 0.7
 
 _LEAST_WEIGHT = 2.4
@@ -32,20 +34,27 @@ _UNREAD = """kind != 'fix' AND NOT EXISTS (SELECT 1 FROM windows JOIN finished_j
 
 def sure_memories(db: "Connection", query: Query) -> list[tuple[Recalled, Match]]:
     """The memories that the query is about, best first: by their cues, or else by their own words."""
+    near = best_matches(db, "cue_index", query, _MOST_CUED, _LEAST_CLEAR_CUED_WEIGHT)
     cued = [
         (memory, match)
-        for match in best_matches(db, "cue_index", query, 6, _LEAST_CUED_WEIGHT)
-        if len(match.terms) > 1 and match.share >= _LEAST_CUED_SHARE
+        for match in (weighed_in_project(db, each, query) for each in near if each.share >= _LEAST_CUED_SHARE)
+        if _is_called_for(match)
         for memory in recalled_memories(db, [match.document])
     ]
     worded = [
         (memory, match)
         for match in best_matches(db, "memory_index", query, 6, _LEAST_MEMORY_WEIGHT)
         for memory in recalled_memories(db, [match.document])
-        if not memory.has_cues and _is_mutual(memory, match)
+        if not memory.is_cued and _is_mutual(memory, match)
     ]
     sure = sorted(cued + worded, key=lambda pair: -pair[1].weight)
     return [pair for pair in sure if pair[1].weight >= _NEAR_BEST * sure[0][1].weight]
+
+
+def _is_called_for(match: Match) -> bool:
+    """Whether a prompt shares two rare words or so with the cues, or fewer that are nearly all that it says."""
+    least = _LEAST_CLEAR_CUED_WEIGHT if match.share >= _CLEAR_CUED_SHARE else _LEAST_CUED_WEIGHT
+    return len(match.terms) > 1 and match.weight >= least and match.share >= _LEAST_CUED_SHARE
 
 
 def _is_mutual(memory: Recalled, match: Match) -> bool:
