@@ -10,6 +10,7 @@ PURPOSES = {
     "Learn": ("dream", "run"),
     "Look": (
         "status",
+        "why",
         "brief",
         "list",
         "show",
@@ -32,6 +33,7 @@ EXAMPLES = {
     "dream": ("dream --dry-run", "dream --since 24h", "dream --backlog"),
     "run": ("run verify", "run consolidate --force"),
     "status": ("status", "status --json"),
+    "why": ("why", "why 8c82c7b5"),
     "brief": ("brief --max-bytes 2000", "brief --sections learnings"),
     "list": ("list --kind rule", "list --status forgotten"),
     "show": ("show 7m4e",),

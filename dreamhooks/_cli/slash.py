@@ -22,6 +22,8 @@ _TAIL_UNITS = 1_500
 
 MAX_TYPED_CHARS = 20_000
 
+# The user reads these directly, so they cost nothing and work when the quota is spent.
+_WITHOUT_MODEL = ("status", "why", "off", "on", "private", "config")
 _FREE_TEXT_ARGUMENTS = ("text", "query", "value")
 _VALUE = r"""(?:=|\s+)("[^"]*"|'[^']*'|\S+)"""
 
@@ -32,13 +34,21 @@ def answer(payload: dict[str, Any], setup_note: str) -> dict[str, Any]:
         os.chdir(event.text("cwd"))
     output = io.StringIO()
     slash = Slash(event.project(), time.monotonic(), event.text("session_id"), event.text("transcript_path"))
+    command, typed = event.text("command_name").rpartition(":")[2], event.text("command_args")
     token = SLASH.set(slash)
     try:
         with redirect_stdout(output), redirect_stderr(output):
-            _execute(event.text("command_name").rpartition(":")[2], event.text("command_args"))
+            _execute(command, typed)
     finally:
         SLASH.reset(token)
-    result = fence("dreamhooks-result", _fitted(f"{setup_note}\n{output.getvalue()}".strip()))
+    printed = _fitted(f"{setup_note}\n{output.getvalue()}".strip())
+    if command == "dream" and _first_word(typed)[0].lower() in _WITHOUT_MODEL:
+        return {
+            "continue": False,
+            "stopReason": "dreamhooks answered, with no model.",
+            "systemMessage": printed,
+        }
+    result = fence("dreamhooks-result", printed)
     return {"hookSpecificOutput": {"hookEventName": "UserPromptExpansion", "additionalContext": result}}
 
 

@@ -48,9 +48,12 @@ SETTINGS = {
     "dream.sessions": Setting(
         20, "Sessions that one dream gives the model.", within=(1, 100_000), guarded=True
     ),
+    "quiet": Setting(False, "Show no line about briefs, recalls, guards or dreams. Faults are still shown."),
     "brief.max_bytes": Setting(6144, "The size of the brief. 0 means the client's cap.", within=(0, 100_000)),
     "brief.personal": Setting(False, "Put .agent/personal/PREFERENCES.md in the brief.", guarded=True),
-    "recall.prompts": Setting(True, "Add a memory or a past decision that a prompt strongly matches."),
+    "recall.prompts": Setting(
+        True, "Add what a prompt strongly matches, and what you have just said elsewhere."
+    ),
     "recall.files": Setting(True, "Give a file's gotchas when it is first read or edited."),
     "recall.fixes": Setting(True, "Give the fix that worked before when a command fails."),
     "recall.subagents": Setting(True, "Start subagents with the standing rules."),

@@ -41,15 +41,18 @@ def take_in(context: RunContext) -> set[str]:
         inbox.clear()
     sessions = list_sessions(db)
     if request.scheduled:
-        sessions = [each for each in sessions if each.ended or abs(now() - each.last_at) >= IDLE_SECONDS]
-        context.options = replace(context.options, only_sessions=frozenset(each.id for each in sessions))
+        resting = {each.id for each in sessions if each.ended or abs(now() - each.last_at) >= IDLE_SECONDS}
+        ready = frozenset(resting | inbox.corrected_sessions())
+        sessions = [each for each in sessions if each.id in ready]
+        stating = frozenset(inbox.sessions_with_rules())
+        context.options = replace(context.options, only_sessions=ready, stating_sessions=stating)
     if request.resumed and request.limit:
         _keep_to_those_admitted(context)
     else:
         _admit(context, has_swept)
     urgent = {"retrospective"} if any(each.flagged for each in sessions) else set()
     follows_sessions = "tasks.extract.schedule" not in context.settings.chosen
-    return urgent | ({"extract"} if inbox.ended_sessions() and follows_sessions else set())
+    return urgent | ({"extract"} if inbox.is_urgent() and follows_sessions else set())
 
 
 def _admit(context: RunContext, has_swept: bool) -> None:

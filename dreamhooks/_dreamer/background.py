@@ -32,7 +32,7 @@ _NICENESS = 10
 
 @stopping_at_reset()
 def run_unwatched(project: Project, request: RunRequest) -> Report:
-    """Goes again if it gave way to a run by hand, or if a session ended or the settings changed meanwhile."""
+    """Goes again if it gave way to a run by hand, or if the settings changed or urgent work came meanwhile."""
     _lower_priority()
     try:
         for _ in range(_MOST_ROUNDS):
@@ -96,7 +96,7 @@ def _give_up(project: Project, request: RunRequest, problem: str) -> None:
 
 
 def _has_news(project: Project, request: RunRequest) -> bool:
-    return request.scheduled and not request.dry_run and bool(Inbox(project).ended_sessions())
+    return request.scheduled and not request.dry_run and Inbox(project).is_urgent()
 
 
 def _lower_priority() -> None:

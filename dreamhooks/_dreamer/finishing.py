@@ -24,6 +24,7 @@ from dreamhooks._store.notices import DIGEST, mark_said, post_notice, was_said, 
 from dreamhooks._store.origin import save_origin
 from dreamhooks._store.record import compact_indexes
 from dreamhooks._store.user import open_user_store, register_project
+from dreamhooks._text.prompting import quoted
 
 # What `Project.checkout_cache` is asked for. A worktree's name follows, then SQLite's ending, if any.
 CHECKOUT_CACHES = ("freshness", "mirror", "key-of-mirror", "lock-of-mirror")
@@ -69,10 +70,19 @@ def publish(context: RunContext, report: Report) -> None:
         mark_said(project, "failure", "")
     if request.scheduled:
         _once(project, "settings", next(iter(schedule_problems(context.settings).values()), ""))
-    if request.detached and (changed := report.digest()):
-        post_notice(
-            project, f"digest-{number:09}", f"{DIGEST}{changed}. `dreamhooks log {number}` has the report."
-        )
+    if request.detached and report.digest():
+        post_notice(project, f"{DIGEST}{number:09}", _digest_line(report))
+
+
+def _digest_line(report: Report) -> str:
+    """What the run changed, with its best lesson in that lesson's own words, and the way to take it back."""
+    number, news = report.run.id, report.news()
+    edits = (edit for entry in news for edit in entry.change.edits if edit.is_visible)
+    lessons = [edit.memory for edit in edits if edit.after and edit.after.status == "active"]
+    best = max(lessons, key=lambda memory: memory.quality, default=None)
+    example = f"{':' if len(news) == 1 else ', among them'} {quoted(best.text)}" if best else ""
+    remedy = f"`dreamhooks undo {number}` takes that back" if news else "`dreamhooks review` shows what waits"
+    return f"A dream {report.digest()}{example}. {remedy}."
 
 
 def announce_failure(project: Project, problem: str, *, again: bool = False) -> None:

@@ -4,7 +4,8 @@ import os
 import sys
 
 from dreamhooks._core.clock import now
-from dreamhooks._core.files import make_private_dir, read_small, replace_file, try_lock
+from dreamhooks._core.files import make_private_dir, read_small, remove_file, replace_file, try_lock
+from dreamhooks._core.paths import cache_dir
 from dreamhooks._core.project import Project
 from dreamhooks._core.settings import Settings
 from dreamhooks._store.location import user_store_path
@@ -14,16 +15,33 @@ MOST_STARTS_AN_HOUR = 20
 LOCK_VARIABLE = "DREAMHOOKS_HOOK_LOCK"  # if that file is gone, a reset came while the run was starting
 
 
-def start_if_due(project: Project, settings: Settings, *, session_ended: bool = False) -> bool:
-    # Before the first dream or consent, a run would download its packages behind the user's back.
-    if not (has_consent(settings) or os.path.exists(user_store_path())) or "" in settings.problems:
-        return False
-    if not (session_ended or is_due(project, settings)):
+def may_run(settings: Settings) -> bool:
+    """Before the first dream or consent, a run would download its packages behind the user's back."""
+    return has_consent(settings) or os.path.exists(user_store_path())
+
+
+def has_packages() -> bool:
+    from dreamhooks._environment import REQUIRED_MODULES, Environment, lock_file
+
+    if os.environ.get("DREAMHOOKS_ENVIRONMENT") or not os.path.exists(lock_file("runtime")):
+        return True
+    return Environment(cache_dir(), lock_file("runtime"), REQUIRED_MODULES).is_ready()
+
+
+def start_if_due(project: Project, settings: Settings, *, urgent: bool = False) -> bool:
+    is_wanted = may_run(settings) and (urgent or is_due(project, settings))
+    return is_wanted and start_run(project, settings, urgent=urgent)
+
+
+def start_run(project: Project, settings: Settings, *, urgent: bool) -> bool:
+    if "" in settings.problems:
         return False
     lock = open_background_lock(project)
     try:
         # Asked again under the lock, since a run may have ended in between.
-        if not (take_lock(lock) and (session_ended or is_due(project, settings)) and _count_start(project)):
+        if not (take_lock(lock) and (urgent or is_due(project, settings)) and _count_start(project)):
+            if urgent:  # the run in progress may have had its last look at the inbox
+                remove_file(project.state_path("next-run"))
             return False
         from dreamhooks._core.detach import start_detached
 

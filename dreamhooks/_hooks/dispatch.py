@@ -31,7 +31,9 @@ def main(event_name: str) -> None:
             return
         module = __import__(f"dreamhooks._hooks.{_MODULES[event_name]}", fromlist=["handle"])
         if output := module.handle(event):
-            sys.stdout.write(dump_object(output))
+            from dreamhooks._hooks.shown import with_deliveries_shown
+
+            sys.stdout.write(dump_object(with_deliveries_shown(event, output)))
             sys.stdout.flush()
     except (OSError, UnicodeEncodeError):  # the second is a path that no file can have
         pass  # a full or read-only disk cannot take a log either, and the sweep finds unqueued sessions

@@ -3,19 +3,21 @@
 import os
 
 from dreamhooks._core.clock import local_date, now
-from dreamhooks._core.errors import DreamhooksError, StoreBusy, spell
+from dreamhooks._core.errors import DreamhooksError, StoreBusy
 from dreamhooks._core.project import Project
 from dreamhooks._core.settings import Settings, load_settings
 from dreamhooks._core.stable_launcher import follow_launcher
 from dreamhooks._hooks.background import start_if_due
 from dreamhooks._hooks.event import Event, added_context
-from dreamhooks._recall.brief.brief import Brief
+from dreamhooks._hooks.shown import with_lines
+from dreamhooks._recall.brief.brief import Brief, capped
 from dreamhooks._recall.brief.draft import load_draft
-from dreamhooks._store.deliveries import log_compaction, log_deliveries
+from dreamhooks._recall.session.news import note_start, recall_news
+from dreamhooks._store.deliveries import log_deliveries
 from dreamhooks._store.inbox import Inbox, kept_out_sessions
 from dreamhooks._store.location import store_signature, user_store_path
 from dreamhooks._store.next_run import has_consent
-from dreamhooks._store.notices import DIGEST, mark_said, post_notice, take_notices, was_said
+from dreamhooks._store.notices import mark_said, post_notice, take_digest, take_notices, was_said
 from dreamhooks._store.routes import save_route
 
 
@@ -28,8 +30,8 @@ def handle(event: Event) -> dict[str, object]:
     output: dict[str, object] = {}
     waiting = (0, 0)
     is_compacted = event.text("source") == "compact"
+    _log_brief(project, event, None)
     if is_compacted:
-        _log_brief(project, event, None)
         _note_compaction(project, event)
     try:
         draft = load_draft(project, settings, patience=0.02)
@@ -38,20 +40,29 @@ def handle(event: Event) -> dict[str, object]:
             draft, compacted=is_compacted
         )
         if brief.text:
-            output = added_context("SessionStart", brief.text)
             _log_brief(project, event, brief)
         elif not (brief.withheld or event.is_headless):
             problems += _move(project)
+        news = _news(event, settings, brief) if is_compacted else ""
+        output = added_context("SessionStart", f"{brief.text}\n{news}".strip())
     except StoreBusy:
         pass
     except DreamhooksError as error:
         problems.insert(0, f"No brief: {error}")
     is_dreaming = _start_due_work(project, settings, problems) and has_consent(settings)
-    if not event.is_headless and (
-        lines := _lines_for_user(event, project, problems, None if is_dreaming else waiting)
-    ):
-        output["systemMessage"] = "\n".join(f"dreamhooks: {spell(line, '/dream')}" for line in lines)
-    return output
+    if event.is_headless:
+        return output
+    reminder = None if is_dreaming or settings["quiet"] else waiting
+    return with_lines(output, _lines_for_user(event, settings, problems, reminder))
+
+
+def _news(event: Event, settings: Settings, brief: Brief) -> str:
+    """What the brief had no room for. After compaction the agent may go on with no prompt."""
+    room = capped(0) - len(brief.text.encode("utf-16-le", "replace")) // 2
+    try:
+        return recall_news(event.project(), settings, event.text("session_id"), room)
+    except OSError:
+        return ""  # the brief matters more
 
 
 def _note_compaction(project: Project, event: Event) -> None:
@@ -61,13 +72,12 @@ def _note_compaction(project: Project, event: Event) -> None:
 
 
 def _log_brief(project: Project, event: Event, brief: Brief | None) -> None:
-    """Notes a brief's memories or, without one, a compaction. The item "" is the rest of the brief."""
-    session = event.text("session_id")
+    """Notes a brief's memories or, without one, the start or compaction. The item "" is the rest of the brief."""
+    session, why = event.text("session_id"), event.text("source") or "startup"
     try:
         if brief is None:
-            log_compaction(project, session)
+            note_start(project, session, why)
             return
-        why = event.text("source") or "startup"
         lines = {line[3:].partition("]")[0]: len(line) + 1 for line in brief.text.split("\n")}
         items = [(memory, lines.get(memory, 0), why) for memory in brief.shown]
         items.append(("", len(brief.text) - sum(size for _, size, _ in items), why))
@@ -114,11 +124,12 @@ def _start_due_work(project: Project, settings: Settings, problems: list[str]) -
 
 
 def _lines_for_user(
-    event: Event, project: Project, problems: list[str], waiting: tuple[int, int] | None
+    event: Event, settings: Settings, problems: list[str], waiting: tuple[int, int] | None
 ) -> list[str]:
     lines: list[str] = []
+    project = event.project()
     try:
-        lines += _one_digest(take_notices(project))
+        lines += [*take_digest(project, quiet=settings["quiet"]), *take_notices(project)]
         today = local_date(now())
         if problems and not was_said(project, "problem", today):
             lines.append(problems[0])
@@ -131,14 +142,6 @@ def _lines_for_user(
     except OSError:
         pass  # a reminder that cannot be marked as said would come at every start
     return lines
-
-
-def _one_digest(notices: list[str]) -> list[str]:
-    digests = [line for line in notices if line.startswith(DIGEST)]
-    if len(digests) < 2:
-        return notices
-    summary = f"{len(digests)} dreams made changes since your last session. `dreamhooks log` lists them."
-    return [*(line for line in notices if line not in digests), summary]
 
 
 def _waiting(event: Event, project: Project, read_but_not_mined: int, backlog: int) -> str:

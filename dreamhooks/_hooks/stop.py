@@ -7,7 +7,7 @@ from dreamhooks._core.settings import load_settings
 from dreamhooks._guards.checking import Watch, told
 from dreamhooks._hooks.background import start_if_due
 from dreamhooks._hooks.event import Event, added_context
-from dreamhooks._store.inbox import queue_end, queue_transcript
+from dreamhooks._store.inbox import has_correction, queue_end, queue_transcript
 
 
 def handle(event: Event) -> dict[str, object]:
@@ -31,9 +31,11 @@ def _queue(event: Event) -> None:
     queue_transcript(project, session, path, headless=event.is_headless)
     is_mined = not event.is_headless or settings["transcripts.include_headless"]
     has_ended = is_mined and event.text("hook_event_name") == "SessionEnd"
-    if has_ended:
+    if has_ended or has_correction(project, session):
         from dreamhooks._store.routes import save_route
 
-        save_route(project, session, event.launch_folder)
-        queue_end(project, session)
-    start_if_due(project, settings, session_ended=has_ended)
+        save_route(project, session, event.launch_folder)  # the login may have changed since the start
+        queue_end(project, session, of_session=has_ended)
+        start_if_due(project, settings, urgent=True)
+    else:
+        start_if_due(project, settings)

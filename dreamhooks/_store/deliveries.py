@@ -11,10 +11,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-CHANNELS = ("brief", "prompt", "file", "fix", "subagent", "guard")
+CHANNELS = ("brief", "prompt", "file", "fix", "subagent", "guard", "news")
 KEPT_DAYS = 365
-_BUDGETED = ("prompt", "file", "fix", "subagent")
-_COMPACTED = "compacted"
+BUDGETED = ("prompt", "file", "fix", "subagent")
+STARTED, COMPACTED = "started", "compacted"  # lines that only mark a moment
 _MAX_FILE_BYTES = 4_000_000
 
 
@@ -36,6 +36,9 @@ class Delivery:
         return f"Delivery({', '.join(f'{name}={getattr(self, name)!r}' for name in self.__slots__)})"
 
 
+just_logged: list[Delivery] = []  # by this process, which is one hook
+
+
 def log_delivery(
     project: Project, session: str, channel: str, item: str, characters: int, why: str, agent: str = ""
 ) -> None:
@@ -49,12 +52,18 @@ def log_deliveries(
     at = int(now())
     rows = ((at, channel, item, characters, why, agent) for item, characters, why in items)
     lines = ("\t".join(" ".join(str(field).split()) for field in row) + "\n" for row in rows)
+    just_logged.extend(Delivery(at, session, channel, *item, agent) for item in items)
     if items:
         append_file(_path(project, session), "".join(lines).encode("utf-8", "replace"))
 
 
-def log_compaction(project: Project, session: str) -> None:
-    log_delivery(project, session, _COMPACTED, "", 0, "")
+def session_deliveries(project: Project, session: str) -> list[Delivery]:
+    return _read(_path(project, session), session)
+
+
+def logged_sessions(project: Project) -> list[str]:
+    """The sessions that have a log, with the last to be written first."""
+    return sorted(_sessions(project), key=lambda session: -os.path.getmtime(_path(project, session)))
 
 
 def since_compaction(project: Project, session: str, agent: str = "") -> tuple[dict[str, str], int]:
@@ -65,14 +74,14 @@ def since_compaction(project: Project, session: str, agent: str = "") -> tuple[d
     items: dict[str, str] = {}
     spent = 0
     for delivery in _read(_path(project, session), session):
-        if delivery.channel == _COMPACTED:
+        if delivery.channel == COMPACTED:
             items, spent = items if agent else {}, 0
             continue
         if delivery.agent == agent:
             items[delivery.item] = delivery.channel
             if delivery.channel == "file":
                 items[f"file {delivery.why}"] = "file"
-        if delivery.channel in _BUDGETED:
+        if delivery.channel in BUDGETED:
             spent += delivery.characters
     return items, spent
 

@@ -1,7 +1,8 @@
 """The hints that hooks leave for a dream: one small file each, so that no hook waits for a lock.
 
 SESSION.session holds a transcript's path (SESSION.headless if nobody attended it), and
-SESSION.ended and SESSION.PROMPT.friction are empty. No prompt text is ever written.
+the others are empty: SESSION.ended, SESSION.PROMPT.friction, SESSION.rule for a prompt that may state one, and
+SESSION.corrected once the turn of either has ended. No prompt text is ever written.
 """
 
 import os
@@ -17,12 +18,29 @@ def queue_transcript(project: Project, session: str, path: str, *, headless: boo
         replace_file(note, path.encode("utf-8", "replace"), durable=False)
 
 
-def queue_end(project: Project, session: str) -> None:
-    append_file(project.state_path("inbox", f"{file_name(session)}.ended"), b"")
+def queue_end(project: Project, session: str, *, of_session: bool = True) -> None:
+    """Queues the end of a session, or else of a turn with a correction."""
+    append_file(
+        project.state_path("inbox", f"{file_name(session)}.{'ended' if of_session else 'corrected'}"), b""
+    )
+    remove_file(project.state_path("correcting", file_name(session)))
 
 
 def queue_friction(project: Project, session: str, prompt: str) -> None:
     append_file(project.state_path("inbox", f"{file_name(session)}.{file_name(prompt)}.friction"), b"")
+
+
+def queue_rule(project: Project, session: str) -> None:
+    append_file(project.state_path("inbox", f"{file_name(session)}.rule"), b"")
+
+
+def note_correction(project: Project, session: str) -> None:
+    """Leaves a mark for the end of the turn, outside the inbox, which a run may clear before then."""
+    append_file(project.state_path("correcting", file_name(session)), b"")
+
+
+def has_correction(project: Project, session: str) -> bool:
+    return os.access(project.state_path("correcting", file_name(session)), os.F_OK)
 
 
 class Inbox:
@@ -41,6 +59,15 @@ class Inbox:
 
     def ended_sessions(self) -> set[str]:
         return self._sessions_with(".ended")
+
+    def corrected_sessions(self) -> set[str]:
+        return self._sessions_with(".corrected")
+
+    def sessions_with_rules(self) -> set[str]:
+        return self._sessions_with(".rule")
+
+    def is_urgent(self) -> bool:
+        return any(name.endswith((".ended", ".corrected", ".rule")) for name in self._names)
 
     def sessions_with_friction(self) -> set[str]:
         return self._sessions_with(".friction")

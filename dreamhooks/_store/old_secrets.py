@@ -41,7 +41,7 @@ _COLUMNS = {
     "unwritten_files": ("body",),
     "profile": ("body",),
 }
-_TEXT_FILES = ("reports/*", "notes/*", "errors.log*")
+_TEXT_FILES = ("reports/*", "notes/*", "notices/*", "errors.log*")
 
 Cell = tuple[str, str, int, str]  # table, column, row and text
 

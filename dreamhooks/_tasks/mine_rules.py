@@ -18,7 +18,7 @@ _FIX_QUALITY = 0.5
 
 def plan(view: View) -> Iterator[Job]:
     for window in list_windows(view.db):
-        if view.options.selects(window.session):
+        if view.options.selects(window.session) or window.session.id in view.options.stating_sessions:
             yield Job(window.key, window, needs_model=False, at=window.session.last_at)
 
 

@@ -51,6 +51,7 @@ class Options:
     since: float = 0.0
     session: str = ""  # part of a session id
     only_sessions: frozenset[str] | None = None
+    stating_sessions: frozenset[str] = frozenset()  # in the middle of a turn, so only read for stated rules
 
     def selects(self, session: Session) -> bool:
         listed = self.only_sessions is None or session.id in self.only_sessions

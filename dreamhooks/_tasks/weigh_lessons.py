@@ -62,7 +62,8 @@ class _Talk:
         return (
             any(item.at >= self._since for item in memory.evidence if item.voice != "code")
             or any(
-                each.at >= self._since and each.channel not in ("brief", "subagent") for each in deliveries
+                each.at >= self._since and each.channel not in ("brief", "subagent", "news")
+                for each in deliveries
             )
             or any(name in self._text for name in names if name)
             or any(len(terms & said) >= enough for said in self._terms)

@@ -43,5 +43,11 @@ def shorten_by_word(text: str, limit: int) -> str:
     return text[: end or limit - 1].rstrip(" ,;:.") + "…"
 
 
+def quoted(text: str) -> str:
+    """The start of a stored text, in quotes, for a line on the user's screen."""
+    words = "".join(filter(str.isprintable, " ".join(text.split())))
+    return f'"{shorten_by_word(words, 120).removesuffix(".")}"'
+
+
 def _attribute(value: object) -> str:
     return " ".join(str(value).split()).replace('"', "'").replace("<", "‹").replace(">", "›")

@@ -114,7 +114,7 @@ def test_without_consent_only_rules_run_and_with_it_the_next_hook_starts_the_res
     sandbox.wait_for_background()
     start = hook("SessionStart")
     assert CENTS in start["hookSpecificOutput"]["additionalContext"]
-    assert start["systemMessage"].startswith("dreamhooks: A dream learned 1.")
+    assert "dreamhooks: A dream learned 1" in start["systemMessage"]
     assert "A dream" not in hook("SessionStart").get("systemMessage", "")
 
 

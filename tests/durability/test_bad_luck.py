@@ -29,10 +29,13 @@ from tests.support.transcripts import Session
 
 
 def before_npm(session="one", prepare=lambda: None):
-    """The hook's decision, and what it tells the user."""
+    """The hook's decision, and what it warns the user of."""
     call = {"tool_name": "Bash", "tool_input": {"command": "npm install"}}
     output = json.loads(in_child(hook("PreToolUse", session_id=session, **call), prepare).text or "{}")
-    return output.get("hookSpecificOutput", {}).get("permissionDecision"), output.get("systemMessage", "")
+    warnings = (
+        line for line in output.get("systemMessage", "").split("\n") if "stopped this call" not in line
+    )
+    return output.get("hookSpecificOutput", {}).get("permissionDecision"), "".join(warnings)
 
 
 def run_sql(*statements):

@@ -62,4 +62,9 @@ def run_hook(event, payload, *, plugin=ROOT, shell="/bin/sh"):
 
 def context_of(done):
     assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+    output = json.loads(done.stdout)
+    return (
+        output["systemMessage"]
+        if "stopReason" in output
+        else output["hookSpecificOutput"]["additionalContext"]
+    )

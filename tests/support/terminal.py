@@ -73,6 +73,10 @@ class Session:
         self._submit(text, lambda: len(self._events("UserPromptSubmit")) > prompts)
         self.wait_until(lambda: self._finished_turns() > turns, f"the answer to {text!r}")
 
+    def command(self, text, until):
+        """Send a command that starts no turn, and wait until the screen shows those words."""
+        self._submit(text, lambda: self.shows(until))
+
     def wait_until(self, condition, what):
         if not self._holds_within(PATIENCE, condition):
             raise AssertionError(f"Never saw {what}. The screen ends:\n{self.screen[-3000:]}")

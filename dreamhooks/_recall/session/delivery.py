@@ -2,7 +2,7 @@
 
 from dreamhooks._core.project import Project
 from dreamhooks._core.settings import Settings
-from dreamhooks._store.deliveries import log_deliveries, since_compaction
+from dreamhooks._store.deliveries import BUDGETED, log_deliveries, since_compaction
 from dreamhooks._text.prompting import one_line
 
 TYPE_CHECKING = False
@@ -22,12 +22,19 @@ class Parcel:
     """One hook's delivery to one context."""
 
     def __init__(
-        self, project: Project, settings: Settings, channel: str, session: str, agent: str = ""
+        self,
+        project: Project,
+        settings: Settings,
+        channel: str,
+        session: str,
+        agent: str = "",
+        most_chars: int = MAX_CHARS,
     ) -> None:
         self.project = project
         self.session = session
         self.given, spent = since_compaction(project, session, agent)
-        self.room: int = min(MAX_CHARS, settings["recall.session_chars"] - spent) - len(_OPENING + _CLOSING)
+        left = settings["recall.session_chars"] - spent if channel in BUDGETED else MAX_CHARS
+        self.room: int = min(MAX_CHARS, most_chars, left) - len(_OPENING + _CLOSING)
         self._channel = channel
         self._agent = agent
         self._heading = ""

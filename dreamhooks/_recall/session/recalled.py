@@ -50,7 +50,7 @@ class Recalled:
         """Whether a model has worked out when it matters, which puts it in the index of cues."""
         return bool(parse_checks(self._checks, self._text_key, "start"))
 
-    def line(self, parcel: Parcel, *, in_scope: bool = False) -> str:
+    def line(self, parcel: Parcel, *, in_scope: bool = False, even_own: bool = False) -> str:
         """The memory as a line with its source.
 
         Empty if it is stale or overruled, or if the session that is asking is all it rests on. One that is
@@ -59,7 +59,7 @@ class Recalled:
         paths = confining_globs(self._checks)
         if paths and not in_scope:
             return ""
-        if self.places and all(source == parcel.session for source, _, _ in self.places):
+        if not even_own and self.places and all(source == parcel.session for source, _, _ in self.places):
             return ""
         if self._author == "repository" and self._is_overruled(parcel):
             return ""

@@ -42,4 +42,4 @@ def _came_first(delivery: Delivery, said: Evidence) -> bool:
 
     The correction itself may have recalled the lesson, within a moment of its own time.
     """
-    return delivery.at <= said.at - (5 if delivery.channel == "prompt" else 0)
+    return delivery.at <= said.at - (5 if delivery.channel in ("prompt", "news") else 0)

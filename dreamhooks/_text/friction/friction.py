@@ -19,6 +19,7 @@ _LONGEST_SIGNAL = 5  # words
 _SHORT_PROMPT = 12  # words
 _OPENING = 25  # words; people object first, and a long task description holds a few signals by chance
 _CJK_WORD = 1.8  # characters
+_FOR_ALL_TIME = ("always", "never", "from now on", "going forward")
 
 _FOLD = {
     **dict.fromkeys(map(ord, ".,;:!\n()[]{}—–…。、¡¿"), " | "),
@@ -38,6 +39,15 @@ def is_friction(text: str, *, after_interrupt: bool = False) -> bool:
         _score(opening, whole=not ending) + after_interrupt >= _THRESHOLD
         or _score(ending, whole=False) >= _THRESHOLD + 1
     )
+
+
+def may_state_rule(text: str) -> bool:
+    """Whether the person speaks of all time. It only decides how soon the session is searched for rules."""
+    ends = f"{text[:2_000]} {text[-500:]}".lower()
+    if not any(sign in ends for sign in _FOR_ALL_TIME):
+        return False
+    own = " ".join(own_words(text)).lower()
+    return any(sign in own for sign in _FOR_ALL_TIME)
 
 
 def _score(prose: str, *, whole: bool) -> float:
