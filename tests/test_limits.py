@@ -10,12 +10,13 @@ from dreamhooks._core import documents as documents_module
 from dreamhooks._exchange import importing
 from dreamhooks._exchange.importers import importer, opening
 from dreamhooks._freshness import checkout
-from dreamhooks._guards import matching
+from dreamhooks._guards import guard, steps
 from dreamhooks._hooks import dispatch
 from dreamhooks._mcp import server
 from dreamhooks._notes import adding
 from dreamhooks._search import query
 from dreamhooks._sources.transcripts import lines
+from dreamhooks._store import event_log
 from dreamhooks._team import episode_log, memory_file, paths
 from dreamhooks._text import markdown
 from tests.support.checkout import write
@@ -50,7 +51,9 @@ def test_the_table_gives_the_limits_that_the_code_keeps():
         memory.MAX_TEXT_CHARS,
         adding.MAX_CONDITION_CHARS,
         query.MAX_QUERY_CHARS,
-        matching.MAX_COMMAND_CHARS,
+        steps.MAX_COMMAND_CHARS,
+        guard.MAX_PATTERNS,
+        event_log.MAX_READ_BYTES,
         slash_module.MAX_TYPED_CHARS,
         dispatch.MAX_INPUT_BYTES,
         server.MAX_MESSAGE_BYTES,

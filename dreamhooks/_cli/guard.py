@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import shlex
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,10 +11,10 @@ import typer
 from typer.core import TyperGroup
 
 from dreamhooks._cli.free_text import FreeText
-from dreamhooks._cli.invocation import current_project, is_person
-from dreamhooks._cli.output import FREE_TEXT, AsJson, say, show, show_json, show_rows
+from dreamhooks._cli.invocation import current_project, deadline, is_person
+from dreamhooks._cli.output import FREE_TEXT, AsJson, say, show, show_json, show_rows, warn
 from dreamhooks._cli.submitted import conclude
-from dreamhooks._core.clock import rfc3339
+from dreamhooks._core.clock import now, rfc3339
 from dreamhooks._core.errors import DreamhooksError, UsageError
 from dreamhooks._core.memory import Memory, bare_id
 from dreamhooks._core.plurals import counted
@@ -24,16 +25,19 @@ from dreamhooks._guards.guard import (
     FINISH,
     Guard,
     enforcing,
+    guard_from,
     guard_of,
     is_suspended,
     make_guard,
+    with_guard,
     with_mode,
 )
 from dreamhooks._guards.listing import clauses_of, list_guards
 from dreamhooks._store.database import Database
 from dreamhooks._store.deliveries import list_deliveries
-from dreamhooks._store.memories import get_memory
+from dreamhooks._store.memories import get_memory, same_text, unused_id
 from dreamhooks._store.schema import open_store
+from dreamhooks._team.paths import MEMORIES
 
 if TYPE_CHECKING:
     from dreamhooks._guards.evaluator import Finding
@@ -80,7 +84,9 @@ def list_all(as_json: AsJson = False) -> None:
 
 @_guard.command(cls=FreeText)
 def add(
-    text: Annotated[Texts, typer.Argument(help='A rule such as "pnpm, not npm", or its id.')] = None,
+    text: Annotated[
+        Texts, typer.Argument(help='A rule such as "pnpm, not npm", its id, or its FILE:LINE.')
+    ] = None,
     run: Annotated[
         Texts, typer.Option(metavar="PATTERN", help='A command to stop: "git push --force|-f".')
     ] = None,
@@ -117,7 +123,7 @@ def add(
     typed = zip(CONDITIONS, (has, lacks, branch, after, needs, along), strict=True)
     conditions = {name: values for name, values in typed if values}
     with open_store(project) as db:
-        memory = _memory_with_id(db, rule)
+        memory = _memory_with_id(db, rule) or _written_at(db, rule) or _shared_as(db, rule)
     new = _chosen_guard(memory.text if memory else rule, memory, on, conditions, mode)
     require_that_it_can_fire(new)
     rule = memory.text if memory else storable(rule or f"Avoid {new.subject}.")
@@ -191,7 +197,7 @@ def remove(ids: Ids = None, as_json: AsJson = False) -> None:
 
 def _memory_with_id(db: Database, typed: str) -> Memory | None:
     """The private or shared memory with that whole id. Anything else is a rule in words."""
-    from dreamhooks._team.folder import shared_memories
+    from dreamhooks._team.folder import shared_guards, shared_memories
     from dreamhooks._team.sharing import own_copy
 
     if not typed.isascii() or len(typed.split()) != 1:
@@ -199,7 +205,11 @@ def _memory_with_id(db: Database, typed: str) -> Memory | None:
     if private := get_memory(db, bare_id(typed)):
         return private
     shared = shared_memories(current_project()).memories
-    return next((own_copy(db, each) for each in shared if each.id.lower() == bare_id(typed)), None)
+    found = next((each for each in shared if each.id.lower() == bare_id(typed)), None)
+    if not found or (own := own_copy(db, found)) is not found:
+        return found and own
+    guards = (guard_from(checks) for each, checks in shared_guards(current_project()) if each.id == found.id)
+    return with_guard(found, next(guards, None))
 
 
 def _chosen_guard(
@@ -217,14 +227,63 @@ def _chosen_guard(
 
 
 def _understood(rule: str) -> Guard:
-    from dreamhooks._guards.from_wording import guard_for
+    from dreamhooks._actions.editing import storable
+    from dreamhooks._guards.compiled import Readings
 
-    if found := guard_for(rule):
-        return found
-    if close := difflib.get_close_matches(rule.lower()[:20], _ACTIONS, n=1):
+    if not rule:
+        raise UsageError("There is no rule to guard.", _EXAMPLES)
+    if close := difflib.get_close_matches(
+        rule.lower()[:20], _ACTIONS, n=1, cutoff=0.7 if " " in rule else 0.6
+    ):
         raise UsageError(f"{rule[:20]!r} is no rule.", f"Did you mean `dreamhooks guard {close[0]}`?")
-    problem = f"{rule[:80]!r} names no command or file that a guard could stop."
-    raise UsageError(problem if rule else "There is no rule to guard.", _EXAMPLES)
+    rule = storable(rule)
+    why = compile_rules([rule], "guard") if is_person() else "An agent's shell calls no model for it."
+    with open_store(current_project()) as db:
+        found = Readings(db).guard(rule)
+    if found and why:
+        warn(f"The guard is read from a few English words, so check it. {why}")
+    if found:
+        return found
+    if why:
+        raise UsageError(f"{rule[:80]!r} names no command or file that a guard could stop. {why}", _EXAMPLES)
+    raise UsageError(f"The model found no check that fits {rule[:80]!r} and passes its examples.", _EXAMPLES)
+
+
+def compile_rules(rules: list[str], command: str) -> str:
+    """Asks the model about those that need it, and returns why it could not, or ""."""
+    from dreamhooks._guards.compiled import Readings
+
+    project = current_project()
+    with open_store(project) as db:
+        readings = Readings(db)
+    if all(map(readings.is_settled, rules)):
+        return ""
+    from dreamhooks._dreamer.context import RunRequest
+    from dreamhooks._dreamer.on_demand import compile_now
+
+    settings = load_settings(project)
+    return compile_now(project, settings, rules, RunRequest(command, deadline=deadline(settings)))
+
+
+def _shared_as(db: Database, rule: str) -> Memory | None:
+    """The user's memory with those words, if it has a file that its guard belongs in."""
+    own = (each for each in same_text(db, rule) if each.status == "active" and each.author != "repository")
+    return next((each for each in own if each.home.startswith(MEMORIES)), None)
+
+
+def _written_at(db: Database, place: str) -> Memory | None:
+    """The rule at a place that `audit` names, as its memory if it has one."""
+    from dreamhooks._guards.compiled import as_memory, written_rules
+    from dreamhooks._sources.written.written import written_entries
+
+    if not re.fullmatch(r"\S+:\d+|.*\.md:\d+|auto memory: .*", place):
+        return None
+    project = current_project()
+    for rule, entry in written_rules(written_entries(project, load_settings(project))):
+        if place in (entry.place, *(f"{entry.name}:{n}" for n in range(entry.line, entry.last_line + 1))):
+            own = (each for each in same_text(db, rule) if each.author != "repository")
+            return next(own, None) or replace(as_memory(rule, entry, now()), id=unused_id(db, rule))
+    raise UsageError(f"There is no rule at {place[:80]}.", "`dreamhooks audit` lists them.")
 
 
 def _replays(db: Database, guards: list[Guard]) -> "list[Replay]":

@@ -41,17 +41,17 @@ def import_(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Take in notes, an export, or what dreamd, auto memory, nanika, Magic Context or claude-mem holds."""
+    """Take in notes, an export, or what dreamd, auto memory, nanika, Magic Context, claude-mem or hookify holds."""
     from dreamhooks._exchange.importing import Request, apply_import, plan_import
 
     here, run = current_project(), None
     with open_store(here) as db:
         plan = plan_import(db, here, Request(path, is_person(), unassigned, project or ()))
-    if not dry_run and (plan.edits or plan.rejections):
+    if not dry_run and (plan.edits or plan.rejections or plan.proposals):
         submitted = apply_import(here, plan, by_user=is_person())
         run = submitted.run
         conclude(submitted)
-        if shown_as_proposed(
+        if not plan.proposals and shown_as_proposed(
             submitted, as_json, **_plan_json(plan) | {"imported": 0, "dry_run": False, "run": run}
         ):
             return
@@ -69,7 +69,11 @@ def import_(
 def _show_plan(plan: "Plan", dry_run: bool) -> None:
     rejections = f" and {counted(len(plan.rejections), 'rejected proposal')}" if plan.rejections else ""
     verb = "Would import" if dry_run else "Imported"
-    show(f"{verb} {counted(len(plan.edits), 'memory')}{rejections} ({plan.source}).")
+    if plan.proposals:
+        guards = f"{counted(len(plan.proposals), 'guard')} ({plan.source})"
+        say(f"Would propose {guards}." if dry_run else f"Proposed {guards}. `dreamhooks review` shows them.")
+    else:
+        show(f"{verb} {counted(len(plan.edits), 'memory')}{rejections} ({plan.source}).")
     newest = [edit.memory for edit in plan.edits if edit.memory.status == "active"][::-1]
     show_rows(((m.id, m.kind, shorten(one_line(m.text), 100)) for m in newest[:_MOST_SHOWN]), "  ")
     if len(newest) > _MOST_SHOWN:
@@ -98,6 +102,7 @@ def _plan_json(plan: "Plan") -> dict[str, object]:
         "imported": len(plan.edits),
         "memories": [{name: getattr(edit.memory, name) for name in fields} for edit in plan.edits],
         "replaced": [edit.memory.id for edit in plan.replaced],
+        "proposed": [change.reason for change in plan.proposals],
         "rejections": len(plan.rejections),
         "left_out": {reason: plan.left[reason] for reason in _REASONS},
         "other_projects": dict(plan.other_projects),

@@ -16,6 +16,7 @@ from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.memory import Anchor, Evidence, Memory, text_key
 from dreamhooks._core.project import Project
 from dreamhooks._core.secrets.redact import redact
+from dreamhooks._core.settings import load_settings
 from dreamhooks._exchange.export_format import (
     Rejection,
     add_rejection,
@@ -30,6 +31,8 @@ from dreamhooks._exchange.imported_memories import (
 from dreamhooks._exchange.importers.importer import MAX_ENTRY_CHARS, ImportedEntry
 from dreamhooks._exchange.importers.opening import open_source
 from dreamhooks._freshness.anchors.finder import AnchorFinder
+from dreamhooks._guards.guard import guard_of
+from dreamhooks._guards.replay import replay_guards
 from dreamhooks._store.database import Database
 from dreamhooks._store.fitting import Outdated
 from dreamhooks._store.memories import follow_merges, select_memories
@@ -59,6 +62,7 @@ class Plan:
         default_factory=list
     )  # earlier imports of the same words, under other headings
     rejections: list[Rejection] = field(default_factory=list)
+    proposals: list[Change] = field(default_factory=list)  # guards, which even the user sees first
     left: Counter[str] = field(default_factory=Counter)  # by reason
     other_projects: Counter[str] = field(default_factory=Counter)
     unapproved: int = 0  # what only the user could have restored in full
@@ -87,13 +91,16 @@ def plan_import(db: Database, project: Project, request: Request) -> Plan:
             planner.restore(item)
         elif isinstance(item, Rejection):
             planner.reject(item)
+    planner.propose([item for item in found if isinstance(item, Change)])
     planner.add([item for item in found if isinstance(item, ImportedEntry)])
     return plan
 
 
 def apply_import(project: Project, plan: Plan, *, by_user: bool) -> Submitted:
     """All of it is applied, or nothing."""
-    with open_door(project, Actor("import", "import", run_by_user=by_user)) as door:
+    with open_door(project, Actor("import", "import", run_by_user=by_user and not plan.proposals)) as door:
+        for change in plan.proposals:
+            door.submit(change)
         for edit in (*plan.edits, *plan.replaced):
             verb = _VERBS.get(edit.memory.status, "imported") if edit.before else "imported"
             try:
@@ -181,6 +188,21 @@ class _Planner:
             self.plan.left["forgotten" if twin.status == "forgotten" != memory.status else "known"] += 1
         if not self._request.by_user and exported.is_protected and not (twin and twin.is_protected):
             self.plan.unapproved += 1
+
+    def propose(self, changes: list[Change]) -> None:
+        """Keeps the new guards, each with its replay."""
+        new = {
+            memory.id: (change, guard)
+            for change in changes
+            if (guard := guard_of(memory := change.edits[0].memory))
+            and not (self._twin(memory) or is_open_or_rejected(self._db, change.key))
+        }
+        self.plan.left["known"] += len(changes) - len(new)
+        if new:
+            guards = [guard for _, guard in new.values()]
+            replays = replay_guards(self._db, self._project, load_settings(self._project), guards)
+            for (change, _), replay in zip(new.values(), replays, strict=True):
+                self.plan.proposals.append(replace(change, reason=f"{change.reason} {replay.summary}"))
 
     def reject(self, rejection: Rejection) -> None:
         if is_open_or_rejected(self._db, rejection.key) or rejection.key in self._seen:

@@ -11,9 +11,10 @@ from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.memory import Evidence, Memory
 from dreamhooks._core.project import Project
 from dreamhooks._guards.guard import Guard, guard_of, is_suspended, with_guard
-from dreamhooks._store.memories import unused_id
+from dreamhooks._store.memories import get_memory, unused_id
 from dreamhooks._store.proposals import Proposal
 from dreamhooks._store.schema import open_store
+from dreamhooks._team.sharing import guard_in_file
 from dreamhooks._text.quotes import MAX_QUOTE_CHARS
 
 _COMMAND = "guard"
@@ -29,12 +30,15 @@ def add_guard(
         )
     if memory and memory.author != "repository":
         edit = revise(memory, status="active", trust="approved", replaced_by="")
+        with open_store(project) as db:  # a written rule is not stored yet
+            edit = edit if get_memory(db, memory.id) else Edit(None, edit.after)
     else:
         said = Evidence(_COMMAND, 0, text[:MAX_QUOTE_CHARS], now())
         with open_store(project) as db:
             new = Memory(unused_id(db, text), text, "rule", "user", said.at, trust="approved", quality=1.0)
         edit = Edit(None, replace(new, evidence=(said,)))
-    change = Change("guarded", edits=(Edit(edit.before, with_guard(edit.memory, guard)),))
+    guarded = with_guard(edit.memory, guard)
+    change = Change("guarded", edits=(Edit(edit.before, guarded),), files=guard_in_file(project, guarded))
     return submit(project, [change], actor_for(_COMMAND, by_user))
 
 
@@ -46,6 +50,8 @@ def switch_guards(project: Project, action: str, rules: Sequence[Memory], *, by_
         if (guard := guard_of(rule)) and not (action == "pause" and is_suspended(rule))
     )
     changes = one_change_each("unguarded" if action == "remove" else f"{action}d", edits)
+    if action != "pause":  # a pause is the user's own affair
+        changes = [replace(each, files=guard_in_file(project, each.edits[0].memory)) for each in changes]
     return submit(project, changes, actor_for(_COMMAND, by_user))
 
 

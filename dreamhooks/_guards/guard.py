@@ -90,10 +90,11 @@ class Guard:
 
     @property
     def main_words(self) -> list[set[str]]:
-        """The main words of each pattern. A guard that requires a step is about that step."""
+        """The main words of each pattern. A guard that requires a step is about that step at that moment."""
         found = []
         for part in self.parts:
-            required = [{f"+{word}" for word in _main_words(each)} for each in part.needs + part.along]
+            steps = product(part.patterns, part.needs + part.along)
+            required = [{f"{on}+{word}" for word in _main_words(step)} for on, step in steps]
             found += required or [
                 {*_main_words(each), *part.has[:1], *part.lacks[:1]} for each in part.patterns
             ]
@@ -118,6 +119,10 @@ def in_words(events: tuple[str, ...], adverb: str = "") -> str:
 
 def make_guard(on: Sequence[str], mode: str = "", **conditions: Sequence[str]) -> Guard:
     """A guard from events as they are typed, with the mode that suits it unless one is given. Raises UsageError."""
+    on = _apart(on)
+    conditions = {
+        name: _apart(values) if name in EVENT_FIELDS else values for name, values in conditions.items()
+    }
     if not on or any(len(values) > MAX_PATTERNS for values in (on, *conditions.values())):
         raise UsageError(f"A guard holds {MAX_PATTERNS} patterns in each field.", "Split it into several.")
     fields: dict[str, Any] = {
@@ -252,6 +257,17 @@ def path_pattern(typed: str) -> str:
             "Name a file or folder in the checkout, such as `generated/` or `*.lock`. `*` is the only wildcard.",
         )
     return f"edit {glob}"
+
+
+def _apart(events: Sequence[str]) -> list[str]:
+    """The events, with "edit *.ts *.tsx" as two. Other words with spaces between them are one path."""
+    found = []
+    for event in events:
+        kind, *words = event.split() or [""]
+        globs, excluded = [w for w in words if w[0] != "!"], [w for w in words if w[0] == "!"]
+        is_list = kind == "edit" and globs[1:] and all(re.search(r"\*|\.\w|/$", each) for each in globs)
+        found += [" ".join([kind, each, *excluded]) for each in globs] if is_list else [event]
+    return found
 
 
 def _main_words(pattern: str) -> set[str]:

@@ -38,6 +38,14 @@ def fires_on(part: Guard, events: Sequence[str]) -> bool:
     return any(finding.action for finding in findings)
 
 
+def can_fire(guard: Guard) -> bool:
+    try:
+        require_that_it_can_fire(guard)
+    except UsageError:
+        return False
+    return True
+
+
 def require_that_it_can_fire(guard: Guard) -> None:
     """Raises UsageError unless each pattern fires on an example that is made from the guard itself."""
     for part in guard.parts:

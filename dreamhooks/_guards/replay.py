@@ -33,6 +33,7 @@ from dreamhooks._text.friction.friction import is_friction
 
 MAX_BYTES = 200_000_000
 MOST_SHOWN = 10
+TELLING_OCCASIONS = 5  # a share of fewer says little
 _MAX_CALL_CHARS = 160
 _MAX_PROMPT_CHARS = 4_000
 _SAID = ("typed", "queued", "plan", "command")
@@ -84,7 +85,11 @@ class Replay:
 
     @property
     def nearly_always_fires(self) -> bool:
-        return self.has_conditions and self.occasions >= 5 and len(self.catches) >= 0.85 * self.occasions
+        return (
+            self.has_conditions
+            and self.occasions >= TELLING_OCCASIONS
+            and self.broken >= 0.85 * self.occasions
+        )
 
     @property
     def summary(self) -> str:
@@ -275,7 +280,8 @@ def transcripts_of(db: Database, project: Project, settings: Settings) -> Iterat
             state = known[path].state if path in known else "new"
             if os.path.basename(path).removesuffix(".jsonl") in kept_out:
                 continue
-            if state in ("ours", "headless") or (state == "new" and places.of(first_cwd(path)) == "ours"):
+            place = places.of(first_cwd(path)) if state in ("ours", "headless", "new") else "excluded"
+            if place == "ours" or (state != "new" and place != "excluded"):
                 stats[path] = os.path.getmtime(path), sum(map(os.path.getsize, with_subagents(path)))
     room = MAX_BYTES
     for path in sorted(stats, key=lambda path: (-stats[path][0], path)):

@@ -10,7 +10,7 @@ from dreamhooks._core.files import append_file, remove_file
 from dreamhooks._core.project import Project
 from dreamhooks._store.inbox import file_name
 
-_READ_BYTES = 512_000  # the newest
+MAX_READ_BYTES = 512_000  # the newest
 _KEPT_DAYS = 30  # as long as the client keeps a session that could be resumed
 _LETTERS = b"0123456789abcdefORSTX \n"
 
@@ -20,8 +20,8 @@ def read_marks(project: Project, session: str) -> tuple[str, bool]:
     try:
         with open(_path(project, session), "rb") as file:
             size = file.seek(0, os.SEEK_END)
-            file.seek(max(size - _READ_BYTES, 0))
-            data = file.read(_READ_BYTES)
+            file.seek(max(size - MAX_READ_BYTES, 0))
+            data = file.read(MAX_READ_BYTES)
     except FileNotFoundError:
         return "", True
     except OSError:

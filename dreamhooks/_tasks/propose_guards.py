@@ -1,127 +1,88 @@
-"""Proposes a guard for a correction that recurs and can be checked mechanically. No model."""
+"""Proposes the few guards that the project's own history speaks for. No model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 from dreamhooks._core.change import Change, Citation, Edit
-from dreamhooks._core.memory import Evidence, Memory, digest, memory_id, text_key, unique_evidence
-from dreamhooks._guards.from_wording import guard_for, without_opening
+from dreamhooks._core.memory import Memory, digest
+from dreamhooks._guards.compiled import COMPILING_TASK, Readings
 from dreamhooks._guards.guard import Guard, GuardIndex, guard_of, with_guard
+from dreamhooks._guards.listing import list_guards
 from dreamhooks._guards.replay import Replay, replay_guards
 from dreamhooks._models.protocol import Model
-from dreamhooks._offline.own_sentences import own_sentences
-from dreamhooks._recall.session.recurrence import by_item, recurrence_of, times_said
+from dreamhooks._recall.session.recurrence import by_item, recurrence_of
 from dreamhooks._store.deliveries import list_deliveries
 from dreamhooks._store.ledger import history_of
-from dreamhooks._store.memories import same_text, select_memories
+from dreamhooks._store.memories import select_memories
 from dreamhooks._store.proposals import list_proposals
-from dreamhooks._tasks.sessions.stored_turns import voiced_session
+from dreamhooks._tasks.guarding import candidates
+from dreamhooks._tasks.guarding.candidates import Case
+from dreamhooks._tasks.guarding.retiring import retirements
 from dreamhooks._tasks.task import Job, Task, View
 
+MOST_FIRINGS_PER_100_TURNS = 15  # of all guards together
 _MOST_OPEN = 5
+_SESSIONS_PER_REPLAY = 5  # a candidate that was passed over is tried again after so many
 _RULES = """WHERE kind IN ('rule', 'preference', 'decision', 'gotcha') AND author != 'repository'
     AND id IN (SELECT memory FROM evidence WHERE voice = 'user') ORDER BY trust != 'approved', number"""
-_CORRECTIONS = """SELECT session, line, text, at, lineage FROM turns JOIN sessions ON sessions.id = session
-    WHERE friction AND speaker = 'user' ORDER BY at DESC LIMIT 2000"""
-
-
-@dataclass
-class _Case:
-    """One thing that the user forbade, in however many wordings."""
-
-    guard: Guard
-    memory: Memory | None  # None if only corrections state it
-    said: list[Evidence] = field(default_factory=list)
-    despite_delivery: int = 0
-
-    @property
-    def times(self) -> int:
-        return len(unique_evidence(self.said))
 
 
 def plan(view: View) -> Iterator[Job]:
-    rules = [(m, guard_of(m) or guard_for(m.text)) for m in select_memories(view.db, _RULES)]
+    yield from retirements(view)
+    for case in candidates.the_teams(view):
+        if isinstance(case, str):
+            yield Job.decided(digest(case), Change("skipped", reason=f"The guard in {case} is not valid."))
+        else:
+            yield Job(digest(case.rule and case.rule.text, case.guard), case, needs_model=False)
+    if view.open_proposals(TASK.name) >= _MOST_OPEN:
+        return
+    readings = Readings(view.db)
+    rules = [(m, guard_of(m) or readings.guard(m.text)) for m in select_memories(view.db, _RULES)]
     checkable = [(memory, guard) for memory, guard in rules if guard]
-    cases = [case for case in _cases(view, checkable) if _recurs(case)]
+    bans = [(memory, guard) for memory, guard in checkable if not any(p.conditions for p in guard.parts)]
+    cases = [*candidates.repeated_bans(view, bans), *candidates.lessons(view, readings)]
+    cases += candidates.written(view, readings)
     if not cases:
         return
-    proposals = [each for each in list_proposals(view.db, None) if each.task == TASK.name]
-    offered = [guard_of(each.change.edits[0].after) for each in proposals if each.state != "outdated"]
     decided = [guard for memory, guard in checkable if _is_settled(view, memory)]
-    settled = GuardIndex(filter(None, offered + decided))
-    delivered = by_item(list_deliveries(view.project))
+    settled = GuardIndex([*_guards(view, ("open", "applied", "rejected")), *decided])
+    sessions = view.db.execute("SELECT count(*) FROM sessions").fetchone()[0]
     for case in cases:
-        if case.memory:
-            repeated = case.memory.with_evidence(case.said)
-            case.despite_delivery = recurrence_of(repeated, delivered[repeated.id]).despite_delivery
-    cases = [case for case in cases if case.guard not in settled]
-    cases.sort(key=lambda case: (-case.despite_delivery, -case.times))
-    for case in cases[: max(_MOST_OPEN - sum(each.state == "open" for each in proposals), 0)]:
-        yield Job(digest(case.guard.patterns, case.times), case, needs_model=False)
+        if case.guard not in settled and not (case.memory and _is_settled(view, case.memory)):
+            history = sessions // _SESSIONS_PER_REPLAY if sessions > 2 * _SESSIONS_PER_REPLAY else -sessions
+            yield Job(digest(case.guard, case.origin, case.times, history), case, needs_model=False)
 
 
 def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
-    replays = replay_guards(view.db, view.project, view.settings, [job.item.guard for job in jobs])
-    for job, replay in zip(jobs, replays, strict=True):
-        case: _Case = job.item
-        rule = case.memory or _new_rule(case, view.now)
-        if case.memory is None and same_text(view.db, rule.text):
-            yield Change("skipped", jobs=(job.key,))
-            continue
-        yield Change(
-            "guarded",
-            jobs=(job.key,),
-            reason=_reason(case, replay),
-            edits=(Edit(case.memory, with_guard(rule, case.guard)),),
-            citations=tuple(
-                Citation(f"would stop, {catch.label}", catch.call, catch.call) for catch in replay.examples
-            ),
-            needs_approval=True,
-        )
+    cases: list[Case] = [job.item for job in jobs]
+    standing = _guards(view, ("open",))
+    guards, since = [c.guard for c in cases] + standing, [c.since for c in cases] + [0.0] * len(standing)
+    replays = replay_guards(view.db, view.project, view.settings, guards, since)
+    # Firings on one call come as one message.
+    fired = {place for replay in replays[len(cases) :] for place in _places(replay)}
+    most_fired = MOST_FIRINGS_PER_100_TURNS * max(replays[0].turns, 100) / 100
+    room, chosen = _MOST_OPEN - view.open_proposals(TASK.name), GuardIndex()
+    _count_despite_delivery(view, cases)
+    for job, replay in sorted(
+        zip(jobs, replays, strict=False), key=lambda pair: _rank(pair[0].item, pair[1])
+    ):
+        case: Case = job.item
+        if not case.is_shared:
+            is_too_much = room <= 0 or len(fired | _places(replay)) > most_fired
+            is_unproved = len(replay.catches) < case.least_firings or replay.occasions < case.least_occasions
+            if (flaw := _flaw(replay)) or is_unproved or is_too_much or case.guard in chosen:
+                reason = f"No guard is proposed that {case.guard.meaning}: {flaw}" if flaw else ""
+                yield Change("skipped", (job.key,), reason)
+                continue
+            room, fired = room - 1, fired | _places(replay)
+        chosen.add(case.guard)
+        yield _proposal(job.key, case, replay)
 
 
-def _cases(view: View, checkable: list[tuple[Memory, Guard]]) -> list[_Case]:
-    statements = [
-        _Case(guard, memory, times_said(memory) + _written(memory))
-        for memory, guard in checkable
-        if memory.status == "active"
-    ]
-    cases: dict[Guard, _Case] = {}
-    known = GuardIndex()
-    for statement in (*statements, *_corrections(view)):
-        if same := known.first_overlapping(statement.guard):
-            cases[same].said += statement.said
-        else:
-            cases[statement.guard] = statement
-            known.add(statement.guard)
-    retired = GuardIndex(guard for memory, guard in checkable if memory.status != "active")
-    return [case for case in cases.values() if case.memory or case.guard not in retired]
-
-
-def _written(memory: Memory) -> list[Evidence]:
-    """A rule that the user wrote down has been said once."""
-    return [item for item in memory.evidence if item.voice == "user" and not item.position][:1]
-
-
-def _corrections(view: View) -> Iterator[_Case]:
-    for session, line, text, at, lineage in view.db.execute(_CORRECTIONS).fetchall():
-        for sentence in own_sentences(text) if guard_for(text) else ():
-            words = text[sentence.start : sentence.end]
-            if (guard := guard_for(words)) and _is_own(view, session, line, words):
-                yield _Case(guard, None, [Evidence(session, line, words, at, "user", lineage)])
-
-
-def _is_own(view: View, session: str, line: int, words: str) -> bool:
-    turns = voiced_session(view.db, session)
-    return any(turn.line == line and turn.speaker == "user" and words in turn.text for turn in turns)
-
-
-def _recurs(case: _Case) -> bool:
-    """Whether the user forbade it more than once.
-
-    What no dream took for a lasting rule must have come up in two sessions.
-    """
-    return (case.times if case.memory else len({item.lineage for item in case.said})) >= 2
+def _guards(view: View, states: tuple[str, ...]) -> list[Guard]:
+    """The user's guards, and those of the proposals in those states."""
+    proposals = (each for each in list_proposals(view.db, None) if each.state in states)
+    proposed = (guard_of(each.change.edits[0].after) for each in proposals if each.change.verb == "guarded")
+    return [*(guard for _, guard in list_guards(view.db)), *filter(None, proposed)]
 
 
 def _is_settled(view: View, memory: Memory) -> bool:
@@ -130,26 +91,68 @@ def _is_settled(view: View, memory: Memory) -> bool:
     return memory.status == "forgotten" or any(guard_of(edit.after) for edit in edits)
 
 
-def _new_rule(case: _Case, now: float) -> Memory:
-    text = without_opening(min((item.quote for item in case.said), key=len))
-    rule = Memory(memory_id(text_key(text)), text, "rule", "rules", now, quality=0.9)
-    return rule.with_evidence(case.said)
+def _count_despite_delivery(view: View, cases: list[Case]) -> None:
+    delivered = by_item(list_deliveries(view.project))
+    for case in cases:
+        if case.memory:
+            repeated = case.memory.with_evidence(case.said)
+            case.despite_delivery = recurrence_of(repeated, delivered[repeated.id]).despite_delivery
 
 
-def _reason(case: _Case, replay: Replay) -> str:
+def _rank(case: Case, replay: Replay) -> tuple[int, ...]:
+    objected = replay.count("objected")
+    return (
+        not case.is_shared,
+        -case.despite_delivery,
+        bool(case.origin),
+        -objected,
+        -case.times,
+        -replay.broken,
+    )
+
+
+def _places(replay: Replay) -> set[tuple[str, int]]:
+    return {(catch.session, catch.line) for catch in replay.catches}
+
+
+def _flaw(replay: Replay) -> str:
+    if replay.nearly_always_fires:
+        return f"it would have fired on {replay.broken} of {replay.occasions} occasions."
+    asked = replay.count("asked") + replay.ordered
+    if 2 * asked > len(replay.catches) + replay.ordered:
+        return (
+            f"you had asked for {asked} of the {len(replay.catches) + replay.ordered} calls that it is about."
+        )
+    return ""
+
+
+def _proposal(key: str, case: Case, replay: Replay) -> Change:
+    rule = case.rule or case.memory
+    assert rule
     ignored = f", {case.despite_delivery} of them although the agent had been told" * bool(
         case.despite_delivery
     )
-    return f"You said this {case.times} times{ignored}. The guard {case.guard.meaning}. {replay.summary}"
+    origin = case.origin or f"You said this {case.times} times{ignored}."
+    return Change(
+        "guarded",
+        jobs=(key,),
+        reason=f"{origin} The guard {case.guard.meaning}. {replay.summary}",
+        edits=(Edit(case.memory, with_guard(rule, case.guard)),),
+        citations=tuple(
+            Citation(f"would stop, {each.label}", each.call, each.call) for each in replay.examples
+        ),
+        needs_approval=True,
+    )
 
 
 TASK = Task(
     "propose-guards",
-    "Proposes guards for corrections that recur, with no model.",
+    "Proposes the few guards that past sessions speak for, and retires those that do not help.",
     order=100,
     schedule="0 3 * * *",
     plan=plan,
     work=work,
     unit="rule",
     in_dream=True,
+    steps=(COMPILING_TASK,),
 )

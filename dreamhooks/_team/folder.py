@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+from dreamhooks._core.check import Check
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.files import signature
 from dreamhooks._core.memory import Anchor, Evidence, Memory, memory_id, text_key
@@ -17,7 +18,7 @@ from dreamhooks._store.deliverable import DELIVERABLE
 from dreamhooks._team.episode_anchors import anchors_by_key
 from dreamhooks._team.episode_log import Event, read_lines, read_log
 from dreamhooks._team.lessons_format import Lesson, split_lessons
-from dreamhooks._team.memory_file import MAX_MEMORY_FILE_BYTES, parse_memory
+from dreamhooks._team.memory_file import MAX_MEMORY_FILE_BYTES, parse_guard, parse_memory
 from dreamhooks._team.paths import ANCHORS, LESSONS, LOG, MEMORIES, agent_path, has_agent_dir, memory_files
 from dreamhooks._text.markdown import blocks, front_matter, without_marker
 from dreamhooks._text.merge_conflicts import conflict_sides
@@ -86,6 +87,19 @@ def shared_memories(project: Project, *, newest: int | None = None) -> Shared:
 def read_memory_file(shared: Shared, project: Project, path: str) -> None:
     if found := _read(project, path, MAX_MEMORY_FILE_BYTES):
         shared.add(parse_memory(path, *found, shared.problems), "shared")
+
+
+def shared_guards(project: Project) -> list[tuple[Memory, list[Check]]]:
+    """The shared memories that come with a guard, each with its checks."""
+    guarded, shared = [], Shared()
+    with shared.noting_problems():
+        for path in memory_files(project) if has_agent_dir(project) else ():
+            with shared.noting_problems():
+                if (found := _read(project, path, MAX_MEMORY_FILE_BYTES)) and (
+                    checks := parse_guard(found[0])
+                ):
+                    guarded.append((parse_memory(path, *found, shared.problems), checks))
+    return guarded
 
 
 def read_lessons(shared: Shared, project: Project) -> None:

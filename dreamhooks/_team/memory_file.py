@@ -4,6 +4,7 @@ import json
 import re
 from typing import get_args
 
+from dreamhooks._core.check import GUARD, YES, Check
 from dreamhooks._core.clock import utc_date
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.memory import Evidence, Kind, Memory, digest, memory_id
@@ -43,6 +44,7 @@ def render_memory(memory: Memory) -> str:
         "date": utc_date(memory.confirmed_at),
         "anchors": json.dumps(memory.anchors, ensure_ascii=False) if memory.anchors else "",
         "paths": json.dumps(memory.paths, ensure_ascii=False) if memory.paths else "",
+        "guard": _guard_field(memory),
     }
     head = "".join(f"{name}: {value}\n" for name, value in fields.items() if value)
     return f"---\n{head}---\n{memory.text}\n"
@@ -102,6 +104,40 @@ def parse_memory(path: str, text: str, modified_at: float, problems: list[str]) 
         anchors=anchors,
         evidence=(Evidence("repository", 0, body[:MAX_QUOTE_CHARS], at, "code"),),
     ).confined_to(paths)
+
+
+def parse_guard(text: str) -> list[Check]:
+    """The checks in a memory's file, which nothing has validated. They stay apart from the memory, to act on nobody."""
+    try:
+        listed = json.loads(front_matter(text)[0].get("guard") or "[]")
+        checks = []
+        for part in listed:
+            do, test = part.pop("do", "deny"), {"on": part.pop("when")} | part
+            values = {
+                name: YES if each is True else [each] if isinstance(each, str) else each
+                for name, each in test.items()
+            }
+            checks.append(
+                Check(
+                    GUARD,
+                    tuple((n, tuple(map(str, v))) for n, v in values.items() if n != "paused"),
+                    str(do),
+                    "",
+                )
+            )
+        return checks
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        return [Check(GUARD, (), "", "")]  # which is no valid guard
+
+
+def _guard_field(memory: Memory) -> str:
+    parts = [
+        {"when": check.values("on")}
+        | {n: v for n, v in check.test if n not in ("on", "paused")}
+        | {"do": check.then}
+        for check in memory.checks_at(GUARD)
+    ]
+    return json.dumps(parts, ensure_ascii=False) if parts else ""
 
 
 def _listed(field: str) -> object:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from dreamhooks._core.change import Change, Edit
+from dreamhooks._core.check import GUARD
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.file_edit import FileEdit
 from dreamhooks._core.memory import FORGOTTEN_MARKER, Memory, Status, memory_id, text_key
@@ -130,8 +131,18 @@ def with_old_copies_withheld(db: Database, change: Change) -> Change:
     return replace(change, edits=(*change.edits, *markers.values()))
 
 
-def rewording(project: Project, memory: Memory, reworded: Memory) -> FileEdit:
-    """The edit that gives a shared memory's file another text and its anchors, and keeps the rest of the front
+def guard_in_file(project: Project, memory: Memory) -> tuple[FileEdit, ...]:
+    """The edit that gives the file of a memory that the user shared its present guard, if it needs one."""
+    if not _has_file(project, memory):
+        return ()
+    edit = rewording(project, memory, memory, ("guard:",))
+    return (edit,) if edit.splices else ()
+
+
+def rewording(
+    project: Project, memory: Memory, reworded: Memory, fields: tuple[str, ...] = ("anchors:", "guard:")
+) -> FileEdit:
+    """The edit that gives a shared memory's file another text with those fields, and keeps the rest of the front
     matter.
     """
     path = agent_path(project, memory.home)
@@ -139,13 +150,13 @@ def rewording(project: Project, memory: Memory, reworded: Memory) -> FileEdit:
     saved = decode(before, path)
     public = public_copy(project, reworded)
     head = saved.text.split("\n")[: front_matter(saved.text)[1]]
-    head = [line for line in head if not line.lower().startswith("anchors:")] or [
+    head = [line for line in head if not line.lower().startswith(fields)] or [
         "---",
         f"kind: {memory.kind}",
         "---",
     ]
     head[-1:-1] = [
-        line for line in render_memory(replace(public, text="")).split("\n") if line.startswith("anchors:")
+        line for line in render_memory(public.with_same_meaning("")).split("\n") if line.startswith(fields)
     ]
     after = "\n".join([*head, public.text, ""]).replace("\n", saved.newline)
     return FileEdit.between(path, before, after.encode())
@@ -171,14 +182,14 @@ def _marker_id(shared: Memory) -> str:
 
 def public_copy(project: Project, memory: Memory) -> Memory:
     text = without_user_folders(with_portable_paths(project, redact(memory.text)))
-    if is_private(text.replace(MARK, "")):
+    patterns = (each for check in memory.checks_at(GUARD) for _, values in check.test for each in values)
+    if is_private(text.replace(MARK, "")) or any(map(is_private, patterns)):
         raise DreamhooksError(
             f"Memory {memory.id} holds an e-mail address, a personal path or a secret.",
             f"Reword it first: `dreamhooks edit {memory.id} TEXT`.",
         )
     return replace(
-        memory,
-        text=text,
+        memory.with_same_meaning(text),
         topic="" if is_private(memory.topic) else memory.topic,
         anchors=tuple(anchor for anchor in memory.anchors if not is_private(" ".join(anchor))),
     )

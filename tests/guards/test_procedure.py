@@ -132,7 +132,7 @@ def test_the_branch_is_that_of_the_commands_own_folder_at_that_point_of_the_line
 
 
 def test_added_text_reminds_once_in_each_context(dh, agent, repo):
-    dh("guard", "add", "No any", "--edit", "*.ts !*.test.ts", "--has", "any")
+    dh("guard", "add", "No any", "--edit", "*.ts *.tsx !*.test.ts", "--has", "any")
     (repo / "old.ts").write_text("let a: any")
 
     assert agent.edit("a.ts", "company") == agent.edit("a.test.ts", "a: any") == ""

@@ -143,6 +143,15 @@ def propose_guards(repo):
     return {}
 
 
+def compile_guards(repo):
+    for day in range(1, 7):
+        Session(repo, start=f"2026-03-{day:02}T09:00:00Z").user(f"Add part {day}").bash("make deploy").write()
+    store_memories(repo, make_memory("Only CI runs `make deploy`.", "rule", trust="confirmed"))
+    stories = {"catches": ["run make deploy"], "passes": ["run make"]}
+    check = {"when": ["run make deploy"], "do": "deny", **stories}
+    return {"Compilation": {"rules": [{"number": 1, "checks": [check]}]}}
+
+
 def weigh_lessons(repo):
     (memory,) = store_memories(repo, make_memory("Staging sleeps at night."))
     for day in range(1, QUIET_SESSIONS + 1):

@@ -110,3 +110,12 @@ def test_the_gate_lets_no_task_change_a_guard(trust):
     assert {decide(Change("changed", edits=(edit,)), task).action for edit in edits} == {"propose"}
     assert len({Change("changed", edits=(edit,)).key for edit in edits[:5]}) == 5
     assert decide(Change("classified", edits=(revise(guarded, topic="js"),)), task).action == "apply"
+
+
+def test_what_the_user_mostly_asked_for_is_not_proposed(dh, repo):
+    for _ in range(2):
+        correct(repo, "No, always use pnpm, not npm")
+    for part in range(3):
+        Session(repo).user(f"Run npm publish for part {part}").bash("npm publish").user("Thanks").write()
+
+    assert dream(dh) == []

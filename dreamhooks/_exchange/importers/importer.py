@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from dreamhooks._core.change import Change
 from dreamhooks._core.documents import display_path
 from dreamhooks._core.memory import Kind, Memory
 from dreamhooks._core.project import Project
@@ -94,8 +95,8 @@ class Importer:
     name: str
     recognises: Callable[[Source], bool]
     read: Callable[
-        [Source], Iterator[ImportedEntry | Memory | Rejection]
-    ]  # the last two come from our own export
+        [Source], Iterator[ImportedEntry | Change | Memory | Rejection]
+    ]  # a Change is proposed; the last two come from our own export
     rank: int = 0  # importers that accept more are asked later
 
 

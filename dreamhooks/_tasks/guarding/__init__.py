@@ -1,0 +1,1 @@
+"""What compile-guards and propose-guards are made of."""
