@@ -1,6 +1,7 @@
 """Time each hook, exactly as hooks.json gives it, against a bare start of the same interpreter.
 
     python -m benchmarks.hooks [--memories 10000 100000] [--sessions 1000] [--rounds 60] [--against CHECKOUT]
+    python -m benchmarks.hooks --guards    with 50 guards, and 2,000 events in each session
 
 Runs are interleaved, and every one must prove that it did its work. On a busy machine read the CPU ratio:
 waiting for a core adds the same to both sides of the wall-clock ratio, which flatters it.
@@ -12,6 +13,7 @@ import math
 import os
 import random
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
@@ -23,6 +25,9 @@ from pathlib import Path
 from benchmarks._fill import fill_record, fill_store, vocabulary
 from dreamhooks._core.project import find_project
 from dreamhooks._core.settings import load_settings
+from dreamhooks._guards.checking import Watch
+from dreamhooks._guards.editing import add_guard
+from dreamhooks._guards.guard import make_guard
 from dreamhooks._store.next_run import write_stamp
 from dreamhooks._store.user import open_user_store
 from tests.support.plugin import declared_hooks
@@ -30,6 +35,38 @@ from tests.support.sandbox import ROOT, Sandbox, make_repo
 
 BASELINE = "python -I -S -c pass"
 CORRECTION = "No, I already told you to use pnpm here, not npm. Please redo the install step."
+
+
+def add_guards(project):
+    """Adds ten guards of each of five kinds, and returns the log of 2,000 events that they let pass."""
+    for n in range(10):
+        duty = {"after": [f"edit src/**/*{n}.py"], "needs": [f"run make check{n}"]}
+        for guard in (
+            make_guard([f"run tool{n} --force"]),
+            make_guard([f"edit generated{n}/"]),
+            make_guard(["edit *.py"], has=[f"print{n}("]),
+            make_guard(["run git commit"], **duty),
+            make_guard(["finish"], **duty),
+        ):
+            add_guard(project, f"Keep to this: it {guard.meaning}", guard, None, by_user=True)
+    for n in range(1_000):
+        watch = Watch(project, "long")
+        watch.after_tool("Edit", {"file_path": f"src/module_{n % 10}.py"}, project.root, failed=False)
+        watch.after_tool("Bash", {"command": f"make check{n % 10}"}, project.root, failed=False)
+    return Path(project.state_path("events", "long"))
+
+
+def guarded_cases():
+    calls = {
+        "an unrelated command": ("Bash", {"command": "cd web && pnpm test"}),
+        "a guarded command": ("Bash", {"command": "make check1 && git commit -m Fix"}),
+        "a guarded edit": ("Edit", {"file_path": "src/new_1.py", "old_string": "a", "new_string": "b"}),
+    }
+    return {
+        f"{when} {name}": (event, {"tool_name": tool, "tool_input": arguments}, False)
+        for when, event in (("Before", "PreToolUse"), ("After", "PostToolUse"))
+        for name, (tool, arguments) in calls.items()
+    }
 
 
 def cases(sessions):
@@ -51,6 +88,7 @@ def cases(sessions):
         "Before Bash, nothing to say": ("PreToolUse", tool("Bash", command="cd web && pnpm test"), False),
         "Before Read, nothing to say": ("PreToolUse", tool("Read", file_path="README.md"), False),
         "Before Read, gotchas": ("PreToolUse", tool("Read", file_path="src/module_7.py"), True),
+        "After Bash": ("PostToolUse", tool("Bash", command="cd web && pnpm test"), False),
         "Failure, nothing to say": (
             "PostToolUseFailure",
             tool("Bash", command="make") | {"error": unrelated},
@@ -68,7 +106,7 @@ def cases(sessions):
 
 
 class Bench:
-    def __init__(self, folder, memories, sessions):
+    def __init__(self, folder, memories, sessions, guards=False):
         sandbox = Sandbox(folder)
         variables = sandbox.environment()
         os.environ.clear()
@@ -80,6 +118,9 @@ class Bench:
         project = find_project(str(self.repo))
         self.cases = cases(fill_record(project, sessions))
         fill_store(project, memories)
+        self.events = add_guards(project) if guards else None
+        if guards:
+            self.cases = guarded_cases() | {"Stop": self.cases["Stop"]}
         self.inbox = Path(project.state_path("inbox"))
         # As after a first dream. The run that SessionEnd starts finds no packages, so it ends at once.
         with open_user_store(write=True):
@@ -102,6 +143,8 @@ class Bench:
         session = str(uuid.uuid4())
         transcript = self.transcripts / f"{session}.jsonl"
         transcript.write_text("{}\n")
+        if self.events:
+            shutil.copy(self.events, self.events.with_name(session))
         payload = fields | {
             "hook_event_name": event,
             "session_id": session,
@@ -112,6 +155,9 @@ class Bench:
         before = set(self.inbox.rglob("*"))
         taken, out = self.time(["/bin/sh", "-c", self.hooks[event]["command"]], json.dumps(payload).encode())
         said = json.loads(out or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
+        if self.events:
+            is_noted = self.events.with_name(session).stat().st_size > self.events.stat().st_size
+            assert not out and is_noted == case.startswith("After a guarded"), f"{case}: {out}"
         assert len(said) > 200 if speaks else not said, f"{case}: {said}"
         queued = bool(set(self.inbox.rglob("*")) - before)
         assert queued == (event in ("Stop", "SessionEnd") or "correction" in case), (
@@ -168,6 +214,7 @@ def main():
     )
     parser.add_argument("--sessions", type=int, default=1_000)
     parser.add_argument("--rounds", type=int, default=60)
+    parser.add_argument("--guards", action="store_true")
     parser.add_argument("--against", help="another checkout, whose hooks are timed in the same rounds")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -176,7 +223,8 @@ def main():
             options.against, tempfile.mkdtemp(dir=folder), options.memories[0], options.sessions
         )
         first, *larger = benches = [
-            Bench(Path(tempfile.mkdtemp(dir=folder)), size, options.sessions) for size in options.memories
+            Bench(Path(tempfile.mkdtemp(dir=folder)), size, options.sessions, options.guards)
+            for size in options.memories
         ]
         benches += [other] if other else []
         times = {(first, BASELINE): []} | {(bench, case): [] for bench in benches for case in bench.cases}

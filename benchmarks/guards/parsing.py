@@ -1,6 +1,6 @@
 """How many real commands the guards can parse, and what a check costs.
 
-python -m benchmarks.guards TRANSCRIPTS
+python -m benchmarks.guards.parsing TRANSCRIPTS
 """
 
 import statistics

@@ -1,0 +1,1 @@
+"""What guards cost, and whether the right ones are made and proposed."""
