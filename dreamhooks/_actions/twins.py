@@ -10,7 +10,7 @@ from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.memory import Memory, text_key
 from dreamhooks._store.database import Database
 from dreamhooks._store.memories import follow_merges, get_memory, memories_from, select_memories
-from dreamhooks._store.profile import is_profile
+from dreamhooks._store.profile import is_global
 from dreamhooks._text.quotes import quotes_overlap
 
 _LIVE = ("active", "candidate")
@@ -52,7 +52,7 @@ def _same_text(db: Database, memory: Memory) -> list[Memory]:
     found = select_memories(db, "WHERE text_key = ? ORDER BY number", (text_key(memory.text),))
     if memory.kind == "note":
         return [m for m in found if (m.kind, m.status, m.condition) == ("note", "active", memory.condition)]
-    found = [m for m in found if is_profile(m) == is_profile(memory)]
+    found = [m for m in found if not (is_global(m) or is_global(memory)) or m.home == memory.home]
     return [m for m in found if m.kind != "note" and (m.kind == "primer") == (memory.kind == "primer")]
 
 

@@ -8,18 +8,16 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from dreamhooks._core.change import Change, Edit, revise
-from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.memory import Memory, memory_id, text_key
 from dreamhooks._core.project import Project
 from dreamhooks._core.secrets.redact import is_private
-from dreamhooks._core.switch import why_off
 from dreamhooks._models.protocol import Model
 from dreamhooks._store.jobs import finished_keys
 from dreamhooks._store.memories import same_text
-from dreamhooks._store.schema import open_store
-from dreamhooks._store.user import known_projects
+from dreamhooks._store.profile import global_memories
 from dreamhooks._tasks.labels import Labelled, match_answers, memory_line, with_labels
 from dreamhooks._tasks.memories.maintained import maintained_memories, unseen_memories, wording_key
+from dreamhooks._tasks.memories.other_projects import read_other_projects
 from dreamhooks._tasks.task import Job, Task, View
 from dreamhooks._text.prompting import fence
 
@@ -119,18 +117,15 @@ def offers(view: View, task: str) -> list[Job]:
 
 def _wider_memories(project: Project) -> Iterator[tuple[Project, Memory]]:
     ours = _ecosystems(project)
-    for other in known_projects():
-        if other.key == project.key or why_off(other):
-            continue
-        try:
-            with open_store(other, patience=1) as db:
-                memories = maintained_memories(db, "scope != 'project'")
-        except (DreamhooksError, OSError, ValueError, TypeError):
-            continue  # its own runs report a broken store
+    everywhere = {text_key(memory.text) for memory in global_memories()}
+    for other, memories in read_other_projects(
+        project, lambda db: maintained_memories(db, "scope != 'project'")
+    ):
         theirs = _ecosystems(other)
         is_foreign = bool(ours and theirs) and ours.isdisjoint(theirs)
         for memory in memories:
-            if not is_private(memory.text) and not (is_foreign and memory.scope == "ecosystem"):
+            stays = memory.paths or is_private(memory.text) or (is_foreign and memory.scope == "ecosystem")
+            if not stays and text_key(memory.text) not in everywhere:
                 yield other, memory
 
 

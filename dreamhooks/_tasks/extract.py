@@ -161,5 +161,5 @@ TASK = Task(
     unit="window",
     parallel=True,
     in_dream=True,
-    steps=("mine-rules", "mine-failures", "embed", "reconcile"),
+    steps=("mine-rules", "mine-failures", "embed", "reconcile", "confine-memories", "propose-global"),
 )

@@ -11,7 +11,9 @@ from dreamhooks._core.secrets.redact import is_private
 from dreamhooks._freshness.freshness import Freshness
 from dreamhooks._store.jobs import finished_keys
 from dreamhooks._store.memories import select_memories
+from dreamhooks._store.profile import global_memories
 from dreamhooks._store.proposals import is_open_or_rejected
+from dreamhooks._tasks.propose_global import recurring
 from dreamhooks._tasks.task import Job, Task, View
 from dreamhooks._team.folder import shared_memories
 from dreamhooks._team.paths import has_agent_dir
@@ -34,9 +36,12 @@ def _candidates(view: View) -> Iterator[Job]:
     offered = finished_keys(view.db, TASK.name)
     shared = {text_key(memory.text) for memory in shared_memories(view.project, newest=0).memories}
     freshness = Freshness(view.project)
+    personal = {
+        text_key(memory.text) for memory in (*global_memories(), *(each[0] for each in recurring(view)))
+    }
     for memory in memories:
         key = digest(memory.id, text_key(memory.text))
-        if key in offered or text_key(memory.text) in shared or is_private(memory.text):
+        if key in offered or text_key(memory.text) in shared | personal or is_private(memory.text):
             continue
         if not freshness.problem(memory.anchors, memory.text):
             with suppress(DreamhooksError):  # `share` gives the reason to whoever asks for it

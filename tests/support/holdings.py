@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dreamhooks._core.check import READY
 from dreamhooks._core.project import find_project
-from dreamhooks._store.profile import open_user_wide, profile_entries
+from dreamhooks._store.profile import global_memories, open_user_wide, profile_entries
 from dreamhooks._store.proposals import list_proposals
 from dreamhooks._store.schema import open_store
 from tests.support.dreaming import stored_memories
@@ -17,7 +17,9 @@ def holdings(repo):
     with open_store(find_project(str(repo))) as db, open_user_wide() as user:
         proposals = sorted(proposal.change.key for proposal in list_proposals(db))
         # There `mapped` marks an observation as reviewed: finished work, which an undo keeps.
-        profile = {entry.id: replace(entry, mapped=False) for entry in profile_entries(user)}
+        profile = {
+            entry.id: replace(entry, mapped=False) for entry in profile_entries(user) + global_memories()
+        }
     paths = [*repo.rglob("*"), *(Path.home() / ".claude").rglob("*")]
     files = {path: path.read_bytes() for path in paths if path.is_file() and ".git" not in path.parts}
     files = {path: content for path, content in files.items() if path.suffix != ".lock"}

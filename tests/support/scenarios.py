@@ -17,6 +17,7 @@ from tests.support.agents import event, log_events
 from tests.support.checkout import commit, write
 from tests.support.dreaming import ScriptedModel, make_memory, run_task, store_memories
 from tests.support.notes import note
+from tests.support.sandbox import make_repo
 from tests.support.taught import lesson
 from tests.support.tending import anchored
 from tests.support.transcripts import Session
@@ -33,6 +34,8 @@ NEED_NO_MODEL = {
     "weigh-lessons",
     "promote-lessons",
     "propose-sharing",
+    "propose-global",
+    "confine-memories",
 }
 
 
@@ -224,6 +227,19 @@ def promote_lessons(repo):
 def propose_sharing(repo):
     log_events(repo)
     store_memories(repo, make_memory(CENTS, trust="confirmed", shareable=True))
+    return {}
+
+
+def propose_global(repo):
+    for folder in (blog := make_repo(Path.home() / "blog"), repo):
+        store_memories(folder, make_memory("Never end a reply with a summary.", "preference"))
+    run_task(blog, "extract")
+    return {}
+
+
+def confine_memories(repo):
+    commit(repo, {"packages/api/package.json": "{}", "packages/web/package.json": "{}"})
+    store_memories(repo, make_memory("In packages/api, always validate with zod.", "rule"))
     return {}
 
 
