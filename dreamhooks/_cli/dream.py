@@ -1,7 +1,6 @@
 """`dream` and `run`."""
 
 import os
-import re
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
@@ -11,7 +10,6 @@ import typer
 from dreamhooks._cli.invocation import current_project, deadline
 from dreamhooks._cli.json_objects import run_json
 from dreamhooks._cli.output import AsJson, progress_bar, say, show_json, warn
-from dreamhooks._core.clock import now, parse_time
 from dreamhooks._core.errors import UsageError
 from dreamhooks._core.settings import load_settings
 from dreamhooks._recall.brief.draft import refresh_brief
@@ -30,7 +28,6 @@ DryRun = Annotated[
 Retry = Annotated[
     bool, typer.Option("--retry", help="Call the model although a usage limit paused the calls.")
 ]
-_SECONDS = {"m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
 
 
 @commands.command()
@@ -63,13 +60,14 @@ def dream(
 ) -> None:
     """Learn from this project's sessions, then check and tidy what is known."""
     from dreamhooks._dreamer.context import request_for
+    from dreamhooks._search.period import instant_of
     from dreamhooks._sources.transcripts.sweep import transcripts_at
     from dreamhooks._tasks.task import Options
 
     request = replace(
         request_for(None),
         backend=backend,
-        options=Options(force, _instant(since) if since is not None else 0.0, session),
+        options=Options(force, instant_of(since, "--since") if since is not None else 0.0, session),
         transcripts=None if transcripts is None else transcripts_at(transcripts),
         include_headless=include_headless,
         limit=limit,
@@ -187,14 +185,3 @@ def _detach(request: "RunRequest", arguments: list[str], as_json: bool) -> None:
     else:
         say(f"The backlog is being mined in the background, within the daily budget, {found.in_words}.")
         say("`dreamhooks status` shows what is left, and a later session says what was learned.")
-
-
-def _instant(since: str) -> float:
-    if match := re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([mhdw])", since.strip().lower()):
-        return now() - float(match[1]) * _SECONDS[match[2]]
-    instant = parse_time(since)
-    if instant is None:
-        raise UsageError(
-            f"--since {since[:60]!r} is not a time.", "Write it like 24h, 7d or 2026-03-01T09:00:00Z."
-        )
-    return instant

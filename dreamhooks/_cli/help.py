@@ -11,6 +11,7 @@ PURPOSES = {
     "Look": (
         "status",
         "why",
+        "recent",
         "brief",
         "list",
         "show",
@@ -35,6 +36,7 @@ EXAMPLES = {
     "run": ("run verify", "run consolidate --force"),
     "status": ("status", "status --json"),
     "why": ("why", "why 8c82c7b5"),
+    "recent": ("recent", "recent --since 2026-03-03 --until 2026-03-03"),
     "brief": ("brief --max-bytes 2000", "brief --sections learnings"),
     "list": ("list --kind rule", "list --status forgotten"),
     "show": ("show 7m4e",),

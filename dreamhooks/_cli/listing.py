@@ -1,5 +1,9 @@
 """How `list` and `search` print memories."""
 
+from typing import Annotated
+
+import typer
+
 from dreamhooks._cli.json_objects import memory_json
 from dreamhooks._cli.output import say, show_json, show_rows, warn
 from dreamhooks._core.memory import Memory
@@ -7,6 +11,10 @@ from dreamhooks._core.plurals import counted
 from dreamhooks._store.profile import is_global
 from dreamhooks._team.paths import AGENT
 
+Since = Annotated[str, typer.Option(metavar="TIME", help="Like 24h, 7d or 2026-03-01.", show_default=False)]
+Until = Annotated[
+    str, typer.Option(metavar="TIME", help="The same. A date includes its day.", show_default=False)
+]
 MOST_ROWS = 10**9
 _MOST_WARNINGS = 5
 

@@ -68,9 +68,7 @@ def _named(project: Project, start: str) -> str:
     """The latest session whose id starts so."""
     found = next((each for each in logged_sessions(project) if each.startswith(start)), "")
     if start and not found:
-        raise UsageError(
-            f"Nothing is noted of a session {start[:80]!r}.", "`dreamhooks transcripts` lists them."
-        )
+        raise UsageError(f"Nothing is noted of a session {start[:80]!r}.", "`dreamhooks recent` lists them.")
     return found
 
 

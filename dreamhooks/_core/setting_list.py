@@ -60,6 +60,7 @@ SETTINGS = {
     "recall.session_chars": Setting(
         12_000, "Characters that those four may add between compactions.", within=(0, 1_000_000)
     ),
+    "recall.unfinished": Setting(True, "Tell a new session what the last one on its branch left unfinished."),
     "record.max_megabytes": Setting(
         100,
         "About how much disk the record may take. The oldest goes first.",

@@ -29,6 +29,7 @@ from dreamhooks._store.conversations import (
 )
 from dreamhooks._store.database import transaction
 from dreamhooks._store.inbox import Inbox, kept_out_sessions
+from dreamhooks._store.outlines import StoredOutline, get_outline, put_outline
 from dreamhooks._store.record import withdraw_session
 from dreamhooks._store.transcripts import (
     TranscriptFile,
@@ -145,9 +146,21 @@ class Intake:
             if add_turns(self._db, session, turns):
                 for window in cut_windows(reopen_unread_turns(self._db, session)):
                     add_window(self._db, session, window, estimate_tokens(render_turns(window)))
+            self._save_outline(file, reading)
             self._save(replace(file, fingerprint=_fingerprint(file.path, offset)))
         self._counts["read"] += 1
         self._report_damage(file.path, reading)
+
+    def _save_outline(self, file: TranscriptFile, reading: Reading) -> None:
+        old, new = get_outline(self._db, file.session), reading.outline
+        tasks = new.tasks if new.has_whole_list else old.tasks | new.tasks
+        visits = (replace(turn, cwd=folder) for folder in new.folders for turn in reading.turns)
+        if not all(self._is_ours(turn, file) for turn in visits):
+            tasks = {}
+        outline = StoredOutline(
+            new.branch or old.branch, reading.title or old.title, tasks, new.is_interrupted
+        )
+        put_outline(self._db, file.session, outline, reading.turns)
 
     def _is_ours(self, turn: Turn, file: TranscriptFile) -> bool:
         """Whether a turn belongs to this project.

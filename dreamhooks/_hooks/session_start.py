@@ -20,6 +20,12 @@ from dreamhooks._store.next_run import has_consent
 from dreamhooks._store.notices import mark_said, post_notice, take_digest, take_notices, was_said
 from dreamhooks._store.routes import save_route
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_UNFINISHED = "<dreamhooks-recall>\n{} Take it up only if the user asks.\n</dreamhooks-recall>"
+
 
 def handle(event: Event) -> dict[str, object]:
     follow_launcher()
@@ -28,7 +34,7 @@ def handle(event: Event) -> dict[str, object]:
     settings = load_settings(project)
     problems = list(settings.problems.values())
     output: dict[str, object] = {}
-    waiting = (0, 0)
+    waiting, unfinished = (0, 0), ""
     is_compacted = event.text("source") == "compact"
     _log_brief(project, event, None)
     if is_compacted:
@@ -43,8 +49,15 @@ def handle(event: Event) -> dict[str, object]:
             _log_brief(project, event, brief)
         elif not (brief.withheld or event.is_headless):
             problems += _move(project)
-        news = _news(event, settings, brief) if is_compacted else ""
-        output = added_context("SessionStart", f"{brief.text}\n{news}".strip())
+        unfinished = _unfinished(event, settings, draft)
+        more = (
+            _news(event, settings, brief)
+            if is_compacted
+            else _UNFINISHED.format(unfinished) * bool(unfinished)
+        )
+        output = added_context(
+            "SessionStart", f"{brief.text}\n{more * (_room_after(brief.text + more) >= 0)}".strip()
+        )
     except StoreBusy:
         pass
     except DreamhooksError as error:
@@ -53,14 +66,27 @@ def handle(event: Event) -> dict[str, object]:
     if event.is_headless:
         return output
     reminder = None if is_dreaming or settings["quiet"] else waiting
-    return with_lines(output, _lines_for_user(event, settings, problems, reminder))
+    left = [f"{unfinished} `dreamhooks recent` says more."] if unfinished and not settings["quiet"] else []
+    return with_lines(output, left + _lines_for_user(event, settings, problems, reminder))
+
+
+def _unfinished(event: Event, settings: Settings, draft: "dict[str, Any]") -> str:
+    is_new = event.text("source") in ("", "startup", "clear") and not event.is_headless
+    if not (is_new and draft.get("unfinished") and settings["recall.unfinished"]):
+        return ""
+    from dreamhooks._recall.session.unfinished import unfinished_line
+
+    return unfinished_line(event.project(), draft["unfinished"], event.text("session_id"))
+
+
+def _room_after(text: str) -> int:
+    return capped(0) - len(text.encode("utf-16-le", "replace")) // 2
 
 
 def _news(event: Event, settings: Settings, brief: Brief) -> str:
     """What the brief had no room for. After compaction the agent may go on with no prompt."""
-    room = capped(0) - len(brief.text.encode("utf-16-le", "replace")) // 2
     try:
-        return recall_news(event.project(), settings, event.text("session_id"), room)
+        return recall_news(event.project(), settings, event.text("session_id"), _room_after(brief.text))
     except OSError:
         return ""  # the brief matters more
 

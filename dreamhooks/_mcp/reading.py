@@ -10,6 +10,7 @@ from dreamhooks._text.prompting import shorten
 
 if TYPE_CHECKING:
     from dreamhooks._core.memory import Memory
+    from dreamhooks._search.period import Period
     from dreamhooks._search.searcher import Hit
 
 _MOST_RESULTS = 100
@@ -18,14 +19,19 @@ _MAX_CONTENT_CHARS = 4_096  # in a result; opening it gives the rest
 _MOST_OF_RECORD = 3
 _MOST_PROBLEMS = 5
 _MOST_QUOTES = 20
+_MOST_SESSIONS = 10
 
 
-def _search_nodes(memories: Memories, query: str, k: int) -> list[Block]:
-    searcher = memories.searcher
-    results = [_result(hit) for hit in searcher.search(query, min(k, _MOST_RESULTS))]
+def _search_nodes(memories: Memories, query: str, k: int, since: str, until: str) -> list[Block]:
+    from dreamhooks._search.period import Period
+
+    searcher, period = memories.searcher, Period.of(since, until)
+    results = [_result(hit) for hit in searcher.search(query, min(k, _MOST_RESULTS), period)]
     answer: dict[str, object] = {"results": results}
-    if record := searcher.search_record(query, min(k, _MOST_OF_RECORD)):
+    if record := searcher.search_record(query, min(k, _MOST_OF_RECORD), period):
         answer["record"] = [found.as_json() for found in record]
+    if not query.strip() or since or until:
+        answer |= _sessions(memories, period, min(k, _MOST_SESSIONS))
     if searcher.problems:
         answer["problems"] = [spell(problem) for problem in searcher.problems[:_MOST_PROBLEMS]]
     if len((whole := json_block(answer))["text"].encode()) <= _MAX_RESULTS_BYTES:
@@ -35,6 +41,15 @@ def _search_nodes(memories: Memories, query: str, k: int) -> list[Block]:
     if fitting < len(results):
         answer |= {"results": results[:fitting], "left_out": len(results) - fitting}
     return [json_block(answer)]
+
+
+def _sessions(memories: Memories, period: "Period", most: int) -> dict[str, object]:
+    from dreamhooks._search.recent import recent_sessions
+    from dreamhooks._store.schema import open_store
+
+    with open_store(memories.project) as db:
+        found = [each.as_json() for each in recent_sessions(db, period, most + 1)]
+    return {"sessions": found[:most], "has_earlier_sessions": len(found) > most} if found else {}
 
 
 def _result(hit: "Hit") -> dict[str, object]:
@@ -113,10 +128,12 @@ SEARCH = Tool(
     "search_nodes",
     "Search this project's memory: rules, decisions and pitfalls from earlier sessions, other agents and the"
     " team, and the past conversations and commits behind them."
-    " Use it before unfamiliar work and when an error puzzles you.",
+    " Use it before unfamiliar work and when an error puzzles you. An empty query lists sessions and their open work.",
     {
         "query": {"type": "string", "description": "Words, identifiers or an error message"},
         "k": {"type": "integer", "minimum": 0, "default": 5},
+        "since": {"type": "string", "description": "7d or a date", "default": ""},
+        "until": {"type": "string", "default": ""},
     },
     {"query": "flaky checkout test"},
     _search_nodes,

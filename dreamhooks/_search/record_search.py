@@ -5,6 +5,7 @@ from typing import NamedTuple
 from dreamhooks._core.clock import rfc3339
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.memory import bare_id
+from dreamhooks._search.period import ALL_TIME, Period
 from dreamhooks._search.query import MAX_QUERY_CHARS, match_expression, query_terms
 from dreamhooks._search.record_entries import RecordEntry, is_struck, read_entries
 from dreamhooks._store.database import Database
@@ -12,6 +13,7 @@ from dreamhooks._store.record import KEY_PREFIX
 from dreamhooks._text.subject_words import telling_words
 
 _EXCERPT_CHARS = 1_200
+_WITHIN = "WHERE +rowid IN (SELECT id FROM record WHERE at BETWEEN ? AND ?)"
 
 
 class Found(NamedTuple):
@@ -29,7 +31,7 @@ class Found(NamedTuple):
         }
 
 
-def search_record(db: Database, query: str, limit: int) -> list[Found]:
+def search_record(db: Database, query: str, limit: int, period: Period = ALL_TIME) -> list[Found]:
     """The matching entries of the record, best first. Any text is a valid query."""
     if not db.execute("SELECT 1 FROM record LIMIT 1").fetchone():
         return []
@@ -38,8 +40,9 @@ def search_record(db: Database, query: str, limit: int) -> list[Found]:
     if not (expression := match_expression(query)) or limit < 1:
         return []
     found: list[Found] = []
+    within, bounds = ("", ()) if period == ALL_TIME else (_WITHIN, period)
     for (number,) in db.execute(
-        "SELECT rowid FROM record_index(?) ORDER BY rank LIMIT ?", (expression, 4 * limit)
+        f"SELECT rowid FROM record_index(?) {within} ORDER BY rank LIMIT ?", (expression, *bounds, 4 * limit)
     ).fetchall():
         for entry in read_entries(db, "WHERE id = ?", (number,)):
             if not is_struck(db, entry):

@@ -12,6 +12,7 @@ from dreamhooks._core.project import Project
 from dreamhooks._core.settings import Settings, load_settings
 from dreamhooks._freshness.freshness import Freshness
 from dreamhooks._search.bm25 import Bm25
+from dreamhooks._search.period import ALL_TIME, Period
 from dreamhooks._search.purge import remove_old_indexes
 from dreamhooks._search.query import query_terms
 from dreamhooks._search.ranking import Ranked, rank, rank_as_dreamd
@@ -61,26 +62,26 @@ class Searcher:
         problem = self._meaning.problem if self._meaning else ""
         return [each for store in self._stores for each in store.problems] + ([problem] if problem else [])
 
-    def search(self, query: str, limit: int) -> list[Hit]:
+    def search(self, query: str, limit: int, period: Period = ALL_TIME) -> list[Hit]:
         """The hits, best first. Any text is a valid query."""
         try:
-            return self._search(query, limit)
+            return self._search(query, limit, period)
         except sqlite3.DatabaseError as error:
             self._recover(error)
         with open_store(self._project):  # which puts a second fault into words
-            return self._search(query, limit)
+            return self._search(query, limit, period)
 
-    def search_record(self, query: str, limit: int) -> list[Found]:
+    def search_record(self, query: str, limit: int, period: Period = ALL_TIME) -> list[Found]:
         """The matching entries of the record.
 
         Call it after `search`, whose connection it uses: opening the store costs more than most searches.
         """
         try:
-            return search_record(self._private.db, query, limit) if self._private.db else []
+            return search_record(self._private.db, query, limit, period) if self._private.db else []
         except sqlite3.DatabaseError:
             self._private.close()
         with open_store(self._project) as db:  # which puts the fault into words
-            return search_record(db, query, limit)
+            return search_record(db, query, limit, period)
 
     def get(self, typed_id: str) -> Memory:
         """The memory with that id, or with a unique start of it. A private memory may have any status."""
@@ -117,7 +118,7 @@ class Searcher:
             log_bug("mirror of .agent/", error)
         self._shared.discard()
 
-    def _search(self, query: str, limit: int) -> list[Hit]:
+    def _search(self, query: str, limit: int, period: Period) -> list[Hit]:
         for store in self._stores:
             store.refresh()
         stores, dbs = [s for s in self._stores if s.db], [s.db for s in self._stores if s.db]
@@ -139,11 +140,11 @@ class Searcher:
                 )
                 hits: list[Hit] = []
                 while ranked and (missing := limit - len(hits)):
-                    hits += self._hits(ranked[:missing])
+                    hits += (hit for hit in self._hits(ranked[:missing]) if _is_from(period, hit.memory))
                     del ranked[:missing]
                 if len(hits) == limit or not has_more:
                     break
-                count *= 4  # too many were overruled
+                count *= 4  # too many were overruled, or from another time
         return self._with_freshness(hits)
 
     def _meaning_for(self, settings: Settings) -> "Meaning | None":
@@ -181,3 +182,8 @@ class Searcher:
         hits = [hit._replace(stale=freshness.problem(hit.memory.anchors, hit.memory.text)) for hit in hits]
         freshness.save()
         return hits
+
+
+def _is_from(period: Period, memory: Memory) -> bool:
+    """Whether it was said or written then. A dream may have stored it much later."""
+    return any(map(period.holds, [e.at for e in memory.evidence if e.voice != "code"] or [memory.created_at]))

@@ -30,6 +30,7 @@ _COLUMNS = {
     "memories": ("checks", "text", "topic", "condition", "anchors"),
     "evidence": ("quote",),
     "turns": ("text",),
+    "outlines": ("title", "tasks"),
     "record": ("text", "anchors"),
     "failed_jobs": ("error",),
     "task_state": ("value",),

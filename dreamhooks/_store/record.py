@@ -134,6 +134,7 @@ def _drop_turns(db: Database, session: str, first: int, last: int) -> None:
         (session, first, last),
     )
     db.execute(f"DELETE FROM turns WHERE {chosen}", (session, first, last))
+    db.execute("UPDATE outlines SET title = '', tasks = '{}' WHERE session = ?", (session,))
     db.execute(
         """DELETE FROM windows WHERE session = ?1 AND NOT EXISTS
            (SELECT 1 FROM turns WHERE session = ?1 AND id BETWEEN first_turn AND last_turn)""",

@@ -101,6 +101,9 @@ _FORMAT_2 = (
     "ALTER TABLE record ADD COLUMN amended_by TEXT",  # a key, '' for none, NULL until a dream has looked
     "ALTER TABLE record ADD COLUMN ruled_on TEXT",  # roots of words, one to a line; NULL as above
     "CREATE INDEX record_by_amendment ON record (amended_by)",
+    """CREATE TABLE outlines (
+        session TEXT PRIMARY KEY REFERENCES sessions (id) ON DELETE CASCADE, branch TEXT NOT NULL,
+        title TEXT NOT NULL, tasks TEXT NOT NULL, interrupted INTEGER NOT NULL)""",
     move_into_checks,
 )
 

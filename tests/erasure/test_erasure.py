@@ -84,6 +84,8 @@ class World:
         session.bash(f"git push --force {MARKER}").user(f"Never run `git push --force` for {MARKER} work.")
         session.bash(f"make {MARKER}", "cc: not found", failed=True).bash(f"CC=gcc make {MARKER}", "ok")
         session.user(f"How does the {MARKER} upload work?").agent(f"It sends {MARKER} files.")
+        session.tool("TaskCreate", {"subject": f"Test {MARKER}"}, "Task #1 created successfully")
+        session.record("ai-title", aiTitle=f"The {MARKER} upload")
         session.write()
         return session.session_id
 

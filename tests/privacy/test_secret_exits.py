@@ -27,6 +27,8 @@ def exits(dh, repo, sandbox, model, api):
             + briefing()
             + dh("export").out
             + dh("log").out
+            + dh("recent", "--json").out
+            + dh("why").out
         )
         assert api.requests, shown
         texts = {"request": json.dumps(api.requests), "output": shown}
@@ -42,6 +44,8 @@ def test_no_planted_secret_leaves(dh, repo, exits):
     session = Session(repo)
     for _, line, _ in planted:
         session.user(f"No, that is wrong. Look:\n{line}").agent(f"It failed because of this:\n{line}")
+    todos = [{"content": line, "status": "pending"} for _, line, _ in planted]
+    session.tool("TodoWrite", {"todos": todos}).record("ai-title", aiTitle=planted[0][1])
     hook("Stop", session)
     for kind, line, _ in planted:
         if kind.startswith("url password"):
@@ -77,6 +81,8 @@ def test_no_private_passage_leaves(dh, repo, exits, api, tmp_path):
         .bash(f"make deploy FAST=1 # {PASSAGE}")
         .denied(f"echo '{PASSAGE}' > notes", f"No, never write notes. {PASSAGE}")
         .command("review", f"the cart and the till, please <private>{WORD}")
+        .tool("TodoWrite", {"todos": [{"content": f"Ask {WORD}", "status": "pending"}]})
+        .record("ai-title", aiTitle=f"All about {WORD}")
     )
     hook("Stop", session)
     hook("UserPromptSubmit", prompt=f"No, wrong. {PASSAGE}", prompt_id="1")

@@ -12,6 +12,7 @@ from dreamhooks._core.memory import Anchor
 from dreamhooks._core.project import Project
 from dreamhooks._core.settings import Settings
 from dreamhooks._recall.brief.brief import capped
+from dreamhooks._recall.session.unfinished import unfinished_by_branch
 from dreamhooks._store.conversations import list_windows
 from dreamhooks._store.database import Database
 
@@ -90,6 +91,7 @@ def make_draft(drafting: Drafting) -> dict[str, Any]:
         "confined": {entry.memory: entry.paths for _, entries in filled for entry in entries if entry.paths},
         "waiting_sessions": sum(not session.backlog for session in waiting),
         "backlog_sessions": sum(session.backlog for session in waiting),
+        "unfinished": unfinished_by_branch(drafting.db),
         "made_at": drafting.now,
         "expires_at": drafting.expires_at,
         "watched": drafting.watched,

@@ -39,6 +39,7 @@ class Scan:
         # The reader fills these in as it goes.
         self.session = self.stem
         self.cwd = ""  # where the session began
+        self.title = ""
         self.is_subagent = False
         self.unknown_objects = 0
 

@@ -8,10 +8,13 @@ from dreamhooks._core.turn import Turn
 from dreamhooks._sources.transcripts.conversation import Conversation
 from dreamhooks._sources.transcripts.events import Call, Event, Prompt, Result
 from dreamhooks._sources.transcripts.lines import Position, Scan
+from dreamhooks._sources.transcripts.outline import Outline
 from dreamhooks._sources.transcripts.readers.reader import reader_for
+from dreamhooks._sources.transcripts.text import clean, short_line
 
 _BEGINNING = Position()
 _MAX_OPEN_CALLS = 64
+_TITLE_CHARS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +25,8 @@ class Reading:
     headless: bool  # its prompts came from a script or another agent, and none from a person
     cwd: str
     turns: list[Turn]
+    title: str  # as the client shows it
+    outline: Outline
     typed_lines: list[int]
     friction_lines: list[int]
     malformed_lines: list[int]
@@ -54,7 +59,9 @@ def events_of(scan: Scan) -> Iterator[Event]:
 def read_transcript(path: str, start: Position = _BEGINNING) -> Reading:
     scan = Scan(path, start)
     conversation = Conversation(start, undated=os.stat(path).st_mtime)
+    outline = Outline()
     for event in events_of(scan):
+        outline.follow(event)
         conversation.follow(event, in_subagent_file=scan.is_subagent)
     turns = conversation.finish()
     malformed = set(scan.malformed_lines)
@@ -63,6 +70,8 @@ def read_transcript(path: str, start: Position = _BEGINNING) -> Reading:
         headless=(conversation.has_script or scan.is_subagent) and not conversation.has_person,
         cwd=scan.cwd,
         turns=turns,
+        title=short_line(clean(scan.title), _TITLE_CHARS),
+        outline=outline,
         typed_lines=[line for line in conversation.typed_lines if line not in malformed],
         friction_lines=conversation.friction_lines,
         malformed_lines=scan.malformed_lines,

@@ -19,7 +19,7 @@ from dreamhooks._sources.transcripts.text import split_blocks, without_blocks
 _IGNORED_TYPES = frozenset(
     {
         *("progress", "system", "summary", "file-history-snapshot", "last-prompt"),
-        *("pr-link", "custom-title", "ai-title", "agent-name", "mode", "permission-mode", "tools-used"),
+        *("pr-link", "agent-name", "mode", "permission-mode", "tools-used"),
         *("api-request", "api-request-blob", "api-request-shape", "api-request-route"),
         *("call-started", "declined-call", "cost-state", "atis-latch"),
     }
@@ -64,7 +64,7 @@ def find() -> Iterator[str]:
 
 def read(scan: Scan) -> Iterator[Event]:
     scan.is_subagent = scan.stem.startswith("agent-")
-    queue, is_named = _PromptQueue(), False
+    queue, is_named, users_title = _PromptQueue(), False, ""
     for fields, position in scan:
         scan.cwd = scan.cwd or label(fields.get("cwd"))
         # Older clients begin a resumed session with lines of the one before.
@@ -84,6 +84,9 @@ def read(scan: Scan) -> Iterator[Event]:
             yield from queue.attached(fields, position)
         elif kind == "queue-operation":
             queue.changed(fields, position)
+        elif kind in ("custom-title", "ai-title"):
+            users_title = string(fields.get("customTitle")) or users_title
+            scan.title = users_title or string(fields.get("aiTitle"))
         elif not isinstance(kind, str) or kind not in _IGNORED_TYPES:
             scan.unknown_objects += 1
 
