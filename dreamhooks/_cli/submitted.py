@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from dreamhooks._cli.invocation import current_project
+from dreamhooks._cli.invocation import SLASH, current_project
 from dreamhooks._cli.output import say, show_json, warn
 
 if TYPE_CHECKING:
@@ -18,6 +18,20 @@ def conclude(submitted: "Submitted") -> None:
     for caution in submitted.cautions[:_MOST_CAUTIONS]:
         warn(caution)
     refresh_brief(current_project())
+    if any(each.change.verb in ("guarded", "resumed") for each in submitted.outcomes):
+        _tell_guards_of_this_session()
+
+
+def _tell_guards_of_this_session() -> None:
+    if not (slash := SLASH.get()) or not slash.transcript or slash.project.is_off:
+        return
+    from dreamhooks._guards.listing import list_guards
+    from dreamhooks._guards.replay import catch_up
+    from dreamhooks._store.schema import open_store
+
+    with open_store(slash.project) as db:
+        guards = [guard for _, guard in list_guards(db)]
+    catch_up(slash.project, slash.session, slash.transcript, guards)
 
 
 def shown_as_proposed(submitted: "Submitted", as_json: bool, **fields: object) -> bool:

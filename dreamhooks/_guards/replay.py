@@ -27,6 +27,7 @@ from dreamhooks._sources.transcripts.text import clean, short_line
 from dreamhooks._sources.transcripts.transcript import first_cwd, read_events
 from dreamhooks._store.conversations import is_session_erased
 from dreamhooks._store.database import Database
+from dreamhooks._store.event_log import add_marks
 from dreamhooks._store.inbox import kept_out_sessions
 from dreamhooks._store.transcripts import known_transcripts
 from dreamhooks._text.friction.friction import is_friction
@@ -137,12 +138,23 @@ def replay_guards(
     replayer = _Replayer(guards, since or [0.0] * len(guards), erased_calls(db))
     for path in transcripts_of(db, project, settings) if guards else ():
         with suppress(OSError):
-            files = map(_timed, with_subagents(path))
-            events = (event for _, event in heapq.merge(*files, key=lambda pair: pair[0]))
-            replayer.follow(events, _root(first_cwd(path)) or project.root)
+            replayer.follow(_session(path), _root(first_cwd(path)) or project.root)
     for replay in replayer.replays:
         replay.sessions, replay.calls, replay.turns = len(replayer.sessions), replayer.calls, replayer.turns
     return replayer.replays
+
+
+def catch_up(project: Project, session: str, transcript: str, guards: Sequence[Guard]) -> None:
+    """Notes a running session's past anew, since the hooks noted nothing for a guard that was not there yet."""
+    if any(part.after or part.needs or part.along for guard in guards for part in guard.parts):
+        with suppress(OSError):
+            trail = _Replayer(guards, [0.0] * len(guards), set()).follow(_session(transcript), project.root)
+            add_marks(project, session, trail.added)
+
+
+def _session(path: str) -> Iterator[Event]:
+    files = map(_timed, with_subagents(path))
+    return (event for _, event in heapq.merge(*files, key=lambda pair: pair[0]))
 
 
 def _timed(path: str) -> Iterator[tuple[str, Event]]:
@@ -174,8 +186,8 @@ class _Replayer:
         self._waiting: list[_Firing] = []
         self._asked = ""
 
-    def follow(self, events: Iterable[Event], root: str) -> None:
-        """Gives one session's events to the evaluator as the hooks would have."""
+    def follow(self, events: Iterable[Event], root: str) -> Trail:
+        """The trail of one session, whose events go to the evaluator as the hooks would have given them."""
         trail, checkout = Trail(), Checkout(root, "")
         running: dict[str, list[Step]] = {}
         reply: Reply | None = None
@@ -202,6 +214,7 @@ class _Replayer:
                 self._count(found, event.stamp, event.stamp.id, "prompt")
         self._finish(reply, trail, checkout)
         self._answer(None)
+        return trail
 
     def _finish(self, reply: Reply | None, trail: Trail, checkout: Checkout) -> None:
         if reply and not is_only_a_question(reply.text):

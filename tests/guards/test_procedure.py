@@ -179,6 +179,15 @@ def test_an_exception_that_the_user_orders_passes_until_the_subject_changes(
     assert agent.run(command) == "deny"
 
 
+def test_a_guard_that_is_added_in_a_session_knows_the_edits_so_far(agent, repo):
+    session = Session(repo, "current").user("Fix it").tool("Edit", {"file_path": f"{repo}/cart.py"})
+    typed = 'guard add Test first --run "git commit" --after "edit *.py" --needs "run make test"'
+
+    hook("UserPromptExpansion", session, command_name="dreamhooks:dream", command_args=typed)
+
+    assert agent.run("git commit") == "deny"
+
+
 def test_a_permission_comes_only_from_the_user(dh, agent):
     dh("guard", "add", "--run", "git push", "--needs", "prompt push|ship")
     hook("UserPromptSubmit", prompt="<task-notification>push it</task-notification>")
