@@ -21,6 +21,7 @@ class Slash:
     transcript: str = ""
 
 
+_AGENT_SHELLS = ("CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI")
 SLASH: ContextVar[Slash | None] = ContextVar("slash", default=None)
 
 
@@ -51,7 +52,7 @@ def deadline(settings: Settings) -> float:
 
 
 def is_person() -> bool:
-    return SLASH.get() is not None or not os.environ.get("CLAUDECODE")
+    return SLASH.get() is not None or not any(map(os.environ.get, _AGENT_SHELLS))
 
 
 def can_prompt() -> bool:

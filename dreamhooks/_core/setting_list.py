@@ -80,6 +80,10 @@ SETTINGS = {
     "transcripts.include_headless": Setting(
         False, "Also mine sessions run with `claude -p` or the Python SDK."
     ),
+    "transcripts.codex": Setting(
+        False, "Also mine Codex CLI's sessions, and answer its hooks.", guarded=True
+    ),
+    "transcripts.gemini": Setting(False, "Also mine Gemini CLI's sessions.", guarded=True),
     "transcripts.exclude": Setting(["~/.alluka/worktrees"], "Folders whose sessions are not mined."),
     "consolidate.notes": Setting(
         [], "Markdown files of notes to consolidate, besides CLAUDE.md and auto memory."

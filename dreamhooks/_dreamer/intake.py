@@ -13,9 +13,9 @@ from dreamhooks._core.switch import disabling_file
 from dreamhooks._core.tokens import estimate_tokens
 from dreamhooks._core.turn import Turn
 from dreamhooks._dreamer.context import RunContext
-from dreamhooks._dreamer.keeping_out import Doorkeeper, keep_out_if_changed_since, session_of
-from dreamhooks._dreamer.transcript_owner import ownership
-from dreamhooks._sources.transcripts.lines import Position
+from dreamhooks._dreamer.keeping_out import Doorkeeper, keep_out_if_changed_since
+from dreamhooks._dreamer.transcript_owner import is_excluded, ownership
+from dreamhooks._sources.transcripts.lines import Position, session_of
 from dreamhooks._sources.transcripts.sweep import Places, client_transcripts
 from dreamhooks._sources.transcripts.transcript import Reading, first_cwd, read_transcript
 from dreamhooks._sources.transcripts.windows import cut_windows, render_turns
@@ -61,7 +61,7 @@ class Intake:
             file = self._known.get(path, TranscriptFile(path))
             if not file.claim:
                 self._save(replace(file, claim="hook", state="ours" if file.state == "ours" else "new"))
-        is_complete = self._read_all(sorted({*self._known, *client_transcripts()}))
+        is_complete = self._read_all(sorted({*self._known, *client_transcripts(self._context.settings)}))
         flag_sessions(self._db, inbox.sessions_with_friction())
         end_sessions(self._db, inbox.ended_sessions())
         return is_complete
@@ -105,7 +105,7 @@ class Intake:
         except (OSError, ValueError) as error:
             self._unreadable(path, error)
             return None
-        state = ownership(self._places, file)
+        state = ownership(self._places, file, self._context.settings)
         if state == "ours" and file.state != "kept out" and self._doorkeeper.is_disabled(file.cwd):
             keep_out_if_changed_since(path, disabling_file(file.cwd))
             state = "excluded"
@@ -240,7 +240,7 @@ def withdraw_excluded(context: RunContext) -> None:
     places, db = Places(context.project, context.settings["transcripts.exclude"]), context.db
     stored = {session.id for session in list_sessions(db)}
     for file in known_transcripts(db).values():
-        if file.session in stored and places.of(file.cwd) == "excluded":
+        if file.session in stored and is_excluded(places, file, context.settings):
             with transaction(db):
                 withdraw_session(db, file.session)
                 put_transcript(db, replace(file, state="excluded"))

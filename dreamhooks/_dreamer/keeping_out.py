@@ -20,6 +20,7 @@ from dreamhooks._sources.transcripts.lines import (
     Position,
     mapping,
     salvage,
+    session_of,
     string,
 )
 from dreamhooks._sources.transcripts.sweep import Places, client_transcripts
@@ -119,11 +120,6 @@ def keep_out_if_changed_since(path: str, switch: str) -> None:
 
 def _changed_since(path: str, switch: str) -> bool:
     return os.path.isfile(path) and os.stat(path).st_mtime_ns >= os.stat(switch).st_mtime_ns
-
-
-def session_of(path: str) -> str:
-    """The id of a transcript's session, which the client names the file after."""
-    return os.path.splitext(os.path.basename(path))[0]
 
 
 def installed_since(project: Project) -> float | None:

@@ -4,9 +4,9 @@ import os
 
 from dreamhooks._core.errors import UsageError
 from dreamhooks._core.project import Project
-from dreamhooks._dreamer.keeping_out import session_of
 from dreamhooks._erasure.forgetting import Erased, forget_session
 from dreamhooks._erasure.targets import find_target
+from dreamhooks._sources.transcripts.lines import session_of
 from dreamhooks._sources.transcripts.sweep import client_transcripts
 from dreamhooks._sources.transcripts.transcript import read_transcript
 from dreamhooks._store.conversations import list_sessions

@@ -1,6 +1,5 @@
 """Finds the session or the entry of the record that the user named, whether or not a dream has read it."""
 
-import os
 import re
 from contextlib import suppress
 
@@ -11,6 +10,7 @@ from dreamhooks._core.project import Project
 from dreamhooks._core.turn import Turn
 from dreamhooks._search.record_entries import read_entries
 from dreamhooks._sources.code.commits import read_commits
+from dreamhooks._sources.transcripts.lines import session_of
 from dreamhooks._sources.transcripts.sweep import client_transcripts
 from dreamhooks._sources.transcripts.transcript import read_transcript
 from dreamhooks._store.database import Database
@@ -57,7 +57,7 @@ def _transcripts(db: Database, project: Project) -> dict[str, str]:
     """Each file's session."""
     paths = (*client_transcripts(), *Inbox(project).transcripts())
     known = {path: file.session for path, file in known_transcripts(db).items() if file.session}
-    return {path: os.path.basename(path).removesuffix(".jsonl") for path in paths} | known
+    return {path: session_of(path) for path in paths} | known
 
 
 def _session_named(db: Database, project: Project, name: str) -> str:

@@ -22,6 +22,7 @@ from dreamhooks._guards.from_wording import guard_for
 from dreamhooks._guards.guard import Guard
 from dreamhooks._guards.steps import Checkout, Step, steps_of
 from dreamhooks._sources.transcripts.events import Call, Event, Prompt, Reply, Result, Stamp
+from dreamhooks._sources.transcripts.lines import session_of
 from dreamhooks._sources.transcripts.sweep import Places, client_transcripts, with_subagents
 from dreamhooks._sources.transcripts.text import clean, short_line
 from dreamhooks._sources.transcripts.transcript import first_cwd, read_events
@@ -274,7 +275,7 @@ def erased_calls(db: Database) -> set[str]:
     """The keys of the calls of erased sessions. An erasure leaves their transcripts, and forks have copies."""
     keys: set[str] = set()
     for path in {*known_transcripts(db), *client_transcripts()}:
-        if is_session_erased(db, os.path.basename(path).removesuffix(".jsonl")):
+        if is_session_erased(db, session_of(path)):
             for each in with_subagents(path):
                 with suppress(OSError):
                     keys.update(event.key for event in read_events(each) if isinstance(event, Call))
@@ -291,7 +292,7 @@ def transcripts_of(db: Database, project: Project, settings: Settings) -> Iterat
     for path in {*known, *client_transcripts()}:
         with suppress(OSError):
             state = known[path].state if path in known else "new"
-            if os.path.basename(path).removesuffix(".jsonl") in kept_out:
+            if session_of(path) in kept_out:
                 continue
             place = places.of(first_cwd(path)) if state in ("ours", "headless", "new") else "excluded"
             if place == "ours" or (state != "new" and place != "excluded"):

@@ -19,21 +19,18 @@ _MODULES = {
 
 
 def main(event_name: str) -> None:
-    if event_name not in _MODULES:
+    if event_name not in _MODULES and event_name != "codex":
         return
     try:
         fields = parse_object(sys.stdin.buffer.read(MAX_INPUT_BYTES))
-        if not fields:
-            return
-        event = Event(fields)
-        if event.project().is_off:
-            _keep_out(event_name, event.text("session_id"))
-            return
-        module = __import__(f"dreamhooks._hooks.{_MODULES[event_name]}", fromlist=["handle"])
-        if output := module.handle(event):
-            from dreamhooks._hooks.shown import with_deliveries_shown
+        if event_name == "codex":
+            from dreamhooks._hooks.codex import handle
 
-            sys.stdout.write(dump_object(with_deliveries_shown(event, output)))
+            output = handle(fields) if fields else None
+        else:
+            output = answer(event_name, Event(fields)) if fields else None
+        if output:
+            sys.stdout.write(dump_object(output))
             sys.stdout.flush()
     except (OSError, UnicodeEncodeError):  # the second is a path that no file can have
         pass  # a full or read-only disk cannot take a log either, and the sweep finds unqueued sessions
@@ -41,6 +38,20 @@ def main(event_name: str) -> None:
         from dreamhooks._core.bug_log import log_bug
 
         log_bug(f"{event_name} hook", error)
+
+
+def answer(event_name: str, event: Event) -> dict[str, object] | None:
+    if event_name not in _MODULES:
+        return None
+    if event.project().is_off:
+        _keep_out(event_name, event.text("session_id"))
+        return None
+    module = __import__(f"dreamhooks._hooks.{_MODULES[event_name]}", fromlist=["handle"])
+    if not (output := module.handle(event)):
+        return None
+    from dreamhooks._hooks.shown import with_deliveries_shown
+
+    return with_deliveries_shown(event, output)
 
 
 def _keep_out(event_name: str, session: str) -> None:

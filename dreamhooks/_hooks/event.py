@@ -6,6 +6,8 @@ from dreamhooks._core.project import Project, find_project
 
 
 class Event:
+    is_claude = True  # another agent's session takes none of its routes
+
     def __init__(self, fields: dict[str, object]) -> None:
         self.fields = fields
         self._project: Project | None = None

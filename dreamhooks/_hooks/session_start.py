@@ -30,7 +30,8 @@ _UNFINISHED = "<dreamhooks-recall>\n{} Take it up only if the user asks.\n</drea
 def handle(event: Event) -> dict[str, object]:
     follow_launcher()
     project = event.project()
-    save_route(project, event.text("session_id"), event.launch_folder)
+    if event.is_claude:
+        save_route(project, event.text("session_id"), event.launch_folder)
     settings = load_settings(project)
     problems = list(settings.problems.values())
     output: dict[str, object] = {}

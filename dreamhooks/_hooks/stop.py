@@ -34,7 +34,8 @@ def _queue(event: Event) -> None:
     if has_ended or has_correction(project, session):
         from dreamhooks._store.routes import save_route
 
-        save_route(project, session, event.launch_folder)  # the login may have changed since the start
+        if event.is_claude:  # the login may have changed since the start
+            save_route(project, session, event.launch_folder)
         queue_end(project, session, of_session=has_ended)
         start_if_due(project, settings, urgent=True)
     else:

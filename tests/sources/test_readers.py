@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 
 from dreamhooks._sources.transcripts.events import Call, Prompt, Reply, Result
+from dreamhooks._sources.transcripts.lines import session_of
 from dreamhooks._sources.transcripts.readers import reader as readers
 from dreamhooks._sources.transcripts.sweep import client_transcripts
 from dreamhooks._sources.transcripts.transcript import first_cwd, read_events, read_transcript
+from tests.support.other_agents import write_codex, write_gemini
 from tests.support.sandbox import ROOT
 from tests.support.transcripts import Session
 
@@ -43,7 +45,12 @@ def write_chatter():
     return path
 
 
-WRITERS = {"claude-code": write_claude_code, "chatter": write_chatter}
+WRITERS = {
+    "claude-code": write_claude_code,
+    "chatter": write_chatter,
+    "codex": write_codex,
+    "gemini": write_gemini,
+}
 
 
 @pytest.fixture(params=READERS, ids=lambda reader: reader.name)
@@ -66,7 +73,7 @@ def test_the_events_come_in_order_with_their_place_and_time(path):
     data = path.read_bytes()
     for stamp in (event.stamp for event in events):
         assert data[: stamp.position.offset].count(b"\n") + 1 == stamp.line
-        assert (stamp.cwd, stamp.session, stamp.at // 3600) == ("/shop", path.stem, 492321)
+        assert (stamp.cwd, stamp.session, stamp.at // 3600) == ("/shop", session_of(str(path)), 492321)
     assert first_cwd(str(path)) == "/shop"
 
 

@@ -16,6 +16,7 @@ _MAX_SALVAGE_ATTEMPTS = 16
 
 # The keys that the client writes first. Inside a string their quotes would be escaped.
 _OBJECT_START = re.compile(r'\{\s*"(?:parentUuid|type|uuid|isSidechain)"\s*:')
+_DATED_PREFIX = re.compile(r"^[a-z]+-\d{4}-\d\d-\d\dT\d\d-\d\d(?:-\d\d)?-")
 _DECODER = json.JSONDecoder()
 
 
@@ -37,7 +38,7 @@ class Scan:
         self.objects = 0
         self.end = start.offset
         # The reader fills these in as it goes.
-        self.session = self.stem
+        self.session = label(session_of(path))
         self.cwd = ""  # where the session began
         self.title = ""
         self.is_subagent = False
@@ -74,6 +75,18 @@ class Scan:
         if not is_whole and line.strip():
             self.malformed_lines.append(number)
         return saved
+
+
+def session_of(path: str) -> str:
+    """The id of a transcript's session, which every agent names the file after. Some put a date before it."""
+    return _DATED_PREFIX.sub("", os.path.splitext(os.path.basename(path))[0])
+
+
+def text_of(content: object) -> str:
+    """The text of a message that is a string or a list of parts."""
+    if not isinstance(content, list):
+        return string(content)
+    return "\n".join(filter(None, (string(mapping(part).get("text")) for part in content)))
 
 
 def string(value: object) -> str:

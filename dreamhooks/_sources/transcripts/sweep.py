@@ -12,16 +12,27 @@ from dreamhooks._core.files import read_small
 from dreamhooks._core.paths import is_within
 from dreamhooks._core.project import Project, find_project
 from dreamhooks._core.setting_check import expanded_folder
+from dreamhooks._core.settings import Settings
+from dreamhooks._sources.transcripts.lines import session_of
 from dreamhooks._sources.transcripts.readers.reader import all_readers
 
 # "above": a plain folder that holds the project. "gone": deleted, and not inside any repository.
 Place = Literal["ours", "excluded", "other", "above", "gone"]
 
 
-def client_transcripts() -> Iterator[str]:
-    """The sessions of every project that any reader finds."""
+def client_transcripts(settings: Settings | None = None) -> Iterator[str]:
+    """The sessions of every project that any reader finds. Another vendor's need the settings that allow them."""
     for reader in all_readers():
-        yield from reader.find()
+        if not reader.opt_in or (settings and settings[reader.opt_in]):
+            yield from reader.find()
+
+
+def lacks_opt_in(path: str, settings: Settings) -> bool:
+    name = os.path.basename(path)
+    is_dated = session_of(path) != os.path.splitext(name)[0]
+    return is_dated and any(
+        r.opt_in and name.startswith(r.file_prefix) and not settings[r.opt_in] for r in all_readers()
+    )
 
 
 def with_subagents(path: str) -> list[str]:

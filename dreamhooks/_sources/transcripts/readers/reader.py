@@ -18,6 +18,8 @@ class Reader:
     read: Callable[[Scan], Iterator[Event]]  # in order; it sets the session and its folder on the scan
     # From a file's first bytes. The one reader without it takes the rest, such as a file with a damaged start.
     recognises: Callable[[bytes], bool] | None = None
+    opt_in: str = ""  # the setting that allows another vendor's sessions
+    file_prefix: str = ""  # with `opt_in`: it tells their files even when they are gone
 
 
 @cache
