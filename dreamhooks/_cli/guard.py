@@ -36,6 +36,7 @@ from dreamhooks._guards.listing import clauses_of, list_guards
 from dreamhooks._store.database import Database
 from dreamhooks._store.deliveries import list_deliveries
 from dreamhooks._store.memories import get_memory, same_text, unused_id
+from dreamhooks._store.profile import global_memories, is_global
 from dreamhooks._store.schema import open_store
 from dreamhooks._team.paths import MEMORIES
 
@@ -106,6 +107,7 @@ def add(
     along: Annotated[Texts, typer.Option(metavar="EVENT", help="Unless this came too, in any order.")] = None,
     ask: Annotated[bool | None, typer.Option("--ask/--deny", help="Ask you, or deny the call.")] = None,
     remind: Annotated[bool, typer.Option("--remind", help="Only tell the agent the rule.")] = False,
+    everywhere: Annotated[bool, typer.Option("--global", help="In every repository.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the replay.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -130,7 +132,7 @@ def add(
     with open_store(project) as db:
         (replay,) = _replays(db, [new])
     if not dry_run:
-        submitted = add_guard(project, rule, new, memory, by_user=is_person())
+        submitted = add_guard(project, rule, new, memory, by_user=is_person(), everywhere=everywhere)
         memory = submitted.sole_outcome().memory
         conclude(submitted)
     if as_json:
@@ -142,7 +144,7 @@ def add(
     if not dry_run and project.is_off:
         say("It does nothing until `dreamhooks on`.")
     elif not dry_run:
-        say("It is on now. `dreamhooks undo` takes that back.")
+        say(f"It is on now{', in every repository' * everywhere}. `dreamhooks undo` takes that back.")
 
 
 @_guard.command(context_settings=FREE_TEXT)
@@ -202,8 +204,9 @@ def _memory_with_id(db: Database, typed: str) -> Memory | None:
 
     if not typed.isascii() or len(typed.split()) != 1:
         return None
-    if private := get_memory(db, bare_id(typed)):
-        return private
+    for own in (get_memory(db, bare_id(typed)), *global_memories()):
+        if own and own.id == bare_id(typed):
+            return own
     shared = shared_memories(current_project()).memories
     found = next((each for each in shared if each.id.lower() == bare_id(typed)), None)
     if not found or (own := own_copy(db, found)) is not found:
@@ -367,7 +370,7 @@ def show_guards(project: Project, guards: list[tuple[Memory, Guard]], as_json: b
     else:
         rows = []
         for memory, guard in guards:
-            detail = f"{guard.meaning}; fired {counted(fired.count(memory.id), 'time')}"
+            detail = f"{guard.meaning}{' in every repository' * is_global(memory)}; fired {counted(fired.count(memory.id), 'time')}"
             state = "suspended" if is_suspended(memory) else "paused" if guard.paused else "on"
             rows += [(memory.id, state, memory.text), ("", "", detail)]
         show_rows(rows)

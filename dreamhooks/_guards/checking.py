@@ -1,9 +1,11 @@
 """The guards in a live session. This runs before and after every tool call, so it reads one small cache."""
 
+import os
+
 from dreamhooks._core.cache import load_cache, save_cache
 from dreamhooks._core.project import Project
 from dreamhooks._core.tool_names import EDITING_TOOLS, SHELL_TOOLS
-from dreamhooks._store.location import backups_of, store_path, store_signature
+from dreamhooks._store.location import USER_WIDE, backups_of, store_path, store_signature, user_wide_flag
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +28,8 @@ class Watch:
         self.problems: list[str] = []
         self._project, self._session, self._agent, self._guest = project, session, agent, guest
         self._clauses = guards_in_force(project, self.problems)
+        if not guest and os.access(user_wide_flag("guards"), os.F_OK):
+            self._clauses = [*self._clauses, *guards_in_force(USER_WIDE, self.problems)]
 
     def before_tool(self, tool: str, arguments: "Mapping[str, object]", cwd: str) -> "list[Finding]":
         if not (clauses := self._woken("before", tool, arguments)):
@@ -177,9 +181,9 @@ def guard_warning(project: Project, session: str, problems: list[str]) -> dict[s
 
 
 def _read_guards(project: Project) -> "InForce":
-    from dreamhooks._guards.listing import clauses_of, list_guards
+    from dreamhooks._guards.listing import clauses_of, own_guards
     from dreamhooks._store.schema import open_store
 
     with open_store(project, patience=_PATIENCE_SECONDS) as db:
-        guards = list_guards(db)
+        guards = own_guards(db)
     return [clause for memory, guard in guards if not guard.paused for clause in clauses_of(memory, guard)]

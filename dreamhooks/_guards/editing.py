@@ -12,6 +12,7 @@ from dreamhooks._core.memory import Evidence, Memory
 from dreamhooks._core.project import Project
 from dreamhooks._guards.guard import Guard, guard_of, is_suspended, with_guard
 from dreamhooks._store.memories import get_memory, unused_id
+from dreamhooks._store.profile import as_global, is_global
 from dreamhooks._store.proposals import Proposal
 from dreamhooks._store.schema import open_store
 from dreamhooks._team.sharing import guard_in_file
@@ -21,14 +22,22 @@ _COMMAND = "guard"
 
 
 def add_guard(
-    project: Project, text: str, guard: Guard, memory: Memory | None, *, by_user: bool
+    project: Project,
+    text: str,
+    guard: Guard,
+    memory: Memory | None,
+    *,
+    by_user: bool,
+    everywhere: bool = False,
 ) -> Submitted:
     """On `memory`, else on the rule with this text. A shared one becomes the user's own, as guards are."""
     if memory and memory.kind in ("note", "primer"):
         raise DreamhooksError(
             f"Memory {memory.id} is a {memory.kind}, not a rule.", "Give the rule as text instead of its id."
         )
-    if memory and memory.author != "repository":
+    if memory and is_global(memory):
+        edit = revise(memory, status="active", replaced_by="")
+    elif memory and memory.author != "repository" and not everywhere:
         edit = revise(memory, status="active", trust="approved", replaced_by="")
         with open_store(project) as db:  # a written rule is not stored yet
             edit = edit if get_memory(db, memory.id) else Edit(None, edit.after)
@@ -36,7 +45,7 @@ def add_guard(
         said = Evidence(_COMMAND, 0, text[:MAX_QUOTE_CHARS], now())
         with open_store(project) as db:
             new = Memory(unused_id(db, text), text, "rule", "user", said.at, trust="approved", quality=1.0)
-        edit = Edit(None, replace(new, evidence=(said,)))
+        edit = Edit(None, replace(as_global(new) if everywhere else new, evidence=(said,)))
     guarded = with_guard(edit.memory, guard)
     change = Change("guarded", edits=(Edit(edit.before, guarded),), files=guard_in_file(project, guarded))
     return submit(project, [change], actor_for(_COMMAND, by_user))

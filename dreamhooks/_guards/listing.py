@@ -9,14 +9,22 @@ from dreamhooks._guards.guard import Guard, approved_guard
 from dreamhooks._store.database import Database
 from dreamhooks._store.deliverable import GUARDED
 from dreamhooks._store.memories import select_memories
+from dreamhooks._store.profile import global_memories
 from dreamhooks._text.prompting import one_line, shorten
 
 _COMMANDS = ("remember", "edit", "guard")
 
 
 def list_guards(db: Database) -> list[tuple[Memory, Guard]]:
-    """The guards that the user approved, paused or not, oldest first."""
-    memories = select_memories(db, f"WHERE {GUARDED} ORDER BY number")
+    """The guards over that store's project, paused or not: its own, oldest first, then the global ones."""
+    return own_guards(db) + _approved(global_memories(GUARDED))
+
+
+def own_guards(db: Database) -> list[tuple[Memory, Guard]]:
+    return _approved(select_memories(db, f"WHERE {GUARDED} ORDER BY number"))
+
+
+def _approved(memories: list[Memory]) -> list[tuple[Memory, Guard]]:
     return [(memory, guard) for memory in memories if (guard := approved_guard(memory))]
 
 

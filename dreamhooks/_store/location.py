@@ -26,9 +26,9 @@ def user_store_path() -> str:
     return os.path.join(data_dir(), "user.db")
 
 
-def user_wide_flag() -> str:
-    """A file that exists while the user-wide store has anything for a prompt, so that hooks need not open it."""
-    return USER_WIDE.state_path("has-memories")
+def user_wide_flag(kind: str = "memories") -> str:
+    """A file that exists while the user-wide store has any "memories" or "guards", so that hooks need not open it."""
+    return USER_WIDE.state_path(f"has-{kind}")
 
 
 def old_profile_stamp() -> str:

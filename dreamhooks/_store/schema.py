@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dreamhooks._core.files import remove_file, replace_file
 from dreamhooks._core.project import Project
 from dreamhooks._store.database import PATIENCE_SECONDS, Database, Migrations
-from dreamhooks._store.deliverable import DELIVERABLE, PROFILE_HOME
+from dreamhooks._store.deliverable import DELIVERABLE, GUARDED, PROFILE_HOME
 from dreamhooks._store.format_2 import move_into_checks
 from dreamhooks._store.location import USER_WIDE, store_path, user_wide_flag
 from dreamhooks._store.redacting import open_redacted
@@ -136,7 +136,9 @@ def changing_store(project: Project, *, busy: bool = False) -> Iterator[Database
 
 
 def _flag_user_wide(db: Database) -> None:
-    if db.execute(f"SELECT 1 FROM memories WHERE {DELIVERABLE} AND home != ?", (PROFILE_HOME,)).fetchone():
-        replace_file(user_wide_flag(), b"1")
-    else:
-        remove_file(user_wide_flag())
+    for kind, condition in (("memories", "1"), ("guards", GUARDED)):
+        query = f"SELECT 1 FROM memories WHERE {condition} AND {DELIVERABLE} AND home != ?"
+        if db.execute(query, (PROFILE_HOME,)).fetchone():
+            replace_file(user_wide_flag(kind), b"1")
+        else:
+            remove_file(user_wide_flag(kind))

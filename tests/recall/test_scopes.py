@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.checkout import commit, write
-from tests.support.commands import briefing
+from tests.support.commands import briefing, hook
 from tests.support.recalling import prompted, said, touched
 from tests.support.sandbox import make_repo
 
@@ -44,6 +44,23 @@ def test_only_the_user_remembers_for_every_repository_and_undo_takes_it_back(dh,
     monkeypatch.setenv("CLAUDECODE", "1")
     assert "Only the user" in dh("remember", "--global", ZOD, code=1).err
     assert [each["global"] for each in dh.memories()] == [False]
+
+
+def test_a_global_guard_fires_in_a_new_repository_until_it_is_paused_there(dh, tmp_path, monkeypatch):
+    def decision(command):
+        output = hook("PreToolUse", tool_name="Bash", tool_input={"command": command})
+        return output.get("hookSpecificOutput", {}).get("permissionDecision")
+
+    guard = dh.json("guard", "add", "--global", "Never force a push.", "--run", "git push --force")["id"]
+    assert dh.json("guard", "add", guard, "--run", "git push --force|-f")["id"] == guard
+    monkeypatch.chdir(make_repo(tmp_path / "blog"))
+    assert (decision("git push -f"), decision("git push")) == ("deny", None)
+    assert "in every repository" in dh("guard").out and guard in dh("guard", "test", "git push -f").out
+    for command, undoing in ((["off"], ["on"]), (["guard", "pause"], ["undo"])):
+        dh(*command)
+        assert decision("git push -f") is None
+        dh(*undoing)
+        assert decision("git push -f") == "deny"
 
 
 @pytest.mark.parametrize(

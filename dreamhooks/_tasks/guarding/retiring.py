@@ -7,7 +7,7 @@ from dreamhooks._core.change import Change, Edit
 from dreamhooks._core.clock import DAY
 from dreamhooks._core.memory import Memory, digest
 from dreamhooks._guards.guard import guard_of, with_guard
-from dreamhooks._guards.listing import list_guards
+from dreamhooks._guards.listing import own_guards
 from dreamhooks._store.deliveries import list_deliveries
 from dreamhooks._store.ledger import history_of
 from dreamhooks._tasks.task import Job, View
@@ -16,7 +16,7 @@ LEAST_OVERRIDES, IDLE_DAYS, IDLE_SESSIONS = 3, 60, 20
 
 
 def retirements(view: View) -> Iterator[Job]:
-    guards = [(memory, guard) for memory, guard in list_guards(view.db) if not guard.paused]
+    guards = [(memory, guard) for memory, guard in own_guards(view.db) if not guard.paused]
     events = list_deliveries(view.project, ("guard", "overridden")) if guards else []
     for memory, guard in guards:
         since = _switched_on_at(view, memory)
