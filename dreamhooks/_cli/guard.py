@@ -370,7 +370,8 @@ def show_guards(project: Project, guards: list[tuple[Memory, Guard]], as_json: b
     else:
         rows = []
         for memory, guard in guards:
-            detail = f"{guard.meaning}{' in every repository' * is_global(memory)}; fired {counted(fired.count(memory.id), 'time')}"
+            where = " in every repository" * is_global(memory)
+            detail = f"{guard.meaning}{where}; fired {counted(fired.count(memory.id), 'time')}"
             state = "suspended" if is_suspended(memory) else "paused" if guard.paused else "on"
             rows += [(memory.id, state, memory.text), ("", "", detail)]
         show_rows(rows)

@@ -1,13 +1,15 @@
 """`import`."""
 
-from typing import TYPE_CHECKING, Annotated
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
-from dreamhooks._cli.invocation import current_project, is_person
+from dreamhooks._cli.invocation import current_project, is_person, require_person
 from dreamhooks._cli.output import AsJson, say, show, show_json, show_rows
 from dreamhooks._cli.submitted import conclude, shown_as_proposed
-from dreamhooks._core.errors import spell
+from dreamhooks._core.errors import UsageError, spell
 from dreamhooks._core.plurals import counted
 from dreamhooks._guards.guard import approved_guard
 from dreamhooks._store.schema import open_store
@@ -15,6 +17,7 @@ from dreamhooks._text.prompting import one_line, shorten
 
 if TYPE_CHECKING:
     from dreamhooks._exchange.importing import Plan
+    from dreamhooks._exchange.moving import Arrival
 
 commands = typer.Typer()
 
@@ -31,7 +34,10 @@ _REASONS = {
 
 @commands.command("import")
 def import_(
-    path: Annotated[str, typer.Argument(help="A file or folder, which is only read.")],
+    path: Annotated[str, typer.Argument(help="A file or folder, which is only read.")] = "",
+    clone: Annotated[
+        bool, typer.Option("--clone", help="Instead, take what another clone of this repository knows.")
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be imported.")] = False,
     unassigned: Annotated[
         bool, typer.Option("--unassigned", help="Also take entries whose project cannot be told.")
@@ -43,8 +49,20 @@ def import_(
 ) -> None:
     """Take in notes, an export, or what dreamd, auto memory, nanika, Magic Context, claude-mem or hookify holds."""
     from dreamhooks._exchange.importing import Request, apply_import, plan_import
+    from dreamhooks._exchange.moving import holds_everything, import_everything, import_from_clones
 
-    here, run = current_project(), None
+    here, run, file = current_project(), None, os.path.expanduser(path)
+    if clone == bool(path):
+        raise UsageError("Name one thing to import.", "Give a file or folder, or --clone.")
+    if clone or holds_everything(file):
+        require_person("import", path or "--clone")
+        arriving = (
+            import_from_clones(here, dry_run=dry_run)
+            if clone
+            else import_everything(here, file, dry_run=dry_run)
+        )
+        _show_arrivals(arriving, dry_run, as_json)
+        return
     with open_store(here) as db:
         plan = plan_import(db, here, Request(path, is_person(), unassigned, project or ()))
     if not dry_run and (plan.edits or plan.rejections or plan.proposals):
@@ -64,6 +82,33 @@ def import_(
         show(f"Only the user restores approvals, pins, guards and rejections. Ask them to type {line}.")
     if run:
         say(f"`dreamhooks undo {run}` takes it back.")
+
+
+def _show_arrivals(arriving: Iterable["Arrival"], dry_run: bool, as_json: bool) -> None:
+    stores = []
+    for source, target, plan, run in arriving:
+        stores.append(_plan_json(plan) | {"from": source or None, "to": target, "run": run})
+        if as_json or not (plan.edits or plan.rejections or plan.problems):
+            continue
+        where = (
+            f"into {target}"
+            if target
+            else "to wait for its repository, where `dreamhooks import --clone` takes them"
+        )
+        what = f"from {source} {where}" if source else "for every repository"
+        undo = (
+            f" `dreamhooks undo {run}` {'there' if source else 'here'} takes it back."
+            if run and target
+            else ""
+        )
+        say(f"{'Would import' if dry_run else 'Imported'} {counted(len(plan.edits), 'memory')} {what}.{undo}")
+        for problem in plan.problems[:_MOST_SHOWN]:
+            show(problem)
+    imported = sum(cast(int, each["imported"]) for each in stores)
+    if as_json:
+        show_json({"imported": imported, "dry_run": dry_run, "stores": stores})
+    elif not imported:
+        show("There were no new memories.")
 
 
 def _show_plan(plan: "Plan", dry_run: bool) -> None:

@@ -16,7 +16,7 @@ from dreamhooks._dreamer.report import make_report, report_path
 from dreamhooks._dreamer.report_markdown import save_report
 from dreamhooks._store.backups import discard_backups, purge_copies
 from dreamhooks._store.database import Database, transaction
-from dreamhooks._store.location import USER_WIDE, store_path, user_store_path
+from dreamhooks._store.location import USER_WIDE, StoredProject, store_path, user_store_path
 from dreamhooks._store.memories import delete_memory
 from dreamhooks._store.profile import (
     OBSERVED,
@@ -36,17 +36,9 @@ class Erasure:
     problems: list[str] = field(default_factory=list)  # where copies may remain
 
 
-class _StoredProject(Project):
-    """A project known by its private folder alone: the checkout may be long gone."""
-
-    @property
-    def key(self) -> str:
-        return self.root
-
-
 def stored_projects() -> list[Project]:
     folders = filter(os.path.isdir, _in_data_dir("projects", "*"))
-    return [_StoredProject(key) for key in map(os.path.basename, folders) if key != USER_WIDE.key]
+    return [StoredProject(key) for key in map(os.path.basename, folders) if key != USER_WIDE.key]
 
 
 def erase_profile(ids: Collection[str] | None) -> Erasure:

@@ -86,14 +86,17 @@ def plan_import(db: Database, project: Project, request: Request) -> Plan:
             f"{request.path} holds more than the limit of {MAX_ENTRIES:,} entries for this project.",
             "Import it in parts.",
         )
-    for item in found:
-        if isinstance(item, Memory):
-            planner.restore(item)
-        elif isinstance(item, Rejection):
-            planner.reject(item)
+    planner.restore_all(found)
     planner.propose([item for item in found if isinstance(item, Change)])
     planner.add([item for item in found if isinstance(item, ImportedEntry)])
     return plan
+
+
+def plan_restoring(db: Database, project: Project, exported: Sequence[Memory | Rejection]) -> Plan:
+    """What the user's import of those records would do."""
+    planner = _Planner(db, project, Request("", by_user=True))
+    planner.restore_all(exported)
+    return planner.plan
 
 
 def apply_import(project: Project, plan: Plan, *, by_user: bool) -> Submitted:
@@ -163,6 +166,13 @@ class _Planner:
         self.plan.replaced = [
             revise(old, status="replaced", replaced_by=id_) for old, id_ in successors.items()
         ]
+
+    def restore_all(self, items: Sequence[object]) -> None:
+        for item in items:
+            if isinstance(item, Memory):
+                self.restore(item)
+            elif isinstance(item, Rejection):
+                self.reject(item)
 
     def restore(self, exported: Memory) -> None:
         """Restores one exported memory.

@@ -46,10 +46,12 @@ def handle(event: Event) -> dict[str, object]:
         brief = Brief(project, settings["brief.max_bytes"], event.launch_folder).fill(
             draft, compacted=is_compacted
         )
+        if not (draft.get("has_memories") or event.is_headless):
+            problems += _move(project)
+            if project.is_off:  # as it was before its move
+                return {}
         if brief.text:
             _log_brief(project, event, brief)
-        elif not (brief.withheld or event.is_headless):
-            problems += _move(project)
         unfinished = _unfinished(event, settings, draft)
         more = (
             _news(event, settings, brief)

@@ -90,6 +90,7 @@ def _standing(memory: "Memory", stale: str) -> dict[str, object]:
         "author": memory.author,
         "trust": memory.trust,
         "freshness": "stale" if stale else "fresh" if memory.anchors else "unanchored",
+        **({"only_in": list(memory.paths)} if memory.paths else {}),
         **({"stale_because": stale} if stale else {}),
         **({"waits_until": memory.condition} if memory.kind == "note" and memory.condition else {}),
     }

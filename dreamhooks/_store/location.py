@@ -7,15 +7,15 @@ from dreamhooks._core.paths import data_dir
 from dreamhooks._core.project import Project
 
 
-class _UserWide(Project):
-    """The owner of the user-wide store. It has a private folder like any project's, and no checkout."""
+class StoredProject(Project):
+    """A project known by its private folder alone. Its checkout is gone, yet to come, or none."""
 
-    @property
-    def key(self) -> str:
-        return "user-0000000000000000"
+    def __init__(self, key: str) -> None:
+        super().__init__("", is_checkout=False)
+        self._key = key
 
 
-USER_WIDE = _UserWide("", is_checkout=False)
+USER_WIDE = StoredProject("user-0000000000000000")  # the owner of the user-wide store
 
 
 def store_path(project: Project) -> str:

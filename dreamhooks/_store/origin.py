@@ -9,6 +9,14 @@ from dreamhooks._core.files import read_small, replace_file
 from dreamhooks._core.paths import data_dir
 from dreamhooks._core.project import Project, find_project
 from dreamhooks._core.switch import first_commit
+from dreamhooks._store.deliverable import DELIVERABLE
+from dreamhooks._store.hook_connection import peek
+from dreamhooks._store.location import StoredProject
+
+WAITING = (
+    "imported-waiting."  # starts the key of a store that came from another machine before its repository
+)
+_ANY_MEMORY = f"SELECT 1 FROM memories WHERE {DELIVERABLE}"
 
 
 class Origin(NamedTuple):
@@ -16,22 +24,51 @@ class Origin(NamedTuple):
     root: str
     first_commit: str
 
+    @property
+    def project(self) -> Project:
+        return StoredProject(os.path.basename(self.folder))
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.project.key.startswith(WAITING)
+
 
 def save_origin(project: Project) -> None:
-    path = project.state_path("origin")
-    noted = read_small(path)
+    noted = read_small(project.state_path("origin"))
     if not noted or (noted.startswith("\n") and project.git_dir):
-        replace_file(path, os.fsencode(f"{first_commit(project)}\n{project.main_root}"), durable=False)
+        write_origin(project, first_commit(project), project.main_root)
+
+
+def write_origin(project: Project, commit: str, root: str) -> None:
+    replace_file(project.state_path("origin"), os.fsencode(f"{commit}\n{root}"), durable=False)
+
+
+def all_origins() -> list[Origin]:
+    found = []
+    for path in sorted(glob.glob(os.path.join(glob.escape(data_dir()), "projects", "*", "origin"))):
+        commit, _, root = read_small(path).partition("\n")
+        if root:
+            found.append(Origin(os.path.dirname(path), root, commit))
+    return found
 
 
 def stranded_stores() -> list[Origin]:
     """The stores whose repository is no longer where it was."""
-    found = []
-    for path in sorted(glob.glob(os.path.join(glob.escape(data_dir()), "projects", "*", "origin"))):
-        commit, _, root = read_small(path).partition("\n")
-        if root and not os.path.isdir(root):
-            found.append(Origin(os.path.dirname(path), root, commit))
-    return found
+    return [each for each in all_origins() if not (each.is_waiting or os.path.isdir(each.root))]
+
+
+def other_clones(project: Project) -> list[Origin]:
+    """The other stores of this repository that are on and have memories. Without git, only an imported namesake."""
+    others = [each for each in all_origins() if each.project.key != project.key and not each.project.is_off]
+    others = [each for each in others if each.is_waiting or os.path.isdir(each.root)]  # the rest have moved
+    commit = first_commit(project) if others else ""
+    return [
+        each
+        for each in others
+        if each.first_commit == commit
+        and (commit or (each.is_waiting and os.path.basename(each.root) == project.name))
+        and peek(each.project, lambda db: db.execute(_ANY_MEMORY).fetchone())
+    ]
 
 
 def earlier_stores(project: Project) -> list[Origin]:
@@ -70,8 +107,10 @@ def _before_git(project: Project, folder: str) -> list[Origin]:
 
 
 def word_of_move(project: Project) -> str:
-    """A line about an earlier store, for a project that has no memories and may look as if it had lost them."""
-    earlier = earlier_stores(project)
-    if not earlier:
-        return ""
-    return f"This project had a store as {earlier[0].root}. `dreamhooks doctor` says how to get its memories back."
+    """A line about an earlier store or another clone, for a project that has no memories and may look as if it had lost them."""
+    if earlier := earlier_stores(project):
+        remedy = "`dreamhooks doctor` says how to get its memories back."
+        return f"This project had a store as {earlier[0].root}. {remedy}"
+    if clones := other_clones(project):
+        return f"There are memories from {clones[0].root}. `dreamhooks import --clone` copies them here."
+    return ""

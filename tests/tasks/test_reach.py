@@ -32,6 +32,7 @@ def test_a_preference_of_two_repositories_is_proposed_once_and_then_holds_in_a_n
     assert say_in("shop") == say_in("wiki") == []
     monkeypatch.chdir(tmp_path / "blog")
     dh("apply", proposal["number"])
+    assert briefing().count("use emojis in") == 1
     monkeypatch.chdir(make_repo(tmp_path / "new"))
     assert "use emojis in" in briefing()
     assert dh.memories()[0]["evidence"] == []

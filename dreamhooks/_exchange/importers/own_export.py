@@ -24,7 +24,7 @@ def _recognises(source: Source) -> bool:
     return bool(_EXPORTED.match(head) or (_HEADER.search(head) and "```" not in head.partition("{")[0]))
 
 
-def _read(source: Source) -> Iterator[Memory | Rejection]:
+def read_export(source: Source, *, user_wide: bool = False) -> Iterator[Memory | Rejection]:
     promised = found = 0
     for number, line in enumerate(source.text.split("\n"), 1):
         if not (line := line.strip("\ufeff \t")):
@@ -35,7 +35,7 @@ def _read(source: Source) -> Iterator[Memory | Rejection]:
                 promised += _check_header(source, fields)
                 continue
             found += 1
-            yield _exported(fields)
+            yield _exported(fields, user_wide)
         except ValueError as error:
             source.problems.append(f"{source.origin()} line {number} is skipped: {_why(error)}.")
     if found < promised:
@@ -66,7 +66,7 @@ def _check_header(source: Source, fields: dict[str, Any]) -> int:
     return count if isinstance(count := fields.get("records"), int) else 0
 
 
-def _exported(fields: dict[str, Any]) -> Memory | Rejection:
+def _exported(fields: dict[str, Any], user_wide: bool) -> Memory | Rejection:
     try:
         # Strictly, and from JSON, where a list may stand for a tuple.
         line = json.dumps(fields, allow_nan=False, ensure_ascii=False).encode("utf-8", "replace")
@@ -93,7 +93,7 @@ def _exported(fields: dict[str, Any]) -> Memory | Rejection:
         "an anchor lies outside the checkout": any(
             re.search(r"^[/\\]|^\w:|(?:^|[/\\])\.\.(?:[/\\]|$)|\0", anchor.path) for anchor in memory.anchors
         ),
-        "it belongs to a user profile": is_user_wide(memory),
+        "it belongs to a user profile": is_user_wide(memory) and not user_wide,
     }
     if fault := next((why for why, is_so in faults.items() if is_so), ""):
         raise ValueError(fault)
@@ -107,4 +107,4 @@ def _why(error: ValueError) -> str:
     return f"its {'.'.join(map(str, first['loc']))} is wrong ({first['msg'].lower()})"
 
 
-IMPORTER = Importer("dreamhooks export", _recognises, _read, rank=-1)
+IMPORTER = Importer("dreamhooks export", _recognises, read_export, rank=-1)

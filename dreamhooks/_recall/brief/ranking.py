@@ -51,6 +51,8 @@ def ranked_rows(drafting: Drafting, chosen: str = "1") -> list[sqlite3.Row]:
     leading: list[tuple[set[str], sqlite3.Row]] = []
     near_copies: list[sqlite3.Row] = []
     for row in drafting.db.execute(_RANKED.format(chosen=chosen), {"now": drafting.now}):
+        if row["text_key"] in drafting.given_globally:
+            continue
         terms = key_roots(row["text"])
         alike = [] if row["pinned"] else [pair for pair in leading if _are_alike(terms, pair[0])]
         if not alike:

@@ -36,6 +36,7 @@ class Drafting:
     db: Database
     now: float
     expires_at: float = math.inf
+    given_globally: set[str] = field(default_factory=set)  # by `text_key`
     watched: dict[str, tuple[int, ...]] = field(default_factory=dict)
 
     @property
@@ -92,6 +93,7 @@ def make_draft(drafting: Drafting) -> dict[str, Any]:
         "waiting_sessions": sum(not session.backlog for session in waiting),
         "backlog_sessions": sum(session.backlog for session in waiting),
         "unfinished": unfinished_by_branch(drafting.db),
+        "has_memories": bool(drafting.db.execute("SELECT 1 FROM memories LIMIT 1").fetchone()),
         "made_at": drafting.now,
         "expires_at": drafting.expires_at,
         "watched": drafting.watched,

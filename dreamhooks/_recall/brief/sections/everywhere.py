@@ -23,6 +23,7 @@ def _entries(drafting: Drafting) -> Iterator[BriefEntry]:
         is_held_here = drafting.db.execute(_HELD_HERE, (text_key(memory.text),)).fetchone()
         if not is_held_here and (size := len(line.encode()) + 1) <= room:
             room -= size
+            drafting.given_globally.add(text_key(memory.text))
             yield BriefEntry(line, memory.id, is_rule=memory.kind == "rule")
 
 

@@ -1,0 +1,184 @@
+"""Moves every store to another machine, and a repository's memories to another clone of it.
+
+An export of everything is a row of ordinary exports, each behind a line that says whose it is.
+"""
+
+import json
+import os
+import shutil
+from collections import Counter, deque
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+from dreamhooks._core.errors import DreamhooksError
+from dreamhooks._core.files import read_small, replace_file
+from dreamhooks._core.memory import Memory, digest
+from dreamhooks._core.project import Project, find_project
+from dreamhooks._core.switch import first_commit, switch_off
+from dreamhooks._exchange.export_format import FORMAT, export_lines
+from dreamhooks._exchange.importers.importer import Source
+from dreamhooks._exchange.importers.own_export import read_export
+from dreamhooks._exchange.importing import Plan, apply_import, plan_restoring
+from dreamhooks._store.deliverable import GLOBAL_HOME
+from dreamhooks._store.location import USER_WIDE, StoredProject
+from dreamhooks._store.memories import count_by_status
+from dreamhooks._store.origin import WAITING, all_origins, other_clones, write_origin
+from dreamhooks._store.profile import is_profile, open_user_wide
+from dreamhooks._store.schema import open_store
+from dreamhooks._store.user import known_projects
+from dreamhooks._team.episode_log import read_log_bytes
+
+# Version 2, so that 0.1.0 refuses the file instead of pouring all projects into one.
+_OPENING = json.dumps({"format": FORMAT, "version": 2})[:-1] + ', "root":'
+_MOST_FOLDERS, _DEEPEST = 20_000, 4
+_NOT_SEARCHED = ("node_modules", "Library", "AppData")
+
+
+class Part(NamedTuple):
+    root: str  # on the other machine; "" for the user's own store
+    first_commit: str
+    is_off: bool
+    text: str
+
+
+class Arrival(NamedTuple):
+    source: str  # the folder that it came from; "" for the user's own store
+    target: str | None  # None while it waits for its repository
+    plan: Plan
+    run: int | None
+
+
+def export_everything() -> tuple[list[str], int]:
+    """The lines, and how many memories they hold."""
+    lines, count = [], 0
+    for origin in (None, *all_origins()):
+        with open_store(origin.project) if origin else open_user_wide() as db:
+            db.execute("BEGIN")  # one snapshot, whatever a dream commits meanwhile
+            root, commit = (origin.root, origin.first_commit) if origin else ("", "")
+            whose = {"first_commit": commit, "off": bool(origin and origin.project.is_off)}
+            lines += [
+                f"{_OPENING} {json.dumps(root)}, {json.dumps(whose)[1:]}",
+                *export_lines(db, Project(root).name),
+            ]
+            count += sum(count_by_status(db).values())
+    return lines, count
+
+
+def holds_everything(path: str) -> bool:
+    return os.path.isfile(path) and _OPENING in read_small(path, len(_OPENING) + 3)
+
+
+def import_everything(here: Project, path: str, *, dry_run: bool) -> Iterator[Arrival]:
+    """Each store's arrival. It is a run of its own, and that of the user's store is recorded `here`."""
+    parts = _parts(path)
+    found = _repositories(here)
+    sources = Counter(part.first_commit for part in parts)
+    for part in parts:
+        is_alone = sources[part.first_commit] == 1
+        known = _repository_of(part, found.get(part.first_commit, []), is_alone) if part.root else here
+        project = known or StoredProject(WAITING + digest(part.root, part.first_commit))
+        plan = _plan(project if part.root else USER_WIDE, path, part)
+        if not (dry_run or known) and plan.edits:
+            write_origin(project, part.first_commit, part.root)
+        if part.is_off and not dry_run:
+            _keep_off(known, project, part)
+        yield Arrival(
+            part.root, known.root if known else None, plan, None if dry_run else _apply(project, plan)
+        )
+
+
+def import_from_clones(here: Project, *, dry_run: bool) -> Iterator[Arrival]:
+    if not (clones := other_clones(here)):
+        raise DreamhooksError(
+            "No other clone of this repository has memories here.",
+            "`export` them where they are, and `import` the file.",
+        )
+    for origin in clones:
+        with open_store(origin.project) as db:
+            text = "\n".join(export_lines(db, Project(origin.root).name))
+        plan = _plan(here, origin.root, Part(origin.root, origin.first_commit, False, text))
+        yield Arrival(origin.root, here.root, plan, None if dry_run else _apply(here, plan))
+        if origin.is_waiting and not dry_run:
+            shutil.rmtree(origin.folder)
+
+
+def _parts(path: str) -> list[Part]:
+    parts = []
+    text, lines_before = read_log_bytes(path).decode("utf-8-sig", "replace"), 0
+    for piece in f"\n{text}".split(f"\n{_OPENING}")[1:]:
+        heading, _, body = piece.partition("\n")
+        try:
+            whose = json.loads(_OPENING + heading)
+            root, commit = whose["root"], whose["first_commit"]
+            if not (root + commit).isprintable():
+                raise ValueError
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            raise DreamhooksError(
+                f"Line {lines_before + 1} of {path} is damaged, so nothing was imported.", "Export it again."
+            ) from None
+        parts.append(Part(root, commit, whose.get("off") is True, "\n" * (lines_before + 1) + body))
+        lines_before += piece.count("\n") + 1
+    return parts
+
+
+def _plan(project: Project, path: str, part: Part) -> Plan:
+    source = Source(path, Project(part.root), part.text)
+    items = list(read_export(source, user_wide=not part.root))
+    if not part.root:  # a forgotten memory's marker has no home
+        items = [
+            replace(m, home=GLOBAL_HOME) if isinstance(m, Memory) and not is_profile(m) else m for m in items
+        ]
+    with open_store(project) as db:
+        return replace(
+            plan_restoring(db, project, items), source=part.root or "an export", problems=source.problems
+        )
+
+
+def _apply(project: Project, plan: Plan) -> int | None:
+    return apply_import(project, plan, by_user=True).run if plan.edits or plan.rejections else None
+
+
+def _keep_off(known: Project | None, waiting: Project, part: Part) -> None:
+    if known:
+        switch_off(known)
+    else:  # as after a move, the first clone with that commit takes the marker over
+        replace_file(waiting.off_marker, f"{part.first_commit}\n".encode())
+
+
+def _repository_of(part: Part, clones: list[Project], is_alone: bool) -> Project | None:
+    """The one that is surely meant: at the same path, else the only clone of that name, else the only clone."""
+    if os.path.isdir(part.root):
+        there = find_project(part.root)
+        if there.main_root == part.root and first_commit(there) == part.first_commit:
+            return there
+    namesakes = [each for each in clones if each.name == os.path.basename(part.root.replace("\\", "/"))]
+    meant = namesakes or clones * is_alone
+    return meant[0] if len(meant) == 1 and part.first_commit else None
+
+
+def _repositories(here: Project) -> dict[str, list[Project]]:
+    """By first commit: the known projects, and the repositories around this one and in the home folder."""
+    found = {each.key: each for each in (*known_projects(), here)}
+    for start in (os.path.dirname(here.main_root) if here.git_dir else here.root, os.path.expanduser("~")):
+        for folder in islice(_folders_below(start), _MOST_FOLDERS):
+            if os.path.lexists(os.path.join(folder, ".git")):
+                found.setdefault((project := find_project(folder)).key, project)
+    by_commit: dict[str, list[Project]] = {}
+    for project in found.values():
+        by_commit.setdefault(first_commit(project), []).append(project)
+    return by_commit
+
+
+def _folders_below(start: str) -> Iterator[str]:
+    """The nearest first, without hidden folders and links."""
+    waiting = deque([(start, 0)])
+    while waiting:
+        folder, depth = waiting.popleft()
+        yield folder
+        with suppress(OSError):
+            inside = os.scandir(folder) if depth < _DEEPEST else ()
+            named = (each for each in inside if each.name[0] != "." and each.name not in _NOT_SEARCHED)
+            waiting.extend((each.path, depth + 1) for each in named if each.is_dir(follow_symlinks=False))
