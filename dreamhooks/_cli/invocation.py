@@ -43,7 +43,11 @@ def current_folder() -> str:
 def current_session() -> str:
     """The id of the session in which the command was typed, or "" in a terminal."""
     slash = SLASH.get()
-    return slash.session if slash else os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+    return (
+        slash.session
+        if slash
+        else os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("CODEX_THREAD_ID", "")
+    )
 
 
 def deadline(settings: Settings) -> float:
@@ -67,5 +71,7 @@ def require_person(*words: object) -> None:
 
 def asking_for(*words: object) -> str:
     """The remedy for an agent that has tried a command of the user's."""
-    line = spell(f"`dreamhooks {' '.join(map(str, words))}`", "/dream")
-    return f"Ask them to type {line}."
+    line = f"`dreamhooks {' '.join(map(str, words))}`"
+    if not os.environ.get("CLAUDECODE") and not is_person():  # another agent has no slash command
+        return f"Ask them to type {line} in a terminal."
+    return f"Ask them to type {spell(line, '/dream')}."

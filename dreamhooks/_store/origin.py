@@ -107,7 +107,7 @@ def _before_git(project: Project, folder: str) -> list[Origin]:
 
 
 def word_of_move(project: Project) -> str:
-    """A line about an earlier store or another clone, for a project that has no memories and may look as if it had lost them."""
+    """A line about an earlier store or another clone, for a project that has no memories."""
     if earlier := earlier_stores(project):
         remedy = "`dreamhooks doctor` says how to get its memories back."
         return f"This project had a store as {earlier[0].root}. {remedy}"

@@ -1,6 +1,7 @@
 """Proposes a preference for every repository, once the user has stated it in two."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from dreamhooks._core.change import Change, Edit
 from dreamhooks._core.memory import Memory, text_key
@@ -26,9 +27,10 @@ def plan(view: View) -> Iterator[Job]:
         if (key := text_key(memory.text)) in done or is_settled or room <= 0:
             continue
         room -= 1
-        # The quotes stay behind: they are this project's, and the memory goes to all.
+        # The quotes are this project's, and stay. Their places go along, so that erasing a session finds it.
+        places = tuple(replace(item, quote="") for item in memory.evidence if item.position)
         new = Memory(
-            "", memory.text, memory.kind, "user", view.now, quality=memory.quality, scope="universal"
+            "", memory.text, memory.kind, memory.author, view.now, quality=memory.quality, evidence=places
         )
         reason = f"you said it in {project} too, so it may hold in every repository"
         change = Change("learned", reason=reason, edits=(Edit(None, as_global(new)),), needs_approval=True)

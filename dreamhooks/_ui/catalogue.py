@@ -12,6 +12,7 @@ from dreamhooks._freshness.freshness import Freshness
 from dreamhooks._search.searcher import Searcher
 from dreamhooks._store.database import Database
 from dreamhooks._store.memories import get_memories
+from dreamhooks._store.profile import global_memories
 from dreamhooks._team.folder import not_overruled, shared_memories
 
 MOST_MATCHES = 500
@@ -56,7 +57,7 @@ class Catalogue:
             """SELECT id, text, kind, trust, status, topic, confirmed_at, anchors FROM memories
                ORDER BY number DESC"""
         )
-        cards = (*map(Card._make, rows), *map(_card, self._shared.values()))
+        cards = (*map(Card._make, rows), *map(_card, (*self._shared.values(), *global_memories())))
         self.cards = sorted(cards, key=lambda card: -card.confirmed_at)
 
     def choose(self, wanted: Filters) -> list[Card]:

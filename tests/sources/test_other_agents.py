@@ -54,7 +54,7 @@ def test_a_session_held_while_off_stays_out(dh, repo, monkeypatch, agent, write)
 def test_their_shells_do_not_speak_for_the_user(dh, monkeypatch, variable):
     monkeypatch.setenv(variable, "1")
     assert dh.json("remember", RULE)["trust"] == "observed"
-    dh("config", "set", "transcripts.codex", "true", code=1)
+    assert "in a terminal" in dh("config", "set", "transcripts.codex", "true", code=1).err
 
 
 def test_gemini_files_and_shell_output_are_not_the_users_words():

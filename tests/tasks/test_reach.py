@@ -35,7 +35,20 @@ def test_a_preference_of_two_repositories_is_proposed_once_and_then_holds_in_a_n
     assert briefing().count("use emojis in") == 1
     monkeypatch.chdir(make_repo(tmp_path / "new"))
     assert "use emojis in" in briefing()
-    assert dh.memories()[0]["evidence"] == []
+    assert [item["quote"] for item in dh.memories()[0]["evidence"]] == [""]
+
+
+@pytest.mark.parametrize("is_accepted", [True, False])
+def test_erasing_the_session_takes_the_global_wording_along(dh, say_in, sandbox, is_accepted):
+    say_in("shop")
+    (proposal,) = say_in("blog", "Never use emojis in Marzipan commit messages.")
+    session = dh.memories()[0]["evidence"][0]["source"]
+    if is_accepted:
+        dh("apply", proposal["number"])
+    dh("forget", session)
+    assert [
+        path for path in sandbox.state.rglob("*") if path.is_file() and b"Marzipan" in path.read_bytes()
+    ] == []
 
 
 def test_other_preferences_and_a_rejected_one_are_not_proposed(dh, say_in):
