@@ -1,12 +1,13 @@
 """Run the speed benchmarks one after the other: python -m benchmarks [TRANSCRIPTS]
 
-The reading benchmark runs only with a folder of transcripts.
+The real prompts and the reading benchmark run only with a folder of transcripts.
 """
 
 import subprocess
 import sys
 
 RUNS = [["hooks", "--memories", "10000", "100000"], ["commands"], ["search"]]
+RUNS += [["hooks", "--prompts", folder, "--rounds", "5"] for folder in sys.argv[1:2]]
 RUNS += [["reading", folder, "--megabytes", "1000"] for folder in sys.argv[1:2]]
 
 for name, *arguments in RUNS:

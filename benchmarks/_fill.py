@@ -1,6 +1,8 @@
 """Fills a project's store with generated memories, a fifth of them anchored in files of the checkout."""
 
 import random
+from collections import Counter
+from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
 
@@ -13,22 +15,26 @@ from dreamhooks._dreamer.record import session_entries, store_rulings
 from dreamhooks._recall.brief.draft import load_draft
 from dreamhooks._store.conversations import add_turns
 from dreamhooks._store.database import transaction
+from dreamhooks._store.location import USER_WIDE
 from dreamhooks._store.memories import put_memory
 from dreamhooks._store.record import compact_indexes, put_entry
-from dreamhooks._store.schema import open_store
+from dreamhooks._store.schema import changing_store, open_store
 
 FILES = 50
 
 
-def vocabulary(chance: random.Random) -> tuple[list[str], list[float]]:
+def vocabulary(chance: random.Random, texts: Sequence[str] = ()) -> tuple[list[str], list[float]]:
+    """The words of those texts with their counts, or without texts made-up ones."""
+    if counts := Counter(word for text in texts for word in text.split() if len(word) < 30).most_common():
+        return [word for word, _ in counts], [count for _, count in counts]
     words = ["".join(chance.choices("abcdefghilmnoprstu", k=chance.randint(3, 9))) for _ in range(5_000)]
     return words, [1 / rank for rank in range(1, len(words) + 1)]
 
 
-def fill_record(project: Project, count: int) -> list[list[Turn]]:
+def fill_record(project: Project, count: int, texts: Sequence[str] = ()) -> list[list[Turn]]:
     """Sessions in the memories' words, each with twelve turns and a fix."""
     chance = random.Random(1)
-    words, weights = vocabulary(chance)
+    words, weights = vocabulary(chance, texts)
     sums = list(accumulate(weights))
     chance.seed(2)
     sessions = []
@@ -39,7 +45,7 @@ def fill_record(project: Project, count: int) -> list[list[Turn]]:
     with open_store(project, write=True) as db, transaction(db):
         for number in range(count):
             session, at = f"recorded-{number}", now() - (count - number) * 3600
-            subject = " ".join(chance.sample(words[1_000:], 8))
+            subject = " ".join(chance.sample(words[len(words) // 5 :], 8))
             said = [("user", f"Always {subject} {text(25)}"), ("agent", f"{text(90)} {subject}")]
             said += [("user", f"Never {text(30)}"), ("agent", text(90))] * 5
             said.append(("tool", f"Failed: make {number}\nError: {text(12)}\nWorked: make {text(2)}"))
@@ -52,16 +58,37 @@ def fill_record(project: Project, count: int) -> list[list[Turn]]:
     return sessions
 
 
-def fill_store(project: Project, count: int) -> None:
+def fill_user_wide(count: int, texts: Sequence[str] = ()) -> None:
     chance = random.Random(1)
-    words, weights = vocabulary(chance)
+    words, weights = vocabulary(chance, texts)
+    chance.seed(4)
+    with changing_store(USER_WIDE) as db, transaction(db):
+        for number in range(count):
+            text, at = (
+                " ".join(chance.choices(words, weights, k=22)),
+                now() - chance.uniform(1, 200) * DAY,
+            )
+            evidence = (Evidence("remember", 0, text, at),)
+            put_memory(
+                db,
+                Memory(
+                    memory_id("user", number), text, "rule", "user", at, trust="approved", evidence=evidence
+                ),
+            )
+        compact_indexes(db)
+
+
+def fill_store(project: Project, count: int, texts: Sequence[str] = ()) -> None:
+    chance = random.Random(1)
+    words, weights = vocabulary(chance, texts)
+    sums = list(accumulate(weights))
     for number in range(FILES):
         path = Path(project.root, "src", f"module_{number}.py")
         path.parent.mkdir(exist_ok=True)
         path.write_text("".join(f"LIMIT_{line} = {line + 10}\n" for line in range(300)))
     with open_store(project, write=True) as db, transaction(db):
         for number in range(count):
-            text = " ".join(chance.choices(words, weights, k=22)).capitalize() + "."
+            text = " ".join(chance.choices(words, cum_weights=sums, k=22)).capitalize() + "."
             line, at = chance.randrange(300), now() - chance.uniform(0, 200) * DAY
             anchor = Anchor(f"src/module_{chance.randrange(FILES)}.py", f"LIMIT_{line}", str(line + 10))
             memory = Memory(
