@@ -47,6 +47,7 @@ def _run_hook(event: str, cache: str) -> None:
 
             run_in_client(cache)
         else:
+            __import__("gc").disable()  # the process ends before its garbage matters
             from dreamhooks._hooks.dispatch import main as dispatch
 
             dispatch(event)

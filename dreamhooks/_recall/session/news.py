@@ -4,13 +4,14 @@ from dreamhooks._core.cache import load_cache, save_cache
 from dreamhooks._core.clock import now
 from dreamhooks._core.project import Project
 from dreamhooks._core.settings import Settings
-from dreamhooks._recall.session.delivery import Parcel
 from dreamhooks._store.deliveries import COMPACTED, STARTED, log_delivery, session_deliveries
 from dreamhooks._store.location import USER_WIDE, store_signature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
+
+    from dreamhooks._recall.session.delivery import Parcel
 
     # When it was last said, its number, its id with those merged into it, and the sessions that said it.
     Taught = tuple[float, int, list[str], list[str]]
@@ -37,6 +38,8 @@ def recall_news(project: Project, settings: Settings, session: str, most_chars: 
     since = next((float(each.item) for each in log if each.channel == STARTED), float("inf"))
     if not (taught := [(store, each) for store, each in taught if each[0] > since]):
         return ""
+    from dreamhooks._recall.session.delivery import Parcel
+
     compacted_at = max((each.at + 1 for each in log if each.channel == COMPACTED), default=0)
     parcel = Parcel(project, settings, "news", session, most_chars=most_chars)
     parcel.head(_HEADING)
@@ -47,7 +50,7 @@ def recall_news(project: Project, settings: Settings, session: str, most_chars: 
     return parcel.finish()
 
 
-def _add(store: Project, number: int, parcel: Parcel) -> None:
+def _add(store: Project, number: int, parcel: "Parcel") -> None:
     from dreamhooks._recall.session.recalled import recalled_memories
     from dreamhooks._store.hook_connection import peek
 
