@@ -12,6 +12,7 @@ from dreamhooks._cli.output import AsJson, say, show, show_json
 from dreamhooks._cli.submitted import conclude, shown_as_proposed
 from dreamhooks._core.errors import UsageError
 from dreamhooks._core.memory import Memory
+from dreamhooks._store.memories import follow_merges
 from dreamhooks._store.schema import open_store
 from dreamhooks._team.paths import MEMORIES
 
@@ -101,7 +102,9 @@ def forget(ids: Ids, as_json: AsJson = False) -> None:
     targets, others = find_targets(ids)
     memories: list[Memory] = []
     if others:
-        memories = list({memory.id: memory for memory in _named(others)}.values())
+        # An id on the user's screen may have been merged since, and its lesson would live on.
+        with open_store(current_project()) as db:
+            memories = list({m.id: m for m in (follow_merges(db, each) for each in _named(others))}.values())
         submitted = editing.forget(current_project(), memories, by_user=is_person())
         conclude(submitted)
         if shown_as_proposed(submitted, as_json, ids=[]):

@@ -14,7 +14,7 @@ from dreamhooks._core.project import Project
 from dreamhooks._search.record_search import open_entry
 from dreamhooks._search.searcher import Searcher
 from dreamhooks._store.database import Database
-from dreamhooks._store.deliveries import CHANNELS, Delivery, logged_sessions, session_deliveries
+from dreamhooks._store.deliveries import UNFINISHED, Delivery, logged_sessions, session_deliveries
 from dreamhooks._store.schema import open_store
 from dreamhooks._text.prompting import shorten
 
@@ -22,6 +22,8 @@ commands = typer.Typer()
 _SHOWN_CHARS = 160
 _BRIEFS = {"startup": "at the start", "clear": "after /clear", "compact": "after compaction"}
 _OPENINGS = {
+    "brief": "In the brief",
+    UNFINISHED: "Unfinished work on the branch",
     "prompt": "At a prompt",
     "news": "Passed on",
     "file": "At a file",
@@ -41,9 +43,10 @@ def why(
     """List what this session was given, and why."""
     project = current_project()
     session = _named(project, session) if session else current_session() or _named(project, "")
-    given = [each for each in session_deliveries(project, session) if each.channel in CHANNELS and each.item]
+    given = [each for each in session_deliveries(project, session) if each.channel in _OPENINGS and each.item]
     with open_store(project) as db, closing(Searcher(project)) as searcher:
         texts = {item: _text(db, searcher, item) for item in {each.item for each in given}}
+    texts |= {each.item: "What that session left open" for each in given if each.channel == UNFINISHED}
     if as_json:
         listed = [
             {"at": rfc3339(d.at), "channel": d.channel, "id": d.item, "text": texts[d.item], "why": _why(d)}
@@ -74,8 +77,8 @@ def _named(project: Project, start: str) -> str:
 
 def _why(delivery: Delivery) -> str:
     if delivery.channel == "brief":
-        return f"In the brief {_BRIEFS.get(delivery.why, 'on resuming')}"
-    return ": ".join(filter(None, (_OPENINGS.get(delivery.channel, delivery.channel), delivery.why)))
+        return f"{_OPENINGS['brief']} {_BRIEFS.get(delivery.why, 'on resuming')}"
+    return ": ".join(filter(None, (_OPENINGS[delivery.channel], delivery.why)))
 
 
 def _text(db: Database, searcher: Searcher, item: str) -> str:

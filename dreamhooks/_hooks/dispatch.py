@@ -14,6 +14,7 @@ _MODULES = {
     "PostToolUseFailure": "tool_failure",
     "SubagentStart": "subagent_start",
     "Stop": "stop",
+    "PreCompact": "stop",
     "SessionEnd": "stop",
 }
 

@@ -30,13 +30,11 @@ def handle(event: Event) -> dict[str, object] | None:
         reminder = told(Watch(project, session).at_prompt(prompt))[1]
         if (is_rule := may_state_rule(prompt)) or has_friction:
             _hasten_mining(event, settings, is_rule=is_rule)
-    recalled = (
-        reminder,
-        recall_news(project, settings, session),
-        recall_for_prompt(project, session, prompt),
-    )
+    news = recall_news(project, settings, session)
+    recalled = (reminder, news, recall_for_prompt(project, session, prompt))
     output = added_context("UserPromptSubmit", "\n".join(filter(None, recalled)))
-    if not event.is_headless and (digest := take_digest(project, quiet=settings["quiet"])):
+    # The line about the news already says what the dream learned.
+    if not (event.is_headless or news) and (digest := take_digest(project, quiet=settings["quiet"])):
         from dreamhooks._hooks.shown import with_lines
 
         return with_lines(output, digest)

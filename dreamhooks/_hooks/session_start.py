@@ -79,7 +79,10 @@ def _unfinished(event: Event, settings: Settings, draft: "dict[str, Any]") -> st
         return ""
     from dreamhooks._recall.session.unfinished import unfinished_line
 
-    return unfinished_line(event.project(), draft["unfinished"], event.text("session_id"))
+    try:
+        return unfinished_line(event.project(), draft["unfinished"], event.text("session_id"))
+    except OSError:
+        return ""  # the brief matters more
 
 
 def _room_after(text: str) -> int:

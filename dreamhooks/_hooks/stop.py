@@ -1,4 +1,4 @@
-"""Stop and SessionEnd: queue the transcript, and with it the repository that the session belongs to.
+"""Stop, PreCompact and SessionEnd: queue the transcript, and with it the repository that the session belongs to.
 
 At Stop, a guard may ask the agent to go on.
 """
@@ -31,7 +31,9 @@ def _queue(event: Event) -> None:
     queue_transcript(project, session, path, headless=event.is_headless)
     is_mined = not event.is_headless or settings["transcripts.include_headless"]
     has_ended = is_mined and event.text("hook_event_name") == "SessionEnd"
-    if has_ended or has_correction(project, session):
+    # What compaction is about to drop is mined meanwhile, whether or not it looked like a correction.
+    is_compacting = is_mined and event.text("hook_event_name") == "PreCompact"
+    if has_ended or is_compacting or has_correction(project, session):
         from dreamhooks._store.routes import save_route
 
         if event.is_claude:  # the login may have changed since the start

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 CHANNELS = ("brief", "prompt", "file", "fix", "subagent", "guard", "news")
 KEPT_DAYS = 365
 BUDGETED = ("prompt", "file", "fix", "subagent")
+UNFINISHED = "unfinished"  # its item is a session, and no memory
 STARTED, COMPACTED = "started", "compacted"  # lines that only mark a moment
 _MAX_FILE_BYTES = 4_000_000
 

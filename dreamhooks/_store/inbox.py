@@ -19,7 +19,7 @@ def queue_transcript(project: Project, session: str, path: str, *, headless: boo
 
 
 def queue_end(project: Project, session: str, *, of_session: bool = True) -> None:
-    """Queues the end of a session, or else of a turn with a correction."""
+    """Queues the end of a session, or else of a turn with a correction or of a context."""
     append_file(
         project.state_path("inbox", f"{file_name(session)}.{'ended' if of_session else 'corrected'}"), b""
     )

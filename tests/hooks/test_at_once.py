@@ -76,11 +76,14 @@ def test_a_rule_that_the_model_rewords_is_not_passed_on_twice(dh, typing, model,
     model.relations.append(("same", f"{RULE}.", "Use pnpm as the package manager."))
     hook("SessionStart", session_id="asking")
     session = typing(STATED)
-    assert RULE in prompted("go")
+    passed_on = prompted("go")
+    assert RULE in passed_on
     hook("Stop", session.agent("Noted."))
     sandbox.wait_for_background()
 
     assert dh.texts() == ["Use pnpm as the package manager."] and prompted("go") == ""
+    dh("forget", passed_on.partition("- [")[2].partition("]")[0])
+    assert dh.texts() == []
 
 
 def test_a_correction_outlasts_compaction_and_clear_even_when_the_brief_is_full(dh, repo, typing):
@@ -93,6 +96,16 @@ def test_a_correction_outlasts_compaction_and_clear_even_when_the_brief_is_full(
     assert RULE in said("SessionStart", session.session_id, source="compact")
     hook("SessionStart", session_id="asking", source="clear")
     assert RULE in prompted("go")
+
+
+def test_a_rule_that_did_not_look_like_a_correction_is_taken_before_compaction(dh, typing, sandbox):
+    dh("dream", "--backend", "none")
+    session = typing("Migrations must be reversible.")
+    hook("SessionStart", session)
+    sandbox.wait_for_background()
+    assert hook("PreCompact", session) == {}
+    sandbox.wait_for_background()
+    assert "reversible" in said("SessionStart", session.session_id, source="compact")
 
 
 def test_what_was_known_when_a_session_began_is_no_news(dh):
@@ -177,8 +190,11 @@ def test_a_session_shows_only_its_first_recalls(dh, repo, monkeypatch):
 def test_in_the_client_a_correction_reaches_a_parallel_session_and_outlasts_compaction(
     dh, client, api, repo, model, sandbox, monkeypatch
 ):
+    def turns():
+        return [body for body in api.requests if not schema_title(body)]
+
     def last_request():
-        return json.dumps([body for body in api.requests if not schema_title(body)][-1])
+        return json.dumps(turns()[-1])
 
     model.teach("the till works in whole cents", LESSON)
     client.install_plugin(consent="true")
@@ -189,15 +205,16 @@ def test_in_the_client_a_correction_reaches_a_parallel_session_and_outlasts_comp
         sandbox.wait_for_background()
         parallel.type("Go on")
         assert LESSON in last_request() and "Passed on" not in last_request()
-        assert parallel.shows("Passed on what you said") and parallel.shows("A dream learned 1")
+        assert parallel.shows("Passed on what you said")
 
         first.command("/compact", until="The agent has the brief, with 1 memory")
+        first.wait_until(lambda: first.shows("A dream learned 1"), "what was learned")
         first.type("Go on")
         assert LESSON in last_request() and CORRECTION not in last_request()
 
-        calls = len(api.requests)
+        calls = len(turns())
         first.command("/dream why", until="In the brief after compaction")
         first.command("/dream off", until="dreamhooks is off in")
-        assert len(api.requests) == calls
+        assert len(turns()) == calls
         first.type("Go on")
         assert "dreamhooks is off" not in last_request() and "A hook has already run it" not in last_request()

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from dreamhooks._core.clock import now, rfc3339
 from tests.support.checkout import commit
 from tests.support.commands import briefing, hook
 from tests.support.leaks import files_holding
@@ -98,6 +99,17 @@ def test_no_private_passage_leaves(dh, repo, exits, api, tmp_path):
     assert all(
         words in json.dumps(api.requests) for words in ("Never use npm", "Use tabs", "never write notes")
     )
+
+
+def test_a_rule_that_is_passed_on_at_once_carries_neither(repo, exits, sandbox):
+    _, line, secret = planted_secrets()[0]
+    prompt = f"Always use pnpm here. {PASSAGE} Never print {line}"
+    hook("SessionStart")
+    hook("UserPromptSubmit", Session(repo, start=rfc3339(now())).user(prompt), prompt=prompt)
+    sandbox.wait_for_background()
+    passed_on = json.dumps(hook("UserPromptSubmit", prompt="go"))
+    assert "pnpm" in passed_on and WORD not in passed_on and secret not in passed_on
+    assert exits(WORD, secret) == []
 
 
 def test_a_private_passage_recalls_nothing(dh):

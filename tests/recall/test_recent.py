@@ -88,6 +88,7 @@ def test_a_session_is_told_of_unfinished_work_on_its_own_branch(dh, repo, monkey
     assert told() == ""
     git(repo, "switch", "-c", "refunds")
     assert 'left "Wire up the refund button" unfinished' in told(source="clear")
+    assert "Unfinished work on the branch: refunds" in dh("why").out
     assert told(source="compact") == ""
     learn(dh, on("refunds", Session(repo, start="2026-03-06T09:00:00Z").user("Style the button").interrupt()))
     assert 'was interrupted at "Style the button"' in told()

@@ -3,6 +3,7 @@
 from dreamhooks._core.clock import DAY, local_date, now
 from dreamhooks._core.files import read_small
 from dreamhooks._core.project import Project
+from dreamhooks._store.deliveries import UNFINISHED, log_delivery
 from dreamhooks._store.inbox import Inbox
 from dreamhooks._text.prompting import one_line, quoted
 
@@ -48,4 +49,6 @@ def unfinished_line(project: Project, by_branch: "ByBranch", asking: str) -> str
     # One that is in the inbox has gone on since it was read.
     if not left or session == asking or now() - at > _MOST_DAYS * DAY or session in Inbox(project).sessions():
         return ""
-    return one_line(f"The last session on {branch} ({local_date(at)}) {left}.")
+    line = one_line(f"The last session on {branch} ({local_date(at)}) {left}.")
+    log_delivery(project, asking, UNFINISHED, session[:8], len(line), branch)
+    return line
