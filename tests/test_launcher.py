@@ -52,7 +52,8 @@ def add_python(sandbox, name):
 
 
 @pytest.mark.parametrize("shell", SHELLS)
-def test_each_hook_gets_its_event_and_input(plugin, launcher, shell, monkeypatch):
+def test_each_hook_gets_its_event_and_input(plugin, launcher, shell, monkeypatch, sandbox):
+    (sandbox.cache / "guarded").mkdir(parents=True)
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     monkeypatch.setenv("LC_ALL", "C")
     for event in declared_hooks().keys() - {"UserPromptExpansion"}:

@@ -13,6 +13,7 @@ from dreamhooks._actions.cautions import cautions_about
 from dreamhooks._actions.gate import Verdict, decide
 from dreamhooks._actions.twins import without_twins
 from dreamhooks._core.change import Change, Citation, Edit
+from dreamhooks._core.check import GUARD
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.memory import Memory
 from dreamhooks._core.project import Project
@@ -22,6 +23,7 @@ from dreamhooks._store.database import Database
 from dreamhooks._store.fitting import check_change
 from dreamhooks._store.jobs import finish_jobs, save_task_state
 from dreamhooks._store.ledger import LedgerEntry, log_change, start_run
+from dreamhooks._store.location import flag_guards
 from dreamhooks._store.profile import changing_profile_for, is_user_wide
 from dreamhooks._store.proposals import add_proposal, waiting_proposal
 from dreamhooks._store.schema import changing_store, open_store
@@ -163,6 +165,8 @@ class Door:
             return self._propose(change, task)
         if alters:
             self._store_for(change)
+            if any(edit.memory.may_guard and edit.memory.checks_at(GUARD) for edit in change.edits):
+                flag_guards(self.project, has_any=True)
             return Outcome("applied", apply_change(self.db, self.run(), task, change, self._user_wide))
         if change.reason and self.by.role == "task":
             log_change(self.db, LedgerEntry(self.run(), task, "noted", "", replace(change, edits=())))

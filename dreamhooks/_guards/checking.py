@@ -5,7 +5,14 @@ import os
 from dreamhooks._core.cache import load_cache, save_cache
 from dreamhooks._core.project import Project
 from dreamhooks._core.tool_names import EDITING_TOOLS, SHELL_TOOLS
-from dreamhooks._store.location import USER_WIDE, backups_of, store_path, store_signature, user_wide_flag
+from dreamhooks._store.location import (
+    USER_WIDE,
+    backups_of,
+    flag_guards,
+    store_path,
+    store_signature,
+    user_wide_flag,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,6 +37,8 @@ class Watch:
         self._clauses = guards_in_force(project, self.problems)
         if not guest and os.access(user_wide_flag("guards"), os.F_OK):
             self._clauses = [*self._clauses, *guards_in_force(USER_WIDE, self.problems)]
+        if self._clauses:  # the cache may have been deleted
+            flag_guards(project, has_any=True)
 
     def before_tool(self, tool: str, arguments: "Mapping[str, object]", cwd: str) -> "list[Finding]":
         if not (clauses := self._woken("before", tool, arguments)):
@@ -158,6 +167,7 @@ def guards_in_force(project: Project, problems: list[str] | None = None) -> "InF
             effect = "Only the guards that were read earlier are checked" if guards else "No guard is checked"
             problems.append(f"{effect}: {error}")
         return guards
+    flag_guards(project, has_any=bool(guards))
     save_cache(path, "clauses", (signature, rows_now, guards))
     return guards
 

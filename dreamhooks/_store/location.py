@@ -2,8 +2,8 @@
 
 import os
 
-from dreamhooks._core.files import signature
-from dreamhooks._core.paths import data_dir
+from dreamhooks._core.files import append_file, signature
+from dreamhooks._core.paths import cache_dir, data_dir
 from dreamhooks._core.project import Project
 
 
@@ -29,6 +29,19 @@ def user_store_path() -> str:
 def user_wide_flag(kind: str = "memories") -> str:
     """A file that exists while the user-wide store has any "memories" or "guards", so that hooks need not open it."""
     return USER_WIDE.state_path(f"has-{kind}")
+
+
+def flag_guards(project: Project, *, has_any: bool) -> None:
+    """Keeps the folder by which scripts/dreamhooks knows that some project has a guard."""
+    flag = os.path.join(cache_dir(), "guarded", project.key[-16:])
+    try:
+        if not has_any:
+            os.unlink(flag)
+            os.rmdir(os.path.dirname(flag))
+        elif not os.access(flag, os.F_OK):
+            append_file(flag, b"")
+    except OSError:
+        pass  # it had none, another project still has one, or the cache cannot be written
 
 
 def old_profile_stamp() -> str:
