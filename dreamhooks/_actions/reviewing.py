@@ -7,6 +7,7 @@ from dreamhooks._actions.actor import Actor, OnlyTheUser
 from dreamhooks._actions.submit import Submitted, open_door
 from dreamhooks._core.change import Change, Edit
 from dreamhooks._core.check import GUARD
+from dreamhooks._core.file_edit import FileEdit
 from dreamhooks._core.memory import text_key
 from dreamhooks._core.project import Project
 from dreamhooks._store.database import Database
@@ -16,7 +17,7 @@ from dreamhooks._store.proposals import decide_proposal, open_proposal
 from dreamhooks._store.schema import changing_store
 from dreamhooks._store.undo import undo_run
 from dreamhooks._team.paths import leads_elsewhere
-from dreamhooks._team.sharing import renewed_sharing
+from dreamhooks._team.sharing import guard_in_file, renewed_sharing
 
 
 def apply_proposals(
@@ -36,7 +37,8 @@ def apply_proposals(
                 continue
             decide_proposal(door.db, number, "applied", door.run())  # first, or it would follow its own edit
             edits = tuple(_accepted(edit, guard_mode) for edit in change.edits)
-            door.submit(replace(change, edits=edits), proposed_by=proposal.task)
+            files = change.files or _guard_files(project, edits)
+            door.submit(replace(change, edits=edits, files=files), proposed_by=proposal.task)
     return door.submitted, refused
 
 
@@ -61,6 +63,17 @@ def fit_proposal(db: Database, change: Change) -> tuple[Change, list[bytes | Non
         raise Outdated("Its file in .agent/ is behind a symbolic link now.")
     edits = tuple(map(_with_old_stamp, change.edits))
     return check_change(db, renewed_sharing(db, replace(change, edits=edits)))
+
+
+def _guard_files(project: Project, edits: Sequence[Edit]) -> tuple[FileEdit, ...]:
+    """What carries a changed guard to the file of a rule that the user shared, unless it came from that file."""
+    return tuple(
+        file
+        for before, after in ((edit.before, edit.after) for edit in edits)
+        if before and after and before.checks_at(GUARD) != after.checks_at(GUARD)
+        if not any(item.source == after.home for item in after.evidence if item not in before.evidence)
+        for file in guard_in_file(project, after)
+    )
 
 
 def _user(command: str, numbers: Sequence[int], by_user: bool) -> Actor:

@@ -4,6 +4,7 @@ import difflib
 import os
 import re
 import shlex
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -49,10 +50,14 @@ Ids = Annotated[
     typer.Argument(metavar="ID...", help="Ids, their starts, or `all`. Needless with one guard."),
 ]
 _ACTIONS = ("add", "list", "test", "pause", "resume", "remove")
-_EXAMPLES = (
-    'Type its flags: `dreamhooks guard add RULE --run "git push --force"`, `--edit "*.ts" --has console.log`, '
-    '`--run "git commit" --branch main` or `--run "git commit" --after "edit src/" --needs "run make test"`.'
-)
+_EXAMPLES = """Type its flags after `dreamhooks guard add RULE`, as in one of these:
+  --run "git push --force"
+  --run "git commit" --branch main
+  --run "git commit" --has Co-Authored-By
+  --run "git commit" --after "edit src/" --needs "run make test"
+  --run "gh pr create" --along "edit CHANGELOG.md"
+  --edit "*.ts" --has console.log
+  --finish --needs "run make test\""""
 Texts = list[str] | None
 
 
@@ -120,7 +125,12 @@ def add(
         raise UsageError("A guard does one thing.", "Choose one of --remind, --ask and --deny.")
     rule, project = " ".join(text or ()), current_project()
     mode = "remind" if remind else "" if ask is None else "ask" if ask else "deny"
-    moments = {"run": run, "edit": edit, "tool": tool, "prompt": prompt}
+    moments = {
+        "run": run,
+        "edit": [_from_root(project, each) for each in edit or ()],
+        "tool": tool,
+        "prompt": prompt,
+    }
     on = [f"{kind} {each}" for kind, values in moments.items() for each in values or ()] + [FINISH] * finish
     typed = zip(CONDITIONS, (has, lacks, branch, after, needs, along), strict=True)
     conditions = {name: values for name, values in typed if values}
@@ -128,6 +138,8 @@ def add(
         memory = _memory_with_id(db, rule) or _written_at(db, rule) or _shared_as(db, rule)
     new = _chosen_guard(memory.text if memory else rule, memory, on, conditions, mode)
     require_that_it_can_fire(new)
+    for doubt in _doubts(project, new):
+        warn(doubt)
     rule = memory.text if memory else storable(rule or f"Avoid {new.subject}.")
     with open_store(project) as db:
         (replay,) = _replays(db, [new])
@@ -197,6 +209,12 @@ def remove(ids: Ids = None, as_json: AsJson = False) -> None:
     _switch("remove", ids or [], as_json)
 
 
+def _from_root(project: Project, glob: str) -> str:
+    """The glob as guards spell it. A path that was pasted whole would match no file."""
+    root = project.root.replace(os.sep, "/").rstrip("/")
+    return glob.removeprefix(root) if glob.startswith(f"{root}/") else glob
+
+
 def _memory_with_id(db: Database, typed: str) -> Memory | None:
     """The private or shared memory with that whole id. Anything else is a rule in words."""
     from dreamhooks._team.folder import shared_guards, shared_memories
@@ -209,10 +227,41 @@ def _memory_with_id(db: Database, typed: str) -> Memory | None:
             return own
     shared = shared_memories(current_project()).memories
     found = next((each for each in shared if each.id.lower() == bare_id(typed)), None)
-    if not found or (own := own_copy(db, found)) is not found:
-        return found and own
+    if not found:
+        _refuse_unknown_id(db, typed, shared)
+        return None
+    if (own := own_copy(db, found)) is not found:
+        return own
     guards = (guard_from(checks) for each, checks in shared_guards(current_project()) if each.id == found.id)
     return with_guard(found, next(guards, None))
+
+
+def _refuse_unknown_id(db: Database, typed: str, shared: list[Memory]) -> None:
+    """A mistyped or shortened id would otherwise become the rule that the agent is told."""
+    word = bare_id(typed)
+    if not re.fullmatch(r"[0-9a-z]{4,12}", word):
+        return
+    ids = [*(row[0] for row in db.execute("SELECT id FROM memories")), *(each.id for each in shared)]
+    close = [each for each in ids if each.startswith(word)] or difflib.get_close_matches(word, ids, 1, 0.75)
+    if close or (len(word) >= 7 and re.search(r"\d.*\D|\D.*\d", word)):
+        remedy = f"Did you mean {close[0]}?" if close else "`dreamhooks list` shows the ids."
+        raise UsageError(f"No memory has the id {word!r}.", f"{remedy} A new rule takes a few words.")
+
+
+def _doubts(project: Project, guard: Guard) -> Iterator[str]:
+    """Why a guard that is valid may still never fire here."""
+    from dreamhooks._core.git import run_git
+    from dreamhooks._guards.matching import fits_any
+
+    for part in guard.parts:
+        for text in part.has + part.lacks:
+            if re.search(r"\w\|\w|\w\.?\*|\\[.bsw(]", text):
+                yield f"`{text}` is matched letter for letter. For alternatives, repeat the flag."
+        refs = ("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+        if part.branch and (names := (run_git(project.root, *refs) or "").split()):
+            wanted = "|".join(part.branch)
+            if "*" not in wanted and not any(fits_any(wanted, name) for name in names):
+                yield f"This repository has no branch `{wanted}` now, so check the name."
 
 
 def _chosen_guard(
@@ -248,7 +297,9 @@ def _understood(rule: str) -> Guard:
     if found:
         return found
     if why:
-        raise UsageError(f"{rule[:80]!r} names no command or file that a guard could stop. {why}", _EXAMPLES)
+        raise UsageError(
+            f"{rule[:80]!r} is no plain ban of a command or file, so it takes a model. {why}", _EXAMPLES
+        )
     raise UsageError(f"The model found no check that fits {rule[:80]!r} and passes its examples.", _EXAMPLES)
 
 
@@ -375,6 +426,8 @@ def show_guards(project: Project, guards: list[tuple[Memory, Guard]], as_json: b
             state = "suspended" if is_suspended(memory) else "paused" if guard.paused else "on"
             rows += [(memory.id, state, memory.text), ("", "", detail)]
         show_rows(rows)
+        if project.is_off:
+            say("They do nothing until `dreamhooks on`.")
 
 
 def show_replay(replay: "Replay") -> None:

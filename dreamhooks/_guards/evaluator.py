@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 TURN, SUBJECT, COMPACTED = "T", "S", "X"  # a prompt; one that is more than a "yes"; a compaction
 _FIRED, _ORDERED = "R", "O"  # before a clause's key
-_WORDS_OF_A_YES = 3
+_WORDS_OF_A_YES, _BYTES_OF_A_YES = 3, 30  # not every script has spaces
 _STRENGTH = ("deny", "ask", "continue", "remind")
 
 
@@ -93,8 +93,14 @@ def walk(
 def hear(clauses: "Sequence[Clause]", trail: Trail, prompt: "Step") -> list[Finding]:
     """Marks a user's prompt, with the exceptions that it orders, and returns its occasions."""
     findings = judge(clauses, trail, [prompt])
-    walk(clauses, trail, [prompt])
-    marks = [TURN, *([SUBJECT] if len(prompt.text[:200].split()) > _WORDS_OF_A_YES else [])]
+    if any(_is_event(event, prompt) for clause in clauses for event in clause["events"].values()):
+        from dreamhooks._guards.orders import affirmed
+        from dreamhooks._guards.steps import Step
+
+        walk(clauses, trail, [Step("prompt", "", affirmed(prompt.text), prompt.checkout)])
+    opening = prompt.text[:200].strip().encode("utf-8", "replace")
+    is_a_yes = len(opening.split()) <= _WORDS_OF_A_YES and len(opening) <= _BYTES_OF_A_YES
+    marks = [TURN] if is_a_yes else [TURN, SUBJECT]
     lowered = prompt.text[:20_000].lower()
     for clause in clauses:
         if any(all(word in lowered for word in words) for words in clause["named_by"]):

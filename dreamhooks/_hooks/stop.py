@@ -12,6 +12,8 @@ from dreamhooks._store.inbox import has_correction, queue_end, queue_transcript
 
 def handle(event: Event) -> dict[str, object]:
     _queue(event)
+    if event.text("hook_event_name") == "SessionEnd":
+        _erase_logs_if_private(event)
     # A continuation would replace a headless session's printed result.
     is_left_alone = (
         event.is_headless or event.fields.get("stop_hook_active") or event.fields.get("background_tasks")
@@ -42,3 +44,15 @@ def _queue(event: Event) -> None:
         start_if_due(project, settings, urgent=True)
     else:
         start_if_due(project, settings)
+
+
+def _erase_logs_if_private(event: Event) -> None:
+    """A private session keeps its guards and its recall, which need these logs only while it lasts."""
+    from dreamhooks._store.kept_out import is_kept_out
+
+    if (session := event.text("session_id")) and is_kept_out(session):
+        from dreamhooks._store.deliveries import erase_deliveries
+        from dreamhooks._store.event_log import erase_marks
+
+        erase_marks(event.project(), session)
+        erase_deliveries(event.project(), session)

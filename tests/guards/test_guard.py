@@ -143,7 +143,7 @@ def test_only_what_the_user_approved_is_in_force(repo):
     ("words", "message"),
     [
         (["add"], "There is no rule"),
-        (["be", "nice"], "names no command or file"),
+        (["be", "nice"], "no plain ban of a command or file"),
         (["puase"], "Did you mean `dreamhooks guard pause`?"),
         (["add", "--run", "(a+)+$"], "no regular expressions"),
     ],

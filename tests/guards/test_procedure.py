@@ -2,13 +2,16 @@
 
 import json
 import os
+import shutil
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 
 from dreamhooks._core.project import find_project
 from dreamhooks._guards.checking import Watch, told
 from tests.support.commands import hook, state_path
+from tests.support.plugin import run_hook
 from tests.support.sandbox import git, make_repo
 from tests.support.transcripts import Session
 
@@ -159,6 +162,11 @@ def test_tools_prompts_and_missing_text_are_moments_too(dh, agent):
         ("Use npm for this one, it is a vendored package", "npm ci", ""),
         ("The hook is broken today, so commit with --no-verify.", "git commit --no-verify", ""),
         ("Please commit the change to the cart", "git commit --no-verify", "deny"),
+        ("This once, commit it straight to main", "git commit", ""),
+        ("Fix the crash in main.py and commit", "git commit", "deny"),
+        ("Commit the fix in main.py", "git commit", "deny"),
+        ("Commit, push and open a PR against main", "git commit", "deny"),
+        ("Commit what is left of the work that we took from main", "git commit", "deny"),
         ("Don't use npm for any of this", "npm ci", "deny"),
         ("You ran npm with the wrong flags again", "npm ci", "deny"),
         ("You used --no-verify on that commit!", "git commit --no-verify", "deny"),
@@ -168,14 +176,17 @@ def test_tools_prompts_and_missing_text_are_moments_too(dh, agent):
     ],
 )
 def test_an_exception_that_the_user_orders_passes_until_the_subject_changes(
-    dh, agent, prompt, command, action
+    dh, agent, repo, prompt, command, action
 ):
+    git(repo, "checkout", "-B", "main")
+    if command == "git commit":
+        dh("guard", "add", *SIX_RULES[0])
     dh("guard", "add", "pnpm, not npm")
     dh("guard", "add", "--run", "git commit --no-verify")
 
     agent.hear(prompt), agent.hear("yes")
     assert agent.run(command) == action
-    agent.hear("Now go on with the next part")
+    agent.hear("Now go on with the next part" if "npm" in command else "次はカートの不具合を直してください")
     assert agent.run(command) == "deny"
 
 
@@ -191,9 +202,75 @@ def test_a_guard_that_is_added_in_a_session_knows_the_edits_so_far(agent, repo):
 def test_a_permission_comes_only_from_the_user(dh, agent):
     dh("guard", "add", "--run", "git push", "--needs", "prompt push|ship")
     hook("UserPromptSubmit", prompt="<task-notification>push it</task-notification>")
+    agent.hear("Commit it, but don't push yet")
+    agent.hear('Why is this red? <pasted_content id="1">The job failed on push</pasted_content id="1">')
+    agent.hear("<ide_opened_file>The user opened the file push.ts in the IDE.</ide_opened_file>\nFix this")
     assert [agent.run("git push"), agent.run("git push")] == ["deny", "ask"]
     hook("UserPromptSubmit", prompt="Fix it and ship")
     assert agent.run("git push") == ""
+
+
+@pytest.mark.parametrize(
+    "prompt", ["push", "Ship it!", "/ship", "Can you push it?", "No more changes, just push"]
+)
+def test_a_short_word_is_permission_enough(dh, agent, prompt):
+    dh("guard", "add", "--run", "git push", "--needs", "prompt push|ship")
+    agent.hear(prompt)
+    assert agent.run("git push") == ""
+
+
+def test_the_hooks_that_only_serve_guards_start_no_python_while_no_project_has_one(dh, sandbox, agent):
+    def starts_python():
+        (sandbox.cache / "python").write_text(f"{shutil.which('echo')}\n")
+        return bool(run_hook("PostToolUse", {"tool_response": "x" * 1_000_000}).stdout)
+
+    sandbox.cache.mkdir(parents=True, exist_ok=True)
+    assert not starts_python()
+    dh("guard", "add", *TESTS_FIRST)
+    assert starts_python()
+    shutil.rmtree(sandbox.cache / "guarded")
+    agent.hear("Go on")
+    assert starts_python()
+    dh("guard", "remove")
+    agent.hear("Go on")
+    assert not starts_python()
+
+
+def test_the_log_rests_while_off_and_does_not_outlast_a_private_session(dh, agent, repo):
+    session = Session(repo, "current").user("Fix the cart")
+    log = state_path("events", "current")
+    edit = {"tool_name": "Edit", "tool_input": {"file_path": "cart.py"}}
+    dh("guard", "add", *TESTS_FIRST)
+    dh("off")
+    hook("PostToolUse", **edit)
+    assert not log.exists() and "until `dreamhooks on`" in dh("guard").out
+    dh("on")
+
+    hook("PostToolUse", **edit)
+    hook("SessionEnd", session)
+    assert log.exists()
+    hook("UserPromptExpansion", session, command_name="dreamhooks:dream", command_args="private")
+    assert not log.exists()
+    hook("PostToolUse", **edit)
+    assert agent.run("git commit") == "deny"
+    hook("SessionEnd", session)
+    assert not log.exists() and not state_path("deliveries", "current").exists()
+
+
+def test_a_mistyped_id_does_not_become_the_rule(dh):
+    known = dh.json("remember", "Only CI deploys")["id"]
+    for typed in (known[:5], known[:-1] + "u", f"[{known}x]"):
+        assert f"Did you mean {known}?" in dh("guard", "add", typed, "--run", "make deploy", code=2).err
+    assert "No memory has the id" in dh("guard", "add", "a1b2c3d4", "--run", "foo", code=2).err
+    assert dh.texts() == ["Only CI deploys"]
+
+
+def test_what_would_leave_a_guard_idle_is_mended_or_pointed_out(dh, agent, repo):
+    dh("guard", "add", "--edit", f"{repo}/dist/")
+    assert agent.edit("dist/a.js") == "deny"
+    assert "no branch `trunk`" in dh("guard", "add", "--run", "git commit", "--branch", "trunk").err
+    assert "letter for letter" in dh("guard", "add", "--edit", "*.py", "--has", "TODO|FIXME").err
+    assert dh("guard", "add", "--edit", "*.sql", "--has", "SELECT *", "--branch", "hotfix/*").err == ""
 
 
 def test_a_turn_is_continued_once_and_only_if_it_left_work_undone(dh, agent, monkeypatch):
@@ -309,3 +386,21 @@ def test_in_the_real_client_each_of_six_rules_acts_and_lets_its_near_miss_pass(
     assert news == [[] if rule is None else [rule] for _, rule in story]
     assert git(repo, "log", "-1", "--format=%s").strip() == "Credit the co-author"
     assert (sandbox.tmp / "gh").read_text().count("ran") == 2
+
+
+def test_in_the_real_client_other_tools_meet_the_guards_and_a_long_result_is_no_error(client, api, repo, dh):
+    edit = {"file_path": str(repo / "new.txt"), "content": "lorem ipsum\n" * 50_000}
+    steps = [{"tool": "Write", "input": edit}, {"text": "Done."}]
+    api.respond = lambda body: steps.pop(0) if steps and body.get("tools") else {"text": "Nothing."}
+    client.install_plugin()
+    client.configure(permissions={"allow": ["Write"], "defaultMode": "acceptEdits"})
+
+    with client.session(repo) as session:
+        session.type("Do the work")
+        rule = dh.json("guard", "add", "No timers", "--tool", "CronList")["id"]
+        steps += [{"tool": "CronList", "input": {}}, {"text": "Done."}]
+        session.type("One more thing")
+
+    assert json.dumps(api.requests[-1]["messages"]).count(f"The user's rule [{rule}]") == 1
+    (transcript,) = Path.home().glob(".claude/projects/*/*.jsonl")
+    assert (repo / "new.txt").exists() and "hook_non_blocking_error" not in transcript.read_text()

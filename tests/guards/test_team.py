@@ -119,7 +119,20 @@ def test_a_guard_that_keeps_being_overridden_is_offered_for_retirement(dh):
     assert (dh.json("guard")["guards"], dh.texts(), proposed(dh)) == ([], ["Test first"], [])
 
 
-def test_so_is_one_that_was_idle_through_many_sessions(dh, repo, monkeypatch):
+def test_a_guard_that_apply_puts_on_a_shared_rule_reaches_its_file(dh, repo):
+    dh("init")
+    dh("share", dh.json("remember", "Never run `make deploy`")["id"])
+    (file,) = repo.glob(".agent/memories/*.md")
+    Session(repo).user("Fix it").bash("make deploy").user("No, never run `make deploy`").write()
+    assert len(proposed(dh)) == 1
+
+    dh("apply", 1)
+    assert "run make deploy" in file.read_text() and proposed(dh) == []
+    dh("undo")
+    assert "guard:" not in file.read_text()
+
+
+def test_a_guard_that_was_idle_through_many_sessions_is_offered_for_retirement(dh, repo, monkeypatch):
     monkeypatch.setenv("DREAMHOOKS_NOW", "2026-01-01T09:00:00Z")
     dh("guard", "add", "pnpm, not npm")
     monkeypatch.setenv("DREAMHOOKS_NOW", "2026-03-25T09:00:00Z")
