@@ -8,7 +8,7 @@ from dreamhooks._core.errors import UsageError
 from dreamhooks._guards.clauses import clauses
 from dreamhooks._guards.evaluator import Finding, Trail, hear, judge, walk
 from dreamhooks._guards.guard import Guard
-from dreamhooks._guards.steps import Checkout, Step, steps_of
+from dreamhooks._guards.steps import Checkout, Step, steps_of, switches_to
 from dreamhooks._shell.programs import takes_values
 
 _NOWHERE = os.path.abspath("/nowhere/project")
@@ -29,7 +29,10 @@ def rehearse(checked: Sequence[dict[str, Any]], events: Sequence[str], checkout:
             findings = hear(checked, trail, Step(kind, "", what, checkout))
         else:
             follow = judge if number == len(events) else walk
-            findings = follow(checked, trail, _steps(kind, what, checkout))
+            findings = follow(checked, trail, steps := _steps(kind, what, checkout))
+            for step in steps:  # nothing is run, so the disk will not show a new branch
+                if step.command and step.is_inside and (branch := switches_to(step)) is not None:
+                    checkout.branch = branch
     return findings
 
 

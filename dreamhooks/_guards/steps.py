@@ -129,7 +129,7 @@ def _of_command(line: str, cwd: str, checkout: Checkout) -> list[Step]:
             room -= len(own) - 1
         for each in own:
             each.switched_to, each.is_last = switched.get(each.is_inside), False
-        if (branch := _switches_to(step)) is not None:
+        if (branch := switches_to(step)) is not None:
             switched[step.is_inside] = branch
         steps += own
     for step in [each for each in steps if each.command and not each.command.is_nested][-1:]:
@@ -137,7 +137,7 @@ def _of_command(line: str, cwd: str, checkout: Checkout) -> list[Step]:
     return steps
 
 
-def _switches_to(step: Step) -> str | None:
+def switches_to(step: Step) -> str | None:
     """The branch after a `git switch` or `git checkout`, which is "" if it is not known. None for other commands."""
     from dreamhooks._shell.programs import split_arguments
 

@@ -55,6 +55,58 @@ def proposals(dh):
     return dh.json("run", "propose-guards")["proposed"]
 
 
+@pytest.mark.parametrize(
+    ("rule", "check", "catches", "passes"),
+    [
+        (
+            "never commit to main",
+            {"when": ["run git commit"], "branch": ["main", "master"]},
+            ["branch main", 'run git commit -m "Fix"'],
+            ["branch main", "run git checkout -b fix", 'run git commit -m "Fix"'],
+        ),
+        (
+            "run the tests before you say done",
+            {"when": ["finish"], "after": ["edit *"], "needs": ["run make test", "run pytest"]},
+            ["edit cart.py", "finish"],
+            ["edit cart.py", "run python -m pytest -q", "finish"],
+        ),
+        (
+            "update the changelog before opening a PR",
+            {"when": ["run gh pr create"], "along": ["edit CHANGELOG.md"]},
+            ["edit a.py", "run gh pr create --fill"],
+            ["edit CHANGELOG.md", "run git commit -am x", "run gh pr create --fill"],
+        ),
+        (
+            "no Co-Authored-By in commits",
+            {"when": ["run git commit"], "has": ["Co-Authored-By:"]},
+            ["run git commit -m \"$(cat <<'EOF'\nFix\n\nCo-Authored-By: A <a@b.c>\nEOF\n)\""],
+            ['run git commit -m "Fix"'],
+        ),
+        (
+            "no `any` in .ts files",
+            {"when": ["edit *.ts"], "has": [": any", "as any"]},
+            ["edit src/a.ts: let a: any = 1"],
+            ["edit src/a.ts: let a: anything // any will do"],
+        ),
+        (
+            "the logger, not console.log",
+            {"when": ["edit *.ts", "edit *.js"], "has": ["console.log("]},
+            ["edit src/a.ts: console.log(1)"],
+            ["edit src/a.ts: logger.info(1)"],
+        ),
+    ],
+)
+def test_an_everyday_rule_in_plain_words_takes_a_model_or_its_flags(dh, model, rule, check, catches, passes):
+    checks = [check | {"do": "deny", "catches": catches, "passes": passes}]
+    model.answers["Compilation"] = {"rules": [{"number": 1, "checks": checks}]}
+    dh("config", "set", "backend", "none")
+    flags = dh("guard", "add", *rule.split(), code=2).err
+    assert all(f"--{name} " in flags for name in check.keys() - {"when"})
+
+    dh("config", "set", "backend", "auto")
+    assert dh.json("guard", "add", *rule.split())["patterns"] == check["when"]
+
+
 def test_a_rule_in_any_language_is_compiled_once_with_the_projects_commands(dh, repo, model):
     write(repo, {"Makefile": "lint:\n\truff .\n", "package.json": '{"scripts": {"e2e": "x", "ci": "y"}}'})
     rule = "Vor jedem Commit muss lint laufen"
