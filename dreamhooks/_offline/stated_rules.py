@@ -34,6 +34,8 @@ _REQUEST_AFTER = re.compile(
     r"|move|put|do) (?:it|that|this|them|those|these)\b|(?:fix|redo"
     r"|revert|undo) |try again|(?:can|could) you|now |go ahead|why )"
 )
+# In "Always reviewer, please read the diff" the first words call somebody, and the rest is a task.
+_ADDRESS = re.compile(r"(?:always|never) ([\w-]+), please (?!don|do not|never|always)\w")
 _WRITE_THIS = re.compile(
     r"\b(?:that says|saying|should say|the (?:text|sentence|phrase)|e\.g\.|for example|such as|like):? *$"
 )
@@ -140,6 +142,8 @@ def _statement(plain: str, start: int, frame: str) -> _Statement | None:
     )
     plain = plain[: cut.start()] if cut else plain.rstrip("?") if is_rhetorical else plain
     if _QUESTION.search(plain[start:]) or plain.endswith(":"):
+        return None
+    if (address := _ADDRESS.match(plain, start)) and not signals.is_command(f"{address[1]} it"):
         return None
     if kind := languages.foreign_kind_of(plain[start:]):
         return _Statement(start, len(plain), kind)

@@ -161,6 +161,8 @@ NO_RULES = [
     "Going forward with the upgrade is fine.",
     "Don't edit the generated client, I'll rebuild it.",
     "Always worth a look.",
+    "Always subagent, please read the memory and agent prompts and see what is wrong",
+    "Never mode, please check the config and tell me what you see",
     "Set the cutoff to closing time at the branch, never server midnight.",
     "Order the list by price, always cheapest first.",
     "所有按钮都必须是蓝色",
