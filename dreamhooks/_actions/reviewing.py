@@ -94,6 +94,8 @@ def _with_old_stamp(edit: Edit) -> Edit:
 
 def _accepted(edit: Edit, guard_mode: str) -> Edit:
     """The change with its memories approved: wording that the user accepts is theirs from then on."""
+    if edit.after and edit.after.status == "candidate" and not edit.before:  # no model need judge it now
+        edit = Edit(None, replace(edit.after, status="active"))
     after = edit.after
     if not (after and after.status == "active" and edit.is_visible):
         return edit

@@ -42,6 +42,8 @@ def without_twins(db: Database, change: Change, by: Actor) -> Change:
         if by.role == "agent":
             return _from_agent(db, change, new, twin)
         return replace(change, edits=_taken_over(twin.memory, new)) if twin else change
+    if by.role == "task" and change.verb == "replaced":
+        change = _with_known_successor(db, change)
     edited = {edit.memory.id for edit in change.edits}
     edits = (each for edit in change.edits for each in _with_its_twins(db, edit, by, edited))
     return replace(change, edits=tuple(edits))
@@ -68,6 +70,21 @@ def _from_task(db: Database, change: Change, new: Memory, twin: Twin | None) -> 
         edits = (Edit(known, kept),) if kept != known else ()
         return replace(change, verb=verb, reason="", edits=edits, needs_approval=False)
     return replace(change, reason="", edits=(), needs_approval=False) if get_memory(db, new.id) else change
+
+
+def _with_known_successor(db: Database, change: Change) -> Change:
+    """A replacement by words that the store has already, or that the user had it forget, adds no second memory."""
+    if len(change.edits) != 2 or change.edits[1].before or change.edits[1].memory.status != "candidate":
+        return change
+    old, new = change.edits[0], change.edits[1].memory
+    known = twin.current if (twin := find_twin(db, new)) else None
+    if known and known.status == "forgotten":
+        retired = Edit(old.before, replace(old.memory, status="archived", replaced_by=""))
+        return replace(change, verb="archived", reason="a later record reverses it", edits=(retired,))
+    if not known or known.status not in _LIVE or known.id == old.memory.id:
+        return change
+    replaced = Edit(old.before, replace(old.memory, replaced_by=known.id))
+    return replace(change, edits=(replaced, Edit(known, known.confirmed_by(new.evidence))))
 
 
 def _from_agent(db: Database, change: Change, new: Memory, twin: Twin | None) -> Change:

@@ -19,6 +19,7 @@ from dreamhooks._tasks.sessions.candidates import draft
 from dreamhooks._tasks.sessions.prompts import Prompt, earlier_prompts, prompts_in, render_prompts
 from dreamhooks._tasks.sessions.quoting import cite_turn, shares_words
 from dreamhooks._tasks.task import Job, Task, View
+from dreamhooks._text.negation import are_opposed
 from dreamhooks._text.prompting import fence, one_line, shorten
 
 _KNOWN_CHARS, _LESSON_CHARS = 10_000, 220
@@ -131,14 +132,21 @@ class _Sheet:
     def changes(self, answer: Habits) -> Iterator[Change]:
         named = [each.lesson for each in answer.overturned] + [each.lesson for each in answer.again]
         yield from complaints_about([label for label in named if read_label(label, "K") not in self._known])
+        recurring = _by_lesson(answer.again)
         for overturned in answer.overturned:
-            if lesson := self._known.pop(read_label(overturned.lesson, "K"), None):
-                yield from self._overturn(lesson, overturned)
-        for again in answer.again:
-            if lesson := self._known.pop(read_label(again.lesson, "K"), None):
-                yield from self._recur(lesson, again)
+            label = read_label(overturned.lesson, "K")
+            if label in self._known and not self._is_said_after(recurring.get(label), overturned):
+                yield from self._overturn(self._known.pop(label), overturned)
+        for label, again in recurring.items():
+            if label in self._known:
+                yield from self._recur(self._known[label], again)
         for habit in answer.habits[:_MOST_HABITS]:
             yield from self._learn(habit)
+
+    def _is_said_after(self, again: Again | None, overturned: Overturned) -> bool:
+        """Whether the user asked for the lesson once more after reversing it."""
+        asked, reversing = (self._find(said, "")[0] for said in (again.said if again else [], [overturned]))
+        return any(one.turn.at > other.turn.at for one, _ in asked for other, _ in reversing)
 
     def _overturn(self, lesson: Memory, overturned: Overturned) -> Iterator[Change]:
         found, refusals = self._find([overturned], lesson.text)
@@ -156,7 +164,7 @@ class _Sheet:
         kept = lesson.with_evidence(p.session.evidence(p.turn, quote) for p, quote in found)
         verb, reason = "confirmed" if kept.witnesses > lesson.witnesses else "quoted", ""
         text = redact(one_line(again.text))
-        if text != lesson.text and lesson.is_ours_to_reword and shares_words(lesson.text, text):
+        if _may_widen(lesson, text):
             anchors = self._view.checkout.find_anchors(text)
             kept = replace(kept, text=text, anchors=anchors, mapped=bool(anchors))
             verb, reason = "widened", f"it was: {lesson.text}"
@@ -183,6 +191,22 @@ class _Sheet:
                 objection = f"the user did not say “{shorten(each.quote, 160)}” in prompt {each.prompt}"
                 refusals.append(Change("quoted", subject=subject, objection=objection))
         return found, refusals
+
+
+def _by_lesson(entries: Sequence[Again]) -> dict[str, Again]:
+    """One entry for each label. Some models write one for each prompt."""
+    joined: dict[str, Again] = {}
+    for entry in entries:
+        first = joined.setdefault(read_label(entry.lesson, "K"), Again(lesson=entry.lesson, said=[]))
+        first.said, first.text = [*first.said, *entry.said], first.text or entry.text
+    return joined
+
+
+def _may_widen(lesson: Memory, text: str) -> bool:
+    """Whether the text can stand for the lesson. It cannot if the model saw only the lesson's beginning."""
+    is_whole = _shown(lesson) == one_line(lesson.text)
+    is_kin = text != lesson.text and shares_words(lesson.text, text) and not are_opposed(lesson.text, text)
+    return lesson.is_ours_to_reword and is_whole and is_kin
 
 
 def _known_lessons(view: View, new: list[Prompt]) -> list[Memory]:

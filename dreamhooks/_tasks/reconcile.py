@@ -115,6 +115,17 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
             for change in table.settle(label, judgements[label]):
                 table.expect(change)
                 yield change
+    for lesson in sorted(table.unfounded):
+        yield from _reinstatements(lesson, view)
+
+
+def _reinstatements(lesson: str, view: View) -> Iterator[Change]:
+    """Offers back the confirmed memories that made way for an unfounded lesson. Their reversal may still be true."""
+    clause = "WHERE status = 'replaced' AND replaced_by = ? AND trust != 'observed'"
+    for memory in select_memories(view.db, clause, (lesson,)):
+        reason = "It was replaced by a lesson that its quote does not bear out."
+        edit = revise(memory, status="active", replaced_by="")
+        yield Change("restored", reason=reason, edits=(edit,), needs_approval=True)
 
 
 def _with_neighbours(lessons: list[Memory], view: View) -> dict[Memory, _Neighbours]:
@@ -161,7 +172,7 @@ class _Table:
         self._labels: dict[str | WrittenEntry, str] = {m.id: f"N{n}" for n, m in enumerate(lessons, 1)}
         self.new_labels = list(self._labels.values())
         self._known: list[str] = []
-        self._unfounded: set[str] = set()  # so that none takes a true lesson of the same sense with it
+        self.unfounded: set[str] = set()  # so that none takes a true lesson of the same sense with it
         new = [self._describe(lesson, neighbours) for lesson, neighbours in lessons.items()]
         self.material = fence("known", "\n".join(self._known)) + "\n" + fence("new", "\n".join(new))
         self._entries = {label: entry for entry, label in self._labels.items()}
@@ -173,11 +184,11 @@ class _Table:
         others = {
             m.id: m for each in named if isinstance(each, str) and (m := self._current(each)).id != lesson.id
         }
-        others = {key: other for key, other in others.items() if key not in self._unfounded}
+        others = {key: other for key, other in others.items() if key not in self.unfounded}
         if lesson.status not in ("candidate", "active"):
             yield Change("read", jobs=(lesson.id,))
         elif _is_unfounded(lesson, judgement):
-            self._unfounded.add(lesson.id)
+            self.unfounded.add(lesson.id)
             yield _retire(lesson, "its quote does not bear it out")
         elif judgement.verdict == "drop" and lesson.author == "rules":
             yield _retire(lesson, "it is no lasting lesson")
@@ -281,6 +292,10 @@ def _merge(lesson: Memory, known: Memory, home: str, *, is_fuller: bool) -> Chan
 
 def _contradicts(lesson: Memory, rivals: list[Memory]) -> Iterator[Change]:
     newest = max([*rivals, lesson], key=_last_said)
+    if newest is not lesson and _outranks(lesson, newest):
+        yield _stand(lesson)
+        yield from _contradicts(newest, [replace(lesson, status="active")])
+        return
     if newest is not lesson:
         edit = revise(lesson, status="replaced", replaced_by=newest.id)
         yield Change("replaced", (lesson.id,), f"a later record says: {newest.text}", (edit,))

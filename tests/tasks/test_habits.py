@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.checkout import commit
 from tests.support.commands import briefing
+from tests.support.dreaming import make_memory, store_memories, stored_memories
 from tests.support.sandbox import git
 from tests.support.transcripts import Session
 
@@ -117,6 +118,100 @@ def test_a_routine_that_the_user_reverses_is_corrected_or_retired(dh, repo, mode
 
     assert dh.texts() == [instead] * bool(instead)
     dh("undo")
+    assert dh.texts() == [ROUTINE]
+
+
+INSTEAD = "The build generates the client, so leave it alone."
+
+
+def overturning(material, *labels):
+    said = saying("the build generates", material)
+    return [each | {"lesson": label, "text": INSTEAD} for each in said for label in labels]
+
+
+@pytest.fixture
+def confirmed(dh, repo, model):
+    group(model)
+    talk(repo, 1, "now regenerate the client")
+    talk(repo, 2, "now regenerate the client")
+    dh("dream")
+
+
+def test_a_routine_that_is_asked_for_after_its_reversal_stays_and_each_entry_counts(
+    dh, repo, model, confirmed
+):
+    talk(repo, 3, "stop that, the build generates it")
+    talk(repo, 4, "we need the step after all")
+    talk(repo, 5, "you forgot the step after all")
+    model.answers["Habits"] = lambda material: {
+        "overturned": overturning(material, "K1"),
+        "again": [{"lesson": "K1", "said": [each]} for each in saying("the step after all", material)],
+    }
+    dh("dream")
+
+    assert f"{ROUTINE} (said in 4 sessions)" in briefing()
+
+
+@pytest.mark.parametrize(
+    ("known", "wider"),
+    [
+        (ROUTINE, "After a change to the API, do not regenerate the client."),
+        (f"{ROUTINE} {'Mind the order of the steps. ' * 8}Run `make sdk` last.", f"{ROUTINE} And its docs."),
+    ],
+)
+def test_a_wording_that_denies_a_lesson_or_never_saw_its_end_does_not_replace_it(
+    dh, repo, model, known, wider
+):
+    store_memories(repo, make_memory(known, "rule"))
+    talk(repo, 1, "now regenerate the client")
+    talk(repo, 2)
+    model.answers["Habits"] = lambda material: {
+        "again": [{"lesson": "K1", "said": saying("regenerate the client", material), "text": wider}]
+    }
+    dh("run", "habits")
+
+    assert dh.texts() == [known] and "said in 2 sessions" in briefing()
+
+
+@pytest.mark.parametrize("is_forgotten", [False, True])
+def test_one_reversal_ends_every_lesson_that_it_is_about_and_revives_nothing(dh, repo, model, is_forgotten):
+    olds = (make_memory(text, "rule", at=1).confined_to(("api/**",)) for text in (ROUTINE, "Run `make sdk`."))
+    store_memories(repo, *olds)
+    if is_forgotten:
+        dh("forget", dh.json("remember", INSTEAD)["id"])
+    talk(repo, 1)
+    talk(repo, 2, "stop that, the build generates it")
+    model.answers["Habits"] = lambda material: {"overturned": overturning(material, "K1", "K2")}
+    dh("run", "habits")
+
+    left = [(memory.text, memory.paths) for memory in stored_memories(repo)]
+    assert left == [(INSTEAD, ("api/**",))] * (not is_forgotten)
+
+
+def test_a_reversal_of_the_users_own_rule_holds_as_soon_as_they_accept_it(dh, repo, model):
+    store_memories(repo, make_memory(ROUTINE, "rule", at=1, trust="approved"))
+    talk(repo, 1)
+    talk(repo, 2, "stop that, the build generates it")
+    model.answers["Habits"] = lambda material: {"overturned": overturning(material, "K1")}
+    dh("run", "habits")
+    assert dh.texts() == [ROUTINE]
+
+    dh("apply", 1)
+    assert INSTEAD in briefing() and ROUTINE not in briefing()
+
+
+def test_a_confirmed_routine_that_made_way_for_an_unfounded_lesson_is_offered_back(
+    dh, repo, model, confirmed
+):
+    talk(repo, 3, "thanks, that will do")
+    model.answers["Habits"] = lambda material: {
+        "overturned": [each | {"lesson": "K1", "text": INSTEAD} for each in saying("that will do", material)]
+    }
+    verdict = {"lesson": "N1", "verdict": "distinct", "borne_out": False}
+    model.answers["Judgements"] = lambda _: {"judgements": [verdict]}
+    dh("dream")
+
+    dh("apply", 1)
     assert dh.texts() == [ROUTINE]
 
 

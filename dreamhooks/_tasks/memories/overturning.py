@@ -21,7 +21,7 @@ def overturn(memory: Memory, text: str, evidence: Evidence, citation: Citation, 
         objection = "the new wording is the old one"
     edits: tuple[Edit, ...] = (revise(memory, status="archived"),)
     if text.strip():
-        successor = draft(text, memory.kind, [evidence], view, topic=memory.topic)
+        successor = draft(text, memory.kind, [evidence], view, topic=memory.topic).confined_to(memory.paths)
         edits = (revise(memory, status="replaced", replaced_by=successor.id), Edit(None, successor))
     return Change(
         "replaced" if text.strip() else "archived",
