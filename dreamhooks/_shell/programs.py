@@ -43,6 +43,7 @@ _VALUED = {
     "helm": "-n --namespace --kube-context",
     "aws": "--profile --region --output",
 }
+_MOST_TARGETS = 20
 # The subcommands of the short runners.
 _THEIR_OWN = """add audit bin build cache config create dedupe deploy dev env fetch help i import info init install
     link list ls node npm outdated pack patch prune publish remove rm run set setup start store test unlink up
@@ -112,6 +113,8 @@ def with_synonyms(words: set[str], name: str, subcommand: str = "") -> set[str]:
 
 def script_spellings(name: str, operands: list[str]) -> list[list[str]]:
     """The operands in each spelling that runs the same script: `pnpm lint` is `pnpm run lint`."""
+    if name == "make":  # it runs each of its targets
+        return [operands[at:] for at in range(min(len(operands), _MOST_TARGETS) or 1)]
     bare = operands[1:] if operands[:1] == ["run"] else operands
     if bare[:1] == ["test"]:  # `bun test` is a runner of its own
         is_script = name in ("npm", "pnpm", "yarn")

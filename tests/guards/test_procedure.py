@@ -76,6 +76,8 @@ def test_a_missing_step_is_named_and_denied_once_and_a_later_edit_voids_it(dh, a
     ("line", "action"),
     [
         ("make test && git commit -m x", ""),
+        ("make lint test && git commit -m x", ""),
+        ("make lint test-data && git commit -m x", "deny"),
         ("bash -c 'make test; git commit -m x'", ""),
         ("doppler run -- make test && git commit", ""),
         ("git commit -m x && make test", "deny"),
