@@ -48,6 +48,7 @@ def _run_hook(event: str, cache: str) -> None:
             run_in_client(cache)
         else:
             __import__("gc").disable()  # the process ends before its garbage matters
+            _finder.load_directly()
             from dreamhooks._hooks.dispatch import main as dispatch
 
             dispatch(event)

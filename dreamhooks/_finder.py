@@ -1,11 +1,14 @@
-"""Finds our own modules by their names. Searching sys.path for the prompt hook's takes a fifth of a Python start."""
+"""Finds and loads our own modules by their names. Python's general way would be half of a hook's work."""
 
+import builtins
+import marshal
 import os
 import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec, SourceFileLoader
+    from typing import Any
 else:  # importing importlib would cost what this saves
     ModuleSpec, SourceFileLoader = type(__spec__), type(__spec__.loader)
 
@@ -42,3 +45,51 @@ def require_own_folder() -> None:
 
 def install() -> None:
     sys.meta_path.insert(0, _Finder())
+
+
+def load_directly() -> None:
+    """Makes `import` run our cached bytecode without specs, locks or loaders. Only for a hook, which has one thread."""
+    usual = builtins.__import__
+
+    def import_(
+        name: str, scope: "Any" = None, own: "Any" = None, fromlist: "Any" = (), level: int = 0
+    ) -> "Any":
+        if name not in sys.modules and name.startswith(_PREFIX):
+            _run_bytecode(name)
+        return usual(name, scope, own, fromlist, level)
+
+    builtins.__import__ = import_  # type: ignore[assignment]
+
+
+def _run_bytecode(name: str) -> None:
+    """Loads the module if its bytecode is current. Otherwise the usual import follows, and renews that."""
+    parent, _, last = name.rpartition(".")
+    if parent not in sys.modules:
+        _run_bytecode(parent)
+    stem = _FOLDER + name.removeprefix(_PREFIX).replace(".", os.sep)
+    is_package = not os.access(f"{stem}.py", os.F_OK)
+    folder, file = (stem, "__init__") if is_package else (stem[: -len(last) - 1], last)
+    source = f"{folder}{os.sep}{file}.py"
+    try:
+        stat = os.stat(source)
+        with open(
+            f"{folder}/__pycache__/{file}.{sys.implementation.cache_tag}.pyc", "rb", buffering=0
+        ) as cached:
+            data = cached.read()
+    except OSError:
+        return
+    # PEP 552: the magic number, no flags, and the source's time and size.
+    stamp = (int(stat.st_mtime) & 0xFFFFFFFF | stat.st_size << 32).to_bytes(8, "little")
+    magic = getattr(sys.modules[SourceFileLoader.__module__], "MAGIC_NUMBER", b"")
+    if parent not in sys.modules or data[:16] != magic + bytes(4) + stamp:
+        return
+    module = sys.modules[name] = type(sys)(name)
+    module.__file__ = source
+    if is_package:
+        module.__path__ = [stem]
+    try:
+        exec(marshal.loads(data[16:]), module.__dict__)
+    except BaseException:
+        del sys.modules[name]
+        raise
+    setattr(sys.modules[parent], last, module)

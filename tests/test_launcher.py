@@ -216,3 +216,14 @@ def test_a_broken_package_is_reported_where_the_user_looks(plugin):
         (plugin / "dreamhooks" / module).write_text("def broken(:")
     assert "could not start" in report(run_hook("SessionStart", {}, plugin=plugin))["systemMessage"]
     assert "SyntaxError" in context_of(run_hook("UserPromptExpansion", COMMAND, plugin=plugin))
+
+
+def test_a_hook_runs_cached_bytecode_only_while_its_source_is_unchanged(plugin):
+    dispatch = plugin / "dreamhooks" / "_hooks" / "dispatch.py"
+
+    def printed():
+        return run_hook("Stop", {}, plugin=plugin).stdout.strip()
+
+    for word in ("first", "changed"):
+        dispatch.write_text(f"def main(event): print({word!r}, __spec__ is None)")
+        assert [printed(), printed()] == [f"{word} False", f"{word} True"]  # imported, then run directly

@@ -17,7 +17,7 @@ class Project:
         self.git_dir = git_dir
         self.common_dir = common_dir
         self.identity = common_dir or root
-        self._key = ""
+        self._key = self._state_folder = ""
 
     @property
     def main_root(self) -> str:
@@ -50,7 +50,8 @@ class Project:
 
     def state_path(self, *names: str) -> str:
         """A path in this project's private folder."""
-        return os.path.join(data_dir(), "projects", self.key, *names)
+        self._state_folder = self._state_folder or os.path.join(data_dir(), "projects", self.key)
+        return os.path.join(self._state_folder, *names)
 
     def checkout_cache(self, name: str) -> str:
         """The path of a cache that each worktree keeps for itself."""

@@ -9,7 +9,6 @@ from dreamhooks._freshness.syntax import (
     strip_comments,
 )
 from dreamhooks._freshness.values import assigned_expression, is_left_to_environment, is_value
-from dreamhooks._text.subject_words import root
 
 HOLDS, SYMBOL_GONE, OTHER_VALUE = "", "is gone", "has another value"
 # Marks a symbol that its file only borrows. Any other is gone once its definition has become an import.
@@ -186,6 +185,8 @@ def _is_word(char: str, marks: str) -> bool:
 
 
 def _telling_parts(name: str) -> set[str]:
+    from dreamhooks._text.subject_words import root  # a session's start seldom needs it
+
     spaced = name if name.isupper() else "".join(f" {char}" if char.isupper() else char for char in name)
     return {
         root(word)[:4] for word in spaced.lower().replace("_", " ").replace("-", " ").split()

@@ -86,7 +86,7 @@ def _unfinished(event: Event, settings: Settings, draft: "dict[str, Any]") -> st
 
 
 def _room_after(text: str) -> int:
-    return capped(0) - len(text.encode("utf-16-le", "replace")) // 2
+    return capped(0) - len(text.encode("utf-16", "replace")) // 2 + 1  # less its mark; "-le" is an import
 
 
 def _news(event: Event, settings: Settings, brief: Brief) -> str:
