@@ -52,12 +52,14 @@ class Catalogue:
         shared = shared_memories(project)
         self.problems = shared.problems
         self.is_cut = False  # more match the words than a search returns
-        self._shared = {memory.id: memory for memory in not_overruled(db, shared.memories[::-1])}
+        self._others = {
+            memory.id: memory for memory in (*not_overruled(db, shared.memories[::-1]), *global_memories())
+        }
         rows = db.execute(
             """SELECT id, text, kind, trust, status, topic, confirmed_at, anchors FROM memories
                ORDER BY number DESC"""
         )
-        cards = (*map(Card._make, rows), *map(_card, (*self._shared.values(), *global_memories())))
+        cards = (*map(Card._make, rows), *map(_card, self._others.values()))
         self.cards = sorted(cards, key=lambda card: -card.confirmed_at)
 
     def choose(self, wanted: Filters) -> list[Card]:
@@ -77,7 +79,7 @@ class Catalogue:
         return cards
 
     def load(self, ids: list[str]) -> list[Memory]:
-        found = {memory.id: memory for memory in get_memories(self._db, ids)} | self._shared
+        found = {memory.id: memory for memory in get_memories(self._db, ids)} | self._others
         return [found[each] for each in ids if each in found]
 
     def topics(self) -> list[str]:

@@ -228,3 +228,8 @@ def test_a_damaged_store_gets_its_remedy(dh, site):
     state_path("store.db").write_bytes(b"not a database" * 100)
 
     assert "doctor --repair" in site.text("", 409)
+
+
+def test_a_global_memory_is_listed_and_has_a_page(dh, site):
+    rule = dh.json("remember", "--global", "Keep replies short.")["id"]
+    assert all("Keep replies short." in site.text(path) for path in ("", f"memories/{rule}"))
