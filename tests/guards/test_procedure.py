@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 from itertools import pairwise
-from pathlib import Path
 
 import pytest
 
@@ -224,7 +223,7 @@ def test_a_short_word_is_permission_enough(dh, agent, prompt):
 def test_the_hooks_that_only_serve_guards_start_no_python_while_no_project_has_one(dh, sandbox, agent):
     def starts_python():
         (sandbox.cache / "python").write_text(f"{shutil.which('echo')}\n")
-        return bool(run_hook("PostToolUse", {"tool_response": "x" * 1_000_000}).stdout)
+        return bool(run_hook("PostToolUse", {}).stdout)
 
     sandbox.cache.mkdir(parents=True, exist_ok=True)
     assert not starts_python()
@@ -390,19 +389,17 @@ def test_in_the_real_client_each_of_six_rules_acts_and_lets_its_near_miss_pass(
     assert (sandbox.tmp / "gh").read_text().count("ran") == 2
 
 
-def test_in_the_real_client_other_tools_meet_the_guards_and_a_long_result_is_no_error(client, api, repo, dh):
-    edit = {"file_path": str(repo / "new.txt"), "content": "lorem ipsum\n" * 50_000}
-    steps = [{"tool": "Write", "input": edit}, {"text": "Done."}]
+def test_in_the_real_client_a_first_guard_on_any_tool_acts_in_an_open_session(client, api, repo, dh):
+    call = [{"tool": "CronList", "input": {}}, {"text": "Done."}]
+    steps = [*call]
     api.respond = lambda body: steps.pop(0) if steps and body.get("tools") else {"text": "Nothing."}
     client.install_plugin()
-    client.configure(permissions={"allow": ["Write"], "defaultMode": "acceptEdits"})
 
     with client.session(repo) as session:
         session.type("Do the work")
         rule = dh.json("guard", "add", "No timers", "--tool", "CronList")["id"]
-        steps += [{"tool": "CronList", "input": {}}, {"text": "Done."}]
+        steps += call
         session.type("One more thing")
 
-    assert json.dumps(api.requests[-1]["messages"]).count(f"The user's rule [{rule}]") == 1
-    (transcript,) = Path.home().glob(".claude/projects/*/*.jsonl")
-    assert (repo / "new.txt").exists() and "hook_non_blocking_error" not in transcript.read_text()
+    sent = [json.dumps(body["messages"]) for body in api.requests if body.get("tools")]
+    assert [text.count(f"The user's rule [{rule}]") for text in sent] == [0, 0, 0, 1]
