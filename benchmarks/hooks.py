@@ -4,7 +4,8 @@
     python -m benchmarks.hooks --guards    with 50 guards, and 2,000 events in each session
     python -m benchmarks.hooks --prompts FOLDER... --rounds 5    the prompts typed in those transcripts
 
-A user-wide store of 1,000 memories stands beside the project's. With --prompts, both are in the transcripts' words.
+A user-wide store of 1,000 memories stands beside the project's, except with --against, since the first release
+has none. With --prompts, both are in the transcripts' words.
 Runs are interleaved, and every one must prove that it did its work. On a busy machine read the CPU ratio:
 waiting for a core adds the same to both sides of the wall-clock ratio, which flatters it.
 """
@@ -122,7 +123,7 @@ def cases(sessions):
 
 
 class Bench:
-    def __init__(self, folder, memories, sessions, guards=False, transcripts=()):
+    def __init__(self, folder, memories, sessions, guards=False, transcripts=(), user_wide=True):
         sandbox = Sandbox(folder)
         variables = sandbox.environment()
         os.environ.clear()
@@ -135,7 +136,8 @@ class Bench:
         texts = [turn.text for path in transcripts for turn in read_transcript(path).turns]
         recorded = fill_record(project, sessions, texts)
         self.cases = real_cases(transcripts) if transcripts else cases(recorded)
-        fill_user_wide(USER_WIDE_MEMORIES, texts)
+        if user_wide:
+            fill_user_wide(USER_WIDE_MEMORIES, texts)
         fill_store(project, memories, texts)
         self.events = add_guards(project) if guards else None
         if guards:
@@ -270,7 +272,14 @@ def main():
             options.against, tempfile.mkdtemp(dir=folder), options.memories[0], options.sessions
         )
         first, *larger = benches = [
-            Bench(Path(tempfile.mkdtemp(dir=folder)), size, options.sessions, options.guards, transcripts)
+            Bench(
+                Path(tempfile.mkdtemp(dir=folder)),
+                size,
+                options.sessions,
+                options.guards,
+                transcripts,
+                not other,
+            )
             for size in options.memories
         ]
         benches += [other] if other else []

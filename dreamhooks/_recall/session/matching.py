@@ -48,8 +48,7 @@ def best_matches(db: "Connection", index: str, query: Query, count: int, least: 
     holders: dict[str, set[str]] = {}
     scores: dict[str, float] = {}
     total = 0.0
-    for term in query.terms:
-        found = _holders(db, index, term)
+    for term, found in zip(query.terms, _holders(db, index, query.terms), strict=True):
         if len(found) > _MOST_HOLDERS:
             continue
         weight = _rarity(len(found), size) if found else _UNKNOWN_WEIGHT
@@ -61,8 +60,7 @@ def best_matches(db: "Connection", index: str, query: Query, count: int, least: 
     best = [each for each, score in scores.items() if score >= least * 0.7]
     best = sorted(best, key=scores.__getitem__, reverse=True)[: count * 2]
     shared = [(a, b) for a, b in query.pairs if holders.get(a, set()).intersection(holders.get(b, ()), best)]
-    for first, second in shared[:_MOST_PAIRS]:
-        found = _holders(db, index, f"{first} {second}")
+    for found in _holders(db, index, [f"{first} {second}" for first, second in shared[:_MOST_PAIRS]]):
         for document in found:
             if document in scores:
                 scores[document] += _PAIR_WEIGHT * _rarity(len(found), size)
@@ -81,8 +79,8 @@ def weighed_in_project(db: "Connection", match: Match, query: Query) -> Match:
     """
     sizes = {index: _size(db, index) for index in ("cue_index", "record_index")}
     weights = {}
-    for term in query.terms:
-        in_cues, in_record = (len(_holders(db, index, term)) for index in sizes)
+    counts = (map(len, _holders(db, index, query.terms)) for index in sizes)
+    for term, in_cues, in_record in zip(query.terms, *counts, strict=True):
         weights[term] = min(
             _rarity(in_cues, sizes["cue_index"]) if in_cues else _UNKNOWN_WEIGHT,
             _rarity(in_record or 1, sizes["record_index"]),
@@ -103,10 +101,14 @@ def _rarity(holders: int, size: int) -> float:
     return log(documents / holders) / log(documents)
 
 
-def _holders(db: "Connection", index: str, phrase: str) -> list[str]:
-    """The documents that hold a phrase. A phrase holds only letters, digits and spaces, so quoting it is enough."""
-    (found,) = db.execute(
-        f"SELECT group_concat(rowid) FROM (SELECT rowid FROM {index}(?) LIMIT {_MOST_HOLDERS + 1})",
-        (f'"{phrase}"',),
-    ).fetchone()
-    return found.split(",") if found else []
+def _holders(db: "Connection", index: str, phrases: list[str]) -> list[list[str]]:
+    """For each phrase, the documents that hold it. It has only letters, digits and spaces, so quoting is enough."""
+    if not phrases:
+        return []
+    rows = db.execute(
+        f"""SELECT (SELECT group_concat(rowid) FROM
+                (SELECT rowid FROM {index}('"' || value || '"') LIMIT {_MOST_HOLDERS + 1}))
+            FROM json_each(?)""",
+        ('["' + '","'.join(phrases) + '"]',),
+    )
+    return [found.split(",") if found else [] for (found,) in rows]
