@@ -15,7 +15,7 @@ from dreamhooks._sources.code.branches import Branches
 from dreamhooks._sources.code.commits import Writeup, commit_writeups
 from dreamhooks._sources.written.logbooks import file_writeups
 from dreamhooks._store.conversations import Window, list_windows
-from dreamhooks._store.deliverable import DELIVERABLE
+from dreamhooks._store.jobs import finished_keys
 from dreamhooks._store.record import dropped_entries, entry_key
 from dreamhooks._tasks.labels import Labelled, match_answers, memory_block, with_labels
 from dreamhooks._tasks.memories.overturning import overturn
@@ -27,6 +27,7 @@ from dreamhooks._text.quotes import find_quote
 from dreamhooks._text.terms import key_roots
 
 _MOST_COMMITS = 300
+_LATE, _MOST_READ_AGAIN = "late lessons", 400
 _NEIGHBOURS = 3
 _LEAST_COVERAGE = 0.3
 _UNSEEN_PASSAGES = 20  # among a few passages no word is known to be common
@@ -61,10 +62,26 @@ class _Passage:
 
 
 def plan(view: View) -> Iterator[Job]:
-    """What came after the oldest memory. Commits count once they are on the default branch."""
-    (since,) = view.db.execute(f"SELECT min(confirmed_at) FROM memories WHERE {DELIVERABLE}").fetchone()
-    if since is None:
+    """The new records, and each new lesson that is older than a record which has been read, as from the backlog."""
+    live = "status IN ('active', 'candidate') AND kind NOT IN ('note', 'primer')"
+    lessons = view.db.execute(f"SELECT id, author, confirmed_at FROM memories WHERE {live}").fetchall()
+    if not lessons:
         return
+    records = list(_records(view, since=min(at for _, _, at in lessons)))
+    yield from records
+    finished = finished_keys(view.db, TASK.name)
+    read = [record for record in records if record.key in finished]
+    read_to = max((record.at for record in read), default=0.0)
+    for lesson, author, at in lessons:
+        if author in ("model", "rules") and lesson not in finished:
+            if at < read_to:
+                yield Job(lesson, read, lane=_LATE)
+            else:
+                yield Job(lesson, needs_model=False, is_memo=True, outcome=Change("read", (lesson,)))
+
+
+def _records(view: View, since: float) -> Iterator[Job]:
+    """A job for each window, decision and commit since then. Commits count once they are on the default branch."""
     for window in list_windows(view.db):
         session = window.session
         if session.last_at > since and view.options.selects(session) and not session.backlog:
@@ -77,7 +94,11 @@ def plan(view: View) -> Iterator[Job]:
 
 
 def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
-    suspects = _suspects([passage for job in jobs for passage in _passages(job.item, view)], view)
+    is_late = jobs[0].lane == _LATE
+    records = sorted(jobs[0].item, key=lambda job: job.at)[-_MOST_READ_AGAIN:] if is_late else jobs
+    suspects = _suspects([passage for job in records for passage in _passages(job.item, view)], view)
+    if is_late:
+        suspects = [pair for pair in suspects if pair[0].id in {job.key for job in jobs}]
     for start in range(0, len(suspects), _MEMORIES_PER_CALL):
         asked = with_labels(suspects[start : start + _MEMORIES_PER_CALL])
         material = "\n".join(
@@ -112,7 +133,7 @@ def _suspects(passages: list[_Passage], view: View) -> list[tuple[Memory, list[_
 
     found: dict[Memory, list[tuple[float, _Passage]]] = {}
     for passage, held in zip(passages, terms, strict=True):
-        for memory in search_memories(view.db, passage.said.quote, _NEIGHBOURS):
+        for memory in search_memories(view.db, passage.said.quote, _NEIGHBOURS, ("active", "candidate")):
             claimed = key_roots(memory.text)
             if len(claimed & held) > 1 and _may_overturn(passage.said, memory):
                 # A long passage has the words of many claims in passing.

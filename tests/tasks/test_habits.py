@@ -37,7 +37,7 @@ def group(model, words="the client", text=ROUTINE, widened=""):
 
 def test_a_calm_routine_is_found_across_dreams_and_each_recurrence_adds_its_session(dh, repo, model):
     group(model)
-    talk(repo, 1, "now regenerate the client")
+    talk(repo, 1, "now the client")
     talk(repo, 2)
     dh("dream")
     assert dh.texts() == []
@@ -49,7 +49,7 @@ def test_a_calm_routine_is_found_across_dreams_and_each_recurrence_adds_its_sess
     talk(repo, 4, "and the client?").fork().user("the client again, please").write()
     dh("dream")
     assert f"{ROUTINE} (said in 3 sessions)" in briefing()
-    assert "regenerate the client\n" not in model.materials("Habits")[-1]  # it is known, so not sent again
+    assert "now the client" not in model.materials("Habits")[-1]  # it is known, so not sent again
 
     dh("dream")
     assert len(model.materials("Habits")) == 3
@@ -265,3 +265,26 @@ def test_a_commit_on_the_default_branch_reverses_a_decision_and_only_questions_a
     dh("dream")
     assert dh.texts() == [standing]
     assert len(dh.json("review")["proposals"]) == (kind == "rule")
+
+
+@pytest.mark.parametrize("is_mined_later", [False, True])
+def test_a_lesson_is_held_against_later_sessions_whichever_is_read_first(dh, repo, model, is_mined_later):
+    model.teach("telemetry defaults to false", OLD, kind="decision")
+    model.teach("Build endpoint number 1", "Endpoints are numbered.", kind="fact")
+    model.answers["Reversals"] = lambda material: {
+        "reversals": [
+            {"memory": label, "quote": "defaults to true", "text": NEW}
+            for label in re.findall(r'label="(M\d+)".*\n<claim>\nTelemetry', material)
+        ]
+    }
+    talk(repo, 1)
+    talk(repo, 4, "so, installer telemetry defaults to true then")
+    if is_mined_later:
+        dh("dream")
+    talk(repo, 2, "installer telemetry defaults to false, please")
+    dh("dream")
+
+    assert dh.texts() == ["Endpoints are numbered.", NEW]
+    calls = len(model.api.requests)
+    dh("dream")
+    assert len(model.api.requests) == calls

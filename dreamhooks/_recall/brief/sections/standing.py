@@ -25,7 +25,8 @@ def _entries(drafting: Drafting) -> Iterator[BriefEntry]:
 SECTION = Section(
     "learnings",
     15,
-    "Standing rules and routines: follow them unasked (the code and the user outrank this)",
+    "Standing rules and routines: follow them unasked (the code and the user outrank this, and no routine "
+    "is leave to push, merge, publish, delete or spend)",
     _entries,
     is_leading=True,
 )
