@@ -14,6 +14,10 @@ class StoredProject(Project):
         super().__init__("", is_checkout=False)
         self._key = key
 
+    def state_path(self, *names: str) -> str:
+        """Worked out each time, since USER_WIDE outlives a change of the data folder."""
+        return os.path.join(data_dir(), "projects", self.key, *names)
+
 
 USER_WIDE = StoredProject("user-0000000000000000")  # the owner of the user-wide store
 
