@@ -10,7 +10,7 @@ import typer
 
 from dreamhooks import __version__
 from dreamhooks._actions.actor import OnlyTheUser
-from dreamhooks._cli.help import ByPurpose, add_examples
+from dreamhooks._cli.help import SHOW_ALL, ByPurpose, add_examples
 from dreamhooks._cli.invocation import SLASH, asking_for
 from dreamhooks._cli.output import warn
 from dreamhooks._core.discovery import discover
@@ -31,8 +31,7 @@ def main() -> None:
 
 
 def execute(arguments: Sequence[str], name: str = "dreamhooks") -> int:
-    if arguments and arguments[0] == "help":
-        arguments = [*arguments[1:], "--help"]
+    arguments = _with_help_as_option(arguments)
     try:
         return command_line(*arguments[:1]).main(list(arguments), prog_name=name, standalone_mode=False) or 0
     except typer.TyperException as error:
@@ -65,6 +64,12 @@ def execute(arguments: Sequence[str], name: str = "dreamhooks") -> int:
         log = log_bug(" ".join(arguments[:1]), error)
         warn(f"dreamhooks met a bug ({type(error).__name__}). The details are in {log}.")
         return BUG_EXIT_CODE
+
+
+def _with_help_as_option(arguments: Sequence[str]) -> Sequence[str]:
+    if arguments and arguments[0] == "help":
+        arguments = [*arguments[1:], "--help"]
+    return ["--help-all"] if list(arguments) == ["all", "--help"] else arguments
 
 
 def _as_typed(arguments: Sequence[str]) -> list[str]:
@@ -120,9 +125,22 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _print_all_commands(context: typer.Context, wanted: bool) -> None:
+    if wanted:
+        context.meta[SHOW_ALL] = True
+        print(context.get_help())
+        raise typer.Exit
+
+
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+    help_all: Annotated[
+        bool,
+        typer.Option(
+            "--help-all", callback=_print_all_commands, is_eager=True, help="Describe every command."
+        ),
     ] = False,
 ) -> None:
     pass

@@ -1,4 +1,4 @@
-"""The help pages: commands by purpose, and examples."""
+"""The help pages: the everyday commands, all commands by purpose, and examples."""
 
 from typing import Any
 
@@ -6,6 +6,23 @@ from typer.core import TyperGroup
 
 from dreamhooks._core.errors import spell
 
+SHOW_ALL = "dreamhooks.show_all"  # a key of the context's `meta`
+EVERYDAY = {
+    "To learn from your sessions": {
+        "dream": "Find the lessons in this project's sessions",
+        "review": "Approve or reject what a dream proposes",
+    },
+    "To teach it yourself": {
+        "remember": "Store a rule or a fact",
+        "guard": "Stop the tool calls that break a rule",
+    },
+    "To see what it knows": {
+        "search": "Find memories, past conversations and commits",
+        "status": "Show what is waiting and what was spent",
+        "ui": "Open the dashboard",
+    },
+    "To take something back": {"forget": "Drop a memory, or erase a session"},
+}
 PURPOSES = {
     "Learn": ("dream", "run"),
     "Look": (
@@ -76,6 +93,26 @@ EXAMPLES = {
 
 class ByPurpose(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
+        if ctx.meta.get(SHOW_ALL):
+            self._format_all(formatter)
+            return
+        for wish, commands in EVERYDAY.items():
+            with formatter.section(wish):
+                formatter.write_dl([(name.ljust(8), text) for name, text in commands.items()])
+        everyday = {name for commands in EVERYDAY.values() for name in commands}
+        with formatter.section("More commands"):
+            formatter.write_text(", ".join(sorted(set(self.commands) - everyday)))
+            formatter.write_text(spell("`dreamhooks help all` says what each does."))
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        """Writes the commands first, since they are what a newcomer looks for."""
+        self.format_commands(ctx, formatter)
+        with formatter.section("Options"):
+            formatter.write_dl(
+                list(filter(None, (each.get_help_record(ctx) for each in self.get_params(ctx))))
+            )
+
+    def _format_all(self, formatter: Any) -> None:
         placed = {name for names in PURPOSES.values() for name in names}
         for purpose, names in (PURPOSES | {"More": tuple(set(self.commands) - placed)}).items():
             rows = [

@@ -42,7 +42,7 @@ def reset(
         show_json({"jobs": jobs})
     else:
         say(
-            f"Reset {counted(jobs, 'finished job')}. The memories stay; the next dream pays for that work again."
+            f"Reset {counted(jobs, 'finished step')}. The memories stay; the next dream pays for that work again."
         )
 
 

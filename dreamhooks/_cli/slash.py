@@ -83,7 +83,7 @@ def to_arguments(root: Any, typed: str) -> list[str]:
     word, rest = _first_word(typed)
     if word.lower() in ("help", "--help", "-h"):
         return [*_split(rest), "--help"]
-    if word == "--version":
+    if word in ("--version", "--help-all"):
         return [word]
     if not word or word.startswith("-"):
         return ["dream", *_split(typed)]

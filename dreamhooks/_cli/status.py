@@ -19,6 +19,7 @@ from dreamhooks._core.switch import why_off
 from dreamhooks._dreamer.admission import Waiting
 from dreamhooks._dreamer.destination import find_destination
 from dreamhooks._dreamer.transcript_owner import survey
+from dreamhooks._models.prices import who_pays
 from dreamhooks._sources.transcripts.sweep import Places
 from dreamhooks._store.batches import batched_requests
 from dreamhooks._store.conversations import list_windows
@@ -35,6 +36,7 @@ from dreamhooks._team.folder import shared_memories
 
 commands = typer.Typer()
 _MOST_FOLDERS = 5
+_STATES = dict.fromkeys(("partial", "skipped"), "with work left for later")
 
 
 @commands.command()
@@ -47,7 +49,8 @@ def status(as_json: AsJson = False) -> None:
     if as_json:
         show_json(facts)
     else:
-        show_rows((label, spell(text)) for label, text in (*_work_rows(facts), *_cost_rows(facts)))
+        rows = (*_work_rows(facts), *_cost_rows(facts, settings))
+        show_rows((label, spell(text)) for label, text in rows)
     move = "" if facts["memories"]["active"] else word_of_move(project)
     for problem in filter(None, [move, *settings.problems.values()]):
         warn(problem)
@@ -115,7 +118,7 @@ def _vectors(project: Project, settings: Settings) -> dict[str, int] | None:
 
 
 def _work_rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    transcripts, windows = facts["transcripts"], facts["windows"]
+    transcripts, has_model = facts["transcripts"], facts["backend"] != "none"
     yield "Project", facts["project"]
     if facts["off"]:
         yield "Off", facts["off_reason"]
@@ -123,7 +126,7 @@ def _work_rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if problems := facts["shared_problems"]:
         yield "Shared", f"{counted(len(problems), 'problem')} in .agent/: `dreamhooks doctor`"
     if vectors := facts["vectors"]:
-        yield "Vectors", f"{vectors['have']:,} of {vectors['of']:,} memories have one"
+        yield "By meaning", f"{vectors['have']:,} of {vectors['of']:,} memories can be searched by meaning"
     if facts["proposals"]:
         yield "Proposals", f"{facts['proposals']:,} open: `dreamhooks review`"
     headless = f", {transcripts['headless']:,} headless and skipped" if transcripts["headless"] else ""
@@ -133,26 +136,24 @@ def _work_rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
         f"{transcripts['read']:,} read{headless}, {transcripts['unread']:,} new or grown{remedy}",
     )
     yield from _vanished_rows(facts["vanished_folders"])
-    yield (
-        "Windows",
-        f"{windows['total'] - windows['waiting']:,} read by a model, {windows['waiting']:,} waiting",
-    )
     for label, command in (("Waiting", "dream"), ("Backlog", "dream --backlog")):
         if (work := facts[label.lower()])["sessions"]:
             size = f"{counted(work['sessions'], 'session')}, about {work['estimated_tokens']:,} tokens"
-            yield label, size if facts["off"] else f"{size}: `dreamhooks {command}`"
+            remedy = f": `dreamhooks {command}`" if has_model else ", for a dream with a model"
+            yield label, size + remedy * (not facts["off"])
     if batched := facts["batched_requests"]:
         yield (
             "Batch",
             f"{counted(batched, 'request')} for that work went out; a later run collects the answers",
         )
-    if left := [f"{name} {task['waiting']:,}" for name, task in facts["tasks"].items() if task["waiting"]]:
-        yield "Jobs left", ", ".join(left)
+    if has_model and (left := sum(bool(task["waiting"]) for task in facts["tasks"].values())):
+        yield "Unfinished", f"a later run goes on with {counted(left, 'task')}; `dreamhooks log RUN` says why"
     if run := facts["last_run"]:
-        yield "Last dream", f"run {run['run']}, {run['started_at']}, {run['state']}. {run['problem'] or ''}"
-    for number, week in enumerate(facts["refuted_by_week"][-4:]):
-        rate = f"{week['refuted'] / week['checked']:.0%} ({week['refuted']:,} of {week['checked']:,})"
-        yield "" if number else "Refuted", f"{rate} in the week of {week['week']}"
+        state = _STATES.get(run["state"], run["state"])
+        yield "Last dream", f"run {run['run']}, {run['started_at']}, {state}. {run['problem'] or ''}"
+    for number, week in enumerate([each for each in facts["refuted_by_week"][-4:] if each["refuted"]]):
+        share = f"{week['refuted']:,} of {counted(week['checked'], 'find')}"
+        yield "" if number else "Unproved", f"{share} dropped for lack of proof in the week of {week['week']}"
 
 
 def _vanished_rows(folders: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
@@ -170,12 +171,14 @@ def _vanished_rows(folders: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
         )
 
 
-def _cost_rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def _cost_rows(facts: dict[str, Any], settings: Settings) -> Iterator[tuple[str, str]]:
     today, project, budget = facts["spending"]["today"], facts["spending"]["project"], facts["budget"]
-    if facts["backend"] == "none":
+    if settings["backend"] == "none":
+        yield "Model", "none, as you chose"
+    elif facts["backend"] == "none":
         yield "Model", "none; `dreamhooks doctor` says how to get one"
     else:
-        yield "Model", f"{facts['backend']}, paid by {facts['payer']}"
+        yield "Model", f"{facts['backend']}, {who_pays(facts['payer']) if facts['model'] else 'not usable'}"
     if facts["host"]:
         route = f", by the route {facts['route']}" if facts["route"] else ""
         yield "Sent to", f"{facts['model']} at {facts['host']}{route}"

@@ -5,6 +5,7 @@ from dreamhooks._core.files import read_small, replace_file
 from dreamhooks._core.settings import Settings
 from dreamhooks._dreamer.context import RunContext
 from dreamhooks._dreamer.model_access import backend_options
+from dreamhooks._models.prices import who_pays
 
 
 def save_backend(context: RunContext) -> None:
@@ -26,7 +27,7 @@ def change_of_payer(context: RunContext) -> DreamhooksError | None:
     accept = "run `dreamhooks dream`" if backend else "`dreamhooks config set backend none`"
     return DreamhooksError(
         f"The {usual} back end is no longer available unattended"
-        + (f", and dreams would now be paid by {backend.payer}." if backend else "."),
+        + (f", and dreams would now be {who_pays(backend.payer)}." if backend else "."),
         f"{remedy}, or accept that: {accept}.",
     )
 

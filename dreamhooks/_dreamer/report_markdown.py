@@ -10,6 +10,7 @@ from dreamhooks._core.files import replace_file
 from dreamhooks._core.plurals import counted
 from dreamhooks._core.project import Project
 from dreamhooks._dreamer.report import Report, report_path
+from dreamhooks._models.prices import who_pays
 from dreamhooks._store.ledger import LedgerEntry
 
 _PROPOSAL_HEADINGS = {
@@ -42,7 +43,7 @@ def as_markdown(report: Report) -> str:
         f"- **{entry.task}**: {_text(entry.change.summary)}".rstrip() + f"\n  - Why: {_text(entry.why)}"
         for entry in report.having("refuted")
     ]
-    payer = f", paid by {report.payer}" if report.payer and spent.calls else ""
+    payer = f", {who_pays(report.payer)}" if report.payer and spent.calls else ""
     sections["Cost"] = [
         f"{counted(spent.calls, 'call')}, {spent.tokens:,} tokens, ${spent.dollars:.4f} at list price{payer}."
     ]

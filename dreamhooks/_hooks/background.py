@@ -52,6 +52,18 @@ def start_run(project: Project, settings: Settings, *, urgent: bool) -> bool:
         os.close(lock)
 
 
+def is_mining(project: Project) -> bool:
+    """Whether a run, by hand or in the background, holds the lease under which sessions are read."""
+    try:
+        lease = os.open(project.state_path("memory.lock"), os.O_RDWR)
+    except FileNotFoundError:
+        return False
+    try:
+        return not try_lock(lease)
+    finally:
+        os.close(lease)
+
+
 def open_background_lock(project: Project) -> int:
     make_private_dir(project.state_path())
     return os.open(project.state_path("background.lock"), os.O_RDWR | os.O_CREAT, 0o600)

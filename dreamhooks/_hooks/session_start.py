@@ -7,7 +7,7 @@ from dreamhooks._core.errors import DreamhooksError, StoreBusy
 from dreamhooks._core.project import Project
 from dreamhooks._core.settings import Settings, load_settings
 from dreamhooks._core.stable_launcher import follow_launcher
-from dreamhooks._hooks.background import start_if_due
+from dreamhooks._hooks.background import is_mining, start_if_due
 from dreamhooks._hooks.event import Event, added_context
 from dreamhooks._hooks.shown import with_lines
 from dreamhooks._recall.brief.brief import Brief, capped
@@ -168,7 +168,7 @@ def _lines_for_user(
             mark_said(project, "problem", today)
         if lines or waiting is None or was_said(project, "waiting", today):
             return lines
-        if line := _waiting(event, project, *waiting):
+        if (line := _waiting(event, project, *waiting)) and not is_mining(project):
             mark_said(project, "waiting", today)
             lines.append(line)
     except OSError:

@@ -38,3 +38,8 @@ def dollars(model: str, input_tokens: int, output_tokens: int) -> float:
     prices = _PRICES | _LONG_PROMPT_PRICES if input_tokens > _LONG_PROMPT_TOKENS else _PRICES
     price_in, price_out = prices.get(name[1] if name else "", _UNKNOWN_PRICE)
     return (input_tokens * price_in + output_tokens * price_out) / 1_000_000
+
+
+def who_pays(payer: str) -> str:
+    """A back end's payer as a phrase: "paid by your Claude plan", or "at no charge (a local server)"."""
+    return f"at no charge{payer.removeprefix('nobody')}" if payer.startswith("nobody") else f"paid by {payer}"

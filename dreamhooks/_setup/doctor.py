@@ -25,6 +25,7 @@ from dreamhooks._core.switch import why_off
 from dreamhooks._dreamer.model_access import NO_MODEL, ModelAccess
 from dreamhooks._dreamer.schedule import schedule_problems
 from dreamhooks._environment import REQUIRED_MODULES
+from dreamhooks._models.prices import who_pays
 from dreamhooks._setup.relinking import has_memories, relink
 from dreamhooks._sources.written.written import written_entries
 from dreamhooks._store import schema, user
@@ -172,14 +173,17 @@ def _launcher() -> Result:
 def _model(settings: Settings) -> Result:
     with closing(ModelAccess(settings["backend"], settings)) as access:
         obstacle = access.obstacle()
+    if settings["backend"] == "none":
+        return "ok", "None, as you chose. Dreams find plainly stated rules and fixed commands."
     if obstacle == NO_MODEL:
         return "warn", (
-            "None, so only rules mine your sessions. Log in to Claude Code with /login, or give dreamhooks an"
-            " API key (the plugin's api_key option), or `dreamhooks config set local.url URL`."
+            "None, so dreams find only plainly stated rules and fixed commands."
+            " Log in to Claude Code with /login, or give dreamhooks an API key"
+            " (the plugin's api_key option), or `dreamhooks config set local.url URL`."
         )
     if obstacle or not access.backend:
         return "fail" if access.failure else "warn", obstacle
-    return "ok", f"{access.backend.name}, paid by {access.backend.payer}"
+    return "ok", f"{access.backend.name}, {who_pays(access.backend.payer)}"
 
 
 def _bugs() -> Result:

@@ -64,8 +64,8 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
             yield Change("skipped", reason=problem)
     if not jobs[0].needs_model:
         reason = (
-            f"Only {counted(len(current.pending), 'new record')} to consolidate; it waits for "
-            f"{FEWEST_WRITEUPS}. `dreamhooks run consolidate --force` goes ahead anyway."
+            f"Your written notes are checked once {FEWEST_WRITEUPS} sessions, commits or decisions are new;"
+            f" the count is {len(current.pending)}. `dreamhooks run consolidate --force` goes ahead anyway."
         )
         yield Change("waited", reason=reason)
         return
@@ -96,7 +96,10 @@ def _account(works: list[PastWork], part: Part, view: View) -> str:
     shown = sum(entry.is_lesson for entry in part.entries.values())
     notes = sum(entry.is_lesson for entry in view.checkout.written().entries)
     span = first if len(works) == 1 else f"from {first} to {last}"
-    return f"Read {counted(len(works), 'record')}, {span}, against {shown} of {counted(notes, 'note')}."
+    read = f"Read {len(works):,} of the new sessions, commits and decisions, {span}"
+    if not notes:
+        return f"{read}. You have no written notes to check against them."
+    return f"{read}, and checked {shown} of your {counted(notes, 'written note')} against them."
 
 
 TASK = Task(

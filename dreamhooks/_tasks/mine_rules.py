@@ -61,5 +61,5 @@ TASK = Task(
     schedule=None,
     plan=plan,
     work=work,
-    unit="window",
+    unit="session part",
 )

@@ -154,7 +154,7 @@ def test_an_input_that_keeps_failing_is_set_aside_and_reported(dh, repo, model, 
     assert "Failed: extract" in dh("brief").out
 
     at("01T15:00")
-    assert "1 window kept failing" in dh("run", "--due").out
+    assert "1 session part kept failing" in dh("run", "--due").out
     assert len(model.api.requests) == 3
     model.failure = None
     dh("run", "extract")

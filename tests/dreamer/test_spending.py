@@ -35,7 +35,10 @@ def test_a_large_history_waits_until_the_user_asks(dh, repo, model):
     history(repo, 25)
     out = dh("dream").out
     assert pages(model) == list(range(24, 4, -1))
-    assert re.search(r"Backlog: 5 older sessions, about [\d,]+ tokens, paid by your Anthropic API key", out)
+    assert re.search(
+        r"Backlog: 5 older sessions, about [\d,]+ tokens \(.*\$[\d.]+ at list price\), paid by your Anthropic API key",
+        out,
+    )
     assert "config set consent true" in out
 
     assert "consent" not in dh("dream").out
@@ -188,7 +191,7 @@ def test_a_slash_command_stops_at_its_deadline_and_says_what_is_left(dh, repo, m
     model.api.respond = lambda body: model.respond(body) | {"delay": 60}
 
     out = slash("")
-    assert "Waiting: extract 3" in out
+    assert "Left for later: reading 3 sessions" in out
     assert "Time ran out" in out
     assert dh.json("status")["last_run"]["state"] == "partial"
 

@@ -330,7 +330,7 @@ def test_status_the_dry_run_and_the_offer_name_the_host_and_who_pays(hosts, dh):
     with variables(hosts.logins["key"]):
         hosts.hold()
         said = [dh("status").out, dh("dream", "--dry-run").out]
-        said.append(dh("run", "extract").out.partition("To have this done by itself")[2])
+        said.append(dh("run", "extract").out.partition("to have this done by itself")[2])
     assert all("your Anthropic API key" in text and host(hosts.company) in text for text in said), said
     assert hosts.company.credentials == [SECRET]
 

@@ -97,7 +97,7 @@ def test_under_ten_records_it_says_so_and_stops(repo):
         said(repo, f"Please add feature {day}", day)
     report, model = consolidate(repo, NOTHING, force=False)
     assert model.requests == []
-    assert "Only 9 new records" in noted(report, "waited")[0].reason
+    assert "the count is 9" in noted(report, "waited")[0].reason
     said(repo, "Please add the last one", 9)
     assert len(consolidate(repo, NOTHING, force=False)[1].requests) == 1
     assert consolidate(repo, NOTHING)[1].requests == []
@@ -149,7 +149,7 @@ def test_a_correction_is_proposed_reported_and_changes_nothing_until_applied(rep
     assert guide.read_bytes() == GUIDE.encode()
     text = as_markdown(report)
     assert all(part in text for part in ("Proposed corrections", "old: “8080”", "new: “9090”", MOVED))
-    assert "against 1 of 1 note" in text
+    assert "checked 1 of your 1 written note" in text
     assert decide(repo, apply_proposals, 1) == {}
     assert guide.read_bytes() == GUIDE.replace("8080", "9090").encode()
 
