@@ -33,10 +33,12 @@ def test_the_architecture_names_only_modules_that_exist():
     assert [path for path in missing if not path.endswith("name.py")] == []
 
 
-def test_the_demo_prints_a_brief_and_leaves_the_users_store_alone(sandbox):
+def test_the_demo_shows_a_routine_and_a_guard_and_leaves_the_users_store_alone(sandbox):
     out = subprocess.run([ROOT / "scripts" / "demo"], capture_output=True, text=True, check=True).stdout
 
     assert "] Always use pnpm, not npm. (said in 2 sessions)\n" in out
+    assert "] Before committing, run `make check`. (said in 3 sessions)\n" in out
+    assert "A guard that denies running `npm`" in out and "it would have stopped 1" in out
     assert "because the next build overwrites them" in out
     assert "commit yet" not in out
     assert not sandbox.state.exists()
