@@ -14,25 +14,31 @@ from dreamhooks._tasks.task import named_tasks  # noqa: E402
 MARK = "<!-- scripts/reference.py writes the rest of this page. -->\n"
 
 
-def commands(group, prefix=""):
+def commands(group, explained, prefix=""):
+    """The reference's lines. An option that several commands share is explained at the first of them."""
     for name, command in group.commands.items():
         if command.hidden:
             continue
         params = [param for param in command.params if not getattr(param, "hidden", False)]
         arguments = [_argument(param) for param in params if param.param_type_name == "argument"]
-        yield f"\n### `{' '.join([prefix + name, *arguments])}`\n"
-        yield " ".join(command.help.partition("\b")[0].split())
+        summary = " ".join(command.help.partition("\b")[0].split())
         options = [
             param for param in params if param.param_type_name == "option" and "--json" not in param.opts
         ]
-        if options:
-            yield ""
+        lines, shared = [], []
         for option in options:
             value = "" if option.is_flag else f" {option.metavar or option.name.upper()}"
-            names = "`, `".join([option.opts[0] + value, *option.secondary_opts])
-            yield f"- `{names}`: {option.help}"
+            names = "`" + "`, `".join([option.opts[0] + value, *option.secondary_opts]) + "`"
+            if (names, option.help) in explained:
+                shared.append(names)
+            else:
+                lines.append(f"  - {names}: {option.help}")
+            explained.add((names, option.help))
+        also = f" It takes {', '.join(shared)} too." if shared else ""
+        yield f"- **`{' '.join([prefix + name, *arguments])}`**: {summary}{also}"
+        yield from lines
         if hasattr(command, "commands"):
-            yield from commands(command, f"{prefix}{name} ")
+            yield from commands(command, explained, f"{prefix}{name} ")
 
 
 def settings():
@@ -50,7 +56,7 @@ def settings():
 
 
 def pages():
-    for name, lines in (("commands", commands(command_line())), ("settings", settings())):
+    for name, lines in (("commands", commands(command_line(), set())), ("settings", settings())):
         path = ROOT / "docs" / f"{name}.md"
         yield path, path.read_text(encoding="utf-8").partition(MARK)[0] + MARK + "\n".join(lines) + "\n"
 
