@@ -54,6 +54,8 @@ def test_every_command_line_in_the_docs_names_real_commands_and_options():
     assert len(lines) > 30
     for line in lines:
         name, *rest = line.split()
+        if line in ("help", "help all"):  # pages, not commands
+            continue
         command = root.commands[name]
         command = getattr(command, "commands", {}).get("".join(rest[:1]), command)
         options = {option for each in command.params for option in (*each.opts, *each.secondary_opts)}
