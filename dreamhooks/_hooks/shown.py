@@ -79,9 +79,13 @@ def _recall_line(event: Event, logged: list[Delivery], context: str) -> str:
 
 
 def _naming(opening: str, given: list[Delivery], context: str) -> str:
-    """A line with the first item in its own words. An entry of the record is known by its date and source."""
+    """A line with the first item in its own words. An entry of the record has its date and source first."""
     item = given[0].item
-    line = context.partition(f"[{item}] ")[2].partition("\n")[0]
-    what = line.partition(";")[0] if item.startswith("rec_") else quoted(line.rpartition(" (")[0] or line)
+    line, *below = context.partition(f"[{item}] ")[2].split("\n")
+    what = quoted(line.rpartition(" (")[0] or line)
+    if item.startswith("rec_"):
+        remedies = [each.partition(": ")[2] for each in below if each.startswith(("Between: ", "Worked: "))]
+        words = remedies if given[0].channel == "fix" else below
+        what = f"{quoted(words[0]) if words else 'an entry'} ({line.partition(';')[0]})"
     more = f" and {len(given) - 1} more" if given[1:] else ""
     return f"{opening} {what}{more}. `dreamhooks forget {item}` removes it."

@@ -6,11 +6,12 @@ import pytest
 
 from dreamhooks._core.clock import now, rfc3339
 from dreamhooks._hooks.shown import MOST_RECALLS_SHOWN
+from dreamhooks._text.friction.friction import may_state_rule
 from tests.support.api import schema_title
 from tests.support.checkout import write
 from tests.support.commands import hook, slash, state_path
 from tests.support.leaks import files_holding
-from tests.support.recalling import prompted, said
+from tests.support.recalling import ERROR, REPORT, decision, fix, learn, prompted, said
 from tests.support.transcripts import Session
 
 STATED, RULE = "from now on always use pnpm", "Always use pnpm"
@@ -173,6 +174,20 @@ def test_each_delivery_is_one_line_that_why_explains_and_quiet_silences(dh, repo
     dh("restore", fact)
     assert "quiet is true" in slash("config set quiet true")
     assert lines("quiet") == [""] * 4 and len(dh.json("why")["deliveries"]) == 6
+
+
+def test_a_recall_from_the_record_is_shown_in_its_own_words(dh, repo):
+    learn(dh, fix(repo), decision(repo))
+    dh("config", "set", "brief.max_bytes", 1)
+    call = {"tool_name": "Bash", "tool_input": {"command": "make client"}, "error": f"Exit code 1\n{ERROR}"}
+    assert 'For this error, recalled "ran make snapshot" (20' in shown("PostToolUseFailure", **call)
+    line = shown("UserPromptSubmit", prompt=REPORT)
+    assert 'Recalled "user: ' in line and "(2026-03-01, session " in line
+
+
+@pytest.mark.parametrize("prompt", ["Whenever you like, add a tax function", "Never mind, add the tax"])
+def test_a_word_that_only_resembles_a_rule_hastens_nothing(prompt):
+    assert not may_state_rule(prompt) and may_state_rule(f"{prompt}. **Always**, please.")
 
 
 def test_a_session_shows_only_its_first_recalls(dh, repo, monkeypatch):

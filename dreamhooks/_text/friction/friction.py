@@ -46,8 +46,9 @@ def may_state_rule(text: str) -> bool:
     ends = f"{text[:2_000]} {text[-500:]}".lower()
     if not any(sign in ends for sign in _FOR_ALL_TIME):
         return False
-    own = " ".join(own_words(text)).lower()
-    return any(sign in own for sign in _FOR_ALL_TIME)
+    own = " ".join(" ".join(own_words(text)).lower().translate(_FOLD).split())
+    own = f" {own} ".replace(" never mind ", " ")
+    return any(f" {sign} " in own for sign in _FOR_ALL_TIME)
 
 
 def _score(prose: str, *, whole: bool) -> float:
