@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from dreamhooks._core.change import Change, Edit
+from dreamhooks._core.check import PLACE
 from dreamhooks._core.git import run_git
 from dreamhooks._core.memory import Memory, digest
 from dreamhooks._core.paths import is_within
@@ -23,13 +24,13 @@ _MANIFESTS = (
     "build.gradle.kts",
 )
 _OPENING_PLACE = re.compile(r"[Ii]n `?(?:\./)?([\w@./-]+?)/?`?[,:] ")
+_SCOPED_BY_EVIDENCE = "author IN ('model', 'rules') AND trust != 'approved' AND NOT pinned"
 _FINDINGS = ("fact", "gotcha")  # the other kinds may be ways of working, wherever they were learned
 
 
 def plan(view: View) -> Iterator[Job]:
-    lessons = maintained_memories(
-        view.db, "author IN ('model', 'rules') AND trust != 'approved' AND NOT pinned"
-    )
+    yield from _widenings(view)
+    lessons = maintained_memories(view.db, _SCOPED_BY_EVIDENCE)
     if not lessons or (packages := _packages(view.project.root)) is None:
         return
     started_in = {file.session: file.cwd for file in known_transcripts(view.db).values()}
@@ -45,6 +46,29 @@ def plan(view: View) -> Iterator[Job]:
             edits = (Edit(memory, memory.confined_to(paths)),)
             change = Change("confined" if package else "widened", reason=reason, edits=edits)
             yield Job.decided(digest(memory.id, memory.text, len(memory.evidence), paths), change)
+
+
+def _widenings(view: View) -> Iterator[Job]:
+    """Proposes to free a memory that the user confined and has since said again, with no sign of its place.
+
+    The later lesson was merged into it, and would otherwise never reach the rest of the repository.
+    """
+    confined = maintained_memories(view.db, f"instr(checks, '[\"{PLACE}\"') AND NOT ({_SCOPED_BY_EVIDENCE})")
+    started_in = {file.session: file.cwd for file in known_transcripts(view.db).values()} if confined else {}
+    for memory in confined:
+        since = max([memory.created_at, *(item.at for item in memory.evidence if not item.position)])
+        folders = [folder for glob in memory.paths if (folder := re.split(r"/?[*?\[]", glob)[0])]
+        for item in memory.evidence:
+            start = started_in.get(item.source, "")
+            if not (memory.paths and start and item.voice == "user" and item.at > since):
+                continue
+            root, start = find_project(start).root, os.path.realpath(start)
+            if not any(each in item.quote or is_within(start, os.path.join(root, each)) for each in folders):
+                reason = f"you said it again, and not for {', '.join(memory.paths)} alone"
+                edits = (Edit(memory, memory.confined_to(())),)
+                change = Change("widened", reason=reason, edits=edits, needs_approval=True)
+                yield Job.decided(digest(memory.id, memory.paths), change)
+                break
 
 
 def _packages(root: str) -> set[str] | None:

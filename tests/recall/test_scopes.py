@@ -1,6 +1,7 @@
 """Memories for every repository, and for one part of one."""
 
 import json
+import shutil
 
 import pytest
 
@@ -61,6 +62,18 @@ def test_a_global_guard_fires_in_a_new_repository_until_it_is_paused_there(dh, t
         assert decision("git push -f") is None
         dh(*undoing)
         assert decision("git push -f") == "deny"
+
+
+def test_a_global_guard_sees_the_steps_taken_in_another_repository(dh, tmp_path, monkeypatch, sandbox):
+    dh("guard", "add", "--global", "Lint before a push.", "--run", "git push", "--needs", "run make lint")
+    monkeypatch.chdir(make_repo(tmp_path / "blog"))
+    shutil.rmtree(sandbox.cache / "guarded")
+    for session, command in (("linted", "make lint"), ("hasty", "make docs")):
+        call = {"session_id": session, "tool_name": "Bash"}
+        hook("SessionStart", session_id=session)
+        hook("UserPromptSubmit", session_id=session, prompt="Publish it")
+        hook("PostToolUse", tool_input={"command": command}, **call)
+        assert bool(hook("PreToolUse", tool_input={"command": "git push"}, **call)) == (session == "hasty")
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import pytest
 
+from dreamhooks._core.clock import now, rfc3339
 from tests.support.checkout import commit, write
 from tests.support.commands import briefing, hook
 from tests.support.dreaming import make_memory, store_memories
@@ -126,3 +127,20 @@ def test_a_finding_is_confined_until_a_session_elsewhere_finds_it_too(dh, model,
         ).write()
         dh("dream")
         assert [each["paths"] for each in dh.memories()] == [paths]
+
+
+@pytest.mark.parametrize("said", ["Always validate with zod.", "Never skip the validation with zod."])
+def test_a_rule_that_the_user_confined_and_then_says_elsewhere_is_proposed_for_the_whole_repository(
+    dh, model, monorepo, said
+):
+    rule = "Always validate with zod."
+    dh("remember", "--path", "packages/api", rule)
+    model.teach(said, said)
+    model.relations.append(("same", said, rule))
+    for folder, count in (("packages/api", 0), ("packages/web", 1)):
+        Session(monorepo / folder, start=rfc3339(now() + 60)).user(said).agent(f"Fine, {folder}.").write()
+        dh("dream")
+        proposed = [each for each in dh.json("review")["proposals"] if each["task"] == "confine-memories"]
+        assert len(proposed) == count and [m["paths"] for m in dh.memories()] == [["packages/api/**"]]
+    dh("apply", proposed[0]["number"])
+    assert [each["paths"] for each in dh.memories()] == [[]]
