@@ -24,7 +24,8 @@ def export(
         ),
     ] = None,
     everything: Annotated[
-        bool, typer.Option("--all", help="Every project, and your global memories and profile.")
+        bool,
+        typer.Option("--all", help="Every project with its sessions, and your global memories and profile."),
     ] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace a file that is not an export.")] = False,
     as_json: AsJson = False,
@@ -45,9 +46,9 @@ def export(
         from dreamhooks._exchange.moving import export_everything
 
         require_person("export --all", file)
-        lines, count = export_everything()
+        lines, count, sessions = export_everything()
     else:
-        lines, count = _of_project(form)
+        (lines, count), sessions = _of_project(form), 0
     if file == "-":
         show("\n".join(lines))
         return
@@ -55,7 +56,8 @@ def export(
     if as_json:
         show_json({"path": path, "format": form, "memories": count})
     else:
-        show(f"Exported {counted(count, 'memory')} to {path}.")
+        also = f" and {counted(sessions, 'session')}" * bool(sessions)
+        show(f"Exported {counted(count, 'memory')}{also} to {path}.")
 
 
 def _of_project(form: str) -> tuple[list[str], int]:

@@ -86,9 +86,11 @@ def import_(
 
 def _show_arrivals(arriving: Iterable["Arrival"], dry_run: bool, as_json: bool) -> None:
     stores = []
-    for source, target, plan, run in arriving:
-        stores.append(_plan_json(plan) | {"from": source or None, "to": target, "run": run})
-        if as_json or not (plan.edits or plan.rejections or plan.problems):
+    for source, target, plan, run, sessions in arriving:
+        stores.append(
+            _plan_json(plan) | {"from": source or None, "to": target, "run": run, "sessions": sessions}
+        )
+        if as_json or not (sessions or plan.edits or plan.rejections or plan.problems):
             continue
         where = (
             f"into {target}"
@@ -97,11 +99,12 @@ def _show_arrivals(arriving: Iterable["Arrival"], dry_run: bool, as_json: bool) 
         )
         what = f"from {source} {where}" if source else "for every repository"
         undo = (
-            f" `dreamhooks undo {run}` {'there' if source else 'here'} takes it back."
+            f" `dreamhooks undo {run}` {'there' if source else 'here'} takes the memories back."
             if run and target
             else ""
         )
-        say(f"{'Would import' if dry_run else 'Imported'} {counted(len(plan.edits), 'memory')} {what}.{undo}")
+        taken = counted(len(plan.edits), "memory") + f" and {counted(sessions, 'session')}" * bool(sessions)
+        say(f"{'Would import' if dry_run else 'Imported'} {taken} {what}.{undo}")
         for problem in plan.problems[:_MOST_SHOWN]:
             show(problem)
     imported = sum(cast(int, each["imported"]) for each in stores)

@@ -81,7 +81,7 @@ def update_record(context: RunContext) -> None:
     db = context.db
     with transaction(db):
         mend_index(db)
-    fresh = [*_conversations(db), *_commits(context), *_decisions(context)]
+    fresh = [*conversation_entries(db), *_commits(context), *_decisions(context)]
     fresh.sort(key=lambda entry: entry.at)
     searched = {entry.key for entry in [each for each in fresh if each.decides][-_MOST_SEARCHED:]}
     anchors = [_anchors(context, entry, entry.key in searched) for entry in fresh]
@@ -96,7 +96,7 @@ def update_record(context: RunContext) -> None:
         prune_marks(context.project)
 
 
-def _conversations(db: Database) -> Iterator[NewRecordEntry]:
+def conversation_entries(db: Database) -> Iterator[NewRecordEntry]:
     """A session that went on is cut again from the start of its last passage."""
     for session, resume_at in db.execute(
         """SELECT session, (SELECT max(first_turn) FROM record WHERE source = session AND kind = 'conversation')

@@ -1,6 +1,7 @@
 """Moves every store to another machine, and a repository's memories to another clone of it.
 
-An export of everything is a row of ordinary exports, each behind a line that says whose it is.
+An export of everything is a row of ordinary exports, each behind a line that says whose it is, and followed by
+the lines of `moving_sessions`.
 """
 
 import json
@@ -18,21 +19,25 @@ from dreamhooks._core.files import read_small, replace_file
 from dreamhooks._core.memory import Memory, digest
 from dreamhooks._core.project import Project, find_project
 from dreamhooks._core.switch import first_commit, switch_off
+from dreamhooks._core.text_files import read_bytes
+from dreamhooks._exchange import moving_sessions
 from dreamhooks._exchange.export_format import FORMAT, export_lines
 from dreamhooks._exchange.importers.importer import Source
 from dreamhooks._exchange.importers.own_export import read_export
 from dreamhooks._exchange.importing import Plan, apply_import, plan_restoring
+from dreamhooks._exchange.moving_sessions import Carried
+from dreamhooks._store.database import Database
 from dreamhooks._store.deliverable import GLOBAL_HOME
 from dreamhooks._store.location import USER_WIDE, StoredProject
 from dreamhooks._store.memories import count_by_status
-from dreamhooks._store.origin import WAITING, all_origins, other_clones, write_origin
+from dreamhooks._store.origin import WAITING, Origin, all_origins, other_clones, write_origin
 from dreamhooks._store.profile import is_profile, open_user_wide
 from dreamhooks._store.schema import open_store
 from dreamhooks._store.user import known_projects
-from dreamhooks._team.episode_log import read_log_bytes
 
 # Version 2, so that 0.1.0 refuses the file instead of pouring all projects into one.
 _OPENING = json.dumps({"format": FORMAT, "version": 2})[:-1] + ', "root":'
+_MOST_BYTES = 1_000_000_000
 _MOST_FOLDERS, _DEEPEST = 20_000, 4
 _NOT_SEARCHED = ("node_modules", "Library", "AppData")
 
@@ -42,6 +47,7 @@ class Part(NamedTuple):
     first_commit: str
     is_off: bool
     text: str
+    carried: list[Carried]
 
 
 class Arrival(NamedTuple):
@@ -49,11 +55,12 @@ class Arrival(NamedTuple):
     target: str | None  # None while it waits for its repository
     plan: Plan
     run: int | None
+    sessions: int
 
 
-def export_everything() -> tuple[list[str], int]:
-    """The lines, and how many memories they hold."""
-    lines, count = [], 0
+def export_everything() -> tuple[list[str], int, int]:
+    """The lines, and how many memories and sessions they hold."""
+    lines, count, sessions = [], 0, 0
     for origin in (None, *all_origins()):
         with open_store(origin.project) if origin else open_user_wide() as db:
             db.execute("BEGIN")  # one snapshot, whatever a dream commits meanwhile
@@ -64,7 +71,17 @@ def export_everything() -> tuple[list[str], int]:
                 *export_lines(db, Project(root).name),
             ]
             count += sum(count_by_status(db).values())
-    return lines, count
+            carried = _carried(db, origin) if origin else [moving_sessions.marks()]
+            lines += map(moving_sessions.as_line, carried)
+            sessions += len(carried) - 1
+    return lines, count, sessions
+
+
+def _carried(db: Database, origin: Origin) -> list[Carried]:
+    """The store's routes, then its sessions."""
+    there = find_project(origin.root) if os.path.isdir(origin.root) else origin.project
+    project = there if there.key == origin.project.key else origin.project
+    return [moving_sessions.routes_of(db, project), *moving_sessions.sessions_of(db, project)]
 
 
 def holds_everything(path: str) -> bool:
@@ -81,13 +98,11 @@ def import_everything(here: Project, path: str, *, dry_run: bool) -> Iterator[Ar
         known = _repository_of(part, found.get(part.first_commit, []), is_alone) if part.root else here
         project = known or StoredProject(WAITING + digest(part.root, part.first_commit))
         plan = _plan(project if part.root else USER_WIDE, path, part)
-        if not (dry_run or known) and plan.edits:
+        if not (dry_run or known) and (plan.edits or part.carried[1:]):
             write_origin(project, part.first_commit, part.root)
         if part.is_off and not dry_run:
             _keep_off(known, project, part)
-        yield Arrival(
-            part.root, known.root if known else None, plan, None if dry_run else _apply(project, plan)
-        )
+        yield _arrival(project, part, plan, known.root if known else None, dry_run)
 
 
 def import_from_clones(here: Project, *, dry_run: bool) -> Iterator[Arrival]:
@@ -99,27 +114,37 @@ def import_from_clones(here: Project, *, dry_run: bool) -> Iterator[Arrival]:
     for origin in clones:
         with open_store(origin.project) as db:
             text = "\n".join(export_lines(db, Project(origin.root).name))
-        plan = _plan(here, origin.root, Part(origin.root, origin.first_commit, False, text))
-        yield Arrival(origin.root, here.root, plan, None if dry_run else _apply(here, plan))
+            # A clone that is still in use keeps its sessions.
+            carried: list[Carried] = (
+                _carried(db, origin) if origin.is_waiting else [moving_sessions.routes_of(db, origin.project)]
+            )
+        part = Part(origin.root, origin.first_commit, False, text, carried)
+        yield _arrival(here, part, _plan(here, origin.root, part), here.root, dry_run)
         if origin.is_waiting and not dry_run:
             shutil.rmtree(origin.folder)
 
 
 def _parts(path: str) -> list[Part]:
     parts = []
-    text, lines_before = read_log_bytes(path).decode("utf-8-sig", "replace"), 0
+    text, lines_before = (read_bytes(path, _MOST_BYTES) or b"").decode("utf-8-sig", "replace"), 0
     for piece in f"\n{text}".split(f"\n{_OPENING}")[1:]:
         heading, _, body = piece.partition("\n")
+        body, *rest = body.split(f"\n{moving_sessions.OPENING}")
+        number, carried = lines_before + 1, []
         try:
             whose = json.loads(_OPENING + heading)
             root, commit = whose["root"], whose["first_commit"]
             if not (root + commit).isprintable():
                 raise ValueError
+            number += body.count("\n") + 1
+            for line in rest:
+                number += 1
+                carried.append(moving_sessions.from_line(moving_sessions.OPENING + line))
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise DreamhooksError(
-                f"Line {lines_before + 1} of {path} is damaged, so nothing was imported.", "Export it again."
+                f"Line {number} of {path} is damaged, so nothing was imported.", "Export it again."
             ) from None
-        parts.append(Part(root, commit, whose.get("off") is True, "\n" * (lines_before + 1) + body))
+        parts.append(Part(root, commit, whose.get("off") is True, "\n" * (lines_before + 1) + body, carried))
         lines_before += piece.count("\n") + 1
     return parts
 
@@ -137,8 +162,18 @@ def _plan(project: Project, path: str, part: Part) -> Plan:
         )
 
 
-def _apply(project: Project, plan: Plan) -> int | None:
-    return apply_import(project, plan, by_user=True).run if plan.edits or plan.rejections else None
+def _arrival(project: Project, part: Part, plan: Plan, target: str | None, dry_run: bool) -> Arrival:
+    with open_store(project) as db:
+        sessions = moving_sessions.new_sessions(db, part.carried)
+    run = None
+    if not dry_run:
+        if plan.edits or sessions or not part.root:
+            moving_sessions.take_limits(project, part.carried)
+        if plan.edits or plan.rejections:
+            run = apply_import(project, plan, by_user=True).run
+        if sessions:
+            moving_sessions.take_sessions(project, sessions)
+    return Arrival(part.root, target, plan, run, len(sessions))
 
 
 def _keep_off(known: Project | None, waiting: Project, part: Part) -> None:

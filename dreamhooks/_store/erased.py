@@ -14,7 +14,11 @@ from dreamhooks._core.turn import Turn
 
 def mark_erased(*names: str) -> None:
     """Saves the hashes of what was erased. A name is a session's id, an entry's key or a `turn_name`."""
-    if fresh := {digest(name) for name in names} - erased_hashes():
+    add_erased_hashes([digest(name) for name in names])
+
+
+def add_erased_hashes(hashes: list[str]) -> None:
+    if fresh := set(hashes) - erased_hashes():
         append_file(_path(), "".join(f"\n{each}" for each in sorted(fresh)).encode(), durable=True)
 
 

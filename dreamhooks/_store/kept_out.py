@@ -5,7 +5,7 @@ Each has a file for all projects. It lists the ids of its turns, by which a fork
 
 import os
 
-from dreamhooks._core.files import append_file
+from dreamhooks._core.files import append_file, read_small
 from dreamhooks._store.inbox import file_name, kept_out_folder, kept_out_sessions
 
 
@@ -32,6 +32,10 @@ def kept_out_turn_ids() -> set[str]:
         with open(os.path.join(kept_out_folder(), session), encoding="utf-8", errors="replace") as file:
             ids.update(file.read().splitlines())
     return ids
+
+
+def turn_ids_of(session: str) -> list[str]:
+    return read_small(_path(session), limit=-1).splitlines()
 
 
 def _path(session: str) -> str:

@@ -67,7 +67,7 @@ def other_clones(project: Project) -> list[Origin]:
         for each in others
         if each.first_commit == commit
         and (commit or (each.is_waiting and os.path.basename(each.root) == project.name))
-        and peek(each.project, lambda db: db.execute(_ANY_MEMORY).fetchone())
+        and (each.is_waiting or peek(each.project, lambda db: db.execute(_ANY_MEMORY).fetchone()))
     ]
 
 

@@ -8,7 +8,9 @@ from dreamhooks._store.profile import PROFILE_HOME
 from tests.support.checkout import commit
 from tests.support.commands import briefing, decision, hook
 from tests.support.dreaming import make_memory, store_memories
+from tests.support.leaks import files_holding
 from tests.support.sandbox import git
+from tests.support.transcripts import Session
 
 CENTS, DRAFTS, SHORT = "Always store prices as cents.", "Never publish a draft.", "Keep replies short."
 
@@ -79,6 +81,70 @@ def test_a_repository_that_was_off_arrives_off(dh, moved, clone, tmp_path, sandb
     for step in steps if is_there else steps[::-1]:
         step()
     assert briefing() == "" and "is off" in dh("dream", code=1).err
+
+
+def talk(folder, words):
+    session = Session(folder).user(words).agent("Half done. Shall I go on?")
+    session.write()
+    return session
+
+
+@pytest.mark.parametrize("is_there", [True, False])
+def test_sessions_move_too_and_no_model_reads_them_again(
+    dh, moved, clone, model, tmp_path, sandbox, is_there
+):
+    session = talk(tmp_path / "old/till", "Add refunds to the till")
+    session.record("ai-title", aiTitle="Refunds").write()
+    dh("dream")
+    listed, file = dh.json("recent")["sessions"], moved()
+    session.write().unlink()
+    steps = [lambda: clone(tmp_path / ".remote/till", sandbox.home / "till"), lambda: dh("import", file)]
+    for step in steps if is_there else [*steps[::-1], lambda: dh("import", "--clone")]:
+        step()
+
+    assert dh.json("recent")["sessions"] == listed and listed[0]["title"] == "Refunds"
+    assert [entry["source"] for entry in dh.json("search", "refunds")["record"]] == [session.session_id]
+    assert not any(store["sessions"] for store in dh.json("import", file)["stores"])
+    dh("dream")
+    assert len(model.materials("Extraction")) == 1
+    dh("private", session.session_id)
+    dh("import", file)
+    assert files_holding(["refunds"], tmp_path / ".state") == []
+
+
+def test_what_was_kept_out_erased_or_forgotten_stays_so_even_if_the_transcripts_move(
+    dh, moved, clone, tmp_path, sandbox
+):
+    old, words = tmp_path / "old/till", ["quincejelly", "marmalade", "lemoncurd"]
+    private, erased = talk(old, "Look at quincejelly"), talk(old, "Look at marmalade")
+    struck = talk(old, "From now on always use lemoncurd.")
+    dh("dream", "--backend", "none")
+    dh("private", private.session_id)
+    dh("forget", erased.session_id)
+    dh("forget", *(each["id"] for each in dh.memories() if "lemoncurd" in each["text"]))
+    file = moved()
+    assert not [word for word in words if word in file.read_text()]
+
+    struck.write().unlink()
+    clone(tmp_path / ".remote/till", old)
+    dh("import", file)
+    dh("dream", "--backend", "none")
+    assert files_holding(words, tmp_path / ".state") == []
+
+
+def test_moved_words_keep_to_their_route(dh, moved, clone, model, tmp_path, sandbox, monkeypatch):
+    session = talk(tmp_path / "old/till", "Add refunds to the till")
+    with monkeypatch.context() as patch:
+        patch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:9/gateway")
+        hook("SessionStart", session)
+        sandbox.wait_for_background()
+        dh("dream", "--backend", "none")
+    file = moved()
+    session.write().unlink()
+    clone(tmp_path / ".remote/till", sandbox.home / "till")
+    dh("import", file)
+    refusal = dh("dream", code=1)
+    assert "went by key@127.0.0.1:9" in refusal.out + refusal.err and model.api.requests == []
 
 
 def test_a_damaged_file_or_an_agent_imports_nothing(dh, moved, monkeypatch):

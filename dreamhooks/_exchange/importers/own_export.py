@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from dreamhooks._core.clock import YEAR_9999
 from dreamhooks._core.errors import DreamhooksError
-from dreamhooks._core.memory import Memory
+from dreamhooks._core.memory import Anchor, Memory
 from dreamhooks._exchange.export_format import FORMAT, VERSION, Rejection
 from dreamhooks._exchange.importers.importer import MAX_ENTRY_CHARS, Importer, Source
 from dreamhooks._store.profile import is_user_wide
@@ -90,14 +90,16 @@ def _exported(fields: dict[str, Any], user_wide: bool) -> Memory | Rejection:
         "a score is out of range": not (
             0 <= memory.quality <= 1 and 0 <= memory.pain <= 10 and 0 <= memory.importance <= 10
         ),
-        "an anchor lies outside the checkout": any(
-            re.search(r"^[/\\]|^\w:|(?:^|[/\\])\.\.(?:[/\\]|$)|\0", anchor.path) for anchor in memory.anchors
-        ),
+        "an anchor lies outside the checkout": any(map(leaves_checkout, memory.anchors)),
         "it belongs to a user profile": is_user_wide(memory) and not user_wide,
     }
     if fault := next((why for why, is_so in faults.items() if is_so), ""):
         raise ValueError(fault)
     return memory
+
+
+def leaves_checkout(anchor: Anchor) -> bool:
+    return bool(re.search(r"^[/\\]|^\w:|(?:^|[/\\])\.\.(?:[/\\]|$)|\0", anchor.path))
 
 
 def _why(error: ValueError) -> str:
