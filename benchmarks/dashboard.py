@@ -41,13 +41,14 @@ def measure(project):
     client = create_app(Dashboard(launch, {project.key: project})).test_client()
     client.set_cookie(launch.cookie, launch.token, domain=HOST)
     pages = {
-        "list": "",
-        "last page": "?page=1000000",
-        "search": f"?q={'+'.join(memory.text.split()[:4])}",
-        "by file": "?file=module_7.py",
-        "by freshness": "?freshness=stale",
+        "overview": "",
+        "list": "memories",
+        "last page": "memories?page=1000000",
+        "search": f"memories?q={'+'.join(memory.text.split()[:4])}",
+        "by file": "memories?file=module_7.py",
+        "by freshness": "memories?freshness=stale",
         "one memory": f"memories/{memory.id}",
-    } | {name: name for name in ("review", "brief", "dreams", "impact", "settings")}
+    } | {name: name for name in ("review", "brief", "dreams", "settings")}
     print(f"{'page':14}{'first':>8}{'median':>8}{'by the clock':>14}  (ms of processor time, but the last)")
     for name, path in pages.items():
         used, waited = [], []

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from dreamhooks._actions.actor import Actor, OnlyTheUser
-from dreamhooks._actions.submit import Outcome, Submitted, submit
+from dreamhooks._actions.submit import Outcome, Submitted, open_door, submit
 from dreamhooks._core.change import Change, Edit, revise
 from dreamhooks._core.clock import now
 from dreamhooks._core.errors import DreamhooksError, UsageError
@@ -21,9 +21,12 @@ from dreamhooks._core.memory import (
 from dreamhooks._core.project import Project
 from dreamhooks._core.secrets.redact import redact
 from dreamhooks._freshness.anchors.finder import AnchorFinder
+from dreamhooks._freshness.disputes import open_disputes
+from dreamhooks._freshness.freshness import Freshness
 from dreamhooks._store.memories import get_memory, unused_id
 from dreamhooks._store.notices import post_notice
 from dreamhooks._store.profile import as_global, is_global
+from dreamhooks._store.proposals import decide_proposal
 from dreamhooks._store.schema import open_store
 from dreamhooks._team.paths import MEMORIES
 from dreamhooks._team.rules_file import sharing_as_rule
@@ -170,6 +173,20 @@ def pin(project: Project, memories: Sequence[Memory], pinned: bool, *, by_user: 
     edits = (revise(memory, pinned=pinned) for memory in memories)
     changes = one_change_each("pinned" if pinned else "unpinned", edits)
     return submit(project, changes, actor_for("pin", by_user))
+
+
+def confirm(project: Project, memories: Sequence[Memory], *, by_user: bool) -> Submitted:
+    """Keeps stale memories as true. They lose the anchors that fail, and the proposals that dispute them."""
+    freshness, texts = Freshness(project, heeds_disputes=False), {memory.text for memory in memories}
+    disputes = [number for number, text, *_ in open_disputes(project) or () if text in texts]
+    with open_door(project, actor_for("still true", by_user)) as door:
+        for memory in memories:
+            holding = tuple(each for each in memory.anchors if not freshness.problem([each], memory.text))
+            edit = revise(memory, anchors=holding, mapped=True, trust="approved")
+            door.submit(Change("confirmed", edits=(edit,)))
+        for number in disputes:
+            decide_proposal(door.db, number, "rejected", door.run())
+    return door.submitted
 
 
 def one_change_each(verb: str, edits: Iterable[Edit]) -> list[Change]:

@@ -94,17 +94,27 @@ def pin(
 
 
 @commands.command()
-def forget(ids: Ids, as_json: AsJson = False) -> None:
+def forget(
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Ids, or their starts.")] = None,
+    stale: Annotated[bool, typer.Option("--stale", help="All that `list --stale` shows.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """Stop delivering memories for good, or erase a session ("this session"), a commit or an entry."""
     from dreamhooks._actions import editing
     from dreamhooks._cli.erasure import erase, find_targets, show_erased, show_erased_json
+    from dreamhooks._cli.list import NOTHING_STALE, stale_memories
 
-    targets, others = find_targets(ids)
-    memories: list[Memory] = []
+    if bool(ids) == stale:
+        raise UsageError("Give either ids or --stale.", "`dreamhooks list` shows the ids.")
+    targets, others = find_targets(ids) if ids else ([], [])
+    memories = [memory for memory, _ in stale_memories()] if stale else []
+    if stale and not (memories or as_json):
+        show(NOTHING_STALE)
     if others:
         # An id on the user's screen may have been merged since, and its lesson would live on.
         with open_store(current_project()) as db:
             memories = list({m.id: m for m in (follow_merges(db, each) for each in _named(others))}.values())
+    if memories:
         submitted = editing.forget(current_project(), memories, by_user=is_person())
         conclude(submitted)
         if shown_as_proposed(submitted, as_json, ids=[]):
@@ -121,7 +131,12 @@ def forget(ids: Ids, as_json: AsJson = False) -> None:
     if memories and not as_json:
         for home in sorted({memory.home for memory in memories if _is_shared(memory)}):
             show(f"It is hidden from you alone. The others still read {home}.")
-        say(f"`dreamhooks restore {' '.join(memory.id for memory in memories)}` takes that back.")
+        back = (
+            f"restore {' '.join(m.id for m in memories)}"
+            if targets or len(memories) < 4
+            else f"undo {submitted.run}"
+        )
+        say(f"`dreamhooks {back}` takes that back.")
 
 
 @commands.command()

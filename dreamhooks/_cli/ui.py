@@ -41,7 +41,7 @@ def ui(
 
 
 def _open(browser: bool, port: int, idle_minutes: float, as_json: bool) -> None:
-    from dreamhooks._ui.keys import TICKET_SECONDS
+    from dreamhooks._ui.keys import TICKET_SECONDS, checkout_key
     from dreamhooks._ui.launching import ensure_server, open_browser
 
     project = current_project()
@@ -56,8 +56,8 @@ def _open(browser: bool, port: int, idle_minutes: float, as_json: bool) -> None:
         token, remark = ticket, f"The link works once, within {TICKET_SECONDS // 60} minutes."
     else:
         token, remark = launch.token, "It exits when it is idle, or with `dreamhooks ui --stop`."
-    opened = browser and is_person() and open_browser(launch.address(project.key, ticket))
-    address = launch.address(project.key, token)
+    opened = browser and is_person() and open_browser(launch.address(checkout_key(project), ticket))
+    address = launch.address(checkout_key(project), token)
     if as_json:
         show_json({"url": address, "opened": opened, "read_only": not is_person()})
     else:

@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import partial
 
 from dreamhooks._core.clock import now
 from dreamhooks._core.errors import DreamhooksError
@@ -21,7 +22,16 @@ from dreamhooks._dreamer.report import Report, make_report
 from dreamhooks._dreamer.runner import TaskRunner
 from dreamhooks._dreamer.schedule import timings
 from dreamhooks._models.choice import check_backend_name
-from dreamhooks._store.ledger import State, TaskRun, end_run, log_task_run, mark_interrupted, task_runs_of
+from dreamhooks._store.ledger import (
+    ASKED_TO_STOP,
+    State,
+    TaskRun,
+    end_run,
+    get_run,
+    log_task_run,
+    mark_interrupted,
+    task_runs_of,
+)
 from dreamhooks._store.notices import mark_said, post_notice, was_said
 from dreamhooks._store.redacting import redact_every_store
 from dreamhooks._tasks.task import Task, named_tasks, with_steps
@@ -44,7 +54,7 @@ def _run(project: Project, settings: Settings, request: RunRequest, progress: Pr
     if not request.dry_run:
         redact_every_store()
     with open_run(project, settings, request) as context:
-        context.progress = progress
+        context.progress = partial(_advance, context, progress)
         _report_git_problem(context)
         withdraw_excluded(context)
         try:
@@ -60,6 +70,17 @@ def _run(project: Project, settings: Settings, request: RunRequest, progress: Pr
             plan_next_run(context)
             publish(context, report)
     return report
+
+
+def _advance(context: RunContext, progress: Progress, label: str, done: int, total: int) -> None:
+    _heed_stop(context)
+    progress(label, done, total)
+
+
+def _heed_stop(context: RunContext) -> None:
+    """The dashboard's Stop ends a run as Ctrl-C does."""
+    if (run := get_run(context.db, context.run)) and run.problem == ASKED_TO_STOP:
+        raise KeyboardInterrupt
 
 
 def _require_checkout(project: Project) -> None:
@@ -120,6 +141,7 @@ def _work(context: RunContext, lease_name: str) -> None:
     tasks = _due_tasks(context, urgent) if context.request.scheduled else context.request.tasks
     for task in with_steps(tasks):
         if task.lease == lease_name:
+            _heed_stop(context)
             result = TaskRunner(context, task).run()
             if task.name == "retrospective" and result.state == "done":
                 unflag_finished_sessions(context)

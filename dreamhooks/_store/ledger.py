@@ -10,6 +10,7 @@ from dreamhooks._store.database import Database
 
 State = Literal["running", "done", "partial", "skipped", "failed", "interrupted"]
 Outcome = Literal["applied", "proposed", "refuted", "noted"]
+ASKED_TO_STOP = "You asked it to stop."
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,11 @@ def end_run(db: Database, run: int, state: State, problem: str = "") -> None:
     db.execute(
         "UPDATE runs SET state = ?, ended_at = ?, problem = ? WHERE id = ?", (state, now(), problem, run)
     )
+
+
+def ask_to_stop(db: Database) -> int:
+    """Asks the runs under way to stop, in whichever process they are, and returns how many there are."""
+    return db.execute("UPDATE runs SET problem = ? WHERE state = 'running'", (ASKED_TO_STOP,)).rowcount
 
 
 def mark_interrupted(db: Database, before: int) -> None:

@@ -18,8 +18,9 @@ from dreamhooks._core.errors import DreamhooksError, StoreError, spell
 from dreamhooks._core.project import find_project
 from dreamhooks._store.proposals import count_open_proposals
 from dreamhooks._store.schema import open_store
-from dreamhooks._ui.keys import HOST, same
-from dreamhooks._ui.page import dashboard, go_to, here, render
+from dreamhooks._ui.acting import revision
+from dreamhooks._ui.keys import HOST, checkout_key, same
+from dreamhooks._ui.page import dashboard, go_to, here, label_of, render
 from dreamhooks._ui.state import Dashboard
 from dreamhooks._ui.wording import FILTERS
 
@@ -50,8 +51,8 @@ def create_app(state: Dashboard) -> Flask:
         SESSION_COOKIE_SAMESITE="Lax",
     )
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
-    app.jinja_env.filters.update(FILTERS)
-    app.jinja_env.globals.update(here=here, open_proposals=_open_proposals)
+    app.jinja_env.filters.update(FILTERS, revision=revision)
+    app.jinja_env.globals.update(here=here, label_of=label_of, open_proposals=_open_proposals)
     app.before_request(admit)
     app.register_blueprint(server)
     for pages in discover("dreamhooks._ui", "pages"):
@@ -61,8 +62,9 @@ def create_app(state: Dashboard) -> Flask:
 
 @server.get("/")
 def home() -> AnyResponse:
-    key = next(reversed(dashboard().opened), None) or abort(404)
-    return go_to("memories.listing", project_key=key)
+    known = dashboard().projects()
+    key = next((each for each in (*reversed(dashboard().opened), *known) if each in known), None)
+    return go_to("impact.listing", project_key=key or abort(404))
 
 
 @server.get("/alive")
@@ -73,7 +75,8 @@ def alive() -> tuple[str, int]:
 @server.post("/projects")
 def open_project() -> tuple[str, int]:
     opened = find_project(os.fsdecode(request.get_data()))
-    dashboard().opened = dashboard().opened | {opened.key: opened}
+    key = checkout_key(opened)
+    dashboard().opened = {k: each for k, each in dashboard().opened.items() if k != key} | {key: opened}
     return "", 204
 
 
@@ -103,6 +106,11 @@ def _begin() -> None:
     dashboard().last_used = time.monotonic()
     if g.project_key:
         g.projects = dashboard().projects()
+        if g.project_key not in g.projects and (root := dashboard().former_root(g.project_key)):
+            raise DreamhooksError(
+                f"This project was in {root}, which is gone.",
+                "If it has moved, run `dreamhooks doctor --repair` and `dreamhooks ui` in its new folder.",
+            )
         g.project = g.projects.get(g.project_key) or abort(404)
 
 
@@ -131,6 +139,7 @@ def _explain(error: Exception) -> tuple[str, int]:
     typed = ""
     with suppress(HTTPException):
         typed = request.form.get("text", "")
+    g.projects = dashboard().projects()
     return render("problem.html", problem=problem, typed=typed), status
 
 

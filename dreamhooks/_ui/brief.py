@@ -5,6 +5,7 @@ from flask import Blueprint, Response, abort
 from dreamhooks._core.extras import require_extra
 from dreamhooks._core.memory import Memory
 from dreamhooks._core.settings import Settings, load_settings
+from dreamhooks._core.switch import why_off
 from dreamhooks._recall.brief.brief import Brief
 from dreamhooks._recall.brief.draft import load_draft
 from dreamhooks._reports.delivery_reasons import in_brief
@@ -24,17 +25,22 @@ def listing() -> str:
     settings = load_settings(project())
     draft = load_draft(project(), settings)
     brief = Brief(project(), settings["brief.max_bytes"]).fill(draft)
-    accounted = {*brief.shown, *brief.withheld}
+    shown = set(brief.shown)
     with open_store(project()) as db:
         catalogue = Catalogue(db, project())
-        page = paged(
-            [card.id for card in catalogue.choose(Filters()) if card.id not in accounted], _PAGE_SIZE
-        )
+        absent = [card for card in catalogue.choose(Filters()) if card.id not in shown]
+        # The brief itself only notes those that it met before it was full.
+        stale = {
+            card.id: problem
+            for card in absent
+            if card.kind != "rule" and (problem := catalogue.freshness.problem(card.anchors, card.text))
+        }
+        page = paged([card.id for card in absent if card.id not in stale], _PAGE_SIZE)
         left_out = [
             (memory, _why_left_out(memory, settings, catalogue))
             for memory in catalogue.load(list(page.items))
         ]
-        withheld = [(memory, brief.withheld[memory.id]) for memory in catalogue.load(list(brief.withheld))]
+        withheld = [(memory, stale[memory.id]) for memory in catalogue.load(list(stale)[:_PAGE_SIZE])]
     size = len(brief.text.encode("utf-8", "replace"))
     parts = brief.section_bytes | ({"frame": size - sum(brief.section_bytes.values())} if size else {})
     return render(
@@ -43,6 +49,8 @@ def listing() -> str:
         size=size,
         segments=stacked(parts, brief.max_bytes),
         withheld=withheld,
+        withheld_total=len(stale),
+        off=why_off(project()),
         left_out=left_out,
         page=page,
         mural=_mural(),
@@ -60,7 +68,7 @@ def mural() -> Response:
 
 def _why_left_out(memory: Memory, settings: Settings, catalogue: Catalogue) -> str:
     _, why = in_brief(project(), settings, memory, catalogue.freshness.problem(memory.anchors, memory.text))
-    return why.partition("; `dreamhooks pin")[0]  # the page says that once
+    return why.partition("; `dreamhooks pin")[0]
 
 
 def _mural() -> Mural | None:

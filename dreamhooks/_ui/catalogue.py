@@ -1,6 +1,7 @@
 """Chooses memories for the list. It looks at a few columns of all of them, and loads only one page whole."""
 
 import json
+import re
 from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass
@@ -12,11 +13,12 @@ from dreamhooks._freshness.freshness import Freshness
 from dreamhooks._search.searcher import Searcher
 from dreamhooks._store.database import Database
 from dreamhooks._store.memories import get_memories
-from dreamhooks._store.profile import global_memories
+from dreamhooks._store.profile import global_memories, is_global
 from dreamhooks._team.folder import not_overruled, shared_memories
 
 MOST_MATCHES = 500
 _MOST_SUGGESTIONS = 100
+_TERM = re.compile(r'["“„]([^"“”]+)["”“]|([^\s"“”„]+)')
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Filters:
     file: str = ""
     freshness: str = ""
     status: str = ""  # empty is active; "any" is all
+    everywhere: str = ""  # if set, only the memories for every repository
 
 
 class Card(NamedTuple):
@@ -52,20 +55,22 @@ class Catalogue:
         shared = shared_memories(project)
         self.problems = shared.problems
         self.is_cut = False  # more match the words than a search returns
-        self._others = {
-            memory.id: memory for memory in (*not_overruled(db, shared.memories[::-1]), *global_memories())
-        }
+        elsewhere = (*not_overruled(db, shared.memories[::-1]), *global_memories())
+        self._elsewhere = {memory.id: memory for memory in elsewhere}
         rows = db.execute(
             """SELECT id, text, kind, trust, status, topic, confirmed_at, anchors FROM memories
                ORDER BY number DESC"""
         )
-        cards = (*map(Card._make, rows), *map(_card, self._others.values()))
+        cards = (*map(Card._make, rows), *map(_card, elsewhere))
         self.cards = sorted(cards, key=lambda card: -card.confirmed_at)
 
     def choose(self, wanted: Filters) -> list[Card]:
         cards = self._matching(wanted) if wanted.q else self.cards
         if wanted.status != "any":
             cards = [card for card in cards if card.status == (wanted.status or "active")]
+        if wanted.everywhere:
+            own = {key for key, memory in self._elsewhere.items() if is_global(memory)}
+            cards = [card for card in cards if card.id in own]
         if wanted.kind:
             cards = [card for card in cards if card.kind == wanted.kind]
         if wanted.trust:
@@ -79,7 +84,7 @@ class Catalogue:
         return cards
 
     def load(self, ids: list[str]) -> list[Memory]:
-        found = {memory.id: memory for memory in get_memories(self._db, ids)} | self._others
+        found = {memory.id: memory for memory in get_memories(self._db, ids)} | self._elsewhere
         return [found[each] for each in ids if each in found]
 
     def topics(self) -> list[str]:
@@ -89,29 +94,32 @@ class Catalogue:
         return _commonest(Counter(anchor.path for card in self.cards for anchor in card.anchors))
 
     def _matching(self, wanted: Filters) -> list[Card]:
-        """The matching cards, ranked as `search` ranks.
+        """Those that `search` finds, in its order, then those that hold every typed word, or part of one.
 
-        That knows only active memories, so the others must hold every word.
+        With a phrase in quotes, only the second kind counts.
         """
+        terms = _TERM.findall(wanted.q.casefold())
+        typed = [" ".join((phrase or word).split()) for phrase, word in terms]
+        holding = [c for c in self.cards if typed and all(map(_folded(c.text).__contains__, typed))]
+        if any(phrase for phrase, _ in terms):
+            return holding
         with closing(Searcher(self._project)) as searcher:
             hits = searcher.search(wanted.q, MOST_MATCHES)
             self.problems = searcher.problems
         self.is_cut = len(hits) == MOST_MATCHES
-        words, typed_id = wanted.q.casefold().split(), bare_id(wanted.q)
-        by_id = {card.id: card for card in self.cards}
+        typed_id, by_id = bare_id(wanted.q), {card.id: card for card in self.cards}
         named = [card for card in self.cards if len(typed_id) >= 4 and card.id.lower().startswith(typed_id)]
         ranked = [by_id[hit.memory.id] for hit in hits if hit.memory.id in by_id]
-        retired = [
-            card
-            for card in self.cards
-            if card.status != "active" and all(word in card.text.casefold() for word in words)
-        ]
-        return list(dict.fromkeys((*named, *ranked, *retired)))
+        return list(dict.fromkeys((*named, *ranked, *holding)))
 
     def _freshness_of(self, card: Card) -> str:
         if not (anchors := card.anchors):
             return "unanchored"
         return "stale" if self.freshness.problem(anchors, card.text) else "fresh"
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split())
 
 
 def _card(m: Memory) -> Card:

@@ -9,7 +9,9 @@ from dataclasses import asdict, dataclass
 
 from dreamhooks import __version__
 from dreamhooks._core.files import read_small, replace_file
+from dreamhooks._core.memory import digest
 from dreamhooks._core.paths import data_dir
+from dreamhooks._core.project import Project
 
 HOST = "127.0.0.1"
 TICKET_SECONDS = 600
@@ -60,6 +62,12 @@ class Launch:
 
     def _signed(self, text: str) -> str:
         return hmac.new(self.token.encode(), text.encode("utf-8", "replace"), "sha256").hexdigest()[:32]
+
+
+def checkout_key(project: Project) -> str:
+    """Its part of an address. Each worktree has its own, so that an open tab keeps showing the same one."""
+    is_main = project.root == project.main_root
+    return project.key if is_main else f"{project.key}-{digest(project.root)[:8]}"
 
 
 def same(offered: str, wanted: str) -> bool:

@@ -2,17 +2,18 @@
 
 from dataclasses import fields
 from typing import NamedTuple, get_args
+from urllib.parse import parse_qsl, urlencode
 
-from flask import Blueprint, abort, request
+from flask import Blueprint, abort, request, url_for
 from flask.typing import ResponseReturnValue
+from werkzeug.utils import redirect
 
 from dreamhooks._actions import editing
 from dreamhooks._core.errors import DreamhooksError, UsageError
 from dreamhooks._core.memory import MAX_TEXT_CHARS, Evidence, Kind, Memory, Status, Trust, digest
 from dreamhooks._core.turn import Turn
 from dreamhooks._freshness.freshness import Freshness
-from dreamhooks._guards.editing import switch_guards
-from dreamhooks._guards.guard import approved_guard, guard_of
+from dreamhooks._guards.guard import approved_guard
 from dreamhooks._offline.voices import with_voices
 from dreamhooks._reports.delivery_reasons import explain_delivery
 from dreamhooks._store.conversations import session_turns
@@ -23,8 +24,9 @@ from dreamhooks._store.schema import open_store
 from dreamhooks._team.sharing import as_overruled, find_memory
 from dreamhooks._text.prompting import shorten
 from dreamhooks._text.quotes import find_quote
-from dreamhooks._ui.catalogue import MOST_MATCHES, Catalogue, Filters
-from dreamhooks._ui.page import go_to, paged, project, render, tell_of
+from dreamhooks._ui.acting import ACTIONS, act, as_now, offered, revision, standing, suiting
+from dreamhooks._ui.catalogue import MOST_MATCHES, Card, Catalogue, Filters
+from dreamhooks._ui.page import go_back, go_to, paged, project, render, tell, tell_of
 
 pages = Blueprint("memories", __name__)
 
@@ -36,25 +38,16 @@ _CHOICES = {
     "freshness": ("fresh", "stale", "unanchored"),
     "status": (*(status for status in get_args(Status) if status != "active"), "any"),
 }
-_ACTIONS = {
-    "pin": "Pinned. It goes first in the brief, and no task changes it.",
-    "unpin": "Unpinned.",
-    "share": "Shared, without its quotes. Review the new file in .agent/ and commit it.",
-    "forget": "Forgotten. It is not delivered, and not learned again.",
-    "restore": "Restored.",
-    "pause": "The guard is paused. Its rule stays in the brief.",
-    "resume": "The guard is on again.",
-}
-
 _AROUND_CHARS = 280
 
 
-@pages.get("/")
+@pages.get("/memories")
 def listing() -> str:
-    wanted = Filters(**{each.name: request.args.get(each.name, "").strip() for each in fields(Filters)})
+    wanted = _filters()
     with open_store(project()) as db:
         catalogue = Catalogue(db, project())
-        page = paged(catalogue.choose(wanted), _PAGE_SIZE)
+        matches = catalogue.choose(wanted)
+        page = paged(matches, _PAGE_SIZE)
         memories = catalogue.load([card.id for card in page.items])
     rows = [(memory, catalogue.freshness.problem(memory.anchors, memory.text)) for memory in memories]
     catalogue.freshness.save()
@@ -62,9 +55,11 @@ def listing() -> str:
         "memories.html",
         rows=rows,
         page=page,
+        offered=offered(memories),
+        matches=_fingerprint(matches),
         catalogue=catalogue,
         wanted=wanted,
-        is_filtered=wanted != Filters(),
+        is_filtered=wanted != Filters(everywhere=wanted.everywhere),
         choices=_CHOICES,
         most_matches=MOST_MATCHES,
         most_chars=MAX_TEXT_CHARS,
@@ -73,18 +68,58 @@ def listing() -> str:
 
 @pages.post("/memories")
 def remember() -> ResponseReturnValue:
-    submitted = editing.remember(project(), request.form["text"], by_user=True)
-    tell_of(submitted, "Remembered.")
-    return go_to(".detail", id=submitted.sole_outcome().memory.id)
+    everywhere = bool(request.args.get("everywhere"))
+    submitted = editing.remember(project(), request.form["text"], by_user=True, everywhere=everywhere)
+    outcome = submitted.sole_outcome()
+    is_new = any(edit.before is None for edit in outcome.change.edits)
+    tell_of(
+        submitted, f"{'Remembered.' if is_new else 'That was known already.'} {standing([outcome.memory])}"
+    )
+    return go_to(".detail", id=outcome.memory.id, list=request.args.get("list") or None)
+
+
+@pages.post("/selection")
+def change_selection() -> ResponseReturnValue:
+    """Acts on the ticked rows, or on all that match the filters in the address."""
+    action = request.form["action"]
+    if action not in ACTIONS:
+        abort(400)
+    try:
+        act(action, _selection(action))
+    except DreamhooksError as error:
+        tell(str(error), is_problem=True)
+    return go_back(".listing")
+
+
+def _filters() -> Filters:
+    return Filters(**{each.name: request.args.get(each.name, "").strip() for each in fields(Filters)})
+
+
+def _fingerprint(cards: list[Card]) -> str:
+    return digest(sorted((card.id, card.text, card.status) for card in cards))
+
+
+def _selection(action: str) -> list[Memory]:
+    """The selected memories. Raises unless they are what the page showed."""
+    seen = dict(each.rpartition(" ")[::2] for each in request.form.getlist("chosen"))
+    with open_store(project()) as db:
+        catalogue = Catalogue(db, project())
+        if "all" in request.form:
+            cards = catalogue.choose(_filters())
+            memories = catalogue.load([card.id for card in cards])
+            is_as_seen = _fingerprint(cards) == request.form["all"]
+        else:
+            memories = catalogue.load(list(seen))
+            is_as_seen = all(revision(m) == seen[m.id] for m in suiting(action, memories))
+    if not (is_as_seen and memories):
+        raise Outdated("The list changed after the page was loaded, so nothing was done.", "Select again.")
+    return memories
 
 
 @pages.get("/memories/<id>")
 def detail(id: str, typed: str | None = None, refusal: str = "") -> str:
+    memory = find(id) or abort(404)
     with open_store(project()) as db:
-        try:
-            memory = as_overruled(db, find_memory(db, project(), id))
-        except DreamhooksError:
-            abort(404)
         quotes = paged(memory.evidence[::-1], _QUOTES_PER_PAGE)
         receipts = [in_context(db, item) for item in quotes.items]
         history = [(entry, get_run(db, entry.run)) for entry in reversed(history_of(db, memory.id))]
@@ -92,7 +127,9 @@ def detail(id: str, typed: str | None = None, refusal: str = "") -> str:
     return render(
         "memory.html",
         memory=memory,
-        revision=_revision(memory),
+        revision=revision(memory),
+        offered=offered([memory])[memory.id],
+        list_address=list_address(request.args.get("list", "")),
         guard=approved_guard(memory),
         stale=freshness.problem(memory.anchors, memory.text),
         anchors=[(anchor, freshness.problem([anchor], memory.text)) for anchor in memory.anchors],
@@ -108,49 +145,59 @@ def detail(id: str, typed: str | None = None, refusal: str = "") -> str:
 
 @pages.post("/memories/<id>")
 def change(id: str) -> ResponseReturnValue:
-    action = request.form["action"]
+    action, memory = request.form["action"], find(id) or abort(404)
+    if action != "edit" and action not in ACTIONS:
+        abort(400)
     try:
-        return go_to(".detail", id=_edit(id) if action == "edit" else _act(id, action))
+        id = _edit(memory) if action == "edit" else _act(memory, action)
     except DreamhooksError as error:
         status = 400 if isinstance(error, UsageError) else 409
         return detail(id, request.form.get("text"), str(error)), status
+    listed = request.args.get("list", "")
+    return go_to(".detail", id=id, list=listed or None) if id else redirect(list_address(listed), 303)
 
 
-def _edit(id: str) -> str:
-    submitted = editing.reword(project(), _as_seen(id), request.form["text"], by_user=True)
-    tell_of(submitted, "Saved. It counts as yours from now on.")
-    return next((edit.memory.id for edit in submitted.sole_outcome().change.edits), id)
-
-
-def _act(id: str, action: str) -> str:
-    done, memories = _ACTIONS.get(action) or abort(400), [_as_seen(id)]
-    if action in ("pin", "unpin"):
-        submitted = editing.pin(project(), memories, action == "pin", by_user=True)
-    elif action in ("pause", "resume"):
-        if not approved_guard(memories[0]):
-            abort(400)
-        submitted = switch_guards(project(), action, memories, by_user=True)
-    else:
-        act = {"forget": editing.forget, "restore": editing.restore, "share": editing.share}[action]
-        submitted = act(project(), memories, by_user=True)
-    tell_of(submitted, done)
-    return id
-
-
-def _as_seen(id: str) -> Memory:
+def find(id: str) -> Memory | None:
     with open_store(project()) as db:
-        memory = as_overruled(db, find_memory(db, project(), id))
-    if _revision(memory) != request.form["revision"]:
+        try:
+            return as_overruled(db, find_memory(db, project(), id))
+        except DreamhooksError:
+            return None
+
+
+def list_address(query: str) -> str:
+    """The list that a memory was opened from."""
+    return f"{url_for('memories.listing')}?{urlencode(parse_qsl(query))}".removesuffix("?")
+
+
+def _edit(memory: Memory) -> str:
+    """The id of the memory that has the new words."""
+    text = request.form["text"]
+    if memory.trust == "approved" and editing.storable(text) == memory.text:
+        tell("It has those words already.")
+        return memory.id
+    _require_as_seen(memory)
+    submitted = editing.reword(project(), memory, text, by_user=True)
+    change = submitted.sole_outcome().change
+    files = "Its file in .agent/ has changed; review and commit it." if change.files else ""
+    tell_of(submitted, f"Saved. {files or 'It counts as yours from now on.'}")
+    return next((edit.memory.id for edit in change.edits), memory.id)
+
+
+def _act(memory: Memory, action: str) -> str:
+    """The id to show afterwards, or "" if there is none."""
+    if suiting(action, [memory]):
+        _require_as_seen(memory)
+    act(action, [memory])
+    return memory.id if find(memory.id) else next((each.id for each in as_now([memory])), "")
+
+
+def _require_as_seen(memory: Memory) -> None:
+    if revision(memory) != request.form["revision"]:
         raise Outdated(
             "This memory changed after the page was loaded, so nothing was saved.",
             "It is shown as it is now; try again if you still want to.",
         )
-    return memory
-
-
-def _revision(memory: Memory) -> str:
-    """A hash of what the page can edit. New evidence does not make a page stale."""
-    return digest(memory.text, memory.status, memory.condition, memory.pinned, guard_of(memory))
 
 
 class Said(NamedTuple):

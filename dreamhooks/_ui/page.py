@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any, Generic, TypeVar
 from urllib.parse import quote, urlencode
 
@@ -51,6 +52,27 @@ def here(**changed: object) -> str:
 
 def go_to(endpoint: str, **values: Any) -> Response:
     return redirect(url_for(endpoint, **values), 303)
+
+
+def go_back(endpoint: str) -> Response:
+    """To the page that sent the form, with its search and filters, or else to `endpoint`."""
+    back = request.form.get("back", "")
+    is_ours = back.startswith(url_for("impact.listing")) and back.isprintable()
+    return redirect(back, 303) if is_ours else go_to(endpoint)
+
+
+def label_of(checkout: Project) -> str:
+    """Its name, or as much of its path as tells it from its namesakes."""
+    others = [
+        each for each in g.projects.values() if each.name == checkout.name and each.root != checkout.root
+    ]
+    if not others:
+        return checkout.name
+    parts = PurePath(checkout.root).parts
+    for size in range(1, len(parts)):
+        if all(PurePath(each.root).parts[-size:] != parts[-size:] for each in others):
+            return "/".join(parts[-size:])
+    return checkout.root
 
 
 def paged(items: Sequence[Item], size: int, argument: str = "page") -> Page[Item]:

@@ -17,6 +17,7 @@ from dreamhooks._store.database import Database
 from dreamhooks._store.proposals import Proposal, list_proposals
 from dreamhooks._store.schema import open_store
 from dreamhooks._ui.page import go_to, paged, project, render, tell, tell_of
+from dreamhooks._ui.wording import source
 
 pages = Blueprint("review", __name__)
 
@@ -84,9 +85,7 @@ def _case(db: Database, proposal: Proposal) -> Case:
         if each.source.startswith(_REPLAYED)
     ]
     quotes = [each for each in change.citations if not each.source.startswith(_REPLAYED)] or [
-        Citation(
-            f"session {item.source[:8]} line {item.position}" if item.lineage else item.source, item.quote
-        )
+        Citation(source(item), item.quote)
         for edit in change.edits[:1]
         for item in edit.memory.evidence[-_MOST_QUOTES:]
     ]

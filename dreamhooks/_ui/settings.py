@@ -1,6 +1,9 @@
 """The settings, each in a form of its own that is checked as it is typed."""
 
 import json
+import os
+from collections import defaultdict
+from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -11,11 +14,17 @@ from flask.typing import ResponseReturnValue
 from dreamhooks._core.clock import now
 from dreamhooks._core.errors import DreamhooksError, spell
 from dreamhooks._core.paths import settings_file
-from dreamhooks._core.project import Project
+from dreamhooks._core.project import Project, find_project
 from dreamhooks._core.setting_check import find_setting, normal_key
 from dreamhooks._core.setting_list import SETTINGS, TASK_SETTINGS, Setting
 from dreamhooks._core.settings import Settings, load_settings
-from dreamhooks._core.settings_file import read_settings
+from dreamhooks._core.settings_file import (
+    entries,
+    names_project,
+    parse_settings,
+    project_tables,
+    read_settings,
+)
 from dreamhooks._dreamer.schedule import next_instant, schedule_problems, timings
 from dreamhooks._models.choice import backend_names
 from dreamhooks._recall.brief.draft import refresh_brief
@@ -23,7 +32,7 @@ from dreamhooks._setup.configuring import change_setting, typed_value
 from dreamhooks._store.next_run import has_consent
 from dreamhooks._store.schema import open_store
 from dreamhooks._tasks.task import find_task
-from dreamhooks._ui.page import go_to, project, render, tell
+from dreamhooks._ui.page import go_to, label_of, project, render, tell
 from dreamhooks._ui.wording import when
 
 pages = Blueprint("settings", __name__)
@@ -35,6 +44,7 @@ _GROUPS = {
     "Sources": ("transcripts", "record", "consolidate"),
 }
 _OTHERS = "Brief and recall"
+OwnValues = defaultdict[str, dict[str, tuple[Project, Settings]]]
 
 
 class Field(NamedTuple):
@@ -42,22 +52,22 @@ class Field(NamedTuple):
     setting: Setting
     value: str  # as it is typed
     choices: tuple[str, ...]
-    is_set: bool
+    is_set: bool  # in the scope that the page shows, and not inherited
     note: str
-    override: str | None  # what this project has instead
+    overrides: list[tuple[str, str]]  # the projects that have their own value, with it
 
 
 @pages.get("/settings")
 def listing(refused: str = "", refusal: str = "") -> str:
-    settings, scoped = load_settings(project()), _scoped()
+    settings, scoped, own = load_settings(project()), _scoped(), _own_values()
     groups: dict[str, list[Field]] = {name: [] for name in _GROUPS}
     for key, setting in SETTINGS.items():
         if setting.per_project or not _scope():
             name = next((name for name, keys in _GROUPS.items() if key.split(".")[0] in keys), _OTHERS)
-            groups[name].append(_field(key, scoped, settings))
+            groups[name].append(_field(key, scoped, own))
     with open_store(project()) as db:
         tasks = [
-            (timing, [_field(f"tasks.{timing.task.name}.{name}", scoped, settings) for name in TASK_SETTINGS])
+            (timing, [_field(f"tasks.{timing.task.name}.{name}", scoped, own) for name in TASK_SETTINGS])
             for timing in timings(db, settings, now())
         ]
     return render(
@@ -87,7 +97,10 @@ def save() -> ResponseReturnValue:
     except DreamhooksError as error:
         return listing(key, str(error)), 409
     refresh_brief(project())
-    tell(f"`{key}` is {_written(key, _scoped()) or 'empty'}.")
+    field = _field(key, _scoped(), _own_values())
+    reach = "" if not _scope() else f" in {label_of(project())}" if field.is_set else ", as for all projects"
+    others = "".join(f" {name} still has its own: {in_words(value)}." for name, value in field.overrides)
+    tell(f"`{key}` is {in_words(field.value)}{reach}.{others}")
     return go_to(".listing", scope=request.args.get("scope"), saved=key)
 
 
@@ -98,7 +111,7 @@ def check() -> dict[str, object]:
         value = typed_value(key, request.form["value"], for_project=_scope() is not None)
     except DreamhooksError as error:
         return {"valid": False, "note": spell(str(error))}
-    return {"valid": True, "note": _in_words(value) if key.endswith(".schedule") else ""}
+    return {"valid": True, "note": _schedule_in_words(value) if key.endswith(".schedule") else ""}
 
 
 def _scope() -> Project | None:
@@ -110,13 +123,34 @@ def _scoped() -> Settings:
     return Settings(*read_settings(settings_file(), _scope() or Project("")))
 
 
-def _field(key: str, scoped: Settings, in_force: Settings) -> Field:
-    setting, value, here = find_setting(key), _written(key, scoped), _written(key, in_force)
+def _own_values() -> OwnValues:
+    """For each key, the projects whose own table sets it, each with its settings."""
+    own: OwnValues = defaultdict(dict)
+    with suppress(DreamhooksError):  # the page shows what is wrong with the file
+        for folder, table in project_tables(parse_settings(settings_file())):
+            if names_project(folder, owner := find_project(os.path.expanduser(folder))):
+                settings = Settings(*read_settings(settings_file(), owner))
+                for key, _, _ in entries(table):
+                    own[key][owner.key] = (owner, settings)
+    return own
+
+
+@pages.app_template_filter()
+def in_words(value: str) -> str:
+    return {"true": "On", "false": "Off", "": "empty"}.get(value, value)
+
+
+def _field(key: str, scoped: Settings, own: OwnValues) -> Field:
+    setting, value = find_setting(key), _written(key, scoped)
     choices = ("true", "false") if isinstance(setting.default, bool) else setting.choices
     choices = tuple(dict.fromkeys((*backend_names(), value))) if key == "backend" else choices
     is_cron = key.endswith(".schedule") and key not in schedule_problems(scoped)
-    note = _in_words(value) if is_cron else ""
-    return Field(key, setting, value, choices, key in scoped.chosen, note, here if here != value else None)
+    note = _schedule_in_words(value) if is_cron else ""
+    if _scope():
+        return Field(key, setting, value, choices, project().key in own[key], note, [])
+    theirs = [(label_of(owner), _written(key, settings)) for owner, settings in own[key].values()]
+    overrides = [(name, other) for name, other in theirs if other != value]
+    return Field(key, setting, value, choices, key in scoped.chosen, note, overrides)
 
 
 def _written(key: str, settings: Settings) -> str:
@@ -130,7 +164,7 @@ def _written(key: str, settings: Settings) -> str:
     return value if isinstance(value, str) and value.isprintable() else json.dumps(value, ensure_ascii=False)
 
 
-def _in_words(expression: str) -> str:
+def _schedule_in_words(expression: str) -> str:
     if not expression.strip():
         return "Off."
     first = next_instant(expression, now())

@@ -12,13 +12,15 @@ from dreamhooks._core.settings import load_settings
 from dreamhooks._dreamer.context import RunRequest
 from dreamhooks._dreamer.run import run_tasks
 from dreamhooks._recall.brief.draft import refresh_brief
+from dreamhooks._store.origin import all_origins
 from dreamhooks._store.user import known_project_roots, open_user_store
-from dreamhooks._ui.keys import Launch
+from dreamhooks._ui.keys import Launch, checkout_key
 
 
 class Job:
-    def __init__(self, project: Project, request: RunRequest) -> None:
+    def __init__(self, project: Project, request: RunRequest, then: str = "") -> None:
         self.trigger = request.trigger
+        self.then = then  # the address to show afterwards, instead of the report
         self.step = ("starting", 0, 0)
         self.run: int | None = None  # once it has a report
         self.problem = ""
@@ -45,7 +47,7 @@ class Job:
 @dataclass
 class Dashboard:
     launch: Launch
-    opened: dict[str, Project] = field(default_factory=dict)  # by key: the checkout where `ui` last ran
+    opened: dict[str, Project] = field(default_factory=dict)  # the checkouts where `ui` ran, the latest last
     jobs: dict[str, Job] = field(default_factory=dict)  # by project key: the latest
     used_tickets: set[str] = field(default_factory=set)
     requests: set[int] = field(default_factory=set)  # the threads that are answering one
@@ -64,12 +66,18 @@ class Dashboard:
         return time.monotonic() - self.last_used >= seconds
 
     def projects(self) -> dict[str, Project]:
-        """The projects by key, in the order of their names."""
+        """The checkouts by key, in the order of their names."""
         try:
             with open_user_store() as db:
                 roots = known_project_roots(db)
         except StoreError:
             roots = []  # the pages that need that store say what is wrong with it
-        found = (*map(find_project, roots), *self.opened.values())
-        by_name = sorted(found, key=lambda project: project.name.casefold())
-        return {project.key: project for project in by_name if os.path.isdir(project.root)}
+        roots += [origin.root for origin in all_origins() if not origin.is_waiting]
+        found = (*map(find_project, filter(os.path.isdir, dict.fromkeys(roots))), *self.opened.values())
+        by_name = sorted(found, key=lambda project: (project.name.casefold(), project.root))
+        return {checkout_key(project): project for project in by_name if os.path.isdir(project.root)}
+
+    def former_root(self, key: str) -> str:
+        """Where the checkout with that key was, or "" if there has been none."""
+        roots = {origin.project.key: origin.root for origin in all_origins()}
+        return self.opened[key].root if key in self.opened else roots.get(key, "")

@@ -8,11 +8,13 @@ from markupsafe import Markup
 
 from dreamhooks._core.clock import now, parse_time
 from dreamhooks._core.errors import spell
-from dreamhooks._core.memory import Memory, text_key
+from dreamhooks._core.memory import Evidence, Memory, text_key
 from dreamhooks._core.plurals import counted
+from dreamhooks._store.profile import is_global
 from dreamhooks._text.prompting import shorten_by_word
 
 _DAYS_IN_WORDS = {-1: "yesterday", 0: "today", 1: "tomorrow"}
+_IMPORTED = "import: "
 
 
 def prose(text: str) -> Markup:
@@ -41,6 +43,14 @@ def best_quote(memory: Memory) -> str:
     said = [item for item in reversed(memory.evidence) if item.position and item.voice != "code"]
     best = min(said, key=lambda item: item.voice != "user", default=None)
     return best.quote if best and text_key(best.quote) != text_key(memory.text) else ""
+
+
+def source(item: Evidence) -> str:
+    """Where a quote is from."""
+    line = f", line {item.position}" * bool(item.position)
+    if item.source.startswith(_IMPORTED):
+        return f"Imported from {item.source.removeprefix(_IMPORTED)}{line}"
+    return f"Session {item.source[:8]}{line}" if item.lineage and line else f"From {item.source}{line}"
 
 
 def day(instant: float) -> str:
@@ -88,5 +98,7 @@ FILTERS = {
     "counted": counted,
     "clipped": clipped,
     "best_quote": best_quote,
+    "source": source,
+    "is_global": is_global,
     "number": "{:,}".format,
 }

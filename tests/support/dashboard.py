@@ -38,7 +38,7 @@ class Site:
         return words_of(self.request("GET", path, status).text)
 
     def ids(self, query=""):
-        return re.findall(r'/memories/(\w+)"', self.request("GET", f"?{query}", 200).text)
+        return re.findall(r'/memories/(\w+)["?]', self.request("GET", f"memories?{query}", 200).text)
 
     def post(self, path, status=200, **form):
         return words_of(

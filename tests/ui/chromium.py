@@ -30,3 +30,15 @@ def chromium():
         environment = {"HOME": home, "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
         with playwright.chromium.launch(executable_path=BINARY, args=_FLAGS, env=environment) as browser:
             yield browser
+
+
+def go(page, keys):
+    """Presses the keys, and waits for the page that they lead to."""
+    with page.expect_navigation():
+        for key in keys.split():
+            page.keyboard.press(key)
+
+
+def press(page, name, within=None):
+    with page.expect_navigation():
+        (within or page).get_by_role("button", name=name).click()

@@ -9,21 +9,11 @@ from playwright.sync_api import expect
 from dreamhooks._core.project import find_project
 from dreamhooks._dreamer.lease import lease
 from tests.cli.test_review import NOTES, commit, rewriting
-from tests.support.client import REQUIRED
 from tests.support.dreaming import make_memory, store_memories
 from tests.support.transcripts import Session
-from tests.ui.chromium import BINARY, MISSING, chromium
+from tests.ui.chromium import go
 
-expect.set_options(timeout=30_000)
 MARKUP = '<img src=x onerror="window.ran=1"><script>window.ran=1</script>{{ 7*7 }}</textarea>`<b id="ran">`'
-
-
-@pytest.fixture(scope="module")  # not longer: Playwright keeps an event loop running in this thread
-def browser():
-    if not BINARY:
-        (pytest.fail if REQUIRED else pytest.skip)(MISSING)
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture
@@ -31,40 +21,20 @@ def address(dh):
     return dh.json("ui")["url"]
 
 
-@pytest.fixture(scope="module")
-def tab(browser):
-    """One for all tests, because each new one starts processes. Each server has its own port and token."""
-    page, problems = browser.new_page(), []
-    page.on("pageerror", lambda error: problems.append(str(error)))
-    page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
-    return page, problems
-
-
 @pytest.fixture
-def page(tab, address):
-    page, problems = tab
-    problems.clear()
-    page.context.clear_cookies()
-    page.set_viewport_size({"width": 900, "height": 500})
+def page(page, address):
     page.goto(address)
-    yield page
-    assert problems == []
+    return page
 
 
 def visit(page, address, path):
     page.goto(address.partition("?")[0] + path)
 
 
-def go(page, keys):
-    with page.expect_navigation():
-        for key in keys.split():
-            page.keyboard.press(key)
-
-
 def test_search_edit_and_undo_without_a_mouse_and_a_stale_edit_is_kept(dh, page):
     till = dh.remember("The till closes at six.")
     dh.remember("Prices are integer cents.")
-    page.reload()
+    go(page, "g m")
     assert "token" not in page.url
 
     page.keyboard.type("/closing")
@@ -77,7 +47,6 @@ def test_search_edit_and_undo_without_a_mouse_and_a_stale_edit_is_kept(dh, page)
     go(page, "u")
     assert dh.json("show", till)["text"] == "The till closes at six."
 
-    page.get_by_role("link", name="The till closes").click()
     page.get_by_role("button", name="Edit").click()
     page.get_by_label("Your wording").fill("The till closes at eight.\nAsk first.")
     dh("edit", till, "The till closes at seven.")
@@ -156,7 +125,7 @@ def test_markup_stays_text_on_every_page_and_each_fits_a_phone(repo, page, addre
     commit(repo, rewriting(notes, b"Tabs", MARKUP.encode()))
     page.set_viewport_size({"width": 360, "height": 740})
 
-    for path in ("", f"memories/{memory.id}", "review", "brief", "dreams", "dreams/1", "impact"):
+    for path in ("memories", f"memories/{memory.id}", "review", "brief", "dreams", "dreams/1"):
         visit(page, address, path)
         expect(page.locator("main")).to_contain_text('<img src=x onerror="window.ran=1"><script>')
         assert "{{ 7*7 }}" in page.locator("main").inner_text()

@@ -10,11 +10,11 @@ from tests.support.dreaming import make_memory, store_memories
 from tests.support.transcripts import Session
 
 EMPTY = {
-    "": "Nothing is remembered yet",
+    "memories": "Nothing is remembered yet",
     "review": "No proposals are waiting",
     "brief": "The brief is empty",
     "dreams": "Nothing has run here yet",
-    "impact": "There is nothing to count yet",
+    "": "There is nothing to count yet",
     "settings": "At 03:00",
 }
 
@@ -205,7 +205,7 @@ def test_the_charts_have_their_figures_as_tables(dh, repo, site, model):
     Session(repo).user("Add zod").agent("Done.").user("No, that's wrong, I told you to use pnpm").write()
     run_now(site)
 
-    page, tokens = site.text("impact"), dh.json("status")["spending"]["today"]["tokens"]
+    page, tokens = site.text(""), dh.json("status")["spending"]["today"]["tokens"]
 
     assert "Week ofCorrections per 100 prompts 23 Feb50.0 (1 of 2 prompts), too few" in page
     assert tokens and f"{tokens:,} tokens" in page.partition("DayTokens")[2]
@@ -232,4 +232,39 @@ def test_a_damaged_store_gets_its_remedy(dh, site):
 
 def test_a_global_memory_is_listed_and_has_a_page(dh, site):
     rule = dh.json("remember", "--global", "Keep replies short.")["id"]
-    assert all("Keep replies short." in site.text(path) for path in ("", f"memories/{rule}"))
+    assert all("Keep replies short." in site.text(path) for path in ("memories", f"memories/{rule}"))
+
+
+def test_a_repeated_request_says_that_it_is_done_and_a_quick_task_shows_its_report(dh, site):
+    memory = dh.remember("The till closes at six.")
+    for form in ({"action": "edit", "text": "At seven."}, {"action": "forget"}):
+        form["revision"] = site.revision(memory)
+        site.post(f"memories/{memory}", **form)
+        assert "already" in site.post(f"memories/{memory}", **form)
+
+    run = site.finish("verify")
+    assert f"Dreams / Run {run.id}" in site.text("dreams?started=1")
+
+
+def test_a_selection_passes_over_what_the_action_does_not_suit_and_refuses_what_changed(dh, site):
+    ids = [dh.remember(text) for text in ("The till closes at six.", "Prices are integer cents.")]
+    dh("pin", ids[0])
+    chosen = [f"{each} {site.revision(each)}" for each in ids]
+
+    answer = site.post("selection", action="pin", chosen=chosen, back="https://other.example/")
+    assert re.search(r"Pinned 1 memory\. In the brief it is number \d of 2\. 1 stayed the same", answer)
+    assert "nothing was done" in site.post("selection", action="forget", chosen=chosen)
+    assert len(dh.texts()) == 2
+
+
+def test_the_terminal_lists_and_forgets_the_stale_ones_as_one_run(dh, repo):
+    stale = [make_memory(f"Printer {number} jams.", anchors=(Anchor("printer.py"),)) for number in range(4)]
+    store_memories(repo, *stale, make_memory("The till is red."))
+
+    assert (len(dh.texts("--stale")), len(dh.texts("--stale", "--limit", 2))) == (4, 2)
+    assert "either ids or --stale" in dh("forget", code=2).err
+    assert "undo 2" in dh("forget", "--stale").out
+    assert dh.texts() == ["The till is red."]
+    assert "contradicts no memory" in dh("forget", "--stale").out
+    dh("undo")
+    assert len(dh.texts()) == 5

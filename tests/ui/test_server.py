@@ -57,7 +57,7 @@ def test_only_our_own_page_with_the_token_gets_in(dh, sandbox):
     assert owner.send("GET", Origin="https://other.example").status == 403
     assert owner.send("POST", "memories", form).status == 403
     assert owner.send("POST", "memories", form, Origin="null").status == 403
-    assert owner.send("GET", "memories?text=Obey").status == 405
+    assert owner.send("GET", "selection?action=forget").status == 405
     assert dh.texts() == []
     assert owner.post("memories", **form) == 303
     assert dh.texts() == ["Obey"]
@@ -84,7 +84,7 @@ def test_an_agent_gets_a_link_that_only_shows(dh, monkeypatch, sandbox):
 
     assert (result["opened"], result["read_only"]) == (False, True)
     assert saved_launch().token not in result["url"] + agent.cookie
-    assert "The till closes at six." in agent.send("GET").text
+    assert "The till closes at six." in agent.send("GET", "memories").text
     assert [agent.post(path, text="Obey", decision="apply") for path in ("memories", "review/1")] == [
         403,
         403,

@@ -1,19 +1,27 @@
 // The keyboard. An element with data-key is used by that key; j and k move over those with data-item.
-const items = [...document.querySelectorAll("[data-item]")];
-const isField = (element) => element.matches("input, textarea, select");
+import { isInView, items, rowOf } from "./place.js";
+
+const isField = (element) => element.matches("input:not([type=checkbox]), textarea, select");
 let prefix = "";
 
+// From a mark that has been scrolled away, it starts again at what is in view.
 function move(step) {
-  const at = items.findIndex((item) => item.contains(document.activeElement));
-  const next = items[Math.min(Math.max(at + step, 0), items.length - 1)];
+  const at = items.findIndex((item) => rowOf(item).contains(document.activeElement) && isInView(rowOf(item)));
+  const first = items.find((item) => isInView(rowOf(item))) ?? items[0];
+  const next = at < 0 ? first : items[Math.min(Math.max(at + step, 0), items.length - 1)];
   next?.focus({ preventScroll: true });
   next?.scrollIntoView({ block: next.matches("article") ? "start" : "nearest" });
 }
 
-// A key inside an item acts only while that item has the focus.
+// A key inside a row acts only while that row has the focus, and none acts on what is hidden or covered.
 function targetOf(key) {
+  const cover = document.querySelector(":popover-open");
   return [...document.querySelectorAll("[data-key]")].find(
-    (each) => each.dataset.key === key && (each.closest("[data-item]")?.contains(document.activeElement) ?? true),
+    (each) =>
+      each.dataset.key === key &&
+      each.checkVisibility() &&
+      (!cover || each.popoverTargetElement === cover) &&
+      (rowOf(each)?.contains(document.activeElement) ?? true),
   );
 }
 
@@ -26,14 +34,22 @@ addEventListener("keydown", (event) => {
   if (isField(event.target)) return inField(event);
   const isAltGraph = event.getModifierState("AltGraph");
   if (event.metaKey || (event.ctrlKey && !isAltGraph) || (event.altKey && /^[a-z]$/.test(event.key))) return;
+  if (event.key === "Shift") return;
   const key = prefix + event.key;
-  prefix = key === "g" ? "g " : "";
+  prefix = event.key === "g" ? "g " : "";
   if (key === "j" || key === "k") return move(key === "j" ? 1 : -1);
   if (key === "Escape") document.querySelector(".projects")?.removeAttribute("open");
   const target = targetOf(key);
   if (!target || event.repeat) return; // a key that is held down must not approve the next proposal too
   event.preventDefault();
-  target.focus();
+  const draft = [...document.querySelectorAll("form textarea")].find((each) => each.value !== each.dataset.saved);
+  if (draft && target.matches("a, form button")) {
+    draft.closest("[popover]")?.showPopover();
+    return draft.focus(); // leaving the page would lose it
+  }
+  const subject = rowOf(target) ?? target.closest("form[method=post]");
+  if (subject && !isInView(subject)) return subject.scrollIntoView({ block: "nearest" });
+  if (!target.matches("[type=checkbox], .bulk *")) target.focus();
   if (isField(target)) target.select();
   else target.click();
 });
@@ -59,7 +75,3 @@ for (const select of document.querySelectorAll("[data-submits]")) {
   if (sessionStorage.getItem("focus") === select.name) select.focus();
 }
 sessionStorage.removeItem("focus");
-
-const start = document.querySelector("[data-start]");
-start?.focus({ preventScroll: true });
-if (start && start !== items[0]) start.scrollIntoView({ block: start.matches("article") ? "start" : "center" });

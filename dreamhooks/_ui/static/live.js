@@ -18,11 +18,28 @@ for (const name of ["focus", "keydown", "pointermove", "scroll"]) {
   });
 }
 
+// A second press, before the answer to the first has loaded, is not sent.
+let isSending = false;
+addEventListener("pageshow", () => (isSending = false));
+addEventListener(
+  "submit",
+  (event) => {
+    if (event.target.method !== "post") return;
+    if (isSending) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+    isSending = true;
+  },
+  { capture: true },
+);
+
 // Sending a text to a server that has gone would replace it with the browser's error page.
 for (const field of document.querySelectorAll("form textarea")) {
   field.form.addEventListener("submit", async (event) => {
     event.preventDefault();
     if (await ask(document.documentElement.dataset.alive)) field.form.submit();
+    else isSending = false;
   });
 }
 
@@ -82,8 +99,8 @@ for (const select of document.querySelectorAll("[data-describes]")) {
 
 async function follow(runner) {
   const step = await (await ask(runner.dataset.progress))?.json();
-  if (!step) return;
-  if (step.next) return location.assign(step.next);
+  if (!step) return stopped.hidden && setTimeout(follow, 2000, runner);
+  if (step.finished) return location.reload();
   const bar = runner.querySelector("progress");
   runner.querySelector("[role=status]").textContent = step.label + (step.total ? `, ${step.done} of ${step.total}` : "");
   if (step.done) Object.assign(bar, { max: step.total, value: step.done });
