@@ -48,7 +48,7 @@ def measure(project):
         "by file": "memories?file=module_7.py",
         "by freshness": "memories?freshness=stale",
         "one memory": f"memories/{memory.id}",
-    } | {name: name for name in ("review", "brief", "dreams", "settings")}
+    } | {name: name for name in ("review", "guards", "audit", "sessions", "brief", "dreams", "settings")}
     print(f"{'page':14}{'first':>8}{'median':>8}{'by the clock':>14}  (ms of processor time, but the last)")
     for name, path in pages.items():
         used, waited = [], []

@@ -15,7 +15,7 @@ from dreamhooks._cli.free_text import FreeText
 from dreamhooks._cli.invocation import current_project, deadline, is_person
 from dreamhooks._cli.output import FREE_TEXT, AsJson, say, show, show_json, show_rows, warn
 from dreamhooks._cli.submitted import conclude
-from dreamhooks._core.clock import now, rfc3339
+from dreamhooks._core.clock import rfc3339
 from dreamhooks._core.errors import DreamhooksError, UsageError
 from dreamhooks._core.memory import Memory, bare_id
 from dreamhooks._core.plurals import counted
@@ -36,7 +36,7 @@ from dreamhooks._guards.guard import (
 from dreamhooks._guards.listing import clauses_of, list_guards
 from dreamhooks._store.database import Database
 from dreamhooks._store.deliveries import list_deliveries
-from dreamhooks._store.memories import get_memory, same_text, unused_id
+from dreamhooks._store.memories import get_memory, same_text
 from dreamhooks._store.profile import global_memories, is_global
 from dreamhooks._store.schema import open_store
 from dreamhooks._team.paths import MEMORIES
@@ -327,7 +327,8 @@ def _shared_as(db: Database, rule: str) -> Memory | None:
 
 def _written_at(db: Database, place: str) -> Memory | None:
     """The rule at a place that `audit` names, as its memory if it has one."""
-    from dreamhooks._guards.compiled import as_memory, written_rules
+    from dreamhooks._guards.compiled import written_rules
+    from dreamhooks._guards.editing import memory_for
     from dreamhooks._sources.written.written import written_entries
 
     if not re.fullmatch(r"\S+:\d+|.*\.md:\d+|auto memory: .*", place):
@@ -335,8 +336,7 @@ def _written_at(db: Database, place: str) -> Memory | None:
     project = current_project()
     for rule, entry in written_rules(written_entries(project, load_settings(project))):
         if place in (entry.place, *(f"{entry.name}:{n}" for n in range(entry.line, entry.last_line + 1))):
-            own = (each for each in same_text(db, rule) if each.author != "repository")
-            return next(own, None) or replace(as_memory(rule, entry, now()), id=unused_id(db, rule))
+            return memory_for(db, rule, entry)
     raise UsageError(f"There is no rule at {place[:80]}.", "`dreamhooks audit` lists them.")
 
 

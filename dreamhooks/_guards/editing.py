@@ -10,8 +10,11 @@ from dreamhooks._core.clock import now
 from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.memory import Evidence, Memory
 from dreamhooks._core.project import Project
+from dreamhooks._guards.compiled import as_memory
 from dreamhooks._guards.guard import Guard, guard_of, is_suspended, with_guard
-from dreamhooks._store.memories import get_memory, unused_id
+from dreamhooks._sources.written.written import WrittenEntry
+from dreamhooks._store.database import Database
+from dreamhooks._store.memories import get_memory, same_text, unused_id
 from dreamhooks._store.profile import as_global, is_global
 from dreamhooks._store.proposals import Proposal
 from dreamhooks._store.schema import open_store
@@ -49,6 +52,12 @@ def add_guard(
     guarded = with_guard(edit.memory, guard)
     change = Change("guarded", edits=(Edit(edit.before, guarded),), files=guard_in_file(project, guarded))
     return submit(project, [change], actor_for(_COMMAND, by_user))
+
+
+def memory_for(db: Database, rule: str, entry: WrittenEntry) -> Memory:
+    """A written rule's memory, or a new one that can carry its guard."""
+    own = (each for each in same_text(db, rule) if each.author != "repository")
+    return next(own, None) or replace(as_memory(rule, entry, now()), id=unused_id(db, rule))
 
 
 def switch_guards(project: Project, action: str, rules: Sequence[Memory], *, by_user: bool) -> Submitted:

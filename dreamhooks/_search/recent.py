@@ -35,12 +35,17 @@ class Recent(NamedTuple):
 
 def recent_sessions(db: Database, period: Period, limit: int) -> list[Recent]:
     """The sessions in which something was said in the period, newest first."""
+    return [summary_of(db, session, at, period) for session, at in last_said(db, period, limit).items()]
+
+
+def last_said(db: Database, period: Period, limit: int = -1) -> dict[str, float]:
+    """When something was last said in each session within the period, newest first."""
     rows = db.execute(
         """SELECT session, max(at) FROM turns WHERE at BETWEEN ? AND ?
            GROUP BY session ORDER BY 2 DESC, session LIMIT ?""",
         (*period, limit),
     )
-    return [summary_of(db, session, at, period) for session, at in rows.fetchall()]
+    return dict(rows.fetchall())
 
 
 def summary_of(db: Database, session: str, at: float, period: Period) -> Recent:

@@ -156,5 +156,6 @@ def find_task(name: str) -> Task:
 
 
 def with_steps(tasks: Iterable[Task]) -> list[Task]:
-    names = {name for task in tasks for name in (task.name, *task.steps)}
-    return [task for task in all_tasks() if task.name in names]
+    given = {task.name: task for task in tasks}  # one may have a plan of its own
+    names = {name for task in given.values() for name in (task.name, *task.steps)}
+    return [given.get(task.name, task) for task in all_tasks() if task.name in names]

@@ -173,7 +173,10 @@ def _step() -> tuple[str, int, int] | None:
 
 
 def _after(job: Job) -> str:
-    return job.then or url_for(".detail", number=job.run)
+    """The page to show when it has ended. If it fell short, that is its report, which says why."""
+    with open_store(project()) as db:
+        run = get_run(db, job.run or 0)
+    return job.then if job.then and run and run.state == "done" else url_for(".detail", number=job.run)
 
 
 def _report(db: Database, number: int) -> Report:

@@ -53,7 +53,6 @@ def listing() -> str:
         earlier_weeks=weeks[:-_MOST_WEEKS],
         fewest_prompts=FEWEST_PROMPTS,
         page=paged(repeated, _PAGE_SIZE),
-        most_said=max((max(each["before"], each["after"]) for each in repeated), default=1),
         again=sum(bool(each["after"]) for each in repeated),
         stopped=sum(not (each["after"] or each["too_few"]) for each in repeated),
         fewest_times=FEWEST_TIMES_SAID,

@@ -118,17 +118,22 @@ def test_a_dream_shows_its_progress_and_then_its_report(dh, repo, page):
     assert dh.texts() == ["Always use pnpm in this repo."]
 
 
-def test_markup_stays_text_on_every_page_and_each_fits_a_phone(repo, page, address):
+def test_markup_stays_text_on_every_page_and_each_fits_a_phone(dh, repo, page, address):
     (memory,) = store_memories(repo, make_memory(f"{MARKUP} {'x' * 90}", topic=MARKUP))
     notes = repo / "CLAUDE.md"
     notes.write_bytes(NOTES)
     commit(repo, rewriting(notes, b"Tabs", MARKUP.encode()))
+    (repo / "AGENTS.md").write_text(f"- Never write {MARKUP}\n")
+    Session(repo, "marked").user(MARKUP).agent("Yes.").write()
+    dh("guard", "add", MARKUP, "--run", "npm")
+    dh("dream")
     page.set_viewport_size({"width": 360, "height": 740})
 
-    for path in ("memories", f"memories/{memory.id}", "review", "brief", "dreams", "dreams/1"):
+    sections = ("memories", "review", "guards", "audit", "sessions", "brief", "dreams")
+    for path in (*sections, f"memories/{memory.id}", "sessions/marked", "dreams/1"):
         visit(page, address, path)
         expect(page.locator("main")).to_contain_text('<img src=x onerror="window.ran=1"><script>')
-        assert "{{ 7*7 }}" in page.locator("main").inner_text()
+        assert "{{ 7*7" in page.locator("main").inner_text()
         assert page.locator("main img, main script, #ran").count() == 0
         assert page.evaluate("[window.ran, document.documentElement.scrollWidth]") == [None, 360], path
 

@@ -1,5 +1,6 @@
 """Working through a store in a real browser: selections, keys, notices and ways out."""
 
+import os
 import threading
 
 from playwright.sync_api import expect
@@ -10,6 +11,7 @@ from dreamhooks._store.schema import open_store
 from dreamhooks._store.user import Spending, open_receipt, open_user_store
 from dreamhooks._ui.keys import checkout_key
 from tests.cli.test_review import NOTES, commit, rewriting
+from tests.support.commands import briefing, decision
 from tests.support.dreaming import make_memory, store_memories
 from tests.support.sandbox import git, make_repo
 from tests.support.transcripts import Session
@@ -233,3 +235,47 @@ def test_a_moved_project_has_a_way_out(dh, repo, site, monkeypatch, page, show):
     page.reload()
     page.get_by_role("link", name="moved").click()
     expect(page.get_by_role("link", name="1 memory")).to_be_visible()
+
+
+def test_a_broken_rule_becomes_a_guard_with_its_replay(dh, repo, page, show):
+    (repo / "CLAUDE.md").write_text("- Never run `npm install`.\n- Always ask yourself why, then decide.\n")
+    os.utime(repo / "CLAUDE.md", (1e9, 1e9))
+    Session(repo).user("Add zod").bash("npm install zod").user("No, that's wrong").write()
+    show("audit")
+    expect(page.locator(".answer p")).to_contain_text("In 1 past session the agent broke 1.")
+    press(page, "Make it a guard")
+    expect(page.get_by_role("link", name="It has a guard")).to_be_visible()
+
+    go(page, "g u")
+    page.get_by_text("it would have stopped 1").click()
+    expect(page.locator(".call")).to_contain_text("npm install zod")
+    assert decision("npm install zod") == "deny"
+    page.locator(".tick input").check()
+    press(page, "Pause the guard")
+    expect(page.locator(".rows .tag")).to_have_text("paused")
+    assert dh.json("guard", "test", "npm install zod")["decision"] is None
+
+    go(page, "g a")
+    page.get_by_role("button", name="Have a model read them").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Audit:")
+
+
+def test_a_global_memory_is_added_delivered_shown_with_its_session_and_forgotten(dh, repo, page, show):
+    Session(repo, start="2020-03-01T09:00:00Z").user("Always use pnpm in this repo.").agent("Yes.").write()
+    dh("dream")
+    show("memories?everywhere=1")
+    page.keyboard.type("nAlways answer in English.")
+    go(page, "Control+Enter")
+    assert "Always answer in English." in briefing()
+
+    go(page, "g h")
+    expect(page.locator(".rows .text")).to_have_text(
+        ["A session that no dream has read", "Always use pnpm in this repo."]
+    )
+    go(page, "j Enter")
+    expect(page.get_by_role("heading", level=3)).to_contain_text("In the brief")
+    expect(page.get_by_role("link", name="Always answer in English.")).to_be_visible()
+
+    show("memories?everywhere=1")
+    go(page, "X f")
+    assert dh.texts() == ["Always use pnpm in this repo."]

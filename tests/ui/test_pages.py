@@ -12,6 +12,10 @@ from tests.support.transcripts import Session
 EMPTY = {
     "memories": "Nothing is remembered yet",
     "review": "No proposals are waiting",
+    "guards": "No rule is enforced yet",
+    "audit": "There are no written rules",
+    "sessions": "No session is known yet",
+    "memories?everywhere=1": "Nothing holds in every repository yet",
     "brief": "The brief is empty",
     "dreams": "Nothing has run here yet",
     "": "There is nothing to count yet",
