@@ -92,6 +92,19 @@ def follow_move(project: Project) -> None:
             remove_file(marker)
 
 
+def off_repositories() -> list[tuple[str, str, str]]:
+    """The name of each marker, with its repository's folder, where known, and first commit."""
+    stems = (marker.removesuffix(".off") for marker in sorted(_marker_files(".off")))
+    return [
+        (
+            os.path.basename(stem),
+            _read_periods(f"{stem}.periods")[0],
+            read_small(f"{stem}.off").partition("\n")[0],
+        )
+        for stem in stems
+    ]
+
+
 def off_periods(folder: str) -> list[tuple[float, float]]:
     """When the project of that folder was off. The folder may be gone."""
     if not (os.path.isabs(folder) and "\0" not in folder):

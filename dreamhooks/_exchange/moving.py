@@ -18,7 +18,7 @@ from dreamhooks._core.errors import DreamhooksError
 from dreamhooks._core.files import read_small, replace_file
 from dreamhooks._core.memory import Memory, digest
 from dreamhooks._core.project import Project, find_project
-from dreamhooks._core.switch import first_commit, switch_off
+from dreamhooks._core.switch import first_commit, off_repositories, switch_off
 from dreamhooks._core.text_files import read_bytes
 from dreamhooks._exchange import moving_sessions
 from dreamhooks._exchange.export_format import FORMAT, export_lines
@@ -61,7 +61,7 @@ class Arrival(NamedTuple):
 def export_everything() -> tuple[list[str], int, int]:
     """The lines, and how many memories and sessions they hold."""
     lines, count, sessions = [], 0, 0
-    for origin in (None, *all_origins()):
+    for origin in (None, *_known_origins()):
         with open_store(origin.project) if origin else open_user_wide() as db:
             db.execute("BEGIN")  # one snapshot, whatever a dream commits meanwhile
             root, commit = (origin.root, origin.first_commit) if origin else ("", "")
@@ -75,6 +75,14 @@ def export_everything() -> tuple[list[str], int, int]:
             lines += map(moving_sessions.as_line, carried)
             sessions += len(carried) - 1
     return lines, count, sessions
+
+
+def _known_origins() -> list[Origin]:
+    """Those of the stores, and of the repositories that were switched off before they had one."""
+    stored = all_origins()
+    off = [Origin(name, root or name, commit) for name, root, commit in off_repositories()]
+    markers = {each.project.off_marker for each in stored}
+    return stored + [each for each in off if each.project.off_marker not in markers]
 
 
 def _carried(db: Database, origin: Origin) -> list[Carried]:
@@ -165,6 +173,8 @@ def _plan(project: Project, path: str, part: Part) -> Plan:
 def _arrival(project: Project, part: Part, plan: Plan, target: str | None, dry_run: bool) -> Arrival:
     with open_store(project) as db:
         sessions = moving_sessions.new_sessions(db, part.carried)
+    if (plan.edits or sessions) and (left := moving_sessions.settings_left(project, part.carried)):
+        plan.problems.append(f"Settings do not move. Before a dream, set these again: {', '.join(left)}.")
     run = None
     if not dry_run:
         if plan.edits or sessions or not part.root:

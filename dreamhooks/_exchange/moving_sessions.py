@@ -23,7 +23,13 @@ from dreamhooks._exchange.importers.own_export import leaves_checkout
 from dreamhooks._search.record_entries import is_struck, read_entries
 from dreamhooks._sources.transcripts.sweep import Places
 from dreamhooks._sources.transcripts.windows import cut_windows, render_turns
-from dreamhooks._store.conversations import add_window, is_session_erased, list_sessions, reopen_unread_turns
+from dreamhooks._store.conversations import (
+    add_window,
+    is_session_erased,
+    list_sessions,
+    move_to_backlog,
+    reopen_unread_turns,
+)
 from dreamhooks._store.database import Database, transaction
 from dreamhooks._store.deliverable import parse_anchors
 from dreamhooks._store.erased import add_erased_hashes, erased_hashes
@@ -37,6 +43,7 @@ from dreamhooks._store.schema import changing_store
 from dreamhooks._store.transcripts import known_transcripts
 
 OPENING = '{"carried": '  # of each line that this module writes
+_LIMITING_SETTINGS = {"backend", "local.url", "api_url", "api_key_file", "transcripts.exclude"}
 _Time = Annotated[float, Field(ge=0, lt=YEAR_9999)]
 _Count = Annotated[int, Field(ge=0, lt=2**62)]
 _Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f-\x9f]*$", max_length=500)]
@@ -68,6 +75,7 @@ class Routes(BaseModel):
 
     carried: Literal["routes"] = "routes"
     usual: str
+    settings: list[_Name] = []  # only the names, since an export may not choose an endpoint
     by_session: dict[_Name, tuple[str, str, _Time]]  # as a hook saw it, as its transcript told, and when
 
 
@@ -104,7 +112,14 @@ def routes_of(db: Database, project: Project) -> Routes:
         seen, told = read_small(path), read_small(f"{path}.told")
         if seen or told:
             by_session[session] = (seen, told, os.path.getmtime(path) if seen else 0)
-    return Routes(usual=read_small(project.state_path("route")), by_session=by_session)
+    chosen = sorted(load_settings(project).chosen.keys() & _LIMITING_SETTINGS)
+    return Routes(usual=read_small(project.state_path("route")), settings=chosen, by_session=by_session)
+
+
+def settings_left(project: Project, carried: list[Carried]) -> list[str]:
+    """The settings that limited where the words went, and that this project lacks."""
+    names = {name for each in carried if isinstance(each, Routes) for name in each.settings}
+    return sorted(names & _LIMITING_SETTINGS - load_settings(project).chosen.keys())
 
 
 def sessions_of(db: Database, project: Project) -> Iterator[MovedSession]:
@@ -202,7 +217,9 @@ def _add(db: Database, session: MovedSession) -> None:
     )
     for task, key in session.finished_jobs:
         finish_jobs(db, task, [key])
-    for window in cut_windows(reopen_unread_turns(db, session.id)):
+    if unread := reopen_unread_turns(db, session.id):
+        move_to_backlog(db, [session.id])  # the settings stayed behind, so it waits until the user asks
+    for window in cut_windows(unread):
         add_window(db, session.id, window, estimate_tokens(render_turns(window)))
     branch, title, tasks, is_interrupted = session.outline
     tasks = {number: _safe(words) for number, words in tasks.items()}

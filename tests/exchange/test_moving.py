@@ -143,8 +143,35 @@ def test_moved_words_keep_to_their_route(dh, moved, clone, model, tmp_path, sand
     session.write().unlink()
     clone(tmp_path / ".remote/till", sandbox.home / "till")
     dh("import", file)
-    refusal = dh("dream", code=1)
+    refusal = dh("dream", "--limit", 5, code=1)
     assert "went by key@127.0.0.1:9" in refusal.out + refusal.err and model.api.requests == []
+
+
+def test_unread_sessions_wait_for_the_user_who_is_told_of_the_settings_left_behind(
+    dh, moved, clone, model, tmp_path, sandbox
+):
+    session = talk(tmp_path / "old/till", "Add refunds to the till")
+    dh("config", "set", "backend", "none", "--project")
+    dh("dream")
+    file = moved()
+    session.write().unlink()
+    clone(tmp_path / ".remote/till", sandbox.home / "till")
+    assert "set these again: backend." in dh("import", file).out
+    dh("dream")
+    assert "refunds" not in str(model.api.requests)
+    dh("dream", "--limit", 5)
+    assert "refunds" in str(model.api.requests)
+
+
+def test_a_repository_that_was_off_before_it_had_a_store_arrives_off(
+    dh, moved, clone, tmp_path, sandbox, monkeypatch
+):
+    monkeypatch.chdir(repository(tmp_path / "old/secret"))
+    dh("off")
+    file = moved()
+    clone(tmp_path / ".remote/secret", sandbox.home / "secret")
+    dh("import", file)
+    assert "is off" in dh("dream", code=1).err
 
 
 def test_a_damaged_file_or_an_agent_imports_nothing(dh, moved, monkeypatch):
