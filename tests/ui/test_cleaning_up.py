@@ -32,6 +32,7 @@ def test_a_selection_is_one_run_with_one_undo_and_keeps_the_search_and_the_place
 
     boxes.nth(20).click()
     boxes.nth(22).click(modifiers=["Shift"])
+    page.keyboard.press("Enter")
     page.keyboard.type("jjx")
     expect(page.locator("#bulk output")).to_have_text("4 selected")
     scrolled = page.evaluate("scrollY")

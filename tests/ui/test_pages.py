@@ -1,9 +1,14 @@
 import re
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
-from dreamhooks._core.change import Change, Citation, Edit
+from dreamhooks._core.change import Change, Citation, Edit, revise
 from dreamhooks._core.memory import Anchor
+from dreamhooks._dreamer.lease import lease
+from dreamhooks._freshness.disputes import dispute_state
+from dreamhooks._store.ledger import start_run
+from dreamhooks._store.schema import open_store
 from tests.cli.test_review import NOTES, commit, rewriting
 from tests.support.commands import briefing, state_path
 from tests.support.dreaming import make_memory, store_memories
@@ -272,3 +277,25 @@ def test_the_terminal_lists_and_forgets_the_stale_ones_as_one_run(dh, repo):
     assert "contradicts no memory" in dh("forget", "--stale").out
     dh("undo")
     assert len(dh.texts()) == 5
+
+
+def test_still_true_also_turns_down_the_proposal_that_disputes_it(dh, repo, site):
+    (repo / "till.py").write_text("LIMIT = 5\n")
+    (memory,) = store_memories(repo, make_memory("The till has no limit.", anchors=(Anchor("till.py"),)))
+    change = Change("archived", edits=(revise(memory, status="archived"),), needs_approval=True)
+    commit(repo, replace(change, state=dispute_state(change.key, [("till.py", "LIMIT = 5")])))
+    assert dh.texts("--stale") == [memory.text]
+
+    site.act(memory.id, "confirm")
+    assert (dh.texts("--stale"), dh.json("review")["proposals"]) == ([], [])
+    assert site.ids("file=till.py") == [memory.id]
+    dh("undo")
+    assert dh.texts("--stale") == [memory.text]
+
+
+def test_a_run_that_began_elsewhere_is_followed_and_asked_to_stop(site):
+    assert "No run is under way" in site.post("dreams/stop")
+    with lease(site.project, patience=0), open_store(site.project, write=True) as db:
+        start_run(db, "schedule")
+        assert "Running It was started elsewhere" in site.text("dreams")
+        assert "Stopping" in site.post("dreams/stop")

@@ -32,6 +32,10 @@ if (form) {
   );
   whole.addEventListener("click", () => tick(boxes, whole.checked));
   all?.addEventListener("click", () => tick(boxes, all.checked));
+  // Enter on a box would send the form with its first button.
+  addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && event.target.type === "checkbox") event.preventDefault();
+  });
   addEventListener("pageshow", show);
   show();
 }
