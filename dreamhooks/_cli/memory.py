@@ -85,7 +85,7 @@ def edit(
 def pin(
     ids: Ids, off: Annotated[bool, typer.Option("--off", help="Unpin.")] = False, as_json: AsJson = False
 ) -> None:
-    """Put memories first in the brief, and keep every task from changing them."""
+    """Move memories up in the brief, and keep every task from changing them."""
     from dreamhooks._actions import editing
 
     memories = _named(ids)
