@@ -145,7 +145,11 @@ def who_pays() -> str:
             found = find_destination(project(), load_settings(project()), db=db)
     except DreamhooksError as error:
         return str(error)
-    paid = f"Paid by {found.payer}{f', at {found.host}' if found.host else ''}, within the daily budget."
+    paid = f"Model calls are {found.in_words}, within the daily budget."
+    if load_settings(project())["backend"] == "none":
+        return (
+            why_off(project()) or "No model is used, as you chose. The work that takes one is kept for later."
+        )
     return why_off(project()) or found.objection or (_NO_MODEL if found.backend == "none" else paid)
 
 
