@@ -91,7 +91,7 @@ def in_brief(project: Project, settings: Settings, memory: Memory, stale: str) -
         else "a better memory says the same, or too many rank higher"
     )
     can_pin = memory.kind not in ("note", "primer") and memory.author != "repository" and not memory.pinned
-    return False, why + sunk + f"; `dreamhooks pin {memory.id}` puts it first" * can_pin
+    return False, why + sunk + f"; `dreamhooks pin {memory.id}` moves it up" * can_pin
 
 
 def _at_the_moment(settings: Settings, memory: Memory, stale: str) -> dict[str, tuple[bool, str]]:
