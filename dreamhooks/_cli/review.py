@@ -110,11 +110,9 @@ def _show(proposal: Proposal, diff: str, outdated: str) -> None:
     from dreamhooks._guards.editing import proposed_guard
 
     change = proposal.change
-    show(
-        f"Proposal {proposal.number} ({proposal.task}, {change.verb})"
-        + (change.reason and f": {change.reason}")
-    )
     guard = proposed_guard(proposal)
+    what = "a new guard" if guard else f"{proposal.task}, {change.verb}"
+    show(f"Proposal {proposal.number} ({what})" + (change.reason and f": {change.reason}"))
     lines = [f" {change.summary}", f"+A guard that {guard.meaning}"] if guard else diff.splitlines()
     for line in lines or [change.summary]:
         _show_diff_line(line)

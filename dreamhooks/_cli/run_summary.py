@@ -110,7 +110,7 @@ def _show_changes(report: Report, leave_out: tuple[str, ...]) -> None:
     if proposed := report.having("proposed"):
         show("Waiting for your approval:")
         rows = (
-            (entry.why, entry.change.verb, shorten(entry.change.summary, 240))
+            (entry.why, f"to be {entry.change.verb}", shorten(entry.change.summary, 240))
             for entry in proposed[:_MOST_PROPOSALS]
         )
         show_rows(rows, indent="  ")

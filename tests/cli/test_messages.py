@@ -55,6 +55,11 @@ def test_choosing_no_model_is_no_fault_and_shows_no_internals(dh):
     assert [task.name for task in all_tasks() if re.search(rf"{task.name}(:| \d)", printed)] == []
 
 
+def test_a_proposed_guard_does_not_read_as_one_that_is_on(dh):
+    assert "1  to be guarded  " in dh("dream", "--backend", "none", "--transcripts", EXAMPLES).out
+    assert dh("review", "--list").out.startswith("Proposal 1 (a new guard): ")
+
+
 def test_a_model_that_is_merely_missing_has_a_remedy(dh):
     assert "`dreamhooks doctor` says how" in dh("dream", "--transcripts", EXAMPLES).out
 
