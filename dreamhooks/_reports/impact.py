@@ -29,6 +29,8 @@ CAVEATS = (
     "Your work and your model change too, so a difference does not show its cause.",
     "A lesson counts as said again only when a dream matched the words to it. With no model, that takes the "
     "same words.",
+    "The agent only offers a learned routine that pushes, merges, publishes, deletes or spends, so asking for "
+    "one can count as saying it again.",
     f"Deliveries are kept for {KEPT_DAYS} days. Dollars are list prices, whoever pays.",
 )
 

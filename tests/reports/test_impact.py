@@ -67,6 +67,7 @@ def test_recurrences_guards_and_context_are_counted(dh, repo, on):
 
     impact = dh.json("impact")
 
+    assert any("only offers" in caveat for caveat in impact["caveats"])
     (lesson,) = impact["lessons"]
     counts = ("before", "after", "despite_delivery", "sessions_before", "sessions_after", "too_few")
     assert [lesson[name] for name in counts] == [2, 2, 1, 2, 2, True]
@@ -139,4 +140,5 @@ def test_show_says_why_a_memory_is_not_in_the_brief(dh, repo):
     assert prospects(stale)["brief"] == (False, "it is withheld because cart.py is gone")
     assert "it was forgotten" in prospects(forgotten)["brief"][1]
     assert "fill the brief's 400 bytes" in prospects(crowded.id)["brief"][1]
+    assert prospects(crowded.id)["brief"][1].endswith("moves it up")  # a pin promises no place
     assert "says the same" in prospects(copy.id)["brief"][1]
