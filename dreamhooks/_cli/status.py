@@ -16,9 +16,9 @@ from dreamhooks._core.plurals import counted
 from dreamhooks._core.project import Project
 from dreamhooks._core.settings import Settings, load_settings
 from dreamhooks._core.switch import why_off
-from dreamhooks._dreamer.admission import Waiting
 from dreamhooks._dreamer.destination import find_destination
 from dreamhooks._dreamer.transcript_owner import survey
+from dreamhooks._dreamer.waiting import Waiting
 from dreamhooks._models.prices import who_pays
 from dreamhooks._sources.transcripts.sweep import Places
 from dreamhooks._store.batches import batched_requests

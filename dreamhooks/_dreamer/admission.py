@@ -1,15 +1,13 @@
 """Which sessions a run works on, and which tasks their arrival makes due."""
 
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dreamhooks._core.clock import now
 from dreamhooks._dreamer.context import RunContext
 from dreamhooks._dreamer.intake import INTAKE, Intake
-from dreamhooks._models.prices import dollars
 from dreamhooks._store.conversations import (
-    Window,
     friction_keys,
     list_sessions,
     list_windows,
@@ -26,10 +24,6 @@ IDLE_SECONDS = 900
 
 if TYPE_CHECKING:
     from dreamhooks._tasks.task import Options
-
-# What a window costs beyond its own text: the instructions, the answer and its share of the later steps.
-_OVERHEAD_TOKENS = 2_200
-_ANSWER_TOKENS = 600  # the part of that overhead which is priced as output
 
 
 def take_in(context: RunContext) -> set[str]:
@@ -97,26 +91,6 @@ def unflag_finished_sessions(context: RunContext) -> None:
     unread = {window.session.id for window in list_windows(context.db, waiting_only=True)}
     flagged = (each for each in list_sessions(context.db) if each.flagged and context.options.selects(each))
     unflag_sessions(context.db, {each.id for each in flagged} - unread)
-
-
-@dataclass(frozen=True)
-class Waiting:
-    sessions: int
-    windows: int
-    estimated_tokens: int
-
-    @classmethod
-    def of(cls, windows: list[Window]) -> "Waiting":
-        tokens = sum(window.tokens + _OVERHEAD_TOKENS for window in windows)
-        return cls(len({window.session.id for window in windows}), len(windows), round(tokens, -2))
-
-    def dollars(self, model: str) -> float:
-        """The estimated list price, taken call by call, since one long prompt would be dearer."""
-        if not self.windows:
-            return 0.0
-        return self.windows * dollars(
-            model, self.estimated_tokens // self.windows - _ANSWER_TOKENS, _ANSWER_TOKENS
-        )
 
 
 def admit_sessions(

@@ -6,9 +6,9 @@ from dreamhooks._core.errors import DreamhooksError, UsageError
 from dreamhooks._core.project import Project
 from dreamhooks._core.route import host_of
 from dreamhooks._core.settings import Settings
-from dreamhooks._dreamer.admission import Waiting
 from dreamhooks._dreamer.model_access import backend_options, launch_folder
 from dreamhooks._dreamer.route_check import RouteCheck
+from dreamhooks._dreamer.waiting import Waiting
 from dreamhooks._models.choice import choose_backend
 from dreamhooks._models.prices import DEFAULT_MODEL, who_pays
 from dreamhooks._models.protocol import Routed

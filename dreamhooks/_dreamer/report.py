@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from dreamhooks._core.plurals import counted
 from dreamhooks._core.project import Project
-from dreamhooks._dreamer.admission import Waiting
+from dreamhooks._dreamer.waiting import Waiting
 from dreamhooks._store.conversations import list_windows
 from dreamhooks._store.database import Database
 from dreamhooks._store.ledger import LedgerEntry, Outcome, Run, TaskRun, entries_of, get_run, task_runs_of

@@ -59,4 +59,4 @@ def test_erasing_a_session_takes_the_cues_in_its_words(dh, repo):
 
     dh("forget", "leaky")
 
-    assert [memory.checks for memory in stored_memories(repo)] == [(MOMENT,)]
+    assert [memory.checks for memory in stored_memories(repo)] == [(CUES._replace(test=()), MOMENT)]
