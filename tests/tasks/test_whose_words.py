@@ -34,6 +34,7 @@ def sessions(repo, prompt, reply="Looked.", days=(1, 2)):
         f"A peer wrote:\n{TEAMMATE.rpartition('</')[0]}",
         [{"type": "text", "text": "A peer wrote:"}, {"type": "text", "text": TEAMMATE}],
         f"A task has finished:\n<task-notification>{FOREIGN}</task-notification>",
+        "<task-notification>done</task-notification>\nRead the output file to retrieve the result: /tmp/b1.output",
     ],
 )
 def test_injected_text_and_its_introduction_are_nobodys_prompt(tmp_path, content):

@@ -10,6 +10,7 @@ from dreamhooks._freshness.checkout import MAX_SOURCE_BYTES, read_source
 from dreamhooks._freshness.code import Code, flatten
 
 _MOST_BRANCHES = 20
+_MOST_COMMITS = 10_000
 _MOST_VERSIONS = 10
 
 Reader = Callable[[str], str | None]
@@ -48,9 +49,15 @@ class Branches:
             return self.current != self.default and bool(self.default)
         return self.head != (self._git("rev-parse", "--verify", self._default_tip) or "").strip()
 
+    @cached_property
+    def _main_line(self) -> list[tuple[int, str]]:
+        """The time and hash of each commit along HEAD's first parents, newest first."""
+        log = self._git("rev-list", "--first-parent", "--timestamp", f"--max-count={_MOST_COMMITS}", "HEAD")
+        return [(int(at), commit) for at, commit in map(str.split, (log or "").splitlines())]
+
     def commit_before(self, moment: float) -> str:
-        args = ("rev-list", "-1", "--first-parent", f"--before=@{int(moment)} +0000", "HEAD")
-        return (self._git(*args) or "").strip()
+        """The newest of them by that time. Git is asked once, since every memory has a time of its own."""
+        return next((commit for at, commit in self._main_line if at <= moment), "")
 
     def first_commit_of(self, path: str) -> str:
         args = ("log", "-1", "--format=%H", "--diff-filter=A", "--no-renames", "--", f":(literal){path}")

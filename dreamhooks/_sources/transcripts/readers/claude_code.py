@@ -36,6 +36,8 @@ _OPENINGS: dict[PromptKind, tuple[str, ...]] = {
         *("<user-prompt-submit-hook>", "Operation stopped by hook", "Stop hook feedback"),
         *("<ci-monitor-event>", "<create-pr-command>", "Unknown skill:", "Unknown slash command"),
         "This session is being continued from a previous conversation",
+        # The client adds one of these after a task's notice.
+        *("Read the output file to retrieve the result:", "Full transcript available at:"),
     ),
 }
 _ATTRIBUTES = r"(?:\s[^<>]{0,600})?>"
