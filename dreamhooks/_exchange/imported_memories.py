@@ -106,7 +106,8 @@ def _parts_in_context(entry: ImportedEntry) -> Iterator[tuple[str, str]]:
     for part in _parts(text, room):
         context = f"{header}\n" if header and part.startswith("|") and not _TABLE_HEADER.match(part) else ""
         gap = "\n" if part.startswith(("|", "```", "~~~")) else " "
-        yield (f"{headings}:{gap}{context}" if headings else context), part
+        colon = "" if headings.endswith((".", "!", "。")) else ":"
+        yield (f"{headings}{colon}{gap}{context}" if headings else context), part
         header = shorten([header, *_TABLE_HEADER.findall(part)][-1], _MAX_CONTEXT_CHARS)
 
 

@@ -73,6 +73,17 @@ def test_each_part_of_a_long_table_has_them(dh, repo, opening):
     assert max(map(len, parts)) <= MAX_TEXT_CHARS
 
 
+def test_a_sentence_that_negates_a_list_stays_with_each_item(dh, repo):
+    text = "We got burnt. Never do any of these.\n\n- Force push\n\nPrices are cents.\n\n- Round last\n"
+    dh("import", write(repo, "notes.md", text))
+    assert set(dh.texts()) == {
+        "We got burnt. Never do any of these.",
+        "Never do any of these. Force push",
+        "Prices are cents.",
+        "Round last",
+    }
+
+
 def test_the_same_words_under_opposite_headings_are_two_memories(dh, repo):
     dh.remember("Mock the till")
     dh("import", write(repo, "notes.md", "# In unit tests\n- Mock the till\n# Banned\n- Mock the till\n"))

@@ -8,12 +8,14 @@ from dreamhooks._exchange.importers.importer import ImportedEntry, Importer, Sou
 from dreamhooks._exchange.importers.text_files import named_texts, text_files_in, written_at
 from dreamhooks._text.markdown import MARKER, TEXT_ENDINGS, Block, blocks, front_matter, without_marker
 from dreamhooks._text.merge_conflicts import CONFLICT_MARKER
+from dreamhooks._text.negation import NEGATION
 from dreamhooks._text.stated_date import stated_date
 
 _DATA = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _RETIRED = re.compile(r"\W*(?:archived?|superseded|obsolete|outdated|expired)(?: notes| entries)?\W*$", re.I)
 _STRUCK_OUT = re.compile(r"~~(?:(?!~~).)+~~\W*$", re.DOTALL)
 _EXPLANATION = re.compile(r"\**(?:why|how to apply)\**:", re.IGNORECASE)
+_SENTENCE_BREAK = re.compile(r"(?<=[a-z)]{2}[.!?])\s+(?=[A-Z])")
 # One short line that is no sentence, such as "**Avoid**". Above a list it serves as a heading.
 _LABEL = re.compile(r"[*_]*([^\n]{0,99}[^\s.!?。*_])[*_]*")
 
@@ -78,7 +80,7 @@ def _with_context(text: str) -> Iterator[tuple[Block, str, str]]:
         if first.form == "item":
             yield first, label, lead + body
         elif first.form == "paragraph" and has_list and body.rstrip("*_").endswith((":", "：")):
-            *before, last = re.split(r"(?<=[a-z)]{2}[.!?])\s+(?=[A-Z])", body)
+            *before, last = _SENTENCE_BREAK.split(body)
             lead, label = f"{last} ", ""
             yield first, "", " ".join(before)
         elif first.form == "paragraph" and has_list and "@" not in body and (named := _LABEL.fullmatch(body)):
@@ -87,6 +89,9 @@ def _with_context(text: str) -> Iterator[tuple[Block, str, str]]:
             lead = label = ""
             if first.form != "heading":
                 yield first, "", body
+            if first.form == "paragraph" and has_list and len(group) == 1:
+                last = _SENTENCE_BREAK.split(body)[-1]
+                label = last if NEGATION.search(last) else ""  # "Never do these." reverses its list
 
 
 def _recognises(source: Source) -> bool:
