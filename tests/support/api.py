@@ -288,7 +288,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         api = self.server.api
-        body = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "{}")
+        length = int(self.headers.get("content-length", 0))
+        if len(data := self.rfile.read(length)) < length:
+            raise ConnectionError("the caller was killed while it sent the request")
+        body = json.loads(data or "{}")
         path = self.path.split("?")[0]
         if path == "/v1/messages/count_tokens":
             return self._send(200, json.dumps({"input_tokens": _size(body)}))
