@@ -13,9 +13,8 @@ from dreamhooks._core.plurals import counted
 from dreamhooks._core.project import Project
 from dreamhooks._core.settings import Settings
 from dreamhooks._dreamer.destination import Destination, find_destination
-from dreamhooks._dreamer.model_access import DRY_RUN, NO_MODEL
+from dreamhooks._dreamer.model_access import DRY_RUN, NO_MODEL, OUT_OF_TIME
 from dreamhooks._dreamer.report import Report, report_path
-from dreamhooks._dreamer.runner import OUT_OF_TIME
 from dreamhooks._models.prices import who_pays
 from dreamhooks._store.ledger import TaskRun
 from dreamhooks._store.memories import select_memories

@@ -17,6 +17,7 @@ LONGEST_BACKOFF_SECONDS = 6 * 3600
 
 NO_MODEL = "No model was used."
 DRY_RUN = "A dry run calls no model."
+OUT_OF_TIME = "Time ran out."
 NO_CONSENT = "A model is called unattended only after `dreamhooks config set consent true`."
 
 

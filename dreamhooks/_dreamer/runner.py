@@ -19,6 +19,7 @@ from dreamhooks._dreamer.context import RunContext
 from dreamhooks._dreamer.destination import find_destination
 from dreamhooks._dreamer.lease import is_wanted
 from dreamhooks._dreamer.message_batches import Deferred, open_desk
+from dreamhooks._dreamer.model_access import OUT_OF_TIME
 from dreamhooks._dreamer.payer import change_of_payer
 from dreamhooks._dreamer.route_check import WrongRoute
 from dreamhooks._dreamer.worker import BatchWorker, Outcome, as_expected, in_batches, sole_session
@@ -39,7 +40,6 @@ _PLAIN_BATCH = 200
 # A task with a later step leaves it this much of the time.
 _TIME_FOR_STEPS = 0.2
 
-OUT_OF_TIME = "Time ran out."
 GAVE_WAY = "It gave way to a run by hand."
 
 

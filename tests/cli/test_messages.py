@@ -1,6 +1,8 @@
 """What a newcomer reads: the help page, the first dream, and the cost."""
 
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -17,6 +19,12 @@ EXAMPLES = ROOT / "examples" / "transcripts"
 
 def described(page):
     return set(re.findall(r"^  ([a-z]+) {2,}[A-Z]", page, re.MULTILINE))
+
+
+def test_the_help_page_loads_no_model_library():
+    code = "import sys; from dreamhooks._cli.app import command_line; command_line(); print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split())
+    assert "typer" in loaded and not loaded & {"anthropic", "pydantic"}
 
 
 def test_help_leads_with_eight_commands_and_the_rest_are_one_step_away(dh):
