@@ -83,7 +83,7 @@ def _by_size(works: list[PastWork]) -> list[list[PastWork]]:
     parts: list[list[PastWork]] = []
     room = 0
     for past in works:
-        if len(past.writeup.text) > room:
+        if not parts or len(past.writeup.text) > room:
             parts.append([])
             room = PART_CHARS
         parts[-1].append(past)

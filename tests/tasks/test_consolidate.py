@@ -446,6 +446,17 @@ def test_a_session_that_extraction_has_read_shows_only_its_quotes_and_words_on_a
     assert "sidebar" not in material and "Painted" not in material
 
 
+def test_a_newest_session_with_nothing_to_show_does_not_stop_the_others(repo):
+    consolidate(repo, NOTHING)  # reads the first commit, which is newer than any session
+    said(repo, MOVED)
+    said(repo, "Paint the sidebar green", day=28)
+    found = {"lessons": [], "withdrawn": [], "friction": []}
+    run_task(repo, "extract", ScriptedModel(Extraction=found))
+    (material,) = consolidate(repo, NOTHING)[1].materials("Consolidation")
+
+    assert MOVED in material and "sidebar" not in material
+
+
 def test_the_sessions_that_a_consolidation_cites_reach_the_memory(repo):
     text, words = "Add a release note.", "you forgot the release note"
     store_memories(repo, make_memory(text, "rule"))
