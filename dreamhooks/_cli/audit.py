@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from dreamhooks._cli.guard import compile_rules, guard_json, replay_json
+from dreamhooks._cli.guard_input import compile_rules
 from dreamhooks._cli.invocation import current_project
+from dreamhooks._cli.json_objects import guard_json, replay_json
 from dreamhooks._cli.output import AsJson, say, show, show_json, show_rows, warn
 from dreamhooks._core.clock import rfc3339, utc_date
 from dreamhooks._core.plurals import counted

@@ -8,6 +8,8 @@ from dreamhooks._core.memory import Memory
 from dreamhooks._store.deliverable import GLOBAL_HOME
 
 if TYPE_CHECKING:
+    from dreamhooks._guards.guard import Guard
+    from dreamhooks._guards.replay import Replay
     from dreamhooks._store.ledger import LedgerEntry, Run
 
 
@@ -75,3 +77,31 @@ def change_json(entry: "LedgerEntry") -> dict[str, Any]:
         "files": [file.path for file in change.files],
         "citations": [{"source": item.source, "quote": item.quote} for item in change.citations],
     }
+
+
+def guard_json(memory_id: str | None, text: str, guard: "Guard") -> dict[str, object]:
+    return {
+        "id": memory_id,
+        "text": text,
+        "mode": guard.mode,
+        "paused": guard.paused,
+        "patterns": guard.patterns,
+        "checks": [{"when": part.patterns, **part.conditions, "do": part.mode} for part in guard.parts],
+    }
+
+
+def replay_json(replay: "Replay") -> dict[str, object]:
+    stopped = [
+        {
+            "call": catch.call,
+            "session": catch.session,
+            "line": catch.line,
+            "date": rfc3339(catch.at),
+            "reaction": catch.reaction,
+            "false_alarm": catch.is_false_alarm,
+            "missing": catch.missing,
+        }
+        for catch in sorted(replay.catches, key=lambda catch: catch.at)
+    ]
+    counts = ("sessions", "calls", "turns", "occasions", "broken", "ordered")
+    return {name: getattr(replay, name) for name in counts} | {"stopped": stopped}

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from dreamhooks._cli.guard import guard_json
 from dreamhooks._cli.invocation import current_project
-from dreamhooks._cli.json_objects import change_json, memory_json
+from dreamhooks._cli.json_objects import change_json, guard_json, memory_json
 from dreamhooks._cli.listing import awaited, warn_of
 from dreamhooks._cli.output import AsJson, show_json, show_prose, show_rows
 from dreamhooks._core.clock import utc_date
