@@ -52,7 +52,7 @@ def learn(tasks, decoys):
         for number, task in enumerate(tasks)
     }
     limits = {"budget.daily_tokens": 10**9, "budget.daily_dollars": 10**5, "dream.sessions": 1000}
-    limits |= {key: 1440 for key in run("config")["settings"] if key.endswith(".timeout_minutes")}
+    limits |= {f"tasks.{each['task']}.timeout_minutes": 1440 for each in run("schedule")["tasks"]}
     for key, value in limits.items():
         run("config", "set", key, str(value))
     for task in ("extract", "reversals", "write-cues", "write-cues"):

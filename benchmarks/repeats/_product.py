@@ -73,7 +73,7 @@ class Product:
     def lift_limits(self) -> None:
         """The budget would hide what a dream costs, and answers written one by one are slow."""
         limits = {"budget.daily_tokens": "1000000000", "budget.daily_dollars": "100000"}
-        limits |= {key: "1440" for key in self.ask("config")["settings"] if key.endswith(".timeout_minutes")}
+        limits |= {f"tasks.{each['task']}.timeout_minutes": "1440" for each in self.ask("schedule")["tasks"]}
         for key, value in limits.items():
             self.ask("config", "set", key, value)
 

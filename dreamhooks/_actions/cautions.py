@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 
+from dreamhooks._actions.actor import Actor
 from dreamhooks._core.change import Change, Edit
 from dreamhooks._core.check import GUARD
 from dreamhooks._core.memory import Memory, text_key
@@ -23,13 +24,15 @@ _NEAREST_RULES = f"""JOIN memory_index ON memory_index.rowid = number
     WHERE memory_index MATCH ? AND +status = 'active' AND kind IN {_RULE_KINDS} ORDER BY rank LIMIT 30"""
 
 
-def cautions_about(db: Database, project: Project, change: Change) -> Iterator[str]:
+def cautions_about(db: Database, project: Project, change: Change, by: Actor) -> Iterator[str]:
     """Whole sentences. Call it before the change is applied."""
     edited = {text_key(edit.before.text) for edit in change.edits if edit.before}
     for edit in change.edits:
         if edit.after and edit.after.status == "active":
             yield from _suspensions(edit)
-            if _is_new_rule(edit):
+            # A model has compared its lesson with the neighbours, and knows better than matching words.
+            is_judged = by.role == "task" and edit.after.author == "model"
+            if _is_new_rule(edit) and not is_judged:
                 yield from _contradictions(db, project, edit.after, edited)
     if change.verb == "shared" and change.edits:
         yield from _staleness(project, change.edits[0].memory)

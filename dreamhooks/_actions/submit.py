@@ -97,7 +97,7 @@ def foresee(project: Project, change: Change, by: Actor) -> tuple[Verdict, list[
     with open_store(project) as db:
         known = without_twins(db, change, by)
         verdict = decide(change, by, review_everything=_is_reviewed(project, by))
-        return verdict, list(cautions_about(db, project, known))
+        return verdict, list(cautions_about(db, project, known, by))
 
 
 @dataclass
@@ -186,9 +186,10 @@ class Door:
     def _with_cautions(self, change: Change) -> Change:
         if len(self.submitted.outcomes) >= _MOST_CAUTIONED:
             return change
-        cautions = list(cautions_about(self.db, self.project, change))
+        cautions = list(cautions_about(self.db, self.project, change, self.by))
         if self.by.role == "task" and cautions:
-            return replace(change, reason=" ".join(filter(None, (change.reason, *cautions))))
+            opening = [f"{change.reason.rstrip('.')}."] if change.reason else []
+            return replace(change, reason=" ".join(opening + cautions))
         self.submitted.cautions += cautions
         return change
 

@@ -59,7 +59,7 @@ def show_memory(
         return
     show_prose(f"{memory.text}\n")
     rows = [*_memory_rows(memory, stale), *_delivery_rows(delivery)]
-    rows += [(f"run {e.run}", f"{e.change.verb}{e.change.reason and ': '}{e.change.reason}") for e in history]
+    rows += [(f"run {e.run}", f"{e.change.deed}{e.change.reason and ': '}{e.change.reason}") for e in history]
     show_rows(row for row in rows if row[1])
 
 

@@ -9,6 +9,12 @@ from dreamhooks._core.file_edit import FileEdit
 from dreamhooks._core.guard_string import guard_string
 from dreamhooks._core.memory import Memory, digest, text_key, unique_evidence
 
+_PLAIN_VERBS = {
+    "drafted": "found in a session",
+    "cued": "worked out when it matters",
+    "mapped": "looked for in the code",
+}
+
 
 @dataclass(frozen=True)
 class Citation:
@@ -89,6 +95,11 @@ class Change:
     @property
     def summary(self) -> str:
         return self.subject or (self.edits[0].memory.text if self.edits else "")
+
+    @property
+    def deed(self) -> str:
+        """The verb as a person reads it."""
+        return _PLAIN_VERBS.get(self.verb, self.verb)
 
     @property
     def key(self) -> str:

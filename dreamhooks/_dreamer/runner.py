@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from dreamhooks._actions.actor import Actor
+from dreamhooks._actions.reviewing import fit_proposal
 from dreamhooks._actions.submit import OpenRun, submit
 from dreamhooks._core.clock import now, utc_date
 from dreamhooks._core.errors import DreamhooksError, StoreError
@@ -25,7 +26,7 @@ from dreamhooks._dreamer.route_check import WrongRoute
 from dreamhooks._dreamer.worker import BatchWorker, Outcome, as_expected, in_batches, sole_session
 from dreamhooks._models.protocol import ModelError, TimedOut, Unavailable, Unreachable
 from dreamhooks._store.database import explaining_errors, transaction
-from dreamhooks._store.fitting import Outdated, check_change
+from dreamhooks._store.fitting import Outdated
 from dreamhooks._store.jobs import fail_jobs, failed_attempts, finished_keys, set_aside_keys
 from dreamhooks._store.ledger import State, TaskRun, log_task_run
 from dreamhooks._store.proposals import decide_proposal, list_proposals
@@ -296,7 +297,7 @@ def retire_outdated_proposals(context: RunContext, task: str) -> None:
             if proposal.task != task:
                 continue
             try:
-                check_change(context.db, proposal.change)
+                fit_proposal(context.db, proposal.change)
             except Outdated as error:
                 decide_proposal(context.db, proposal.number, "outdated", None)
                 context.remark(task, "retired", f"Proposal {proposal.number} is retired: {error.problem}")

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import groupby, product
 from typing import Any, Literal, get_args
 
 from dreamhooks._core.check import GUARD, YES, Check
@@ -107,14 +107,17 @@ class Guard:
 
 def in_words(events: tuple[str, ...], adverb: str = "") -> str:
     def one(kind: str, _: str, what: str) -> str:
-        if kind == FINISH:
-            return "the end of a turn"
         glob, *excluded = what.split(" !") if kind == "edit" else [what]
         name = "any file" if (kind, glob) == ("edit", "*") else f"`{glob}`"
-        rest = f" but {', '.join(f'`{each}`' for each in excluded)}" * bool(excluded)
-        return f"{_VERBS[kind]} {name}{rest}{adverb * (kind == 'run')}"
+        return name + f" (except {', '.join(f'`{each}`' for each in excluded)})" * bool(excluded)
 
-    return " or ".join(one(*event.partition(" ")) for event in events)
+    def of_a_kind(kind: str, parts: Iterable[tuple[str, str, str]]) -> str:
+        if kind == FINISH:
+            return "the end of a turn"
+        return f"{_VERBS[kind]} {' or '.join(one(*part) for part in parts)}{adverb * (kind == 'run')}"
+
+    kinds = groupby((event.partition(" ") for event in events), lambda part: part[0])
+    return " or ".join(of_a_kind(kind, parts) for kind, parts in kinds)
 
 
 def make_guard(on: Sequence[str], mode: str = "", **conditions: Sequence[str]) -> Guard:

@@ -103,10 +103,9 @@ class Replay:
         if self.has_conditions:
             return (
                 f"On {counted(self.occasions, 'occasion')} in {counted(self.sessions, 'past session')} it would "
-                f"have fired {counted(len(self.catches), 'time')}, {reactions['objected']:,} of them just before "
-                "you spoke up."
-                + " It nearly always fires, so it may ask too much."
-                * self.nearly_always_fires
+                f"have fired {counted(len(self.catches), 'time')}."
+                + f" You objected to {reactions['objected']:,}." * bool(self.catches)
+                + " It nearly always fires, so it may ask too much." * self.nearly_always_fires
             )
         if not self.catches:
             return f"{over} it would have stopped none."

@@ -10,9 +10,9 @@ from dreamhooks._search.searcher import Searcher
 from dreamhooks._store.database import Database
 from dreamhooks._store.deliveries import UNFINISHED, Delivery, session_deliveries
 from dreamhooks._store.schema import open_store
-from dreamhooks._text.prompting import shorten
+from dreamhooks._text.prompting import abridged
 
-_SHOWN_CHARS = 160
+_SHOWN_CHARS = 200
 _BRIEFS = {"startup": "at the start", "clear": "after /clear", "compact": "after compaction"}
 _OPENINGS = {
     "brief": "In the brief",
@@ -56,7 +56,7 @@ def _why(delivery: Delivery) -> str:
 def _text(db: Database, searcher: Searcher, item: str) -> str:
     with suppress(DreamhooksError):
         if found := open_entry(db, item):
-            return f"{found.entry.label}: {shorten(found.excerpt, _SHOWN_CHARS)}"
+            return f"{found.entry.label}: {abridged(found.excerpt, _SHOWN_CHARS)}"
         if (memory := searcher.get(item)).status != "forgotten":
             return memory.text
     return "(removed since)"

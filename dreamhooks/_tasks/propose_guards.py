@@ -49,7 +49,8 @@ def plan(view: View) -> Iterator[Job]:
     for case in cases:
         if case.guard not in settled and not (case.memory and _is_settled(view, case.memory)):
             history = sessions // _SESSIONS_PER_REPLAY if sessions > 2 * _SESSIONS_PER_REPLAY else -sessions
-            yield Job(digest(case.guard, case.origin, case.times, history), case, needs_model=False)
+            wording = case.memory and case.memory.text  # a rewording outdates the proposal, and renews it
+            yield Job(digest(case.guard, case.origin, case.times, history, wording), case, needs_model=False)
 
 
 def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
@@ -155,4 +156,5 @@ TASK = Task(
     unit="rule",
     in_dream=True,
     steps=(COMPILING_TASK,),
+    renews_proposals=True,
 )

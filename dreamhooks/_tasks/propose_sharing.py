@@ -56,4 +56,5 @@ TASK = Task(
     order=171,
     schedule=None,
     plan=plan,
+    renews_proposals=True,
 )

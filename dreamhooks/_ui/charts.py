@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 _MOST_LABELS = 4
 _WIDEST_BAR = 9.0
+_LOWEST_BAR = 1.5  # a day far below the budget must not look like a day without calls
 
 
 class Segment(NamedTuple):
@@ -54,7 +55,7 @@ def columns(points: Sequence[Point], limit: float | None = None) -> Columns:
             point,
             round(slot * (number + 0.5) - width / 2, 2),
             round(width, 2),
-            _y(point.value, 2 * step),
+            min(_y(point.value, 2 * step), 100 - _LOWEST_BAR * bool(point.value)),
             has_label=number % every == every // 2,
         )
         for number, point in enumerate(points)

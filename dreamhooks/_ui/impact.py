@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from flask import Blueprint
 
 from dreamhooks._core.clock import now
+from dreamhooks._core.plurals import counted
 from dreamhooks._core.settings import load_settings
 from dreamhooks._core.switch import why_off
 from dreamhooks._reports.impact import (
@@ -82,7 +83,7 @@ def _weeks(weeks: list[Week]) -> list[Point]:
 def _week(label: str, week: Week | None) -> Point:
     if week is None:
         return Point(label, 0, "no prompts")
-    words = f"{week['per_hundred']} ({week['corrections']:,} of {week['prompts']:,} prompts)"
+    words = f"{week['per_hundred']} ({week['corrections']:,} of {counted(week['prompts'], 'prompt')})"
     return Point(label, week["per_hundred"] or 0, words + ", too few" * week["too_few"], week["too_few"])
 
 

@@ -39,7 +39,7 @@ pages = Blueprint("settings", __name__)
 
 _GROUPS = {
     "Consent and budget": ("consent", "budget", "review_everything", "batches", "dream"),
-    "Models": ("backend", "model", "fallback_models", "api_key_file", "local"),
+    "Models": ("backend", "model", "fallback_models", "api_key_file", "api_url", "route", "local"),
     "Brief and recall": (),  # and whatever is not named here
     "Sources": ("transcripts", "record", "consolidate"),
 }

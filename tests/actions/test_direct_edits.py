@@ -86,8 +86,20 @@ def test_a_rule_and_its_reverse_are_pointed_out_and_both_shown(dh, repo):
     assert dh("brief").out.count("Always use") == 2
     with Server(repo) as server:
         assert "contradict" in server.append("Never use vitest.")["message"]
-    submit_as_task(repo, Change("learned", edits=(Edit(None, make_memory("Use jest.", "rule")),)))
-    assert f"contradict rule {old}" in dh("log", dh.json("log")["runs"][0]["run"]).out
+    mined = make_memory("Use jest.", "rule", author="rules")
+    submit_as_task(repo, Change("learned", reason="it was said twice", edits=(Edit(None, mined),)))
+    report = dh("log", dh.json("log")["runs"][0]["run"]).out
+    assert f"said twice. It seems to contradict rule {old}" in report
+
+
+def test_a_lesson_that_a_model_judged_is_not_called_a_contradiction_by_its_words(dh, repo):
+    dh.remember("Always use vitest, never jest")
+
+    submit_as_task(repo, Change("learned", edits=(Edit(None, make_memory("Use jest in legacy/.", "rule")),)))
+
+    report = dh("log", dh.json("log")["runs"][0]["run"]).out
+    assert "Use jest in legacy/." in report
+    assert "contradict" not in report
 
 
 @pytest.mark.parametrize(

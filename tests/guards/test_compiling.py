@@ -212,7 +212,7 @@ def test_a_dream_proposes_a_broken_written_rule_once_the_sessions_pay_for_the_ca
 
     assert "written in CLAUDE.md:5" in proposal["reason"]
     assert (
-        "On 7 occasions in 7 past sessions it would have fired 3 times, 2 of them just before"
+        "On 7 occasions in 7 past sessions it would have fired 3 times. You objected to 2."
         in proposal["reason"]
     )
     assert dh.json("guard")["guards"] == []

@@ -68,7 +68,7 @@ def condition(field, operator, pattern):
         ("event: bash\npattern: rm\\s+-rf\naction: block", "denies running `rm -rf`"),
         (
             "event: bash\npattern: 'git\\s+push.*(--force|-f)'",
-            "reminds on running `git push --force` or running `git push -f`",
+            "reminds on running `git push --force` or `git push -f`",
         ),
         ("event: bash\npattern: DROP TABLE", "reminds on calling `Bash DROP TABLE`"),
         ("event: file\npattern: console\\.log\\(", "reminds on editing any file with `console.log(`"),
@@ -76,7 +76,7 @@ def condition(field, operator, pattern):
             "event: file\nconditions:"
             + condition("file_path", "regex_match", "\\.tsx?$")
             + condition("new_text", "contains", "as any"),
-            "reminds on editing `*.tsx` or editing `*.ts` with `as any`",
+            "reminds on editing `*.tsx` or `*.ts` with `as any`",
         ),
         (
             "event: file\nconditions:" + condition("file_path", "contains", "/dist/"),
@@ -84,7 +84,7 @@ def condition(field, operator, pattern):
         ),
         (
             "event: stop\nconditions:" + condition("transcript", "not_contains", "npm test|pytest"),
-            "without then running `npm test` or running `pytest`",
+            "without then running `npm test` or `pytest`",
         ),
         ("event: bash\npattern: chmod\\s+[0-7]{3}", None),
         ("event: bash\npattern: git commit.*Signed-off", None),

@@ -314,7 +314,7 @@ def test_a_later_run_completes_a_single_sighting_and_that_ranks_higher(repo):
         return NO_MATCHES | {"same": [{"lessons": [*map(int, numbers), 99]}]}
 
     first, second = proposed(consolidate(repo, answer, matches)[0])
-    assert "independently in 2 parts" in first.reason
+    assert "2 separate model calls found it" in first.reason
     assert {citation.quote for citation in first.citations} == {REMINDER, "where is the changelog entry"}
     assert second.subject == "Keep prices in cents."
 

@@ -119,3 +119,16 @@ def test_what_the_user_mostly_asked_for_is_not_proposed(dh, repo):
         Session(repo).user(f"Run npm publish for part {part}").bash("npm publish").user("Thanks").write()
 
     assert dream(dh) == []
+
+
+def test_a_proposal_whose_rule_was_reworded_gives_way_to_one_that_can_be_applied(dh, repo):
+    for _ in range(2):
+        correct(repo, "No, always use pnpm, not npm")
+    (proposal,) = dream(dh)
+    dh("edit", *proposal["memories"], "Use pnpm, never npm.")
+
+    dream(dh)
+
+    (renewed,) = dh.json("review")["proposals"]
+    dh("apply", renewed["number"])
+    assert dh.json("guard", "test", "npm ci")["decision"] == "deny"

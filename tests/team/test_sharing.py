@@ -117,6 +117,18 @@ def test_a_dream_proposes_confirmed_shareable_memories_once(repo, project):
     assert [memory.text for memory in shared_memories(project).memories] == ["Prices are cents."]
 
 
+def test_a_proposal_to_share_is_renewed_after_a_rewording_and_outlasts_a_pin(dh, repo, project):
+    texts = ("Prices are cents.", "Carts expire hourly.")
+    cents, carts = store_memories(repo, *(make_memory(t, trust="confirmed", shareable=True) for t in texts))
+    run_task(repo, "promote-lessons")
+    dh("edit", cents.id, "Prices are whole cents.")
+    dh("pin", carts.id)
+
+    run_task(repo, "promote-lessons")
+
+    assert [each.change.summary for each in proposals(project)] == [carts.text, "Prices are whole cents."]
+
+
 def test_a_link_that_arrives_after_the_proposal_is_not_written_through(repo, project, tmp_path):
     store_memories(repo, make_memory("Prices are cents.", trust="confirmed", shareable=True))
     run_task(repo, "promote-lessons")

@@ -11,7 +11,7 @@ from dreamhooks._store.ledger import start_run
 from dreamhooks._store.schema import open_store
 from tests.cli.test_review import NOTES, commit, rewriting
 from tests.support.commands import briefing, state_path
-from tests.support.dreaming import make_memory, store_memories
+from tests.support.dreaming import make_memory, store_memories, submit_as_task
 from tests.support.transcripts import Session
 
 EMPTY = {
@@ -108,6 +108,14 @@ def test_a_memory_shows_its_quote_in_context_and_its_deliveries(dh, repo, site):
     assert re.search(r"(?s)I ran npm i\..*Stop\. <mark>Always use pnpm here\.?</mark>.*Redone", page)
     assert "Brief: it is number 1 of 1" in site.text(f"memories/{memory}")
     assert "session current" in site.text(f"memories/{memory}")
+
+
+def test_a_memorys_history_is_in_plain_words(dh, repo, site):
+    memory = make_memory("Prices are cents.")
+    submit_as_task(repo, Change("drafted", edits=(Edit(None, memory),)))
+
+    assert "Found in a session" in site.text(f"memories/{memory.id}")
+    assert "found in a session" in dh("show", memory.id).out
 
 
 def test_pin_forget_restore_and_share_do_what_the_commands_do(dh, repo, site):
@@ -218,6 +226,17 @@ def test_the_charts_have_their_figures_as_tables(dh, repo, site, model):
 
     assert "Week ofCorrections per 100 prompts 23 Feb50.0 (1 of 2 prompts), too few" in page
     assert tokens and f"{tokens:,} tokens" in page.partition("DayTokens")[2]
+    dh("config", "set", "budget.daily_tokens", 10**9)
+    (height,) = re.findall(
+        rf'height="([\d.]+)%"><title>[^<]*: {tokens:,} t', site.request("GET", "", 200).text
+    )
+    assert float(height) >= 1
+
+
+def test_the_settings_of_the_model_stand_together(site):
+    models = site.text("settings").partition("Models")[2].partition("Schedules")[0]
+
+    assert all(key in models for key in ("backend", "api_key_file", "api_url", "route"))
 
 
 def test_a_setting_is_saved_for_one_project_or_all_and_never_from_a_stale_page(dh, site):

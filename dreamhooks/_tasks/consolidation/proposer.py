@@ -202,7 +202,7 @@ def _subject(entry: WrittenEntry) -> str:
 
 
 def _found_by(parts: int) -> str:
-    return f"Found independently in {parts} parts of the records." if parts > 1 else ""
+    return f"{parts} separate model calls found it." if parts > 1 else ""
 
 
 def memories_of(view: View, text: str, sightings: Sequence[Sighting]) -> list[Memory]:
