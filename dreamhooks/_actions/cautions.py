@@ -57,8 +57,8 @@ def _contradictions(db: Database, project: Project, rule: Memory, edited: set[st
     nearest = [m for m in nearest if not (m.paths and rule.paths) or {*m.paths} & {*rule.paths}]
     for old in [each for each in nearest if are_opposed(rule.text, each.text)][:_MOST_NAMED]:
         yield (
-            f"It seems to contradict {old.kind} {old.id}: “{shorten(one_line(old.text), 200)}”. "
-            f"`dreamhooks forget {old.id}` retires that one."
+            f"“{shorten(one_line(rule.text), 60)}” seems to contradict {old.kind} {old.id}: "
+            f"“{shorten(one_line(old.text), 200)}”. `dreamhooks forget {old.id}` retires that one."
         )
 
 

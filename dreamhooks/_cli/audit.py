@@ -15,7 +15,7 @@ from dreamhooks._core.clock import rfc3339, utc_date
 from dreamhooks._core.plurals import counted
 from dreamhooks._core.settings import load_settings
 from dreamhooks._store.schema import open_store
-from dreamhooks._text.prompting import one_line, shorten
+from dreamhooks._text.prompting import abridged, one_line, shorten
 
 if TYPE_CHECKING:
     from dreamhooks._guards.replay import Replay
@@ -105,7 +105,7 @@ def _tally(replay: "Replay") -> str:
 
 
 def _text(row: "Row") -> str:
-    return shorten(one_line(row.entry.text), _TEXT_CHARS)
+    return f"{abridged(one_line(row.lead), _TEXT_CHARS)} {shorten(one_line(row.entry.text), _TEXT_CHARS)}".strip()
 
 
 def _json(row: "Row") -> dict[str, object]:

@@ -83,8 +83,10 @@ def undo(
 def _row(report: Report) -> tuple[object, ...]:
     run = report.run
     started = time.strftime("%Y-%m-%d %H:%M", time.localtime(run.started_at))
-    outcome = "; ".join(filter(None, (report.digest(), spell(run.problem)))) or "no change"
-    return (run.id, started, "undone" if run.undone_by else run.state, f"{run.trigger}: {outcome}")
+    outcome = "; ".join(filter(None, (report.digest(), spell(run.problem))))
+    outcome = outcome or "no change" * bool(report.tasks)  # by hand, the command says what was done
+    state = "undone" if run.undone_by else run.state
+    return (run.id, started, state, ": ".join(filter(None, (run.trigger, outcome))))
 
 
 def _json(report: Report, *, in_full: bool) -> dict[str, object]:

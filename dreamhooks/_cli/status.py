@@ -150,7 +150,10 @@ def _work_rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Unfinished", f"a later run goes on with {counted(left, 'task')}; `dreamhooks log RUN` says why"
     if run := facts["last_run"]:
         state = _STATES.get(run["state"], run["state"])
-        yield "Last dream", f"run {run['run']}, {run['started_at']}, {state}. {run['problem'] or ''}"
+        yield (
+            "Last run",
+            f"{run['run']} ({run['trigger']}), {run['started_at']}, {state}. {run['problem'] or ''}",
+        )
     for number, week in enumerate([each for each in facts["refuted_by_week"][-4:] if each["refuted"]]):
         share = f"{week['refuted']:,} of {counted(week['checked'], 'find')}"
         yield "" if number else "Unproved", f"{share} dropped for lack of proof in the week of {week['week']}"

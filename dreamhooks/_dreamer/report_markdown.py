@@ -80,8 +80,8 @@ def _applied(report: Report) -> Iterator[str]:
         if entry.change.reason and entry.change.verb in ("dropped", "withdrawn", "replaced"):
             yield f"- **Not kept**: {_text(entry.change.summary)}\n  - Why: {_text(entry.change.reason)}"
     if rest:
-        counts = Counter(entry.change.verb for entry in rest)
-        yield f"- Bookkeeping: {', '.join(f'{verb} {count}' for verb, count in counts.items())}."
+        counts = Counter(entry.change.deed for entry in rest)
+        yield f"- Bookkeeping: {', '.join(f'{deed} ({count})' for deed, count in counts.items())}."
 
 
 def _entry(entry: LedgerEntry, label: str) -> Iterator[str]:

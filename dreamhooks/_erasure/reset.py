@@ -43,7 +43,9 @@ def erase_everything() -> list[str]:
     with resetting():
         _let_runs_end()
         for store in glob.glob(os.path.join(home, "projects", _STORE_FOLDER)):
-            shutil.rmtree(store)
+            shutil.rmtree(store, ignore_errors=True)  # a run that is ending deletes SQLite's side files too
+            if os.path.lexists(store):
+                shutil.rmtree(store)
         for path in (each for name in _OUR_NAMES for each in glob.glob(os.path.join(home, name))):
             remove_file(path)
     remove_file(settings_file())

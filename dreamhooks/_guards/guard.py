@@ -32,7 +32,12 @@ _MAY_WANT_A_RUNNER = re.compile(
 _NOT_IN_COMMAND = re.compile(r"""[;&<>()\[\]{}^$`\\"'?\x00-\x1f]|\.\*.|\|(?:\s|\||$)|(?:^|\s)\|""")
 _TOOL = re.compile(r"[\w*|.:-]*\w[\w*|.:-]*(?: .+)?")
 _VERBS = {"run": "running", "edit": "editing", "tool": "calling", "prompt": "a prompt with"}
-_ACTIONS = {"deny": "denies", "ask": "asks before", "remind": "reminds on", "continue": "continues at"}
+_ACTIONS = {
+    "deny": "denies",
+    "ask": "asks before",
+    "remind": "reminds on",
+    "continue": "sends the agent back at",
+}
 _NOT_IN_GLOB = re.compile(r"[;|^?{}\x00-\x1f]|\$$|\.\+|\)[*+]|(?:^|/)\.\.(?:/|$)")
 
 

@@ -25,6 +25,12 @@ class Row:
     is_guarded: bool
     replay: Replay | None = None
 
+    @property
+    def lead(self) -> str:
+        """The nearest heading and the line that introduces its list. Either may reverse the rule."""
+        before = self.rule.partition(self.entry.text[:80])[0]
+        return before.rpartition(" > ")[2].replace("**", "").strip()
+
 
 def worth_compiling(written: Written) -> list[str]:
     """The entries that may be rules, the clear instructions first. The word lists know few languages."""

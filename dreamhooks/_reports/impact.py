@@ -24,7 +24,7 @@ FEWEST_TIMES_SAID = 3
 _Z_95 = 1.96
 
 CAVEATS = (
-    "A correction here is any prompt that the friction detector flags. It is generous: it also flags some "
+    "A correction here is any prompt whose wording looks like one. That is generous: it also counts some "
     "complaints and changes of mind, and it misses some polite corrections.",
     "Your work and your model change too, so a difference does not show its cause.",
     "A lesson counts as said again only when a dream matched the words to it. With no model, that takes the "

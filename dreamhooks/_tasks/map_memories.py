@@ -169,7 +169,7 @@ def _reversed(memory: Memory, claims: list[Anchor], view: View) -> list[Anchor]:
 
 
 def _mapped(memory: Memory, anchors: tuple[Anchor, ...]) -> Change:
-    reason = ", ".join(dict.fromkeys(anchor.path for anchor in anchors)) or "file-independent"
+    reason = ", ".join(dict.fromkeys(anchor.path for anchor in anchors)) or "it depends on no file"
     return Change("mapped", reason=reason, edits=(revise(memory, mapped=True, anchors=anchors),))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from dreamhooks._core.change import Change, Citation, Edit
+from dreamhooks._core.clock import utc_date
 from dreamhooks._core.memory import Memory, digest
 from dreamhooks._guards.compiled import COMPILING_TASK, Readings
 from dreamhooks._guards.guard import Guard, GuardIndex, guard_of, with_guard
@@ -28,11 +29,13 @@ _RULES = """WHERE kind IN ('rule', 'preference', 'decision', 'gotcha') AND autho
 
 def plan(view: View) -> Iterator[Job]:
     yield from retirements(view)
+    retired = view.retired_proposals(TASK.name)
     for case in candidates.the_teams(view):
         if isinstance(case, str):
             yield Job.decided(digest(case), Change("skipped", reason=f"The guard in {case} is not valid."))
         else:
-            yield Job(digest(case.rule and case.rule.text, case.guard), case, needs_model=False)
+            key = digest(case.rule and case.rule.text, case.guard, *retired[case.rule_id])
+            yield Job(key, case, needs_model=False)
     if view.open_proposals(TASK.name) >= _MOST_OPEN:
         return
     readings = Readings(view.db)
@@ -49,8 +52,8 @@ def plan(view: View) -> Iterator[Job]:
     for case in cases:
         if case.guard not in settled and not (case.memory and _is_settled(view, case.memory)):
             history = sessions // _SESSIONS_PER_REPLAY if sessions > 2 * _SESSIONS_PER_REPLAY else -sessions
-            wording = case.memory and case.memory.text  # a rewording outdates the proposal, and renews it
-            yield Job(digest(case.guard, case.origin, case.times, history, wording), case, needs_model=False)
+            key = digest(case.guard, case.origin, case.times, history, *retired[case.rule_id])
+            yield Job(key, case, needs_model=False)
 
 
 def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
@@ -76,7 +79,7 @@ def work(jobs: list[Job], view: View, model: Model) -> Iterator[Change]:
                 continue
             room, fired = room - 1, fired | _places(replay)
         chosen.add(case.guard)
-        yield _proposal(job.key, case, replay)
+        yield _proposal(job.key, case, replay, view.now)
 
 
 def _guards(view: View, states: tuple[str, ...]) -> list[Guard]:
@@ -127,7 +130,7 @@ def _flaw(replay: Replay) -> str:
     return ""
 
 
-def _proposal(key: str, case: Case, replay: Replay) -> Change:
+def _proposal(key: str, case: Case, replay: Replay, now: float) -> Change:
     rule = case.rule or case.memory
     assert rule
     ignored = f", {case.despite_delivery} of them although the agent had been told" * bool(
@@ -137,7 +140,7 @@ def _proposal(key: str, case: Case, replay: Replay) -> Change:
     return Change(
         "guarded",
         jobs=(key,),
-        reason=f"{origin} The guard {case.guard.meaning}. {replay.summary}",
+        reason=f"{origin} The guard {case.guard.meaning}. It was replayed on {utc_date(now)}. {replay.summary}",
         edits=(Edit(case.memory, with_guard(rule, case.guard)),),
         citations=tuple(
             Citation(f"would stop, {each.label}", each.call, each.call) for each in replay.examples

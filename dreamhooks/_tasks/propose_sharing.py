@@ -33,14 +33,14 @@ def _candidates(view: View) -> Iterator[Job]:
     memories = select_memories(view.db, _CANDIDATES)
     if not memories:
         return
-    offered = finished_keys(view.db, TASK.name)
+    offered, retired = finished_keys(view.db, TASK.name), view.retired_proposals(TASK.name)
     shared = {text_key(memory.text) for memory in shared_memories(view.project, newest=0).memories}
     freshness = Freshness(view.project)
     personal = {
         text_key(memory.text) for memory in (*global_memories(), *(each[0] for each in recurring(view)))
     }
     for memory in memories:
-        key = digest(memory.id, text_key(memory.text))
+        key = digest(memory.id, text_key(memory.text), *retired[memory.id])
         if key in offered or text_key(memory.text) in shared | personal or is_private(memory.text):
             continue
         if not freshness.problem(memory.anchors, memory.text):

@@ -1,6 +1,7 @@
 """The one shape of a task."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -100,6 +101,18 @@ class View:
 
     def open_proposals(self, task: str) -> int:
         return sum(proposal.task == task for proposal in list_proposals(self.db))
+
+    def retired_proposals(self, task: str) -> defaultdict[str, list[int]]:
+        """The numbers of those that went out of date, by memory. In a job's key they open the job again."""
+        rows = self.db.execute(
+            """SELECT json_extract(body, '$.edits[0].after.id'), number FROM proposals
+               WHERE task = ? AND state = 'outdated' AND decided_in IS NULL ORDER BY number""",
+            (task,),
+        )
+        numbers = defaultdict(list)
+        for memory, number in rows:
+            numbers[memory].append(number)
+        return numbers
 
 
 @dataclass(frozen=True)

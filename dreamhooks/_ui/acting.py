@@ -123,6 +123,8 @@ def act(name: str, memories: Sequence[Memory]) -> None:
         sentences.append(why_off(project()))
     elif name == "forget" and any(m.author == "repository" or m.home.startswith(MEMORIES) for m in chosen):
         sentences.append("What is in .agent/ stays there for the others.")
+    if everywhere := sum(map(is_global, chosen)):
+        sentences.append(f"For {counted(everywhere, 'global memory')}, this applies in every repository.")
     if left:
         sentences.append(f"{left:,} stayed the same, being {action.otherwise}.")
     tell_of(submitted, " ".join(filter(None, sentences)))

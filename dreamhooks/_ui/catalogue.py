@@ -94,9 +94,9 @@ class Catalogue:
         return _commonest(Counter(anchor.path for card in self.cards for anchor in card.anchors))
 
     def _matching(self, wanted: Filters) -> list[Card]:
-        """Those that `search` finds, in its order, then those that hold every typed word, or part of one.
+        """Those that hold every typed word, or part of one, in the order of `search`. Failing those, all that it finds.
 
-        With a phrase in quotes, only the second kind counts.
+        A whole list can be forgotten at once, so loose hits must not hide among exact ones.
         """
         terms = _TERM.findall(wanted.q.casefold())
         typed = [" ".join((phrase or word).split()) for phrase, word in terms]
@@ -110,6 +110,8 @@ class Catalogue:
         typed_id, by_id = bare_id(wanted.q), {card.id: card for card in self.cards}
         named = [card for card in self.cards if len(typed_id) >= 4 and card.id.lower().startswith(typed_id)]
         ranked = [by_id[hit.memory.id] for hit in hits if hit.memory.id in by_id]
+        if exact := set(holding):
+            ranked, self.is_cut = [card for card in ranked if card in exact], False
         return list(dict.fromkeys((*named, *ranked, *holding)))
 
     def _freshness_of(self, card: Card) -> str:

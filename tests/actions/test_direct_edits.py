@@ -89,7 +89,7 @@ def test_a_rule_and_its_reverse_are_pointed_out_and_both_shown(dh, repo):
     mined = make_memory("Use jest.", "rule", author="rules")
     submit_as_task(repo, Change("learned", reason="it was said twice", edits=(Edit(None, mined),)))
     report = dh("log", dh.json("log")["runs"][0]["run"]).out
-    assert f"said twice. It seems to contradict rule {old}" in report
+    assert f"said twice. “Use jest.” seems to contradict rule {old}" in report
 
 
 def test_a_lesson_that_a_model_judged_is_not_called_a_contradiction_by_its_words(dh, repo):

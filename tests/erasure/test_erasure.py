@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import os
 import re
 import shutil
 import sqlite3
@@ -263,6 +264,22 @@ def test_an_erased_word_is_in_no_file_and_no_later_request(
     assert files_with_marker(sandbox.root, repo) == []
     assert MARKER not in world.sent_since()
     assert IN_CENTS in dh.texts()
+
+
+def test_a_reset_finishes_although_an_ending_run_deletes_a_file_first(dh, sandbox, monkeypatch):
+    dh.remember(f"Always ship {MARKER} first.")
+    state_path("store.db-shm").touch()
+    unlink = os.unlink
+
+    def too_late(path, **where):
+        if path == "store.db-shm":
+            unlink(path, **where)
+        unlink(path, **where)
+
+    monkeypatch.setattr(os, "unlink", too_late)
+    dh("reset", "--everything", "--yes")
+
+    assert files_with_marker(sandbox.root) == []
 
 
 def test_a_run_that_was_still_starting_brings_nothing_back_after_a_reset(dh, repo, sandbox, monkeypatch):

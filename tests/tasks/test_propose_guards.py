@@ -132,3 +132,21 @@ def test_a_proposal_whose_rule_was_reworded_gives_way_to_one_that_can_be_applied
     (renewed,) = dh.json("review")["proposals"]
     dh("apply", renewed["number"])
     assert dh.json("guard", "test", "npm ci")["decision"] == "deny"
+
+
+@pytest.mark.parametrize("command", ["forget", "pin"])
+def test_a_proposal_that_a_change_outdated_returns_once_that_is_undone(dh, repo, command):
+    for _ in range(2):
+        correct(repo, "No, always use pnpm, not npm")
+    (proposal,) = dream(dh)
+    dh(command, *proposal["memories"])
+    run = dh.json("log")["runs"][0]["run"]
+    dream(dh)
+    dh("undo", run)
+
+    dream(dh)
+
+    (renewed,) = dh.json("review")["proposals"]
+    assert "It was replayed on 2026-" in renewed["reason"]
+    dh("apply", renewed["number"])
+    assert dh.json("guard", "test", "npm ci")["decision"] == "deny"

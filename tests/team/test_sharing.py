@@ -127,6 +127,9 @@ def test_a_proposal_to_share_is_renewed_after_a_rewording_and_outlasts_a_pin(dh,
     run_task(repo, "promote-lessons")
 
     assert [each.change.summary for each in proposals(project)] == [carts.text, "Prices are whole cents."]
+    dh("edit", cents.id, cents.text)
+    run_task(repo, "promote-lessons")
+    assert [each.change.summary for each in proposals(project)] == [carts.text, cents.text]
 
 
 def test_a_link_that_arrives_after_the_proposal_is_not_written_through(repo, project, tmp_path):

@@ -318,3 +318,27 @@ def test_a_run_that_began_elsewhere_is_followed_and_asked_to_stop(site):
         start_run(db, "schedule")
         assert "Running It was started elsewhere" in site.text("dreams")
         assert "Stopping" in site.post("dreams/stop")
+
+
+def test_loose_hits_do_not_hide_among_the_exact_ones(dh, site):
+    exact, loose = dh.remember("Read commits with go-git."), dh.remember("Never go around git hooks.")
+
+    assert site.ids("q=go-git") == [exact]
+    assert site.ids("q=hooks+bypassed") == [loose]
+
+
+def test_the_notice_says_when_an_action_reaches_every_repository(dh, site):
+    dh("remember", "--global", "Write short replies.")
+    (memory,) = site.ids()
+
+    assert "Scopeevery repository" in site.text(f"memories/{memory}")
+    assert "For 1 global memory, this applies in every repository." in site.act(memory, "forget")
+
+
+def test_the_audit_shows_a_rule_after_the_line_that_reverses_it(dh, repo, site):
+    ban = "\n## Releases\n- Never run `npm publish`\n"
+    Session(repo).user("Ship it").bash("npm publish").write()
+    (repo / "CLAUDE.md").write_text("## Settings\n\n**Do NOT:**\n- Run `make migrate` by hand\n" + ban)
+
+    assert "Do NOT: Run make migrate by hand" in site.text("audit")
+    assert "Releases: Never run `npm publish`" in dh("audit").out

@@ -38,6 +38,11 @@ class Case:
     despite_delivery: int = 0
 
     @property
+    def rule_id(self) -> str:
+        rule = self.rule or self.memory
+        return rule.id if rule else ""
+
+    @property
     def times(self) -> int:
         return len(unique_evidence(self.said))
 
