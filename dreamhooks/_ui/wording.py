@@ -83,7 +83,8 @@ def compact(value: float) -> str:
 
 
 def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    """The text with a capital, unless it opens with a path or a name from the code."""
+    return text if re.match(r"\w*(?:[/_]|\.\w)", text) else text[:1].upper() + text[1:]
 
 
 FILTERS = {

@@ -342,3 +342,11 @@ def test_the_audit_shows_a_rule_after_the_line_that_reverses_it(dh, repo, site):
 
     assert "Do NOT: Run make migrate by hand" in site.text("audit")
     assert "Releases: Never run `npm publish`" in dh("audit").out
+
+
+def test_a_report_keeps_the_spelling_of_a_path(dh, repo, site):
+    for text, reason in (("Prices are cents.", "cmd/till.go"), ("Carts expire.", "it was said twice")):
+        submit_as_task(repo, Change("learned", reason=reason, edits=(Edit(None, make_memory(text)),)))
+
+    assert "cmd/till.go" in site.text("dreams/1")
+    assert "It was said twice" in site.text("dreams/2")
