@@ -263,7 +263,7 @@ def main():
     parser.add_argument("--prompts", type=Path, nargs="+", default=[], metavar="FOLDER")
     parser.add_argument("--against", help="another checkout, whose hooks are timed in the same rounds")
     options = parser.parse_args()
-    transcripts = sorted(str(path.resolve()) for each in options.prompts for path in each.glob("*.jsonl"))
+    transcripts = sorted(str(path.resolve()) for each in options.prompts for path in each.rglob("*.jsonl"))
     if options.prompts and (options.against or options.guards or options.memories[1:] or not transcripts):
         parser.error("--prompts takes folders that hold transcripts, one size of store and no other mode")
     with tempfile.TemporaryDirectory() as folder:
