@@ -148,7 +148,7 @@ def _show_what_is_left(report: Report) -> None:
     if report.run.problem and report.run.problem not in by_reason:
         say(report.run.problem)
     if report.run.state == "interrupted":
-        say("Interrupted. Finished work is kept; `dreamhooks dream` goes on from there.")
+        say("Interrupted. Finished work is kept. Run it again to go on.")
 
 
 def _work_in_words(report: Report, tasks: list[TaskRun]) -> str:

@@ -91,4 +91,4 @@ def timed_out(timeout: float) -> TimedOut:
 
 
 def interrupted(*, usage: Usage | None) -> Unavailable:
-    return Unavailable("The run was stopped.", "`dreamhooks dream` carries on from here.", usage=usage)
+    return Unavailable("The run was stopped.", "Run it again to go on.", usage=usage)

@@ -96,7 +96,7 @@ class ModelError(DreamhooksError):
     """A failed call. `usage` is what it still cost, or None if that cannot be known."""
 
     stops_run: ClassVar[bool] = False
-    usual_remedy: ClassVar[str] = "The work stays waiting; `dreamhooks dream` tries it again."
+    usual_remedy: ClassVar[str] = "Nothing is lost, so you can try again."
 
     def __init__(
         self,
@@ -118,12 +118,12 @@ class NotLoggedIn(ModelError):
 
 class LimitReached(ModelError):
     stops_run = True
-    usual_remedy = "Run `dreamhooks dream` again when the limit has reset."
+    usual_remedy = "Try again when the limit has reset."
 
 
 class Unavailable(ModelError):
     stops_run = True
-    usual_remedy = "Check the connection, then run `dreamhooks dream` again."
+    usual_remedy = "Check the connection, then try again."
 
 
 class Unreachable(Unavailable):
@@ -133,7 +133,7 @@ class Unreachable(Unavailable):
 class Overloaded(Unavailable):
     """The server answers but this model does not, so another may."""
 
-    usual_remedy = "Run `dreamhooks dream` again in a few minutes."
+    usual_remedy = "Try again in a few minutes."
 
 
 class UnknownModel(ModelError):

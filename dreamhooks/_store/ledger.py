@@ -111,9 +111,11 @@ def task_runs_of(db: Database, run: int) -> list[TaskRun]:
 
 
 def latest_task_runs(db: Database, *, state: State | None = None) -> dict[str, TaskRun]:
+    """Where each task stands. What `audit` or `guard add` asked for is no upkeep: no later run goes on with it."""
     rows = db.execute(
         """SELECT max(run), task, state, started_at, finished, waiting, reason, covered FROM task_runs
-           WHERE ?1 IS NULL OR state = ?1 GROUP BY task""",
+           WHERE (?1 IS NULL OR state = ?1) AND run NOT IN (SELECT id FROM runs WHERE trigger IN ('audit', 'guard'))
+           GROUP BY task""",
         (state,),
     )
     return {row["task"]: TaskRun(*row) for row in rows}

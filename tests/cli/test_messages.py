@@ -89,3 +89,19 @@ def test_nobody_is_told_to_dream_while_a_dream_runs(repo):
     with lease(find_project(str(repo)), 0):
         assert hook("SessionStart") == {}
     assert "type `/dream`" in hook("SessionStart")["systemMessage"]
+
+
+@pytest.mark.parametrize("status", [429, 529])
+@pytest.mark.parametrize(
+    ("command", "code"), [(["audit"], 0), (["guard", "add", "Run the linter before each commit"], 2)]
+)
+def test_a_failed_call_for_a_command_is_no_failed_dream(dh, repo, api, monkeypatch, command, code, status):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "test-key")
+    (repo / "CLAUDE.md").write_text("- Always run `make lint` before a commit.\n")
+    api.respond = lambda body: {"status": status, "message": "Not now", "headers": {"retry-after": "0"}}
+
+    failure = dh(*command, code=code).err
+
+    assert "Not now" in failure and "`dreamhooks dream`" not in failure
+    assert "Unfinished" not in dh("status").out and "Memory upkeep" not in dh("brief").out
+    assert "Not now" in dh("log").out
