@@ -96,7 +96,9 @@ class ModelError(DreamhooksError):
     """A failed call. `usage` is what it still cost, or None if that cannot be known."""
 
     stops_run: ClassVar[bool] = False
-    usual_remedy: ClassVar[str] = "Nothing is lost, so you can try again."
+    usual_remedy: ClassVar[str] = (
+        "Try again, or choose another model with `dreamhooks config set model NAME`."
+    )
 
     def __init__(
         self,
