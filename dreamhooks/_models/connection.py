@@ -153,7 +153,7 @@ def _trusted_files(folder: str) -> list[str]:
             if routing := [name for name in inherited if _is_for_the_route(name)]:
                 raise DreamhooksError(
                     f"{routing[0]} comes from {path}, which you have not trusted, so nothing was sent.",
-                    "Trust the folder in Claude Code, or run the command in a terminal.",
+                    "Trust the folder in Claude Code, or use dreamhooks from a terminal.",
                 )
     return paths
 
